@@ -12,11 +12,13 @@
 #include <stdint.h>
 #endif
 
-#define BATON_ABI_VERSION 3
+#define BATON_ABI_VERSION 4
 
 #define BATON_MAX_CONTEXTS 256
 #define BATON_MAX_ACTIONS 1024
 #define BATON_MAX_FLAGS 512
+#define BATON_MAX_PCT_DEPTH 64
+#define BATON_SITE_BITS 65536
 /* The bytes of a mark's name, with the 0 at its end. */
 #define BATON_MARK_SIZE 64
 #define BATON_NO_CONTEXT 0xffff
@@ -64,6 +66,11 @@ enum baton_policy {
 	BATON_POLICY_DIRECTED,
 	/* No baton and no trace: the threads start together, each after its delay. */
 	BATON_POLICY_UNCONTROLLED,
+	/* One context runs at a time, and the runtime draws which: see core/policies.c. */
+	BATON_POLICY_RANDOM_WALK,
+	BATON_POLICY_RANDOM_PRIORITY,
+	BATON_POLICY_PCT,
+	BATON_POLICY_POS,
 };
 
 struct baton_plan {
@@ -75,8 +82,14 @@ struct baton_plan {
 	uint16_t order_count;
 	uint16_t order[BATON_MAX_CONTEXTS];
 	uint32_t delay_ns[BATON_MAX_CONTEXTS];
+	uint64_t seed;
+	/* For PCT: the depth of the bugs to look for, and how many steps a run is taken to have. */
+	uint32_t depth;
+	uint32_t steps;
 	/* Actions at one point are carried out in the order in which they stand here. */
 	struct baton_action actions[BATON_MAX_ACTIONS];
+	/* Where a random policy decides: see core/steps.h. */
+	uint8_t sites[BATON_SITE_BITS / 8];
 };
 
 /* Saved runs hold these numbers: add new ones at the end, and never reuse one. */
@@ -181,6 +194,12 @@ enum baton_record_kind {
 	BATON_QUEUED,
 	/* The context's last point has taken the one in `value` away before it began. */
 	BATON_CANCELLED,
+
+	/*
+	 * A random policy has done what an action of the kind in `size` would, at `point`, with the
+	 * context in `value`. The host makes a BATON_ACTION of it, so no saved run has one.
+	 */
+	BATON_DECISION,
 };
 
 /* Why a context that had blocked can run again. Saved runs hold these numbers. */

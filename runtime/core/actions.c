@@ -134,8 +134,7 @@ static bool is_choice(const struct baton_action *action, const struct baton_reco
 	if (action->kind == BATON_PICK)
 		return point->kind == BATON_NOTIFY;
 
-	return action->kind == BATON_SWITCH && !(point->flags & BATON_LAST) &&
-	       (point->kind == BATON_BLOCK || point->kind == BATON_END);
+	return action->kind == BATON_SWITCH && baton_ends_turn(point);
 }
 
 struct baton_context *baton_successor(struct baton_context *context, struct baton_context *usual)
@@ -143,6 +142,8 @@ struct baton_context *baton_successor(struct baton_context *context, struct bato
 	const uint32_t choice = context->choice;
 	struct baton_context *next;
 
+	if (context->run->is_random)
+		return baton_random_successor(context, usual);
 	if (!choice)
 		return usual;
 
@@ -151,13 +152,15 @@ struct baton_context *baton_successor(struct baton_context *context, struct bato
 	return next ? next : usual;
 }
 
-struct baton_context *baton_pick(struct baton_context *context,
-				 bool (*waits)(const struct baton_context *, const void *),
+struct baton_context *baton_pick(struct baton_context *context, baton_wait_test waits,
 				 const void *argument)
 {
 	const uint32_t choice = context->choice;
 	struct baton_context *waiter;
 	bool possible;
+
+	if (context->run->is_random)
+		return baton_random_pick(context, waits, argument);
 
 	context->choice = 0;
 	waiter = choice ? context_named(context, choice - 1) : NULL;
@@ -175,7 +178,7 @@ static bool is_at(const struct baton_action *action, const struct baton_context 
 	return action->point == point && action->context == context->id;
 }
 
-static void record_arrival(struct baton_context *context, struct baton_record point)
+void baton_record_arrival(struct baton_context *context, struct baton_record point)
 {
 	point.value = point.kind;
 	point.kind = BATON_ARRIVE;
@@ -198,7 +201,7 @@ void baton_carry_out_actions(struct baton_context *context, const struct baton_r
 			continue;
 
 		if (!arrived)
-			record_arrival(context, *point);
+			baton_record_arrival(context, *point);
 		arrived = true;
 
 		if (action->kind == BATON_WAKE_BEFORE)

@@ -54,6 +54,10 @@ void baton_pass(struct baton_context *context, struct baton_context *next, enum 
 			context->deferral.holds_up = 0;
 	}
 
+	if (run->is_random && (reason == BATON_REASON_SPIN || reason == BATON_REASON_YIELD ||
+			       reason == BATON_REASON_FAIRNESS))
+		baton_demote(context);
+
 	run->hand_overs++;
 	context->turn = 0;
 	context->give_way = 0;
@@ -229,6 +233,12 @@ void baton_unblock(struct baton_context *context)
 
 	__atomic_compare_exchange_n(&context->state, &blocked, BATON_READY, false, __ATOMIC_SEQ_CST,
 				    __ATOMIC_SEQ_CST);
+}
+
+void baton_note_waking(struct baton_context *holder, struct baton_context *sleeper)
+{
+	if (baton_holds(holder) && baton_state_of(sleeper) == BATON_BLOCKED)
+		baton_note_value(holder, BATON_WOKEN, sleeper->id, BATON_BY_CONTEXT);
 }
 
 void baton_finish(struct baton_context *context)

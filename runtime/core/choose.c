@@ -107,7 +107,7 @@ static struct baton_context *next_after(const struct baton_context *from, contex
 	return NULL;
 }
 
-static bool is_worth_a_turn(const struct baton_context *context)
+bool baton_is_worth_a_turn(const struct baton_context *context)
 {
 	return baton_can_run(context) || may_have_stopped_spinning(context);
 }
@@ -121,7 +121,7 @@ static struct baton_context *next_in_turn(struct baton_context *from)
 		struct baton_context *next = ordered ? first(run, baton_can_run, from) : NULL;
 
 		if (!next)
-			next = next_after(from, is_worth_a_turn);
+			next = next_after(from, baton_is_worth_a_turn);
 		if (next || baton_can_run(from))
 			return next ? next : from;
 	} while (run->executor->pass_time(from));

@@ -82,6 +82,34 @@ struct baton_deferral {
 	bool reading;
 };
 
+/* What a random policy knows of a context. */
+struct baton_odds {
+	/* 0 until it is drawn. */
+	uint64_t priority;
+	/* Its next step, if it is `at_step`, and else its last. */
+	uint64_t address;
+	uint32_t size;
+	bool changes;
+
+	bool at_step;
+	bool has_stepped;
+	/* The policy has given it the baton for its next step. */
+	bool chosen;
+	/* What its last point leaves open. */
+	bool rousable;
+	bool names_successor;
+	bool picks;
+};
+
+struct baton_dice {
+	uint64_t state;
+	uint32_t steps;
+	uint32_t decisions;
+	/* The lowest priority so far, and the steps at which PCT lowers one. */
+	uint64_t bottom;
+	uint32_t changes[BATON_MAX_PCT_DEPTH];
+};
+
 struct baton_run;
 
 struct baton_context {
@@ -112,6 +140,7 @@ struct baton_context {
 	/* What it sleeps on, if that is known and is no lock. */
 	uint64_t awaited;
 
+	struct baton_odds odds;
 	struct baton_deferral deferral;
 	/* For the executor: what runs it. */
 	void *owner;
@@ -184,6 +213,9 @@ struct baton_run {
 	/* An error report is being printed, which may take any time. */
 	bool reporting;
 
+	bool is_random;
+	struct baton_dice dice;
+
 	bool flags[BATON_MAX_FLAGS];
 	/* Indexed by a point's low byte: whether any action might be at that point. */
 	bool action_filter[256];
@@ -232,12 +264,13 @@ void baton_note_value(struct baton_context *context, enum baton_record_kind kind
 /* The context's next point or call is at a site whose uses the caller counts: see BATON_COUNT. */
 void baton_give_count(struct baton_context *context, uint64_t count);
 
+typedef bool (*baton_wait_test)(const struct baton_context *context, const void *argument);
+
 /*
  * After a BATON_NOTIFY: the waiter that the plan picks there, or NULL if it names none, or one that
  * `waits` refuses.
  */
-struct baton_context *baton_pick(struct baton_context *context,
-				 bool (*waits)(const struct baton_context *, const void *),
+struct baton_context *baton_pick(struct baton_context *context, baton_wait_test waits,
 				 const void *argument);
 
 /* The context is about to allocate. Returns false if the plan makes that fail. */
@@ -266,6 +299,9 @@ void baton_block(struct baton_context *context);
 
 /* The context was woken. Anyone may call this, from anywhere. */
 void baton_unblock(struct baton_context *context);
+
+/* Before that, records who wakes it, if that is the holder. Does not wait. */
+void baton_note_waking(struct baton_context *holder, struct baton_context *sleeper);
 
 /* Passes the baton on if the context has it and another can run. Does not wait. */
 void baton_give_way(struct baton_context *context, enum baton_reason reason);

@@ -14,6 +14,7 @@ void baton_begin_run(struct baton_run *run)
 	run->tickets = 0;
 	run->reporting = false;
 	baton_index_actions(run);
+	baton_seed(run);
 }
 
 void baton_add_context(struct baton_run *run, struct baton_context *context)
@@ -119,13 +120,14 @@ struct baton_record *baton_point(struct baton_context *context, enum baton_recor
 	else if (++context->turn > BATON_FAIR_TURN)
 		baton_let_others_run(context, BATON_REASON_FAIRNESS);
 
-	/* A copy reads and writes at one pc, so the kind is part of the site. */
-	record.point = baton_names_next(&context->names, pc ^ ((uint64_t)kind << 56),
-					&run->trace->lost_names);
+	record.point =
+		baton_names_next(&context->names, baton_place(pc, kind), &run->trace->lost_names);
 	context->last_point = record.point;
 	context->choice = 0;
 	if (run->action_filter[(uint8_t)record.point])
 		baton_carry_out_actions(context, &record);
+	if (run->is_random)
+		baton_apply_policy(context, &record);
 
 	__atomic_store_n(&run->pulse, run->pulse + 1, __ATOMIC_RELAXED);
 	if (kind != BATON_READ && kind != BATON_REQUEST &&

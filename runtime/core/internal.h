@@ -4,6 +4,7 @@
 #define BATON_INTERNAL_H
 
 #include "core.h"
+#include "steps.h"
 
 /* A context's state is the one thing that others write while the holder runs. */
 static inline uint32_t baton_state_of(const struct baton_context *context)
@@ -26,6 +27,13 @@ static inline bool baton_is_gone(const struct baton_context *context)
 static inline bool baton_rests(const struct baton_context *context)
 {
 	return context->deferral.resting && baton_state_of(context) == BATON_BLOCKED;
+}
+
+/* Whether a switch at the point only says who takes over from a context that stops anyway. */
+static inline bool baton_ends_turn(const struct baton_record *point)
+{
+	return (point->kind == BATON_BLOCK || point->kind == BATON_END) &&
+	       !(point->flags & BATON_LAST);
 }
 
 /* Adds to the trace. Returns the stored record, or NULL if it did not fit. */
@@ -63,6 +71,9 @@ bool baton_stand_aside(struct baton_context *context, enum baton_state state,
 
 bool baton_can_run(const struct baton_context *context);
 
+/* It can run, or it spins and something has changed since. */
+bool baton_is_worth_a_turn(const struct baton_context *context);
+
 /* Who should have the baton after `from`, whose state already says why it stops. May be NULL. */
 struct baton_context *baton_choose(struct baton_context *from);
 
@@ -76,6 +87,7 @@ uint64_t baton_lock_wanted_from(const struct baton_context *holder);
 
 void baton_index_actions(struct baton_run *run);
 void baton_carry_out_actions(struct baton_context *context, const struct baton_record *point);
+void baton_record_arrival(struct baton_context *context, struct baton_record point);
 void baton_wake_after(struct baton_context *context);
 
 /* Who takes over from a context that blocks or ends: `usual`, unless the plan names another. */
@@ -83,6 +95,16 @@ struct baton_context *baton_successor(struct baton_context *context, struct bato
 
 /* Whether a waiting context's flag is set, or never can be as all who would set it are gone. */
 bool baton_wait_is_over(const struct baton_context *waiter);
+
+/* policies.c: all but the first are only for a run that `is_random`. */
+
+void baton_seed(struct baton_run *run);
+void baton_apply_policy(struct baton_context *context, const struct baton_record *point);
+void baton_demote(struct baton_context *context);
+struct baton_context *baton_random_successor(struct baton_context *context,
+					     struct baton_context *usual);
+struct baton_context *baton_random_pick(struct baton_context *context, baton_wait_test waits,
+					const void *argument);
 
 /* deferred.c */
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "names.h"
 
+#include "steps.h"
+
 /* Past this the table is as good as full, and a longer search would only slow every event. */
 #define MAX_PROBES 64
 
@@ -72,8 +74,7 @@ bool baton_names_push(struct baton_names *names, uint64_t function, uint64_t sit
 		return false;
 	}
 
-	/* One indirect call site can reach many functions. */
-	site = baton_mix(baton_mix(0, site), function);
+	site = baton_call_site(site, function);
 
 	frame = &names->frames[names->depth + 1];
 	frame->function = function;

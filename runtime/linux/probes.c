@@ -68,6 +68,10 @@ static void on_wakeup(void *data, struct task_struct *task)
 static void on_waking(void *data, struct task_struct *task)
 {
 	struct baton_thread *waker = baton_traced();
+	struct baton_thread *sleeper = controlled_thread_of(task);
+
+	if (waker && sleeper)
+		baton_call_core(waker, baton_note_waking, sleeper->context);
 
 	on_wakeup(data, task);
 	if (waker && task != current) {

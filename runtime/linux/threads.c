@@ -207,6 +207,8 @@ static bool take_plan(void)
 			BATON_MAX_KERNEL_CONTEXTS - baton_thread_count);
 	memcpy(keys, baton_mailbox->keys, key_count * sizeof(keys[0]));
 	memcpy(plan.actions, given->actions, plan.action_count * sizeof(plan.actions[0]));
+	if (plan.policy >= BATON_POLICY_RANDOM_WALK)
+		memcpy(plan.sites, given->sites, sizeof(plan.sites));
 	return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
+#include <sched.h>
 
 namespace baton {
 namespace {
@@ -12,15 +13,36 @@ namespace {
 struct ExploreOptions {
     TestOptions test;
     ExplorationOptions search;
+    std::string report;
     std::string folder = "baton-out";
 };
+
+/// Each is a process or a VM, and more than this only slow each other down.
+constexpr unsigned most_jobs = 256;
+
+unsigned usable_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0
+               ? std::min<unsigned>(CPU_COUNT(&cores), most_jobs)
+               : 1;
+}
 
 ExitStatus run_explore(ExploreOptions options) {
     const Stopwatch watch;
     Progress progress;
 
     check_output_folder(options.folder);
-    options.test.target.parallel = strategy_kind(options.search.strategy.name).uncontrolled;
+    options.test.target.parallel = strategy_kind(options.search.strategy).uncontrolled;
+    if (!options.report.empty()) {
+        options.search.report =
+            parse_given_report(read_input_file(options.report, "report"), options.report);
+    }
+
+    options.test.target.work_keys = std::make_shared<WorkKeys>();
+    options.search.jobs = options.search.jobs == 0 ? usable_cores() : options.search.jobs;
+    options.search.open_another = [&] {
+        return open_target(options.test, progress);
+    };
     const std::unique_ptr<Target> target = open_target(options.test, progress);
 
     Exploration exploration = explore(*target, options.search, progress);
@@ -48,16 +70,38 @@ void add_explore_command(CLI::App& app, Action& chosen) {
     command->footer("Example: baton explore examples/kernel/dup-vs-close.c");
     add_test_options(*command, options->test);
 
-    command->add_option("--strategy", search.strategy.name, "How to search (default: auto)")
-        ->type_name("auto|aba|bounded|stress");
-    command->add_option("--seed", search.strategy.seed, "For a random strategy (default: 1)")
+    command
+        ->add_option(
+            "--strategy", search.strategy.name,
+            "auto (default), aba, bounded, random-walk, random-priority, pct, pos or stress")
+        ->type_name("NAME");
+    command->add_option("--seed", search.strategy.seed, "For what is drawn at random (default: 1)")
         ->check(whole_number(0))
         ->type_name("N");
     command
         ->add_option("--preemptions", search.strategy.preemptions,
-                     "At most (default: 1 for aba, 2 for bounded)")
+                     "At most (default: 1 for aba, 2 for bounded, no limit for auto)")
         ->check(whole_number(0))
         ->type_name("K");
+    command->add_option("--depth", search.strategy.depth, "For pct (default: 3)")
+        ->check(whole_number(1, BATON_MAX_PCT_DEPTH))
+        ->type_name("D");
+    command
+        ->add_option("--focus", search.strategy.focus,
+                     "Preempt only in this function, file or folder, and in what it calls")
+        ->check(not_empty())
+        ->allow_extra_args(false)
+        ->type_name("CODE");
+    command
+        ->add_option("--report", options->report,
+                     "A KASAN, KCSAN or sanitizer report: try the points on its stacks first")
+        ->check(not_empty())
+        ->type_name("FILE");
+    command->add_option("--jobs,-j", search.jobs, "Runs at once; 0 for one a core (default: 1)")
+        ->check(whole_number(0, most_jobs))
+        ->type_name("N");
+    command->add_flag("--require-complete", search.require_complete,
+                      "Be inconclusive unless the bound is covered");
     command->add_option("--max-runs", search.max_runs, "Stop after this many runs")
         ->check(whole_number(1))
         ->type_name("N");

@@ -123,6 +123,8 @@ void add_test_command(CLI::App& app, Action& chosen) {
     command->add_option("--timeout", search.time_out, "Stop each search after this long")
         ->check(positive_seconds())
         ->type_name("SECONDS");
+    command->add_flag("--require-complete", search.require_complete,
+                      "Be inconclusive where a search does not cover its bound");
     command->add_option("--out", options->folder, "For new failures (default: baton-out)")
         ->type_name("DIR");
     command->add_option("--junit", options->junit, "Also write JUnit XML")->type_name("FILE");

@@ -74,10 +74,6 @@ std::string path_or_word(const std::string& word) {
     return is_path(word) || fs::exists(word, ignored) ? whole_path(word) : word;
 }
 
-CLI::Validator not_empty() {
-    return {[](const std::string& text) { return trim(text).empty() ? "it is empty" : ""; }, ""};
-}
-
 void add_equipment_options(CLI::App& command, TestOptions& options) {
     Equipment& equipment = options.settings.equipment;
     const auto add = [&](const char* name, const char* type, const char* help,
@@ -190,15 +186,20 @@ std::vector<std::string> with_test_arguments(std::span<char* const> words) {
     return result;
 }
 
-CLI::Validator whole_number(uint64_t least) {
-    const auto check = [least](const std::string& text) {
+CLI::Validator whole_number(uint64_t least, uint64_t most) {
+    const auto check = [least, most](const std::string& text) {
         const std::optional<uint64_t> number = parse_number<uint64_t>(text);
         const bool octal_to_cli11 = text.size() > 1 && text.front() == '0';
-        return number && *number >= least && !octal_to_cli11
+        return number && *number >= least && *number <= most && !octal_to_cli11
                    ? ""
-                   : fmt::format("{} is not a whole number from {}", text, least);
+                   : fmt::format("{} is not a whole number from {}{}", text, least,
+                                 most == UINT64_MAX ? "" : fmt::format(" to {}", most));
     };
     return {check, ""};
+}
+
+CLI::Validator not_empty() {
+    return {[](const std::string& text) { return trim(text).empty() ? "it is empty" : ""; }, ""};
 }
 
 CLI::Validator positive_seconds() {

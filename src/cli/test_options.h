@@ -35,7 +35,9 @@ void add_test_options(CLI::App& command, TestOptions& options);
 std::vector<std::string> with_test_arguments(std::span<char* const> words);
 
 /// Accepts a whole number from `least`. CLI11 alone would take -1 for a very large count.
-CLI::Validator whole_number(uint64_t least);
+CLI::Validator whole_number(uint64_t least, uint64_t most = UINT64_MAX);
+
+CLI::Validator not_empty();
 
 CLI::Validator positive_seconds();
 

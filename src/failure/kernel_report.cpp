@@ -43,10 +43,7 @@ bool is_call_trace(std::string_view line) {
 
 /// The header that the first of `lines` is, if it is one.
 std::optional<Header> header_of(Lines lines) {
-    const auto matches_first = [&](std::string_view pattern) {
-        return match(pattern, lines.front()).has_value();
-    };
-    if (std::ranges::any_of(harmless_lines(), matches_first)) {
+    if (matches_any(harmless_lines(), lines.front())) {
         return std::nullopt;
     }
 
@@ -187,6 +184,11 @@ std::string rewrite_line(Lines lines, const std::optional<Culprit>& culprit,
 }
 
 } // namespace
+
+std::optional<std::string_view> kernel_report_kind(std::span<const std::string_view> lines) {
+    const std::optional<Header> header = header_of(lines);
+    return header ? std::optional(header->rule->kind) : std::nullopt;
+}
 
 std::optional<Failure> read_kernel_failure(std::string_view console, const Symbols& symbols) {
     std::vector<std::string_view> all_lines = console_lines(console);

@@ -4,6 +4,7 @@
 #include "symbols/symbols.h"
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace baton {
@@ -11,5 +12,8 @@ namespace baton {
 /// The first report in what a kernel printed during one run, if there is one. `console` may be cut
 /// short or hold anything at all; the title and the report are safe to print.
 std::optional<Failure> read_kernel_failure(std::string_view console, const Symbols& symbols);
+
+/// The Failure::kind of the report that the first of `lines` is the header of, if it is one.
+std::optional<std::string_view> kernel_report_kind(std::span<const std::string_view> lines);
 
 } // namespace baton

@@ -121,12 +121,12 @@ std::span<const SkipRule> skip_rules() {
     // clang-format off
     static const SkipRule rules[] = {
         // The hooks and wrappers of the runtime are not in the kernel that the user ships.
-        {Role::Baton,
+        {Guilt::Baton,
          {"kernel/baton/*", "*/kernel/baton/*"},
          {"baton_*", "__wrap_*", "cyg_profile_*"}},
 
         // These find or print a failure, and are on the stack of every report of their type.
-        {Role::Reporting,
+        {Guilt::Reporting,
          {"mm/kasan/*", "lib/dump_stack.c", "lib/bug.c", "lib/ubsan.c", "lib/list_debug.c",
           "lib/nmi_backtrace.c", "kernel/panic.c", "kernel/printk/*", "kernel/kcov.c",
           "kernel/locking/lockdep.c", "kernel/locking/spinlock_debug.c", "include/linux/kasan*.h",
@@ -142,20 +142,20 @@ std::span<const SkipRule> skip_rules() {
           "debug_check_no_*"}},
 
         // Exceptions and interrupts lead to a report, and say nothing of its cause.
-        {Role::Reporting,
+        {Guilt::Reporting,
          {"arch/x86/mm/fault.c", "arch/x86/kernel/traps.c", "arch/x86/include/asm/idtentry.h"},
          {"exc_*", "asm_exc_*", "sysvec_*", "asm_sysvec_*", "die", "die_*", "page_fault_oops",
           "handle_bug"}},
 
         // Containers do what their caller asks, to the memory that it gives them.
-        {Role::Helper,
+        {Guilt::Helper,
          {"include/linux/*list.h", "include/linux/*list_*.h", "include/linux/rbtree*.h",
           "lib/rbtree.c", "lib/llist.c"},
          {"list_add*", "list_del*", "list_move*", "list_splice*", "list_empty*", "hlist_*",
           "llist_*", "rb_erase*", "rb_insert*", "rb_next", "rb_first"}},
 
         // So do atomics, bit operations and reference counts.
-        {Role::Helper,
+        {Guilt::Helper,
          {"include/linux/atomic/*", "*/asm*/atomic*.h", "*/asm*/bitops*", "*/asm*/cmpxchg*.h",
           "*/asm*/rwonce.h", "include/linux/bitops.h", "include/linux/bitmap.h",
           "include/linux/find.h", "lib/find_bit.c", "lib/bitmap.c", "include/linux/refcount.h",
@@ -164,7 +164,7 @@ std::span<const SkipRule> skip_rules() {
           "clear_bit", "test_and_*_bit", "find_*_bit", "refcount_*", "kref_*", "lockref_*"}},
 
         // So do copies, comparisons and formatting.
-        {Role::Helper,
+        {Guilt::Helper,
          {"lib/string*.c", "lib/vsprintf.c", "include/linux/*string.h", "*/asm/string*.h",
           "arch/x86/lib/*", "lib/usercopy.c", "lib/str*_user.c", "lib/iov_iter.c", "mm/usercopy.c",
           "mm/maccess.c", "*/uaccess*.h", "include/linux/uio.h", "include/linux/iov_iter.h"},
@@ -174,7 +174,7 @@ std::span<const SkipRule> skip_rules() {
           "copy_from_iter*", "get_user_*", "put_user_*", "rep_movs_*", "rep_stos_*"}},
 
         // A lock is often the first member of a freed object to be touched, and where a task hangs.
-        {Role::Helper,
+        {Guilt::Helper,
          {"kernel/locking/*", "*spinlock*.h", "include/linux/rwlock*.h", "*/qrwlock.h",
           "include/linux/seqlock.h", "include/linux/rcupdate.h", "include/linux/mmap_lock.h",
           "*/asm/irqflags.h", "*/asm/preempt.h", "*/asm/paravirt.h", "*/asm/vdso/processor.h"},
@@ -183,7 +183,7 @@ std::span<const SkipRule> skip_rules() {
           "down_write*", "up_read", "up_write", "class_*_constructor", "class_*_destructor"}},
 
         // Every task that waits or wakes another does so in these.
-        {Role::Helper,
+        {Guilt::Helper,
          {"kernel/sched/completion.c", "kernel/sched/*wait*.c"},
          {"schedule", "schedule_loop", "schedule_timeout*", "schedule_hrtimeout*",
           "schedule_preempt_disabled", "io_schedule*", "preempt_schedule*", "preempt_count_*",
@@ -191,7 +191,7 @@ std::span<const SkipRule> skip_rules() {
           "wake_up_common*", "wake_up_process", "try_to_wake_up"}},
 
         // The allocator notices a bad free that its caller made.
-        {Role::Helper,
+        {Guilt::Helper,
          {"mm/slub.c", "mm/slab*", "mm/page_alloc.c", "include/linux/slab.h",
           "include/linux/gfp.h"},
          {"kfree", "kfree_sensitive", "kvfree", "vfree", "kmalloc*", "kzalloc*", "kvmalloc*",

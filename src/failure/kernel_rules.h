@@ -47,7 +47,7 @@ std::span<const ReportRule> report_rules();
 std::span<const std::string_view> harmless_lines();
 
 /// From the least to the most to blame.
-enum class Role {
+enum class Guilt {
     /// Never shown and never blamed.
     Baton,
     /// Never blamed.
@@ -58,7 +58,7 @@ enum class Role {
 };
 
 struct SkipRule {
-    Role role;
+    Guilt guilt;
     std::vector<std::string_view> files;
     /// These serve without debug information too. Each also matches after leading underscores.
     std::vector<std::string_view> functions;

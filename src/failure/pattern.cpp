@@ -1,5 +1,7 @@
 #include "failure/pattern.h"
 
+#include <algorithm>
+
 namespace baton {
 
 std::optional<Captures> match(std::string_view pattern, std::string_view text) {
@@ -31,6 +33,11 @@ std::optional<Captures> match(std::string_view pattern, std::string_view text) {
     }
     captures.push_back(text.substr(0, text.size() - pattern.size()));
     return captures;
+}
+
+bool matches_any(std::span<const std::string_view> patterns, std::string_view text) {
+    return std::ranges::any_of(
+        patterns, [&](std::string_view pattern) { return match(pattern, text).has_value(); });
 }
 
 std::string expand(std::string_view text, const Captures& captures) {

@@ -10,21 +10,16 @@
 namespace baton {
 namespace {
 
-bool matches_any(std::span<const std::string_view> patterns, std::string_view text) {
-    return std::ranges::any_of(
-        patterns, [&](std::string_view pattern) { return match(pattern, text).has_value(); });
-}
-
-Role role_of(const SourceFrame& frame) {
+Guilt guilt_of(const SourceFrame& frame) {
     const std::string_view name = frame.function;
     const std::string_view bare = name.substr(std::min(name.find_first_not_of('_'), name.size()));
     for (const SkipRule& rule : skip_rules()) {
         if (matches_any(rule.files, frame.file) || matches_any(rule.functions, name) ||
             matches_any(rule.functions, bare)) {
-            return rule.role;
+            return rule.guilt;
         }
     }
-    return Role::Suspect;
+    return Guilt::Suspect;
 }
 
 std::vector<SourceFrame> frames_of(const StackEntry& entry, const Symbols& symbols) {
@@ -75,7 +70,11 @@ std::optional<StackEntry> read_stack_line(std::string_view line, const Symbols& 
 }
 
 bool is_baton(const StackEntry& entry) {
-    return role_of(entry.frames.front()) == Role::Baton;
+    return guilt_of(entry.frames.front()) == Guilt::Baton;
+}
+
+bool is_suspect(const SourceFrame& frame) {
+    return guilt_of(frame) == Guilt::Suspect;
 }
 
 std::string describe(const StackEntry& entry) {
@@ -86,7 +85,7 @@ std::string describe(const StackEntry& entry) {
     std::string lines;
     for (size_t index = entry.frames.size() - 1; index > 0; --index) {
         const SourceFrame& frame = entry.frames[index];
-        if (role_of(frame) != Role::Baton) {
+        if (guilt_of(frame) != Guilt::Baton) {
             lines +=
                 fmt::format("{}{}{} [inline]\n", entry.prefix, frame.function, place_of(frame));
         }
@@ -97,21 +96,21 @@ std::string describe(const StackEntry& entry) {
 
 std::optional<Culprit> find_culprit(std::span<const StackEntry> stack) {
     std::optional<Culprit> culprit;
-    Role culprit_role = Role::Reporting;
+    Guilt culprit_guilt = Guilt::Reporting;
     for (const StackEntry& entry : stack) {
         // What is inlined into a function that is skipped is skipped with it, and of the frames
         // that are left the innermost counts.
-        Role role = Role::Suspect;
-        const Role role_before = culprit_role;
+        Guilt guilt = Guilt::Suspect;
+        const Guilt guilt_before = culprit_guilt;
         for (const SourceFrame& frame : entry.frames) {
-            role = std::min(role, role_of(frame));
-            if (role > role_before && role >= culprit_role) {
+            guilt = std::min(guilt, guilt_of(frame));
+            if (guilt > guilt_before && guilt >= culprit_guilt) {
                 culprit = Culprit{frame.function, entry.symbol.text};
-                culprit_role = role;
+                culprit_guilt = guilt;
             }
         }
 
-        if (culprit_role == Role::Suspect) {
+        if (culprit_guilt == Guilt::Suspect) {
             break;
         }
     }

@@ -29,6 +29,9 @@ std::optional<StackEntry> read_stack_line(std::string_view line, const Symbols& 
 /// Whether the function that holds the address is one of Baton's.
 bool is_baton(const StackEntry& entry);
 
+/// Whether a function of the kernel can be at fault, and is not one that reports or only helps.
+bool is_suspect(const SourceFrame& frame);
+
 /// A line for each of the kernel's own frames, innermost first, with its file and line.
 std::string describe(const StackEntry& entry);
 

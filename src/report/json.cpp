@@ -144,6 +144,20 @@ std::string exploration_json(const Exploration& exploration, const Results& resu
     object["confirmation_runs"] = exploration.confirmations;
     object["minimisation_runs"] = exploration.minimisation_runs;
     object["minimisation_cut_short"] = exploration.minimisation_cut_short;
+
+    if (const std::optional<GivenReport>& report = exploration.report) {
+        object["given_report"] = {{"kind", report->kind},
+                                  {"title", report->title},
+                                  {"matched", exploration.has_reported_failure()},
+                                  {"unreached_functions", exploration.unreached_functions}};
+
+        size_t confirmed = 0;
+        for (const FoundFailure& found : exploration.findings.failures) {
+            if (found.confirmed) {
+                object["failures"][confirmed++]["matches_report"] = matches(*report, found.failure);
+            }
+        }
+    }
     return dump(object);
 }
 

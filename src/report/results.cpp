@@ -6,7 +6,7 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ranges>
 #include <set>
 
@@ -95,6 +95,17 @@ void describe_hazards(const Findings& findings, std::vector<std::string>& senten
     }
 }
 
+std::string describe_missed_report(const Exploration& exploration) {
+    std::string text = "No failure matches the given report.";
+    if (!exploration.unreached_functions.empty()) {
+        text += fmt::format(" The test's threads never reached these of its functions: {}.",
+                            fmt::join(exploration.unreached_functions, ", "));
+    } else if (exploration.findings.has_confirmed_failure() && exploration.coverage.remaining > 0) {
+        text += " With --keep-going, the search goes on after a failure.";
+    }
+    return text;
+}
+
 } // namespace
 
 std::vector<std::string> describe_limits(const Losses& losses,
@@ -156,6 +167,13 @@ std::vector<std::string> describe_gaps(const Exploration& exploration) {
         !exploration.findings.reason_for_doubt() && exploration.findings.failures.empty()) {
         sentences.emplace_back("The threads share no memory that Baton traces, so there was "
                                "nothing to reorder.");
+    }
+    for (const std::string& pattern : coverage.unmatched_focus) {
+        sentences.push_back(printable(fmt::format(
+            "No run came to a function, file or folder that fits --focus {}.", pattern)));
+    }
+    if (exploration.report && !exploration.has_reported_failure()) {
+        sentences.push_back(printable(describe_missed_report(exploration)));
     }
     if (exploration.minimisation_cut_short) {
         sentences.emplace_back("Minimising was cut short, so fewer switches may do. "

@@ -93,7 +93,8 @@ std::string replay_line(const std::string& command, const Exhibit& exhibit) {
                : fmt::format("\nReplay: {} {}\n", command, shell_word(exhibit.schedule.string()));
 }
 
-std::string conclusion(const Findings& findings, Verdict verdict, bool interrupted) {
+std::string conclusion(const Findings& findings, Verdict verdict, bool interrupted,
+                       const std::optional<std::string>& shortfall = std::nullopt) {
     if (verdict == Verdict::Fail) {
         const auto confirmed = std::ranges::count_if(findings.failures, &FoundFailure::confirmed);
         return counted(static_cast<size_t>(confirmed), "failure");
@@ -101,18 +102,35 @@ std::string conclusion(const Findings& findings, Verdict verdict, bool interrupt
     if (const std::optional<std::string> doubt = findings.reason_for_doubt()) {
         return "Inconclusive: " + printable(*doubt);
     }
-    return interrupted ? "Interrupted, with no failure so far" : "No failure";
+    if (interrupted) {
+        return "Interrupted, with no failure so far";
+    }
+    return shortfall ? "Inconclusive: " + *shortfall : "No failure";
 }
 
 std::string extent_of(const Exploration& exploration) {
     const Coverage& coverage = exploration.coverage;
-    if (coverage.complete || !coverage.communicated) {
+    if (coverage.complete || coverage.is_sample) {
         return coverage.bound;
     }
     if (exploration.findings.has_confirmed_failure() && coverage.remaining > 0) {
         return "stopped early";
     }
-    return (coverage.remaining > 0 ? "the budget ended short of " : "short of ") + coverage.bound;
+
+    const bool was_spent = coverage.remaining > 0 && !exploration.interrupted;
+    return (was_spent ? "the budget ended short of " : "short of ") + coverage.bound +
+           (coverage.lesser_bound.empty() ? "" : " (it covered " + coverage.lesser_bound + ")");
+}
+
+std::string match_line(const Exploration& exploration, const FoundFailure& found) {
+    if (!exploration.report) {
+        return "";
+    }
+
+    const std::string title = printable(exploration.report->title);
+    return matches(*exploration.report, found.failure)
+               ? fmt::format("\nIt matches the given report: {}.\n", title)
+               : fmt::format("\nIt does not match the given report: {}.\n", title);
 }
 
 std::string kernel_line(const Target::Account& account) {
@@ -147,10 +165,10 @@ std::string isolation_line(const Target::Account& account) {
 std::string exploration_text(const Exploration& exploration, const Results& results,
                              const std::string& replay_command) {
     const Findings& findings = exploration.findings;
-    std::string text =
-        fmt::format("{}, {}, {:.2f} s. {}", counted(findings.runs, "run"), extent_of(exploration),
-                    exploration.search_seconds,
-                    conclusion(findings, exploration.verdict(), exploration.interrupted));
+    std::string text = fmt::format("{}, {}, {:.2f} s. {}", counted(findings.runs, "run"),
+                                   extent_of(exploration), exploration.search_seconds,
+                                   conclusion(findings, exploration.verdict(),
+                                              exploration.interrupted, exploration.shortfall));
     text += findings.outcomes.empty()
                 ? ".\n"
                 : fmt::format("; {}:\n", counted(findings.outcomes.size(), "outcome"));
@@ -158,6 +176,7 @@ std::string exploration_text(const Exploration& exploration, const Results& resu
 
     for (size_t index = 0; index < findings.failures.size(); ++index) {
         text += failure_section(findings.failures[index], results.failures[index]);
+        text += match_line(exploration, findings.failures[index]);
         text += replay_line(replay_command, results.failures[index]);
     }
 

@@ -26,11 +26,23 @@ struct Plan {
     /// For an uncontrolled run: how late each context starts.
     std::vector<uint32_t> delays_ns;
 
+    /// For a random policy: see struct baton_plan.
+    uint64_t seed = 0;
+    uint32_t depth = 0;
+    uint32_t steps = 0;
+    std::vector<SiteHash> sites;
+
+    bool is_random() const { return policy >= BATON_POLICY_RANDOM_WALK; }
+
     auto operator<=>(const Plan&) const = default;
 };
 
 /// Writes the plan in the runtime's layout.
 void encode(const Plan& plan, baton_plan& encoded);
+
+/// For a run under a random policy: returns the directed plan that repeats it, and makes the run
+/// one of that plan.
+Plan make_directed(const Plan& random, Run& run);
 
 /// For each action of the plan, its BATON_ACTION record, or no_record if the run never got there.
 std::vector<RecordIndex> action_records(const Plan& plan, const Run& run);

@@ -1,5 +1,8 @@
+find_package(Threads REQUIRED)
+
 baton_library(baton_search
-    SOURCES aba.cpp bounded.cpp exploration.cpp findings.cpp hazards.cpp replay.cpp resolver.cpp
-            strategy.cpp stress.cpp verification.cpp
-            minimiser.cpp reversals.cpp turns.cpp
-    USES baton_target)
+    SOURCES aba.cpp auto.cpp bounded.cpp course.cpp exploration.cpp findings.cpp focus.cpp
+            frontier.cpp hazards.cpp jobs.cpp leads.cpp minimiser.cpp random.cpp replay.cpp
+            resolver.cpp reversals.cpp rivals.cpp sampler.cpp shortlist.cpp steps.cpp strategy.cpp
+            stress.cpp suspicion.cpp systematic.cpp turns.cpp verification.cpp
+    USES baton_target Threads::Threads)

@@ -61,12 +61,19 @@ public:
     }
 
     std::optional<Plan> next() override {
-        return queue_.empty() ? std::nullopt : std::optional(queue_.front().plan);
+        if (queue_.empty()) {
+            return std::nullopt;
+        }
+
+        running_.push_back(std::move(queue_.front()));
+        queue_.pop_front();
+        return running_.back().plan;
     }
 
-    void observe(const Trace& trace) override {
-        Candidate done = std::move(queue_.front());
-        queue_.pop_front();
+    void observe(const Observation& seen) override {
+        const Trace& trace = seen.trace();
+        Candidate done = std::move(running_.front());
+        running_.pop_front();
 
         if (context_count_ == 0) {
             add_pairings(trace.run().thread_count());
@@ -88,9 +95,10 @@ public:
                             : context_count_ > 2 || spawns_ ? "every A-B-A order"
                                                             : "every schedule with 1 preemption";
         return {.bound = bound,
-                .complete = queue_.empty() && unreached_ == 0 && preemptions_ <= 1,
+                .complete =
+                    queue_.empty() && running_.empty() && unreached_ == 0 && preemptions_ <= 1,
                 .unreached = unreached_,
-                .remaining = queue_.size(),
+                .remaining = queue_.size() + running_.size(),
                 .most_preemptions = preemptions_ > 1 ? std::optional(1U) : std::nullopt,
                 .communicated = communicated_};
     }
@@ -196,6 +204,7 @@ private:
     size_t context_count_ = 0;
     std::vector<Pairing> pairings_;
     std::deque<Candidate> queue_;
+    std::deque<Candidate> running_;
     uint64_t unreached_ = 0;
     bool communicated_ = false;
     bool spawns_ = false;

@@ -1,5 +1,6 @@
 #include "search/exploration.h"
 
+#include "search/leads.h"
 #include "search/minimiser.h"
 #include "support/interrupt.h"
 #include "support/text.h"
@@ -13,100 +14,143 @@ namespace {
 /// A failure may depend on timing that no plan fixes, such as that of an interrupt.
 constexpr unsigned confirmation_tries = 3;
 
-class Explorer {
+/// With no budget given, a search that has covered its bound goes deeper for only so long.
+constexpr uint64_t deeper_runs = 2000;
+constexpr double deeper_seconds = 5;
+
+class Explorer final : public Dispatcher {
 public:
     Explorer(Target& target, const ExplorationOptions& options, Progress& progress)
         : target_(target), options_(options), progress_(progress),
-          kind_(strategy_kind(options.strategy.name, target.sees_every_wait())),
-          strategy_(kind_.make(options.strategy)) {}
+          kind_(strategy_kind(options.strategy)), strategy_options_(options.strategy) {
+        if (options.report) {
+            strategy_options_.leads = &leads_.emplace(*options.report);
+        }
+        strategy_options_.sees_every_wait = target.sees_every_wait();
+        strategy_ = kind_.make(strategy_options_);
+    }
 
     Exploration run() {
         try {
-            while (has_budget() && step()) {
-                show_progress();
-            }
+            run_jobs(*this, target_, options_.jobs, options_.open_another);
             minimise_failures();
         } catch (const Interrupted&) {
             result_.interrupted = true;
         }
         progress_.clear();
 
-        if (passes_ == 0) {
-            result_.coverage = strategy_->coverage();
-        }
-        result_.coverage.complete &=
-            !result_.findings.losses.weaken_the_search() && !result_.findings.reason_for_doubt();
+        conclude();
         return std::move(result_);
     }
 
 private:
-    bool has_budget() const {
-        const uint64_t runs = result_.findings.runs;
-        if (options_.max_runs || options_.time_out) {
-            return runs < options_.max_runs.value_or(UINT64_MAX) &&
-                   (runs == 0 || !options_.time_out || since_start_.seconds() < *options_.time_out);
+    void conclude() {
+        Coverage& coverage = result_.coverage;
+        if (passes_ == 0) {
+            coverage = strategy_->coverage();
+        }
+        if (result_.findings.losses.weaken_the_search() || result_.findings.reason_for_doubt()) {
+            coverage.complete = false;
+            coverage.lesser_bound.clear();
         }
 
-        const bool has_time = runs == 0 || kind_.default_seconds == 0 ||
-                              since_start_.seconds() < kind_.default_seconds;
-        return runs < options_.min_runs ||
-               (has_time && (kind_.default_runs == 0 || runs < kind_.default_runs));
+        const std::vector<std::string>& focus = options_.strategy.focus;
+        if (!focus.empty() && coverage.unmatched_focus.size() == focus.size()) {
+            coverage.complete = false;
+            result_.shortfall = "no run came to any code in the focus";
+        } else if (options_.require_complete && !coverage.complete) {
+            result_.shortfall = "the search was required to be complete";
+        }
+
+        result_.report = options_.report;
+        if (leads_ && !kind_.uncontrolled) {
+            result_.unreached_functions = leads_->unreached();
+        }
     }
 
-    std::optional<Plan> next_plan() {
-        const bool wants_more = result_.findings.runs < options_.min_runs;
-        if (passes_ > 0 && !wants_more) {
+    bool has_budget() const {
+        const double seconds = result_.findings.runs == 0 ? 0 : since_start_.seconds();
+        if (options_.max_runs || options_.time_out) {
+            return issued_ < options_.max_runs.value_or(UINT64_MAX) &&
+                   (issued_ == 0 || !options_.time_out || seconds < *options_.time_out);
+        }
+
+        const bool is_deep_enough =
+            completion_ && (issued_ >= completion_->first + deeper_runs ||
+                            seconds >= completion_->second + deeper_seconds);
+        const bool has_time = kind_.default_seconds == 0 || seconds < kind_.default_seconds;
+        const bool has_runs = kind_.default_runs == 0 || issued_ < kind_.default_runs;
+        return issued_ < options_.min_runs || (has_time && has_runs && !is_deep_enough);
+    }
+
+    std::optional<Plan> next() override {
+        const bool wants_more = issued_ < options_.min_runs;
+        if (!has_budget() || (passes_ > 0 && !wants_more)) {
             return std::nullopt;
         }
-        if (std::optional<Plan> plan = strategy_->next()) {
-            return plan;
-        }
 
-        // One complete pass covers the bound, whatever the others do.
-        if (passes_++ == 0 || strategy_->coverage().complete) {
-            result_.coverage = strategy_->coverage();
+        std::optional<Plan> plan = strategy_->next();
+        if (!plan && issued_ == result_.findings.runs) {
+            // One complete pass covers the bound, whatever the others do.
+            if (passes_++ == 0 || strategy_->coverage().complete) {
+                result_.coverage = strategy_->coverage();
+            }
+            strategy_ = kind_.make(strategy_options_);
+            plan = wants_more ? strategy_->next() : std::nullopt;
         }
-        strategy_ = kind_.make(options_.strategy);
-        return wants_more ? strategy_->next() : std::nullopt;
+        issued_ += plan ? 1 : 0;
+        return plan;
     }
 
-    /// Returns whether the search goes on.
-    bool step() {
-        const std::optional<Plan> plan = next_plan();
-        if (!plan) {
-            return false;
+    void prepare(const Observation& seen) const override {
+        if (kind_.reverses) {
+            seen.reversible();
+            seen.course();
         }
+    }
 
-        const Run run = target_.execute(*plan);
+    bool take(const Observation& seen, Target& target) override {
+        const Run& run = seen.trace().run();
         if (result_.findings.runs == 0) {
             since_start_ = {};
         }
 
-        const Trace trace(run, target_.code());
-        FoundFailure* found = result_.findings.add(*plan, trace);
-        strategy_->observe(trace);
+        FoundFailure* found = result_.findings.add(seen.plan(), seen.trace());
+        strategy_->observe(seen);
+        if (leads_) {
+            leads_->look_through(seen.trace());
+        }
         result_.search_seconds = since_start_.seconds();
 
         if (found != nullptr && !kind_.uncontrolled) {
-            confirm(*found);
+            confirm(*found, target);
         }
+
+        const Coverage coverage = strategy_->coverage();
+        if (coverage.complete && !completion_) {
+            completion_ = {result_.findings.runs, result_.search_seconds};
+        }
+        if (!coverage.complete) {
+            completion_.reset();
+        }
+        show_progress(coverage);
 
         // Each further run that is out of control would take seconds, and prove as little.
         const bool is_futile =
             run.skipped ||
-            (result_.findings.runs == 1 && run.losses.time_outs > 0 && target_.sees_every_wait());
+            (result_.findings.runs == 1 && run.losses.time_outs > 0 && target.sees_every_wait());
         return !is_futile && (options_.keep_going || !result_.findings.has_confirmed_failure());
     }
 
     /// The failure may be the late effect of an earlier run, and its schedule then useless.
-    void confirm(FoundFailure& found) {
+    void confirm(FoundFailure& found, Target& target) {
         progress_.say(fmt::format("Run {}: {}. Confirming it from a fresh start.", found.first_run,
                                   printable(found.failure.title)));
         found.confirmed = false;
 
         for (unsigned tries = 0; tries < confirmation_tries && !found.confirmed; ++tries) {
-            target_.start_afresh();
-            Run run = target_.execute(found.example.plan);
+            target.start_afresh();
+            Run run = target.execute(found.example.plan);
             ++result_.confirmations;
             result_.findings.add_notes(run);
             result_.findings.losses.divergences += run.losses.divergences;
@@ -150,22 +194,43 @@ private:
         }
     }
 
-    void show_progress() {
+    void show_progress(const Coverage& coverage) {
+        if (!progress_.wants_status()) {
+            return;
+        }
+
         const Findings& findings = result_.findings;
-        const uint64_t remaining = strategy_->coverage().remaining;
-        progress_.status(
-            fmt::format("{}, {:.0f} a second, {}, {}{}", counted(findings.runs, "run"),
-                        double(findings.runs) / std::max(since_start_.seconds(), 1e-3),
-                        counted(findings.outcomes.size(), "outcome"),
-                        counted(findings.failures.size(), "failure"),
-                        remaining == 0 ? "" : fmt::format(", at least {} to go", remaining)));
+        const std::string left =
+            coverage.complete        ? "; covered " + coverage.bound + ", going deeper"
+            : coverage.remaining > 0 ? fmt::format("; at least {} to go", coverage.remaining)
+                                     : fmt::format("; up to {} to go", runs_left());
+        progress_.status(fmt::format("{}, {:.0f} a second, {}, {}{}", counted(findings.runs, "run"),
+                                     double(findings.runs) / std::max(since_start_.seconds(), 1e-3),
+                                     counted(findings.outcomes.size(), "outcome"),
+                                     counted(findings.failures.size(), "failure"), left));
+    }
+
+    std::string runs_left() const {
+        if (options_.time_out && !options_.max_runs) {
+            return fmt::format("{:.0f} s",
+                               std::max(*options_.time_out - since_start_.seconds(), 0.0));
+        }
+
+        const uint64_t most =
+            options_.max_runs.value_or(std::max(kind_.default_runs, options_.min_runs));
+        return std::to_string(most - std::min(most, result_.findings.runs));
     }
 
     Target& target_;
     const ExplorationOptions& options_;
     Progress& progress_;
     const StrategyKind& kind_;
+    StrategyOptions strategy_options_;
+    std::optional<Leads> leads_;
     std::unique_ptr<Strategy> strategy_;
+    uint64_t issued_ = 0;
+    /// The runs and the seconds after which the bound was covered.
+    std::optional<std::pair<uint64_t, double>> completion_;
     unsigned passes_ = 0;
     Stopwatch since_start_;
     Exploration result_;
@@ -174,11 +239,21 @@ private:
 } // namespace
 
 std::optional<std::string> Exploration::reason_for_doubt() const {
-    return interrupted ? "it was interrupted" : findings.reason_for_doubt();
+    if (interrupted) {
+        return "it was interrupted";
+    }
+    const std::optional<std::string> doubt = findings.reason_for_doubt();
+    return doubt ? doubt : shortfall;
 }
 
 Verdict Exploration::verdict() const {
     return findings.verdict_given(reason_for_doubt().has_value());
+}
+
+bool Exploration::has_reported_failure() const {
+    return std::ranges::any_of(findings.failures, [&](const FoundFailure& found) {
+        return report && found.confirmed && matches(*report, found.failure);
+    });
 }
 
 Exploration explore(Target& target, const ExplorationOptions& options, Progress& progress) {

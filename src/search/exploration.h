@@ -1,6 +1,8 @@
 #pragma once
 
+#include "failure/given_report.h"
 #include "search/findings.h"
+#include "search/jobs.h"
 #include "search/strategy.h"
 #include "support/progress.h"
 #include "target/target.h"
@@ -14,6 +16,12 @@ struct ExplorationOptions {
     uint64_t min_runs = 0;
     std::optional<double> time_out;
     bool keep_going = false;
+    bool require_complete = false;
+    std::optional<GivenReport> report;
+
+    /// For more than one job, `open_another` gives the targets of the others.
+    unsigned jobs = 1;
+    AnotherTarget open_another;
 };
 
 struct Exploration {
@@ -27,9 +35,18 @@ struct Exploration {
     /// From the end of the first run, which includes starting the target, to the end of the last.
     double search_seconds = 0;
     bool interrupted = false;
+    /// Why the search does not do what was asked of it, if that is so.
+    std::optional<std::string> shortfall;
+
+    /// The report that was given, and its functions that no run has been in.
+    std::optional<GivenReport> report;
+    std::vector<std::string> unreached_functions;
 
     std::optional<std::string> reason_for_doubt() const;
     Verdict verdict() const;
+
+    /// Whether a confirmed failure matches the report.
+    bool has_reported_failure() const;
 };
 
 /// Runs the strategy's plans on the target. After Ctrl-C it returns what it has.

@@ -96,8 +96,8 @@ public:
     }
 
     /// An edit that worked stays first, since other turns have now come into its place.
-    void observe(const Trace& trace) override {
-        const Run& run = trace.run();
+    void observe(const Observation& seen) override {
+        const Run& run = seen.trace().run();
         const Cost cost = cost_of(running_, run);
         const bool fails = run.failure && run.failure->title == title_ && run.losses.time_outs == 0;
         const bool is_move = !search_ && edits_.front().kind == Edit::Kind::Move;
@@ -113,7 +113,7 @@ public:
         }
 
         if (search_) {
-            search_->observe(trace);
+            search_->observe(seen);
         }
     }
 
@@ -169,7 +169,8 @@ private:
             queue_moves();
             queue_reductions();
         } else if (is_thorough_ && least_.switches > 0) {
-            search_ = make_bounded({.preemptions = static_cast<unsigned>(least_.switches - 1)});
+            search_ = make_bounded({.preemptions = static_cast<unsigned>(least_.switches - 1),
+                                    .fewest_switches_first = true});
         }
         return !edits_.empty();
     }
@@ -294,7 +295,7 @@ Minimisation minimise(Target& target, Example& example, const MinimisationOption
 
         const Run run = target.execute(*plan);
         ++result.runs;
-        minimiser.observe(Trace(run, target.code()));
+        minimiser.observe({*plan, Trace(run, target.code())});
         progress.status(fmt::format("Minimising: {}, down to {} of {} switches",
                                     counted(result.runs, "run"), minimiser.switches(),
                                     result.switches_before));

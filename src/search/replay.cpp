@@ -11,7 +11,7 @@ Resolution resolve(Target& target, const Schedule& schedule) {
     Resolver resolver(schedule);
     while (const std::optional<Plan> plan = resolver.next()) {
         const Run run = target.execute(*plan);
-        resolver.observe(Trace(run, target.code()));
+        resolver.observe({*plan, Trace(run, target.code())});
     }
     return resolver.resolution();
 }

@@ -284,7 +284,8 @@ void Resolver::check_for_cycle(const CallTree& calls) const {
     });
 }
 
-void Resolver::observe(const Trace& trace) {
+void Resolver::observe(const Observation& seen) {
+    const Trace& trace = seen.trace();
     const CallTree calls(trace);
     context_count_ = std::max(context_count_, trace.run().context_count);
     thread_count_ = trace.run().thread_count();

@@ -36,7 +36,7 @@ public:
     explicit Resolver(Schedule schedule);
 
     std::optional<Plan> next() override;
-    void observe(const Trace& trace) override;
+    void observe(const Observation& seen) override;
     Coverage coverage() const override { return {}; }
 
     Resolution resolution() const;

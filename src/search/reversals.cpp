@@ -65,9 +65,9 @@ std::vector<TimedSleep> find_timed_sleeps(const Trace& trace) {
 }
 
 /// What one run says of its contexts and of its plan.
-class Course {
+class Itinerary {
 public:
-    Course(const Plan& plan, const Trace& trace)
+    Itinerary(const Plan& plan, const Trace& trace)
         : plan_(plan), trace_(trace), ends_(trace.run().context_count, no_record),
           done_(action_records(plan, trace.run())) {
         std::set<uint8_t> spinners;
@@ -156,33 +156,36 @@ public:
 
     std::optional<Plan> next() override {
         if (std::optional<Plan> plan = threads_->next()) {
-            running_ = {*plan};
-            is_own_ = false;
+            running_.emplace_back();
             return plan;
         }
 
         for (std::deque<Candidate>& queue : queues_) {
             if (!queue.empty()) {
-                running_ = std::move(queue.front());
+                Plan plan = queue.front().plan;
+                running_.emplace_back(std::move(queue.front()));
                 queue.pop_front();
-                is_own_ = true;
-                return running_.plan;
+                return plan;
             }
         }
         return std::nullopt;
     }
 
-    void observe(const Trace& trace) override {
-        if (!is_own_) {
-            threads_->observe(trace);
-        } else if (action_records(running_.plan, trace.run())[running_.action] == no_record ||
+    void observe(const Observation& seen) override {
+        const Trace& trace = seen.trace();
+        std::optional<Candidate> own = std::move(running_.front());
+        running_.pop_front();
+
+        if (!own) {
+            threads_->observe(seen);
+        } else if (action_records(own->plan, trace.run())[own->action] == no_record ||
                    trace.run().losses.time_outs > 0) {
-            retry();
+            retry(std::move(*own));
         }
 
         if (trace.has_deferred_work()) {
             has_deferred_work_ = true;
-            add_candidates(trace);
+            add_candidates(seen.plan(), trace);
         }
     }
 
@@ -193,7 +196,7 @@ public:
         }
 
         coverage.unreached += unreached_;
-        coverage.complete &= coverage.remaining == 0 && unreached_ == 0;
+        coverage.complete &= coverage.remaining == 0 && running_.empty() && unreached_ == 0;
         if (has_deferred_work_) {
             coverage.bound = "every A-B-A order of the threads and both orders of each conflict "
                              "with deferred work";
@@ -202,23 +205,23 @@ public:
     }
 
 private:
-    void retry() {
-        if (++running_.tries < most_tries) {
-            queues_.back().push_back(running_);
+    void retry(Candidate candidate) {
+        if (++candidate.tries < most_tries) {
+            queues_.back().push_back(std::move(candidate));
         } else {
             ++unreached_;
         }
     }
 
-    void add_candidates(const Trace& trace) {
-        const Course course(running_.plan, trace);
+    void add_candidates(const Plan& plan, const Trace& trace) {
+        const Itinerary itinerary(plan, trace);
 
         for (RecordIndex index = 0; index < trace.size(); ++index) {
             const RecordIndex call = trace[index].kind == BATON_CANCELLED
                                          ? trace.previous_point(context_of(trace[index]), index)
                                          : no_record;
             if (call != no_record) {
-                add(course, trace, call, other_context_of(trace[index]));
+                add(itinerary, trace, call, other_context_of(trace[index]));
             }
         }
 
@@ -227,7 +230,7 @@ private:
         for (const TimedSleep& sleep : sleeps) {
             for (RecordIndex index = sleep.start; index < sleep.end; ++index) {
                 if (trace[index].kind == BATON_BEGIN) {
-                    add(course, trace, index, sleep.timer);
+                    add(itinerary, trace, index, sleep.timer);
                 }
             }
         }
@@ -236,7 +239,7 @@ private:
             for (const TimedSleep& sleep : sleeps) {
                 if (point.partners[index_of(sleep.sleeper)] && point.point > sleep.start &&
                     point.point < sleep.end && point.protection != Protection::CommonLock) {
-                    add(course, trace, point.point, sleep.timer);
+                    add(itinerary, trace, point.point, sleep.timer);
                 }
             }
 
@@ -248,23 +251,23 @@ private:
                  point.protection != Protection::CommonLock && other < trace.run().context_count;
                  ++other) {
                 if (point.partners[other]) {
-                    add(course, trace, point.point, ContextId{static_cast<uint16_t>(other)});
+                    add(itinerary, trace, point.point, ContextId{static_cast<uint16_t>(other)});
                 }
             }
         }
     }
 
     /// A second preemption goes only where there has been none, or their number would be squared.
-    void add(const Course& course, const Trace& trace, RecordIndex point, ContextId other) {
-        const size_t before = course.preemptions_before(point);
+    void add(const Itinerary& itinerary, const Trace& trace, RecordIndex point, ContextId other) {
+        const size_t before = itinerary.preemptions_before(point);
         const std::tuple place(PointHash{trace[point].point}, other,
                                trace.queueing_of(other) < point);
-        if (before >= most_preemptions || course.is_in_later_lap(point) ||
+        if (before >= most_preemptions || itinerary.is_in_later_lap(point) ||
             (before > 0 && places_.contains(place))) {
             return;
         }
 
-        std::optional<Candidate> candidate = course.reversal(point, other);
+        std::optional<Candidate> candidate = itinerary.reversal(point, other);
         if (candidate && plans_.insert(candidate->plan).second) {
             places_.insert(place);
             queues_.at(before).push_back(std::move(*candidate));
@@ -278,8 +281,8 @@ private:
     /// A point, the context that was to go before it, and whether that had been queued by then.
     std::set<std::tuple<PointHash, ContextId, bool>> places_;
 
-    Candidate running_;
-    bool is_own_ = false;
+    /// Nothing for a plan of the threads' search.
+    std::deque<std::optional<Candidate>> running_;
     bool has_deferred_work_ = false;
     uint64_t unreached_ = 0;
 };

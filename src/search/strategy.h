@@ -1,7 +1,6 @@
 #pragma once
 
-#include "schedule/plan.h"
-#include "trace/trace.h"
+#include "search/observation.h"
 
 #include <memory>
 #include <optional>
@@ -9,40 +8,62 @@
 
 namespace baton {
 
+class Focus;
+class Leads;
+
 /// What a search has covered so far.
 struct Coverage {
-    /// The schedules that the strategy sets out to run: "every schedule with 1 preemption".
+    /// The schedules that the strategy sets out to run: "every schedule with 1 preemption". One
+    /// that has gone further says how far.
     std::string bound;
     /// True only if it has run them all.
     bool complete = false;
+    /// If it has not: a narrower bound that it has covered, if any.
+    std::string lesser_bound;
+    /// The strategy has no end, and `bound` only says what it draws from.
+    bool is_sample = false;
     /// Plans whose point did not come again, though they were tried several times.
     uint64_t unreached = 0;
-    /// Plans that it knows of and has not run.
+    /// Plans that it knows of and has not run: those that completeness needs, and the others.
     uint64_t remaining = 0;
+    uint64_t beyond = 0;
     /// The most preemptions that it can go to, if that is fewer than were asked for.
     std::optional<unsigned> most_preemptions;
     /// Whether any two contexts were seen to touch the same memory. Unknown without traces.
     std::optional<bool> communicated;
+    /// The patterns of the focus that no point has fitted.
+    std::vector<std::string> unmatched_focus;
+
+    void add_focus(const Focus& focus);
 };
 
-/// Proposes plans. Each plan's run is observed before the next plan is asked for.
+/// Proposes plans. Several may be outstanding, and their runs are observed in the same order.
 class Strategy {
 public:
     virtual ~Strategy() = default;
 
-    /// Nothing once it is exhausted.
+    /// Nothing means that it is exhausted, unless runs are outstanding.
     virtual std::optional<Plan> next() = 0;
 
-    virtual void observe(const Trace& trace) = 0;
+    virtual void observe(const Observation& seen) = 0;
 
     virtual Coverage coverage() const = 0;
 };
+
+constexpr unsigned usual_pct_depth = 3;
 
 struct StrategyOptions {
     std::string name = "auto";
     uint64_t seed = 1;
     /// Each strategy has its own default.
     std::optional<unsigned> preemptions;
+    std::optional<unsigned> depth;
+    std::vector<std::string> focus;
+
+    /// These are not the user's. Leads may be null.
+    Leads* leads = nullptr;
+    bool sees_every_wait = false;
+    bool fewest_switches_first = false;
 };
 
 /// One entry for each name that --strategy takes.
@@ -53,16 +74,21 @@ struct StrategyKind {
     bool uncontrolled = false;
     /// Whether it runs the plans with fewer switches first, so that minimising need not.
     bool smallest_first = false;
+    /// Whether it asks an observation for its reversible events. Only then can it have a focus.
+    bool reverses = true;
+    bool is_random = false;
     /// For a search that is given no budget. 0 for a strategy that ends by itself.
     uint64_t default_runs = 0;
     double default_seconds = 0;
 };
 
-/// An unknown name is bad input. What "auto" is depends on whether the target sees every wait.
-const StrategyKind& strategy_kind(std::string_view name, bool sees_every_wait = false);
+/// An unknown name is bad input, and so is an option that the strategy has no use for.
+const StrategyKind& strategy_kind(const StrategyOptions& options);
 
+std::unique_ptr<Strategy> make_auto(const StrategyOptions& options);
 std::unique_ptr<Strategy> make_aba(const StrategyOptions& options);
 std::unique_ptr<Strategy> make_bounded(const StrategyOptions& options);
+std::unique_ptr<Strategy> make_random(baton_policy policy, const StrategyOptions& options);
 std::unique_ptr<Strategy> make_stress(const StrategyOptions& options);
 
 } // namespace baton

@@ -35,8 +35,8 @@ public:
         return plan;
     }
 
-    void observe(const Trace& trace) override {
-        const std::vector<uint64_t>& measured = trace.run().durations_ns;
+    void observe(const Observation& seen) override {
+        const std::vector<uint64_t>& measured = seen.trace().run().durations_ns;
         if (durations_.empty()) {
             durations_.assign(measured.begin(), measured.end());
         }
@@ -45,7 +45,9 @@ public:
         }
     }
 
-    Coverage coverage() const override { return {.bound = "no control of the order"}; }
+    Coverage coverage() const override {
+        return {.bound = "no control of the order", .is_sample = true};
+    }
 
 private:
     std::mt19937_64 random_;

@@ -169,7 +169,6 @@ private:
 
         ExplorationOptions search = options_.search;
         search.strategy.preemptions = preemptions;
-        search.strategy.name = preemptions.value_or(0) > 1 ? "bounded" : "auto";
 
         // A failure that is expected must not end the search for others.
         search.keep_going = !test_.known_bugs.empty();
@@ -208,7 +207,7 @@ private:
         if (found != nullptr) {
             conclude_with(*found, fmt::format("Run {} of a search failed", found->first_run));
             update_from(found->example);
-        } else if (const std::optional<std::string> doubt = findings.reason_for_doubt()) {
+        } else if (const std::optional<std::string> doubt = exploration.reason_for_doubt()) {
             conclude(ExitStatus::Inconclusive, fmt::format("Inconclusive: {}.", *doubt));
         } else {
             judge_clean_search(exploration);

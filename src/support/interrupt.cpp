@@ -1,5 +1,6 @@
 #include "support/interrupt.h"
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <initializer_list>
@@ -9,7 +10,7 @@ namespace baton {
 namespace {
 
 // A signal handler has nowhere else to write.
-volatile std::sig_atomic_t noted_signal = 0;
+std::atomic<int> noted_signal = 0;
 
 void note_signal(int number) {
     noted_signal = number;

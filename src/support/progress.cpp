@@ -32,8 +32,12 @@ void Progress::say(std::string_view line) {
     fmt::print(stderr, "{}\n", line);
 }
 
+bool Progress::wants_status() const {
+    return since_status_.seconds() >= (on_terminal_ ? terminal_interval : log_interval);
+}
+
 void Progress::status(std::string_view line) {
-    if (since_status_.seconds() < (on_terminal_ ? terminal_interval : log_interval)) {
+    if (!wants_status()) {
         return;
     }
     since_status_ = {};

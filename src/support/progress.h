@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <string_view>
 
@@ -30,12 +31,16 @@ public:
     /// times a second, and a log gets a line every half minute.
     void status(std::string_view line);
 
+    /// Whether status() would show its line now.
+    bool wants_status() const;
+
     /// Takes the status line off the terminal.
     void clear();
 
 private:
     bool on_terminal_;
-    bool status_shown_ = false;
+    /// Any job may say() something.
+    std::atomic<bool> status_shown_ = false;
     Stopwatch since_status_;
 };
 

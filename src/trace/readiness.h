@@ -2,35 +2,33 @@
 
 #include "trace/trace.h"
 
+#include <bitset>
+
 namespace baton {
 
-/// Follows which contexts could take the baton, record by record. Where the trace does not show
-/// who is blocked, that is every context that has not finished.
+using ContextSet = std::bitset<BATON_MAX_CONTEXTS>;
+
+/// Which contexts could take the baton at each place in a run. Deferred work counts from its
+/// queueing, since the trace does not show all that it may have to wait for.
 class Readiness {
 public:
-    explicit Readiness(const Trace& trace);
+    struct State {
+        ContextSet ready;
+        /// Blocked in a wait that a switch to them would end.
+        ContextSet rousable;
 
-    void add(const Record& record);
-
-    bool can_run(size_t context) const { return states_[context] == State::Ready; }
-
-    /// Whether it is blocked in a wait that a switch to it would end.
-    bool can_be_roused(size_t context) const { return states_[context] == State::Rousable; }
-
-    /// Whether a context that waits for this lock could be roused.
-    bool is_timing_out_on(uint64_t lock) const;
-
-private:
-    enum class State : uint8_t {
-        Absent,
-        Ready,
-        Blocked,
-        Rousable,
+        bool admits(size_t context) const { return ready[context] || rousable[context]; }
+        bool operator==(const State&) const = default;
     };
 
+    explicit Readiness(const Trace& trace);
+
+    const State& before(RecordIndex record) const;
+
+private:
+    /// Each state holds after its record. The first has none.
+    std::vector<RecordIndex> changes_;
     std::vector<State> states_;
-    /// What each context last blocked on. Empty until one could be roused.
-    std::vector<uint64_t> objects_;
 };
 
 } // namespace baton

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, BATON_KERNEL_THREAD + 1> kind_words = {
 } // namespace
 
 bool is_well_formed(const Record& record, size_t context_count) {
-    if (record.kind < BATON_READ || record.kind > BATON_CANCELLED ||
+    if (record.kind < BATON_READ || record.kind > BATON_DECISION ||
         record.context >= context_count) {
         return false;
     }
@@ -32,6 +32,10 @@ bool is_well_formed(const Record& record, size_t context_count) {
     }
     if (record.kind == BATON_SPAWN || (record.kind >= BATON_WOKEN && record.kind <= BATON_JOINED)) {
         return record.value < context_count;
+    }
+    if (record.kind == BATON_DECISION) {
+        return record.value < context_count &&
+               (record.size == BATON_SWITCH || record.size == BATON_PICK);
     }
     if (record.kind == BATON_QUEUED || record.kind == BATON_CANCELLED) {
         return record.value < context_count && record.size < kind_words.size();

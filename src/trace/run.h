@@ -18,6 +18,11 @@ enum class ContextId : uint16_t {
 enum class PointHash : uint64_t {
 };
 
+/// A point's place in the code with the calls that lead to it, and none of their counts. Threads
+/// that do the same have the same sites. It too belongs to one build.
+enum class SiteHash : uint64_t {
+};
+
 using Record = baton_record;
 
 /// A record's place in its run.

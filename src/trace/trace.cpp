@@ -1,5 +1,6 @@
 #include "trace/trace.h"
 
+#include "runtime/core/steps.h"
 #include "trace/name.h"
 
 namespace baton {
@@ -94,6 +95,44 @@ bool Trace::is_inside(RecordIndex record, Role role) const {
         }
     }
     return false;
+}
+
+std::vector<const Step*> Trace::stack_of(RecordIndex point) const {
+    std::vector<const Step*> stack;
+    for (RecordIndex index = point; index != no_record; index = caller_[index]) {
+        const std::vector<Step>& steps = code_->call_site((*this)[index].pc).steps;
+        for (size_t place = steps.size(); place-- > 0;) {
+            stack.push_back(&steps[place]);
+        }
+
+        // A function without hooks may lie between the two.
+        if (const RecordIndex call = caller_[index]; call != no_record) {
+            const Step& function = code_->function((*this)[call].address);
+            if (stack.empty() || stack.back()->name != function.name) {
+                stack.push_back(&function);
+            }
+        }
+    }
+    return stack;
+}
+
+SiteHash Trace::site_of(RecordIndex point) const {
+    const auto path_at = [&](RecordIndex index) {
+        return caller_[index] == no_record ? 0 : paths_[caller_[index]];
+    };
+
+    if (paths_.empty()) {
+        paths_.resize(size());
+        for (RecordIndex index = 0; index < size(); ++index) {
+            if (const Record& call = (*this)[index]; call.kind == BATON_ENTER) {
+                paths_[index] = baton_mix(path_at(index), baton_call_site(call.pc, call.address));
+            }
+        }
+    }
+
+    const Record& record = (*this)[point];
+    const uint64_t path = access_of(record) == BATON_MARK ? 0 : path_at(point);
+    return SiteHash{baton_mix(path, baton_place(record.pc, access_of(record)))};
 }
 
 bool Trace::is_atomic(RecordIndex point) const {

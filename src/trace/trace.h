@@ -25,6 +25,11 @@ public:
     /// Whether the record is within a call of a function with this role that is not inlined.
     bool is_inside(RecordIndex record, Role role) const;
 
+    /// The functions that a point is in, inlined ones too, the innermost first.
+    std::vector<const Step*> stack_of(RecordIndex point) const;
+
+    SiteHash site_of(RecordIndex point) const;
+
     /// Whether its contexts were started by one another. Every way to wait is then in the trace.
     bool has_spawns() const { return has_spawns_; }
 
@@ -67,6 +72,8 @@ private:
     std::vector<RecordIndex> queueings_;
     bool has_spawns_ = false;
     mutable std::unordered_map<RecordIndex, bool> housekeeping_calls_;
+    /// For each BATON_ENTER, the runtime's hash of its call sites. Made on first use.
+    mutable std::vector<uint64_t> paths_;
 };
 
 } // namespace baton

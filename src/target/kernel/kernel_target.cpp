@@ -21,8 +21,9 @@ public:
     KernelTarget(const TestCase& test, KernelTargetOptions options, Kernel kernel, Machine machine,
                  std::optional<Preparation> preparation,
                  const std::vector<std::string>& guest_libraries, Progress& progress)
-        : test_(test), options_(std::move(options)), kernel_(std::move(kernel)),
-          snapshot_(kernel_, std::move(machine), progress),
+        : test_(test), options_(std::move(options)),
+          keys_(options_.work_keys ? options_.work_keys : std::make_shared<WorkKeys>()),
+          kernel_(std::move(kernel)), snapshot_(kernel_, std::move(machine), progress),
           uninstrumented_(kernel_.objects,
                           preparation ? preparation->modules : std::span<const BuiltModule>()),
           code_(prepared_symbols(std::move(preparation)), linux_rules()) {
@@ -167,7 +168,7 @@ private:
                                         .time_out = options_.run_time_out,
                                         .record_limit = options_.record_limit,
                                         .eager_timers = options_.eager_timers},
-                                       keys_);
+                                       *keys_);
         if (!forks()) {
             fork_reason_ = attempt.fork_reason;
         }
@@ -179,13 +180,13 @@ private:
 
     TestCase test_;
     KernelTargetOptions options_;
+    std::shared_ptr<WorkKeys> keys_;
     Kernel kernel_;
     Snapshot snapshot_;
     UninstrumentedCode uninstrumented_;
     CodeMap code_;
     std::vector<GuestFile> files_;
 
-    WorkKeys keys_;
     std::unique_ptr<Session> session_;
     std::string fork_reason_;
     bool needs_snapshot_ = false;

@@ -2,6 +2,7 @@
 
 #include "schedule/settings.h"
 #include "support/progress.h"
+#include "target/kernel/work_keys.h"
 #include "target/target.h"
 #include "target/test_case.h"
 
@@ -23,6 +24,8 @@ struct KernelTargetOptions {
     Isolation isolation = Isolation::Auto;
     /// Whether the threads have to be able to run at the same moment.
     bool parallel = false;
+    /// For targets that take plans from one search. Null for one that stands alone.
+    std::shared_ptr<WorkKeys> work_keys;
     bool allow_kvm = true;
     double run_time_out = 10;
     double setup_time_out = 60;

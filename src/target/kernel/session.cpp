@@ -27,6 +27,17 @@ uint64_t excess(uint64_t size, uint64_t capacity) {
     return size > capacity ? size - capacity : 0;
 }
 
+void renumber(baton_findings& findings, const WorkKeys::Ids& ids) {
+    const baton_findings before = findings;
+    std::ranges::fill(findings.waits_for, 0);
+
+    for (size_t id = 0; id < BATON_MAX_KERNEL_CONTEXTS; ++id) {
+        if (before.waits_for[id] != 0 && ids[id] < BATON_MAX_KERNEL_CONTEXTS) {
+            findings.waits_for[ids[id]] = static_cast<uint8_t>(ids[before.waits_for[id] - 1] + 1);
+        }
+    }
+}
+
 } // namespace
 
 Session::Session(Snapshot& snapshot, const TestCase& test, std::span<const GuestFile> files,
@@ -57,7 +68,7 @@ void Session::send(const Plan& plan, const Request& request) {
     std::atomic_ref(mailbox.request).store(++requests_);
 }
 
-bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys keys) const {
+bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const {
     const std::span<const Record> records = shared_.records(record_count);
     if (records.empty() || records.back().kind != BATON_HAND_OVER ||
         records.back().value != BATON_NO_CONTEXT || shared_.mailbox().trace.lost_records > 0) {
@@ -65,12 +76,12 @@ bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys keys) const {
     }
 
     Run run = {.context_count = test_.thread_count, .records = {records.begin(), records.end()}};
-    keys.learn(run);
+    keys.learn(run, known_keys_);
     drop_damaged_records(run);
     return ends_in_cycle(Trace(run, code_));
 }
 
-Session::Ending Session::await_reply(double time_out, const WorkKeys& keys) {
+Session::Ending Session::await_reply(double time_out, WorkKeys& keys) {
     baton_mailbox& mailbox = shared_.mailbox();
     const Stopwatch since_request;
     Stopwatch since_start;
@@ -121,7 +132,7 @@ void Session::note_function(Run& run, uint64_t function, std::string_view fate) 
     }
 }
 
-Run Session::collect(WorkKeys& keys) const {
+Run Session::collect(WorkKeys& keys) {
     baton_mailbox& mailbox = shared_.mailbox();
     const baton_trace trace = mailbox.trace;
     const uint64_t output_size = mailbox.output_size;
@@ -146,7 +157,7 @@ Run Session::collect(WorkKeys& keys) const {
     run.losses.device_interrupts = mailbox.findings.device_interrupts;
     note_function(run, mailbox.findings.uncontrolled_function, "ran uncontrolled");
     note_function(run, mailbox.findings.pending_function, "was not ordered");
-    keys.learn(run);
+    renumber(mailbox.findings, keys.learn(run, known_keys_));
     drop_damaged_records(run);
     return run;
 }
@@ -176,7 +187,7 @@ Failure Session::hang(const Attempt& attempt, double time_out) const {
 }
 
 Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
-    keys.write(shared_.mailbox());
+    known_keys_ = keys.write(shared_.mailbox());
     send(plan, request);
     if (requests_ == 1) {
         // The first question indexes the debug information, and the guest is busy for a while.

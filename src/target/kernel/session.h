@@ -52,10 +52,10 @@ private:
     };
 
     void send(const Plan& plan, const Request& request);
-    Ending await_reply(double time_out, const WorkKeys& keys);
-    bool sleeps_in_cycle(uint64_t record_count, WorkKeys keys) const;
+    Ending await_reply(double time_out, WorkKeys& keys);
+    bool sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const;
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
-    Run collect(WorkKeys& keys) const;
+    Run collect(WorkKeys& keys);
     void check_reply() const;
     Failure hang(const Attempt& attempt, double time_out) const;
 
@@ -64,6 +64,8 @@ private:
     SharedMemory shared_;
     std::unique_ptr<Qemu> qemu_;
     uint32_t requests_ = 0;
+    /// How many keys the current run was given.
+    size_t known_keys_ = 0;
 };
 
 } // namespace baton

@@ -1,7 +1,6 @@
-#include "fixtures/toy_target.h"
 #include "schedule/schedule_file.h"
-#include "search/exploration.h"
 #include "search/replay.h"
+#include "searching.h"
 
 #include <gtest/gtest.h>
 #include <random>
@@ -10,19 +9,9 @@
 namespace baton {
 namespace {
 
-using Outputs = std::set<std::string>;
-
 Exploration search(Target& target, unsigned preemptions = 1) {
     Progress progress;
     return explore(target, {.strategy = {.name = "aba", .preemptions = preemptions}}, progress);
-}
-
-Outputs outputs_of(const Findings& findings) {
-    Outputs outputs;
-    for (const Outcome& outcome : findings.outcomes) {
-        outputs.insert(outcome.output);
-    }
-    return outputs;
 }
 
 uint64_t read_and_print(Toy& toy, const std::string& word) {

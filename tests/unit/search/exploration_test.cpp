@@ -50,7 +50,8 @@ TEST(Exploration, StopsAtAFailureOnceAFreshStartConfirmsIt) {
     EXPECT_EQ(result.findings.failures[0].failure.title, "torn");
     EXPECT_EQ(result.findings.failures[0].first_run, result.findings.runs);
     EXPECT_EQ(target.fresh_starts, 1);
-    EXPECT_EQ(target.executions, result.findings.runs + result.confirmations);
+    EXPECT_EQ(target.executions,
+              result.findings.runs + result.confirmations + result.minimisation_runs);
     EXPECT_FALSE(result.coverage.complete);
 }
 
@@ -62,7 +63,7 @@ TEST(Exploration, KeepsGoingIfAskedAndMergesEqualFailures) {
         }
     };
 
-    const Exploration result = search(target, {.keep_going = true});
+    const Exploration result = search(target, {.strategy = {.preemptions = 1}, .keep_going = true});
 
     ASSERT_EQ(result.findings.failures.size(), 1);
     EXPECT_EQ(result.findings.failures[0].runs, 2);
@@ -109,16 +110,17 @@ TEST(Exploration, AFailureIsReportedAsItShowsFromAFreshStart) {
 
 TEST(Exploration, ASpentBudgetIsNotComplete) {
     ToyTarget target(two_increments());
-    const uint64_t needed = search(target).findings.runs;
+    const StrategyOptions bounded = {.preemptions = 1};
+    const uint64_t needed = search(target, {.strategy = bounded}).findings.runs;
 
-    const Exploration cut = search(target, {.max_runs = needed - 1});
+    const Exploration cut = search(target, {.strategy = bounded, .max_runs = needed - 1});
     const Exploration out_of_time = search(target, {.time_out = 0});
 
     EXPECT_EQ(cut.findings.runs, needed - 1);
     EXPECT_FALSE(cut.coverage.complete);
     EXPECT_EQ(out_of_time.findings.runs, 1);
     EXPECT_FALSE(out_of_time.coverage.complete);
-    EXPECT_TRUE(search(target, {.max_runs = needed}).coverage.complete);
+    EXPECT_TRUE(search(target, {.strategy = bounded, .max_runs = needed}).coverage.complete);
 }
 
 TEST(Exploration, StartsOverUntilItHasMadeTheLeastRuns) {
@@ -215,7 +217,7 @@ TEST(Exploration, EachVerdictHasItsOwnExitStatus) {
 }
 
 TEST(Strategies, AnUnknownOneIsRefusedWithTheChoices) {
-    EXPECT_CONTAINS(bad_input_of([] { strategy_kind("abba"); }), "aba, ");
+    EXPECT_CONTAINS(bad_input_of([] { strategy_kind({.name = "abba"}); }), "aba, ");
 }
 
 TEST(Strategies, StressRepeatsItselfForOneSeedAndIsNeverComplete) {

@@ -176,7 +176,7 @@ TEST_F(Minimising, TurnsConstraintsIntoSwitches) {
 
 TEST_F(Minimising, CostsAnOrderlySearchNoRunForOneSwitch) {
     ToyTarget target(double_read());
-    const Exploration exploration = explore(target, {}, progress_);
+    const Exploration exploration = explore(target, {.strategy = {.name = "aba"}}, progress_);
 
     EXPECT_EQ(exploration.verdict(), Verdict::Fail);
     EXPECT_EQ(exploration.minimisation_runs, 0);

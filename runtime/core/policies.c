@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * The random policies. Before each step one of the contexts that can run is chosen:
+ *
+ *  - random walk: any, with equal chances;
+ *  - random priority: the highest, and a context draws a new priority after each of its steps;
+ *  - POS (Yuan, Yang and Gu, CAV 2018): the same, and so do those whose next step conflicts;
+ *  - PCT (Burckhardt et al., ASPLOS 2010): the highest, and at depth - 1 steps that are drawn
+ *    beforehand, the context that takes the step drops below all first priorities.
+ *
+ * A context that spins or yields drops to the bottom, as in PCT's paper, or it would starve the one
+ * that it waits for. Every decision is one that a directed plan can repeat. So where a context
+ * stops at no point, as in a kernel's sleep, the usual one takes over and decides at its own step.
+ */
+#include "internal.h"
+
+/* First priorities lie above this, PCT's lowered ones just below it, and the rest further down. */
+#define LEAST_DRAWN (1ull << 32)
+
+/* SplitMix64, by Steele, Lea and Flood. */
+static uint64_t draw(struct baton_run *run)
+{
+	uint64_t word = run->dice.state += 0x9e3779b97f4a7c15ull;
+
+	word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9ull;
+	word = (word ^ (word >> 27)) * 0x94d049bb133111ebull;
+	return word ^ (word >> 31);
+}
+
+static uint32_t change_count(const struct baton_plan *plan)
+{
+	if (plan->policy != BATON_POLICY_PCT || !plan->depth || !plan->steps)
+		return 0;
+	return (plan->depth < BATON_MAX_PCT_DEPTH ? plan->depth : BATON_MAX_PCT_DEPTH) - 1;
+}
+
+void baton_seed(struct baton_run *run)
+{
+	const struct baton_plan *plan = run->plan;
+
+	run->is_random = plan->policy >= BATON_POLICY_RANDOM_WALK;
+	run->dice.state = plan->seed;
+	run->dice.steps = 0;
+	run->dice.decisions = 0;
+	run->dice.bottom = LEAST_DRAWN - BATON_MAX_PCT_DEPTH;
+
+	for (uint32_t index = 0; index < change_count(plan); index++)
+		run->dice.changes[index] = (uint32_t)(1 + draw(run) % plan->steps);
+}
+
+void baton_demote(struct baton_context *context)
+{
+	context->odds.priority = --context->run->dice.bottom;
+}
+
+static bool can_be_roused(const struct baton_context *context)
+{
+	return context->odds.rousable && baton_state_of(context) == BATON_BLOCKED;
+}
+
+static bool is_eligible(const struct baton_context *context)
+{
+	return baton_is_worth_a_turn(context) || baton_may_run_early(context) ||
+	       can_be_roused(context);
+}
+
+static struct baton_context *choose(struct baton_run *run)
+{
+	struct baton_context *best = NULL;
+
+	for (uint32_t id = 0; id < run->context_count; id++) {
+		struct baton_context *context = run->contexts[id];
+
+		if (!is_eligible(context))
+			continue;
+
+		if (!context->odds.priority || run->plan->policy == BATON_POLICY_RANDOM_WALK)
+			context->odds.priority = draw(run) | LEAST_DRAWN;
+		if (!best || context->odds.priority > best->odds.priority)
+			best = context;
+	}
+	return best;
+}
+
+/* A plan has room for only so many. */
+static bool may_decide(const struct baton_run *run)
+{
+	return run->dice.decisions < BATON_MAX_ACTIONS && run->trace->count < run->capacity;
+}
+
+static void record_decision(struct baton_context *context, enum baton_action_kind kind,
+			    uint64_t point, const struct baton_context *other)
+{
+	context->run->dice.decisions++;
+	baton_append(context, (struct baton_record){
+				      .kind = BATON_DECISION,
+				      .size = kind,
+				      .value = other->id,
+				      .point = point,
+			      });
+	baton_spin_reset(&context->spin);
+}
+
+/* One that has been woken runs to its next step anyway, and that is another choice. */
+static void appoint(struct baton_context *holder, struct baton_context *next)
+{
+	if (can_be_roused(next)) {
+		holder->run->executor->rouse(holder, next);
+		baton_demote(next);
+	}
+	next->odds.chosen = next->odds.at_step || !next->odds.has_stepped;
+}
+
+static bool conflict(const struct baton_odds *one, const struct baton_odds *other)
+{
+	return (one->changes || other->changes) && (one->address - other->address < other->size ||
+						    other->address - one->address < one->size);
+}
+
+static void take_step(struct baton_context *context)
+{
+	struct baton_run *run = context->run;
+	const uint32_t policy = run->plan->policy;
+
+	run->dice.steps++;
+	for (uint32_t index = 0; index < change_count(run->plan); index++) {
+		if (run->dice.changes[index] == run->dice.steps)
+			context->odds.priority = LEAST_DRAWN - 1 - index;
+	}
+
+	if (policy != BATON_POLICY_PCT)
+		context->odds.priority = 0;
+
+	for (uint32_t id = 0; policy == BATON_POLICY_POS && id < run->context_count; id++) {
+		struct baton_odds *other = &run->contexts[id]->odds;
+
+		if (other->at_step && conflict(&context->odds, other))
+			other->priority = 0;
+	}
+}
+
+static void await_choice(struct baton_context *context, const struct baton_record *point)
+{
+	for (bool arrived = false; !context->odds.chosen && may_decide(context->run);) {
+		struct baton_context *next = choose(context->run);
+
+		if (!next || next == context)
+			return;
+
+		if (!arrived)
+			baton_record_arrival(context, *point);
+		arrived = true;
+
+		appoint(context, next);
+		record_decision(context, BATON_SWITCH, point->point, next);
+		baton_pass(context, next, BATON_REASON_SWITCH, 0);
+		baton_wait(context);
+	}
+}
+
+static bool is_step(struct baton_context *context, const struct baton_record *point)
+{
+	const struct baton_executor *executor = context->run->executor;
+	const uint64_t path = context->names.frames[context->names.depth].path;
+
+	/* The path of a mark has its name in it, which the host does not follow. */
+	const uint64_t site = baton_mix(point->kind == BATON_MARK ? 0 : path,
+					baton_place(point->pc, point->kind));
+
+	return baton_has_site(context->run->plan->sites, site) &&
+	       (!executor->may_stop || executor->may_stop(context));
+}
+
+void baton_apply_policy(struct baton_context *context, const struct baton_record *point)
+{
+	struct baton_odds *odds = &context->odds;
+
+	if (!baton_ends_turn(point) && is_step(context, point)) {
+		odds->address = point->address;
+		odds->size = point->size;
+		odds->changes = point->kind != BATON_READ;
+
+		odds->at_step = true;
+		await_choice(context, point);
+		odds->at_step = false;
+		odds->chosen = false;
+		odds->has_stepped = true;
+		take_step(context);
+	}
+
+	odds->rousable = point->kind == BATON_BLOCK && (point->flags & BATON_ROUSABLE);
+	odds->names_successor = baton_ends_turn(point);
+	odds->picks = point->kind == BATON_NOTIFY;
+}
+
+struct baton_context *baton_random_successor(struct baton_context *context,
+					     struct baton_context *usual)
+{
+	struct baton_context *next;
+
+	if (!context->odds.names_successor || !may_decide(context->run))
+		return usual;
+
+	context->odds.names_successor = false;
+	next = choose(context->run);
+	if (!next)
+		return usual;
+
+	appoint(context, next);
+	if (next != usual)
+		record_decision(context, BATON_SWITCH, context->last_point, next);
+	return next;
+}
+
+struct baton_context *baton_random_pick(struct baton_context *context, baton_wait_test waits,
+					const void *argument)
+{
+	struct baton_run *run = context->run;
+	struct baton_context *picked = NULL;
+	uint32_t count = 0;
+
+	if (!context->odds.picks || !may_decide(run))
+		return NULL;
+
+	context->odds.picks = false;
+	for (uint32_t id = 0; id < run->context_count; id++) {
+		if (waits(run->contexts[id], argument) && draw(run) % ++count == 0)
+			picked = run->contexts[id];
+	}
+	if (count < 2)
+		return NULL;
+
+	record_decision(context, BATON_PICK, context->last_point, picked);
+	return picked;
+}

@@ -1,0 +1,135 @@
+#include "search/frontier.h"
+
+#include "support/text.h"
+
+#include <utility>
+
+namespace baton {
+namespace {
+
+/// Far more than any budget runs, and few enough to keep in memory.
+constexpr size_t most_queued = 400000;
+
+/// How often a plan is run before its point is given up as one that does not recur.
+constexpr unsigned most_tries = 3;
+
+std::string bound_of(unsigned preemptions) {
+    return "every schedule with " +
+           (preemptions == 0 ? "no preemption" : "up to " + counted(preemptions, "preemption"));
+}
+
+} // namespace
+
+Frontier::Frontier(Bounds bounds) : bounds_(bounds) {
+    add(plain_branch());
+}
+
+bool Frontier::is_within_bounds(const Branch& branch) const {
+    return (bounds_.deepens || branch.preemptions <= bounds_.required) &&
+           branch.switches() <= BATON_MAX_ACTIONS;
+}
+
+void Frontier::enqueue(const Branch& branch) {
+    const unsigned least = bounds_.by_switches ? bounds_.required : 0;
+    queues_[{std::max<unsigned>(branch.preemptions, least), branch.switches()}].push_back(branch);
+    states_[branch.identity].is_queued = true;
+    ++queued_;
+    ++open_[branch.preemptions];
+}
+
+void Frontier::add(const Branch& branch) {
+    if (const auto known = states_.find(branch.identity); known != states_.end()) {
+        known->second.is_needed = true;
+        return;
+    }
+
+    // What is required must not lose its room to what is not.
+    const bool has_room =
+        queued_ < (branch.preemptions <= bounds_.required ? most_queued : most_queued / 2);
+    if (!is_within_bounds(branch) || !has_room) {
+        has_overflowed_ |= is_within_bounds(branch);
+        note_gap(branch.preemptions);
+        return;
+    }
+
+    enqueue(branch);
+    states_[branch.identity].is_needed = true;
+}
+
+void Frontier::rule_out(uint64_t identity) {
+    states_.try_emplace(identity);
+}
+
+std::optional<Branch> Frontier::take() {
+    while (!queues_.empty()) {
+        std::deque<Branch>& queue = queues_.begin()->second;
+        Branch branch = std::move(queue.front());
+        queue.pop_front();
+        --queued_;
+        if (queue.empty()) {
+            queues_.erase(queues_.begin());
+        }
+
+        if (std::exchange(states_[branch.identity].is_queued, false)) {
+            return branch;
+        }
+    }
+    return std::nullopt;
+}
+
+bool Frontier::claim(const Branch& branch) {
+    const auto [state, is_new] = states_.try_emplace(branch.identity);
+    if (is_new) {
+        ++open_[branch.preemptions];
+    }
+    return is_new || std::exchange(state->second.is_queued, false);
+}
+
+void Frontier::close(unsigned preemptions) {
+    // The same plan can count differently where two runs differ by chance.
+    auto level = open_.lower_bound(preemptions);
+    if (level == open_.end()) {
+        --level;
+    }
+    if (--level->second == 0) {
+        open_.erase(level);
+    }
+}
+
+void Frontier::finish(const Branch& branch) {
+    close(branch.preemptions);
+}
+
+void Frontier::miss(const Branch& branch) {
+    close(branch.preemptions);
+
+    State& state = states_[branch.identity];
+    if (!state.is_needed) {
+        states_.erase(branch.identity);
+    } else if (++state.tries < most_tries) {
+        enqueue(branch);
+    } else {
+        unreached_ += branch.preemptions <= bounds_.required ? 1 : 0;
+        note_gap(branch.preemptions);
+    }
+}
+
+Coverage Frontier::coverage() const {
+    const unsigned first_open =
+        std::min(first_gap_, open_.empty() ? UINT32_MAX : open_.begin()->first);
+    Coverage coverage = {.bound = bound_of(bounds_.required),
+                         .complete = first_open > bounds_.required,
+                         .unreached = unreached_};
+
+    for (const auto& [preemptions, count] : open_) {
+        (preemptions <= bounds_.required ? coverage.remaining : coverage.beyond) += count;
+    }
+    if (coverage.complete && bounds_.deepens) {
+        coverage.bound = first_open == UINT32_MAX ? "every schedule" : bound_of(first_open - 1);
+    } else if (!coverage.complete && first_open > 0) {
+        coverage.lesser_bound = bound_of(first_open - 1);
+    }
+    return coverage;
+}
+
+} // namespace baton

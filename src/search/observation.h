@@ -1,0 +1,56 @@
+#pragma once
+
+#include "search/course.h"
+#include "trace/reversible.h"
+
+#include <algorithm>
+
+namespace baton {
+
+/// A run as a strategy sees it. Each analysis is made when it is first asked for.
+class Observation {
+public:
+    /// Both must outlive it. For a random run, `plan` is the directed one that repeats it.
+    Observation(const Plan& plan, const Trace& trace) : plan_(plan), trace_(trace) {}
+    Observation(const Observation&) = delete;
+    Observation& operator=(const Observation&) = delete;
+
+    const Plan& plan() const { return plan_; }
+    const Trace& trace() const { return trace_; }
+
+    const Events& events() const { return events_ ? *events_ : events_.emplace(trace_); }
+
+    const Readiness& readiness() const {
+        return readiness_ ? *readiness_ : readiness_.emplace(trace_);
+    }
+
+    const Course& course() const {
+        return course_ ? *course_ : course_.emplace(plan_, trace_, readiness());
+    }
+
+    const std::vector<Reversible>& reversible() const {
+        return reversible_ ? *reversible_
+                           : reversible_.emplace(find_reversible(trace_, events(), readiness()));
+    }
+
+    /// Whether two contexts touched the same memory, or one waited for an object.
+    bool has_communication() const;
+
+private:
+    const Plan& plan_;
+    const Trace& trace_;
+    mutable std::optional<Events> events_;
+    mutable std::optional<Readiness> readiness_;
+    mutable std::optional<Course> course_;
+    mutable std::optional<std::vector<Reversible>> reversible_;
+};
+
+inline bool Observation::has_communication() const {
+    return std::ranges::any_of(events().all(), &Event::contested) ||
+           std::ranges::any_of(trace_.run().records, [](const Record& record) {
+               return record.kind == BATON_CANCELLED ||
+                      (record.kind == BATON_BLOCK && record.address != 0);
+           });
+}
+
+} // namespace baton

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "fixtures/toy_target.h"
+#include "search/exploration.h"
+
+#include <set>
+
+namespace baton {
+
+using Outputs = std::set<std::string>;
+
+inline Exploration search_with(Target& target, const ExplorationOptions& options) {
+    Progress progress;
+    return explore(target, options, progress);
+}
+
+inline Outputs outputs_of(const Findings& findings) {
+    Outputs outputs;
+    for (const Outcome& outcome : findings.outcomes) {
+        outputs.insert(outcome.output);
+    }
+    return outputs;
+}
+
+} // namespace baton
