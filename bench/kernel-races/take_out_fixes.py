@@ -42,6 +42,47 @@ EDITS = {
     "9c225f2655e3": [
         Edit("fs/file.c", "file_needs_f_pos_lock", r"file_count\(file\) > 1 \|\| ", ""),
     ],
+    "CVE-2017-17712": [
+        Edit(
+            "net/ipv4/raw.c",
+            "raw_sendmsg",
+            r"(if \(!?)hdrincl(\) \{\n\t\trfv|\)\n\t\terr = raw_send_hdrinc)",
+            r"\1inet_test_bit(HDRINCL, sk)\2",
+        ),
+        # As INIT_STACK_ALL_ZERO does. Otherwise an earlier call may have left a valid value there.
+        Edit("net/ipv4/raw.c", "raw_sendmsg", "raw_frag_vec rfv;", "raw_frag_vec rfv = {};"),
+    ],
+    "CVE-2013-7026": [
+        Edit("ipc/shm.c", "shmctl_do_lock", r"\tif \(!ipc_valid_object\(.*\n.*\n.*\n\t\}\n", ""),
+    ],
+    "CVE-2017-7533": [
+        Edit("fs/notify/fsnotify.c", "__fsnotify_parent", pattern, replacement)
+        for pattern, replacement in [
+            (r"\tstruct name_snapshot name;\n", ""),
+            (r"\t\ttake_dentry_name_snapshot\(.*\n", ""),
+            (r"&name\.name", "&dentry->d_name"),
+            (r"\tif \(file_name\)\n\t\trelease_dentry_name_snapshot\(.*\n", ""),
+        ]
+    ],
+    "CVE-2017-15649": [
+        Edit("net/packet/af_packet.c", "fanout_add", r"\tspin_(un)?lock\(&po->bind_lock\);\n", ""),
+    ],
+    "CVE-2016-8655": [
+        Edit(
+            "net/packet/af_packet.c",
+            "packet_setsockopt",
+            r"\t\tlock_sock\(sk\);\n((.*\n){3}.*po->tp_version = val;\n.*\n.*\n).*release_sock.*\n",
+            r"\1",
+        ),
+    ],
+    "CVE-2021-47069": [
+        Edit("ipc/mqueue.c", "__pipelined_op", pattern, replacement)
+        for pattern, replacement in [
+            (r"\tstruct task_struct \*task;\n\n", ""),
+            (r"task = get_task_struct", "get_task_struct"),
+            (r"\(wake_q, task\)", "(wake_q, this->task)"),
+        ]
+    ],
     "CVE-2020-29661": [
         Edit("drivers/tty/tty_jobctrl.c", "tiocspgrp", r"&real_tty->ctrl\.lock", "&tty->ctrl.lock"),
     ],
@@ -87,7 +128,7 @@ UNRELATED_LINES = [
 
 
 def apply(edit: Edit, text: str) -> str:
-    definition = rf"^\w[^\n;]*\b{edit.function}\([^;{{]*\)\n\{{\n.*?^\}}\n"
+    definition = rf"^(\w[^\n;]*)?\b{edit.function}\([^;{{]*\)\n\{{\n.*?^\}}\n"
     found = re.search(definition, text, re.MULTILINE | re.DOTALL)
     if not found:
         sys.exit(f"{edit.file} does not define {edit.function}")

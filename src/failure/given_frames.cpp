@@ -33,9 +33,9 @@ constexpr std::string_view library_functions[] = {
 constexpr std::string_view library_files[] = {"*/libsanitizer/*", "*/compiler-rt/*",
                                               "*/include/c++/*"};
 
-/// Takes a last word such as "fs/file.c:12" or "a.c:12:5" off the text.
+/// Takes "fs/file.c:12" or "/my work/a.c:12:5" off the end of the text.
 bool take_place(std::string_view& text, Frame& frame) {
-    const size_t space = text.rfind(' ');
+    const size_t space = std::min(text.find(" /"), text.rfind(' '));
     if (space == std::string_view::npos) {
         return false;
     }
@@ -69,7 +69,12 @@ std::optional<Frame> sanitizer_frame(std::string_view text) {
 
     Frame frame;
     if (!take_place(text, frame)) {
-        text = text.substr(0, std::min(text.find(" <null>"), text.find(" /")));
+        // It may still name a file, or an object.
+        const size_t last = text.rfind(' ');
+        const bool has_file = last != std::string_view::npos && contains(text.substr(last), ".") &&
+                              !text.ends_with(')');
+        text = text.substr(0, std::min({text.find(" <null>"), text.find(" /"),
+                                        has_file ? last : text.size()}));
     }
     frame.function = plain_name(text);
     return frame.function.empty() ? std::nullopt : std::optional(frame);

@@ -100,8 +100,6 @@ std::string describe_missed_report(const Exploration& exploration) {
     if (!exploration.unreached_functions.empty()) {
         text += fmt::format(" The test's threads never reached these of its functions: {}.",
                             fmt::join(exploration.unreached_functions, ", "));
-    } else if (exploration.findings.has_confirmed_failure() && exploration.coverage.remaining > 0) {
-        text += " With --keep-going, the search goes on after a failure.";
     }
     return text;
 }

@@ -24,6 +24,7 @@ public:
         : target_(target), options_(options), progress_(progress),
           kind_(strategy_kind(options.strategy)), strategy_options_(options.strategy) {
         if (options.report) {
+            result_.report = options_.report;
             strategy_options_.leads = &leads_.emplace(*options.report);
         }
         strategy_options_.sees_every_wait = target.sees_every_wait();
@@ -62,7 +63,6 @@ private:
             result_.shortfall = "the search was required to be complete";
         }
 
-        result_.report = options_.report;
         if (leads_ && !kind_.uncontrolled) {
             result_.unreached_functions = leads_->unreached();
         }
@@ -139,7 +139,9 @@ private:
         const bool is_futile =
             run.skipped ||
             (result_.findings.runs == 1 && run.losses.time_outs > 0 && target.sees_every_wait());
-        return !is_futile && (options_.keep_going || !result_.findings.has_confirmed_failure());
+        const bool is_found = options_.report ? result_.has_reported_failure()
+                                              : result_.findings.has_confirmed_failure();
+        return !is_futile && (options_.keep_going || !is_found);
     }
 
     /// The failure may be the late effect of an earlier run, and its schedule then useless.

@@ -8,7 +8,16 @@ from xml.etree import ElementTree
 
 from harness import BAD_INPUT, BATON, BROKEN, FAILURE, INCONCLUSIVE, PASS, ROOT, CommandTest
 
-CORRECT = "int main(void) { return 0; }\n"
+CORRECT = """
+#include <pthread.h>
+static void *idle(void *nothing) { return nothing; }
+static void run_a_thread(void) {
+    pthread_t id;
+    pthread_create(&id, 0, idle, 0);
+    pthread_join(id, 0);
+}
+int main(int count, char **words) { run_a_thread(); }
+"""
 
 
 def rows(table):
@@ -112,7 +121,7 @@ class BenchmarkTest(CommandTest):
         self.assertEqual(rows(table)[2][2], "0/1, 1 inconclusive")
 
     def test_a_schedule_gives_its_settings(self):
-        self.write("echo.c", "#include <stdio.h>\nint main(int n, char **words) { puts(words[1]); }")
+        self.write("echo.c", "#include <stdio.h>" + CORRECT.replace("(); }", "(); puts(words[1]); }"))
         self.write("echo.toml", 'format = 1\narguments = ["bad"]\nfail-on-output = "^bad"\n')
         self.assertEqual(rows(self.bench(tests="echo.c").stdout)[2][2], "1/1")
         self.assertEqual(rows(self.bench("--", "--", "good", tests="echo.c").stdout)[2][2], "0/1")

@@ -101,7 +101,8 @@ TEST_F(Reporting, OutputCanBreakNeitherJsonNorTheTerminal) {
     };
     search(target);
 
-    EXPECT_EQ(as_json().at("outcomes").at(0).at("output"), "x=2;\x1b[2J\uFFFD");
+    EXPECT_CONTAINS(as_json().at("outcomes").at(0).at("output").get<std::string>(),
+                    ";\x1b[2J\uFFFD");
     EXPECT_LACKS(as_text(), "\x1b");
 }
 

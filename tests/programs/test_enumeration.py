@@ -1,0 +1,187 @@
+"""On generated programs, `bounded` reaches exactly the outcomes of a brute-force enumeration."""
+
+import random
+import unittest
+
+from harness import CommandTest, outputs, repeats
+
+NO_BOUND = 40
+WORDS = 2
+DEADLOCK = "deadlock"
+
+PRELUDE = """
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static volatile int word[2];
+static long seen[3];
+static pthread_t ids[3];
+static pthread_mutex_t mutex[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+static sem_t semaphore;
+"""
+
+STATEMENTS = {
+    "read": "own = own * 10 + 1 + word[{0}];",
+    "write": "word[{0}] = 1 + (own + {1}) % 4;",
+    "lock": "pthread_mutex_lock(&mutex[{0}]);",
+    "unlock": "pthread_mutex_unlock(&mutex[{0}]);",
+    "wait": "pthread_cond_wait(&condition, &mutex[0]);",
+    "relock": "",
+    "signal": "pthread_cond_signal(&condition);",
+    "broadcast": "pthread_cond_broadcast(&condition);",
+    "post": "sem_post(&semaphore);",
+    "take": "sem_wait(&semaphore);",
+    "try": "own = own * 10 + (sem_trywait(&semaphore) ? 7 : 8);",
+    "spawn": "pthread_create(&ids[{0}], NULL, program{2}_thread{0}, NULL);",
+    "join": "pthread_join(ids[{0}], NULL);",
+}
+
+
+def generate(seed):
+    """Three threads, each a list of (operation, object, operand). The first starts the others."""
+    dice = random.Random(seed)
+
+    def access():
+        return [(dice.choice(["read", "write"]), dice.randrange(WORDS), dice.randrange(3))]
+
+    def locked(lock, body):
+        return [("lock", lock, 0), *body, ("unlock", lock, 0)]
+
+    def statement():
+        lock = dice.randrange(2)
+        choices = [
+            access(),
+            access() + access(),
+            locked(lock, access()),
+            locked(lock, locked(1 - lock, access())),
+            [(dice.choice(["post", "post", "take", "try"]), 0, 0)] + access(),
+        ]
+        if seed % 2:
+            choices.append(locked(0, [("wait", 0, 0), ("relock", 0, 0), *access()]))
+            choices.append(access() + [(dice.choice(["signal", "broadcast"]), 0, 0)])
+        return dice.choice(choices)
+
+    def block(least, most):
+        return [step for _ in range(dice.randint(least, most)) for step in statement()]
+
+    main = [("spawn", 1, 0), *block(0, 1), ("spawn", 2, 0), *block(0, 1)]
+    main += [("join", 1, 0), *block(0, 1), ("join", 2, 0)]
+    return [main, block(1, 2), block(1, 2)]
+
+
+def source_of(programs):
+    text = PRELUDE
+    for seed, threads in programs.items():
+        for number, steps in reversed(list(enumerate(threads))):
+            body = "\n".join(STATEMENTS[name].format(*rest, seed) for name, *rest in steps)
+            text += f"static void *program{seed}_thread{number}(void *unused) {{\nlong own = 0;\n"
+            text += f"{body}\nseen[{number}] = own;\nreturn unused;\n}}\n"
+
+    cases = "".join(f"case {seed}: program{seed}_thread0(NULL); break;\n" for seed in programs)
+    return f"""{text}
+    int main(int count, char **words) {{
+        sem_init(&semaphore, 0, 0);
+        switch (atoi(words[1])) {{ {cases} }}
+        printf("%ld %ld %ld %d %d", seen[0], seen[1], seen[2], word[0], word[1]);
+    }}
+    """
+
+
+class Model:
+    """A state is a dict of small values. A thread that blocks passes the turn on for nothing."""
+
+    def __init__(self, threads):
+        self.threads = threads
+        self.visited = set()
+        self.outcomes = set()
+
+    def next_step(self, state, thread):
+        place = state.get(("place", thread), 0 if thread == 0 else None)
+        steps = self.threads[thread]
+        return None if place is None or place == len(steps) else steps[place]
+
+    def can_go(self, state, thread):
+        name, target, _ = self.next_step(state, thread)
+        return {
+            "lock": not state.get(("held", target)),
+            "relock": not state.get(("held", 0)),
+            "take": state.get("count", 0) > 0,
+            "join": self.next_step(state, target) is None,
+        }.get(name, True)
+
+    def can_run(self, state, thread):
+        if self.next_step(state, thread) is None or state.get(("waits", thread)):
+            return False
+        return not state.get(("blocked", thread)) or self.can_go(state, thread)
+
+    def successors(self, state, thread):
+        if not self.can_go(state, thread):
+            return [{**state, ("blocked", thread): True}]
+
+        name, target, operand = self.next_step(state, thread)
+        own, count = state.get(("own", thread), 0), state.get("count", 0)
+        waiters = [other for other in range(3) if state.get(("waits", other))]
+        changes = {
+            "read": [{("own", thread): own * 10 + 1 + state.get(("word", target), 0)}],
+            "write": [{("word", target): 1 + (own + operand) % 4}],
+            "lock": [{("held", target): True}],
+            "relock": [{("held", 0): True}],
+            "unlock": [{("held", target): False}],
+            "wait": [{("held", 0): False, ("waits", thread): True}],
+            "signal": [{("waits", other): False} for other in waiters],
+            "broadcast": [{("waits", other): False for other in waiters}],
+            "post": [{"count": count + 1}],
+            "take": [{"count": count - 1}],
+            "try": [{"count": max(count - 1, 0), ("own", thread): own * 10 + (8 if count else 7)}],
+            "spawn": [{("place", target): 0}],
+        }.get(name)
+        moved = {("place", thread): state.get(("place", thread), 0) + 1, ("blocked", thread): False}
+        return [{**state, **moved, **change} for change in changes or [{}]]
+
+    def visit(self, state, last, preemptions):
+        key = (frozenset(state.items()), *((last, preemptions) if preemptions < NO_BOUND else ()))
+        if key in self.visited:
+            return
+        self.visited.add(key)
+
+        runnable = [thread for thread in range(3) if self.can_run(state, thread)]
+        for thread in runnable:
+            cost = preemptions < NO_BOUND and last in runnable and thread != last
+            for successor in self.successors(state, thread) if cost <= preemptions else []:
+                self.visit(successor, thread, preemptions - cost)
+
+        if not runnable and self.next_step(state, 0):
+            self.outcomes.add(DEADLOCK)
+        elif not runnable:
+            keys = [("own", 0), ("own", 1), ("own", 2), ("word", 0), ("word", 1)]
+            self.outcomes.add(" ".join(str(state.get(key, 0)) for key in keys))
+
+
+class Enumeration(CommandTest):
+    def test_generated_programs(self):
+        programs = {seed: generate(seed) for seed in range(repeats(30, 400))}
+        self.baton("cc", "-g", self.write("all.c", source_of(programs)), "-o", "all", "-pthread")
+
+        for seed, threads in programs.items():
+            for bound in (0, 1, 2, NO_BOUND):
+                model = Model(threads)
+                model.visit({}, 0, bound)
+                if len(model.outcomes) > 60:
+                    continue
+
+                with self.subTest(seed=seed, bound=bound, threads=threads):
+                    options = ["--strategy", "bounded", "--preemptions", bound, "--keep-going"]
+                    options += ["--max-runs", 100000, "--", seed]
+                    status = int(DEADLOCK in model.outcomes)
+                    result = self.json("explore", "./all", *options, status=status)
+
+                    reached = outputs(result) | {found["kind"] for found in result["failures"]}
+                    self.assertEqual(reached, model.outcomes)
+                    self.assertTrue(result["complete"])
+
+
+if __name__ == "__main__":
+    unittest.main()
