@@ -177,5 +177,5 @@ int __init baton_register_probes(void)
 	       register_trace_sched_process_exit(on_exit, NULL) ?:
 	       register_trace_workqueue_queue_work(on_queue_work, NULL) ?:
 	       register_trace_irq_handler_entry(on_interrupt, NULL) ?:
-	       register_trace_sys_enter(on_syscall, NULL);
+	       register_trace_sys_enter(on_syscall, NULL) ?: baton_watch_softirqs();
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Code that runs on a thread's time but not on its behalf, and would differ from run to run. */
 #include <linux/hardirq.h>
+#include <linux/interrupt.h>
 #include <linux/kasan.h>
 #include <linux/printk.h>
 #include <linux/smp.h>
+#include <trace/events/irq.h>
 
 #include "runtime.h"
 
@@ -31,6 +33,39 @@ BATON_WRAP(void, irq_exit_rcu, void)
 	__real_irq_exit_rcu();
 	this_cpu_dec(baton_interrupts);
 	baton_end_quiet(this_cpu_read(baton_running));
+}
+
+/* A tick that finds softirqs masked leaves its own to whichever thread unmasks them. */
+static bool is_of_the_tick(unsigned int softirq)
+{
+	return BIT(softirq) &
+	       (BIT(TIMER_SOFTIRQ) | BIT(HRTIMER_SOFTIRQ) | BIT(SCHED_SOFTIRQ) | BIT(RCU_SOFTIRQ));
+}
+
+static void on_softirq_entry(void *data, unsigned int softirq)
+{
+	if (is_of_the_tick(softirq)) {
+		baton_begin_quiet();
+		this_cpu_inc(baton_interrupts);
+	}
+}
+
+static void on_softirq_exit(void *data, unsigned int softirq)
+{
+	if (is_of_the_tick(softirq)) {
+		this_cpu_dec(baton_interrupts);
+		baton_end_quiet(this_cpu_read(baton_running));
+	}
+}
+
+/* Under PREEMPT_RT a softirq can lose its CPU, and with it these counts. */
+int __init baton_watch_softirqs(void)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return 0;
+
+	return register_trace_softirq_entry(on_softirq_entry, NULL)
+		       ?: register_trace_softirq_exit(on_softirq_exit, NULL);
 }
 
 /* Losing the CPU to another task. */

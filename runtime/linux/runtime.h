@@ -159,6 +159,9 @@ static __always_inline struct baton_thread *baton_traced(void)
 		baton_unmute(thread);                       \
 	} while (0)
 
+/* quiet.c */
+int baton_watch_softirqs(void);
+
 /* cpu_wait.c */
 extern const struct baton_executor baton_cpu_executor;
 

@@ -73,8 +73,8 @@ std::optional<Frame> sanitizer_frame(std::string_view text) {
         const size_t last = text.rfind(' ');
         const bool has_file = last != std::string_view::npos && contains(text.substr(last), ".") &&
                               !text.ends_with(')');
-        text = text.substr(0, std::min({text.find(" <null>"), text.find(" /"),
-                                        has_file ? last : text.size()}));
+        text = text.substr(
+            0, std::min({text.find(" <null>"), text.find(" /"), has_file ? last : text.size()}));
     }
     frame.function = plain_name(text);
     return frame.function.empty() ? std::nullopt : std::optional(frame);

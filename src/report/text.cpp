@@ -122,6 +122,18 @@ std::string extent_of(const Exploration& exploration) {
            (coverage.lesser_bound.empty() ? "" : " (it covered " + coverage.lesser_bound + ")");
 }
 
+/// The one that needs most preemptions, and of those the one with fewest runs. A search that skips
+/// equivalent orders may give the most ordinary outcome only once.
+size_t hardest_outcome(const Results& results) {
+    size_t hardest = 0;
+    for (size_t index = 0; index < results.outcomes.size(); ++index) {
+        if (results.outcomes[index].preemptions >= results.outcomes[hardest].preemptions) {
+            hardest = index;
+        }
+    }
+    return hardest;
+}
+
 std::string match_line(const Exploration& exploration, const FoundFailure& found) {
     if (!exploration.report) {
         return "";
@@ -181,9 +193,10 @@ std::string exploration_text(const Exploration& exploration, const Results& resu
     }
 
     if (findings.failures.empty() && findings.outcomes.size() > 1) {
-        text += block("Rarest, " + on_one_line(findings.outcomes.back().output),
-                      results.outcomes.back().diagram);
-        text += replay_line(replay_command, results.outcomes.back());
+        const size_t hardest = hardest_outcome(results);
+        text += block("Hardest to reach, " + on_one_line(findings.outcomes[hardest].output),
+                      results.outcomes[hardest].diagram);
+        text += replay_line(replay_command, results.outcomes[hardest]);
     }
     return text + kernel_line(results.account) + isolation_line(results.account) +
            warning_lines(results.warnings);

@@ -14,6 +14,10 @@ namespace {
 /// Plans are asked for this far ahead, so that a target seldom waits for a slower one.
 constexpr unsigned plans_per_job = 3;
 
+/// After so many runs, a single target makes the next while the last is analysed. Before that, each
+/// plan is worth what the last run has taught.
+constexpr uint64_t runs_in_step = 64;
+
 struct Ticket {
     uint64_t number;
     Plan plan;
@@ -21,12 +25,15 @@ struct Ticket {
 
 /// Its members refer to each other, so it stays where it is made.
 struct Execution {
-    Execution(Ticket ticket, Target& target)
-        : number(ticket.number), plan(std::move(ticket.plan)), run(execute(plan, target)),
-          trace(run, target.code()), seen(plan, trace) {}
+    Execution(Ticket ticket, Target& target, const Plan* following)
+        : number(ticket.number), plan(std::move(ticket.plan)),
+          run(execute(plan, target, following)), trace(run, target.code()), seen(plan, trace) {}
 
-    static Run execute(Plan& plan, Target& target) {
+    static Run execute(Plan& plan, Target& target, const Plan* following) {
         Run run = target.execute(plan);
+        if (following != nullptr) {
+            target.begin(*following);
+        }
         if (plan.is_random()) {
             plan = make_directed(plan, run);
         }
@@ -42,8 +49,9 @@ struct Execution {
 
 class Jobs {
 public:
-    Jobs(Dispatcher& dispatcher, unsigned count)
-        : dispatcher_(dispatcher), window_(count == 1 ? 1 : count * plans_per_job) {
+    Jobs(Dispatcher& dispatcher, unsigned count, const Target& first)
+        : dispatcher_(dispatcher), window_(count == 1 ? 1 : count * plans_per_job),
+          works_ahead_(count == 1 && first.can_work_ahead()) {
         issue(ask_for_plans());
     }
 
@@ -69,8 +77,11 @@ public:
             } else if (!waiting_.empty()) {
                 Ticket ticket = std::move(waiting_.front());
                 waiting_.pop_front();
+                const Plan* following =
+                    works_ahead_ && !waiting_.empty() ? &waiting_.front().plan : nullptr;
                 lock.unlock();
-                dispatcher_.prepare(finished.emplace_back(std::move(ticket), target).seen);
+                dispatcher_.prepare(
+                    finished.emplace_back(std::move(ticket), target, following).seen);
                 lock.lock();
             } else {
                 changed_.wait(lock);
@@ -87,7 +98,8 @@ public:
 private:
     std::vector<Plan> ask_for_plans() {
         std::vector<Plan> plans;
-        for (; outstanding_ < window_; ++outstanding_) {
+        const unsigned window = works_ahead_ && issued_ >= runs_in_step ? 2 : window_;
+        for (; outstanding_ < window; ++outstanding_) {
             std::optional<Plan> plan = dispatcher_.next();
             if (!plan) {
                 break;
@@ -122,6 +134,7 @@ private:
 
     Dispatcher& dispatcher_;
     unsigned window_;
+    bool works_ahead_;
     unsigned outstanding_ = 0;
     bool has_ended_ = false;
 
@@ -136,7 +149,7 @@ private:
 } // namespace
 
 void run_jobs(Dispatcher& dispatcher, Target& first, unsigned count, const AnotherTarget& open) {
-    Jobs jobs(dispatcher, count);
+    Jobs jobs(dispatcher, count, first);
     {
         std::vector<std::jthread> others;
         jobs.guard([&] {

@@ -29,6 +29,9 @@ public:
         : WrappedTarget(std::move(target)), unresolved_(std::move(names)) {}
 
     /// An allocation may exist only in some orders, or only once another has failed.
+    /// The plans that it executes are not those that it is given.
+    bool can_work_ahead() const override { return false; }
+
     Run execute(const Plan& plan) override {
         for (;;) {
             Plan whole = plan;

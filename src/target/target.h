@@ -14,6 +14,12 @@ public:
     /// A failure of the test is part of the run. An Error means that there was no run to be had.
     virtual Run execute(const Plan& plan) = 0;
 
+    /// Whether a run goes on by itself, so that begin() saves time.
+    virtual bool can_work_ahead() const { return false; }
+
+    /// May start a run, which execute() then only has to wait for. Any other plan drops it.
+    virtual void begin(const Plan& /*plan*/) {}
+
     /// Makes the next run independent of all earlier ones.
     virtual void start_afresh() = 0;
 

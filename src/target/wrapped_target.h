@@ -11,6 +11,8 @@ class WrappedTarget : public Target {
 public:
     explicit WrappedTarget(std::unique_ptr<Target> inner) : inner_(std::move(inner)) {}
 
+    bool can_work_ahead() const override { return inner_->can_work_ahead(); }
+    void begin(const Plan& plan) override { inner_->begin(plan); }
     void start_afresh() override { inner_->start_afresh(); }
     const CodeMap& code() const override { return inner_->code(); }
     bool sees_every_wait() const override { return inner_->sees_every_wait(); }

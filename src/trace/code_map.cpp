@@ -44,8 +44,15 @@ Step CodeMap::step_for(const SourceFrame& frame) const {
 const Site& CodeMap::site_at(uint64_t address) const {
     static const SourceFrame unknown = {.function = "(unknown)"};
 
+    auto& [recent_address, recent_site] = recent_[(address ^ address >> 12) % recent_.size()];
+    if (recent_site != nullptr && recent_address == address) {
+        return *recent_site;
+    }
+
     const auto [entry, is_new] = sites_.try_emplace(address);
     Site& site = entry->second;
+    recent_address = address;
+    recent_site = &site;
     if (!is_new) {
         return site;
     }

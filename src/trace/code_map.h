@@ -2,6 +2,7 @@
 
 #include "symbols/symbols.h"
 
+#include <array>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -82,6 +83,8 @@ private:
     std::unique_ptr<Symbols> symbols_;
     std::vector<Rule> rules_;
     mutable std::unordered_map<uint64_t, Site> sites_;
+    /// In front of that, since an analysis asks for nearly every record.
+    mutable std::array<std::pair<uint64_t, const Site*>, 4096> recent_ = {};
     mutable std::unordered_map<std::string, Step> steps_;
 };
 

@@ -1,5 +1,6 @@
 """Known races, on a kernel without their fixes and on the untouched one."""
 
+import tomllib
 import unittest
 
 from harness import FAILURE, ROOT, CommandTest, repeats
@@ -53,6 +54,44 @@ class KnownRaces(CommandTest):
         console = self.json("show", failure["run"])["console"]
         self.assertIn("Kernel panic", console)
         self.assertNotIn("Shutting down cpus with NMI", console)
+
+    def test_every_race_is_found_early(self):
+        for schedule in sorted(RACES.glob("*.toml")):
+            with self.subTest(schedule.stem):
+                known = tomllib.loads(schedule.read_text())
+                options = [f"--disk={disk}" for disk in known.get("disks", [])]
+                options += [f"--setup={RACES / known['setup']}"] if "setup" in known else []
+                options += ["--kernel", "races", "--max-runs", 100]
+                self.baton("explore", RACES / known["test"], *options, status=FAILURE)
+
+    def test_random_strategies_find_a_race_and_minimise_it(self):
+        test = [RACES / "timerfd-cancel.c", "--kernel", "races"]
+        for strategy in ("random-walk", "random-priority", "pct", "pos"):
+            with self.subTest(strategy):
+                result = self.json("explore", *test, "--strategy", strategy, status=FAILURE)
+                (failure,) = result["failures"]
+                self.assertEqual(failure["preemptions"], 1)
+                self.baton("replay", *test, "--schedule", failure["schedule"], status=FAILURE)
+
+    def test_a_report_steers_the_search(self):
+        test = [RACES / "key-read-vs-revoke.c", "--kernel", "races"]
+        first = self.json("explore", *test, status=FAILURE)["failures"][0]
+        report = self.write("oops.txt", first["report"])
+
+        again = self.json("explore", *test, "--report", report, status=FAILURE)["failures"][0]
+        self.assertTrue(again["matches_report"])
+        self.assertLessEqual(again["first_run"], first["first_run"])
+
+        other = self.json("explore", RACES / "timerfd-cancel.c", "--report", report)
+        self.assertIn("user_read", other["given_report"]["unreached_functions"])
+
+    def test_a_focus_and_two_vms(self):
+        test = [RACES / "key-collector.c", "--kernel", "races", "--jobs", 2]
+        failure = self.json("explore", *test, "--focus", "security/keys/", status=FAILURE)
+        self.assertEqual(failure["failures"][0]["title"], "use-after-free in key_put")
+
+        test = [RACES / "timerfd-cancel.c", "--kernel", "races", "--jobs", 2]
+        self.assertTrue(self.json("explore", *test, "--focus", "fput")["complete"])
 
     def test_an_export_is_measured_in_the_vm(self):
         test = [RACES / "file-position.c", "--kernel", "races"]

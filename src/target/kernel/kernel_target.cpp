@@ -37,6 +37,9 @@ public:
     }
 
     Run execute(const Plan& plan) override {
+        if (session_ && session_->has_begun_another(plan)) {
+            session_.reset();
+        }
         if (!session_ && warms_up()) {
             if (std::optional<Run> run = warm_up(plan)) {
                 return std::move(*run);
@@ -53,6 +56,14 @@ public:
             attempt = run_in_guest(plan);
         }
         return conclude(std::move(attempt));
+    }
+
+    bool can_work_ahead() const override { return true; }
+
+    void begin(const Plan& plan) override {
+        if (session_) {
+            session_->begin(plan, settings(), *keys_);
+        }
     }
 
     void start_afresh() override { session_.reset(); }
@@ -156,6 +167,13 @@ private:
         }
     }
 
+    Request settings() const {
+        return {.must_fork = forks(),
+                .time_out = options_.run_time_out,
+                .record_limit = options_.record_limit,
+                .eager_timers = options_.eager_timers};
+    }
+
     Attempt request(const Plan& plan) {
         // An error leaves the VM in no known state.
         std::unique_ptr<Session> session = std::move(session_);
@@ -163,12 +181,7 @@ private:
             session = std::make_unique<Session>(snapshot_, test_, files_, code_);
         }
 
-        Attempt attempt = session->run(plan,
-                                       {.must_fork = forks(),
-                                        .time_out = options_.run_time_out,
-                                        .record_limit = options_.record_limit,
-                                        .eager_timers = options_.eager_timers},
-                                       *keys_);
+        Attempt attempt = session->run(plan, settings(), *keys_);
         if (!forks()) {
             fork_reason_ = attempt.fork_reason;
         }

@@ -186,9 +186,17 @@ Failure Session::hang(const Attempt& attempt, double time_out) const {
     return failure;
 }
 
+void Session::begin(const Plan& plan, const Request& request, WorkKeys& keys) {
+    if (!begun_) {
+        known_keys_ = keys.write(shared_.mailbox());
+        send(plan, request);
+        begun_ = plan;
+    }
+}
+
 Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
-    known_keys_ = keys.write(shared_.mailbox());
-    send(plan, request);
+    begin(plan, request, keys);
+    begun_.reset();
     if (requests_ == 1) {
         // The first question indexes the debug information, and the guest is busy for a while.
         code_.symbols().frames_at(CodeAddress{kernel_text_start});

@@ -39,6 +39,10 @@ public:
     Session(Snapshot& snapshot, const TestCase& test, std::span<const GuestFile> files,
             const CodeMap& code);
 
+    /// Optional. run() has to follow, with the same plan.
+    void begin(const Plan& plan, const Request& request, WorkKeys& keys);
+    bool has_begun_another(const Plan& plan) const { return begun_ && *begun_ != plan; }
+
     Attempt run(const Plan& plan, const Request& request, WorkKeys& keys);
 
     uint32_t requests() const { return requests_; }
@@ -64,6 +68,7 @@ private:
     SharedMemory shared_;
     std::unique_ptr<Qemu> qemu_;
     uint32_t requests_ = 0;
+    std::optional<Plan> begun_;
     /// How many keys the current run was given.
     size_t known_keys_ = 0;
 };

@@ -72,7 +72,8 @@ std::string stacks_of(std::string_view text) {
     for (const GivenReport::Stack& stack : parse_given_report(text, "report").stacks) {
         result += (result.empty() ? "" : "; ") + std::string(uses.at(size_t(stack.use)));
         for (const GivenReport::Frame& frame : stack.frames) {
-            result += " " + frame.function + (frame.line == 0 ? "" : ":" + std::to_string(frame.line));
+            result +=
+                " " + frame.function + (frame.line == 0 ? "" : ":" + std::to_string(frame.line));
         }
     }
     return result;
@@ -110,8 +111,9 @@ TEST(GivenReports, ABareStackWillDo) {
 }
 
 TEST(GivenReports, OneWithNoFunctionIsRefused) {
-    for (const char* text : {"", "it crashed", "==1==ERROR: AddressSanitizer: SEGV\n"
-                                               "    #0 0x4011d6  (/tmp/test+0x11d6)\n"}) {
+    for (const char* text : {"", "it crashed",
+                             "==1==ERROR: AddressSanitizer: SEGV\n"
+                             "    #0 0x4011d6  (/tmp/test+0x11d6)\n"}) {
         EXPECT_CONTAINS(bad_input_of([&] { parse_given_report(text, "bug.txt"); }),
                         "bug.txt has no stack that names a function");
     }
