@@ -4,6 +4,7 @@
 A trial is one `baton explore` of one test, with one strategy and one seed. Each is stored as it
 ends, so the same command goes on where it stopped, and tries errors again. A new Baton or kernel
 does not make a stored trial stale: use --redo for that. Options after -- go to `baton explore`.
+A strategy such as pos@syscalls runs with that value of --points.
 
 Exit status: 1 for a failure and 4 for an inconclusive trial, both only with --expect-pass; 2 for
 bad input; 3 if a trial ended in an error.
@@ -42,7 +43,7 @@ def seconds(text: str) -> float:
 
 
 def strategies(text: str) -> list[str]:
-    if not re.fullmatch(r"\w[\w-]*(,\w[\w-]*)*", text):
+    if not re.fullmatch(r"\w[\w@-]*(,\w[\w@-]*)*", text):
         raise argparse.ArgumentTypeError(f"expected names such as auto,stress, not '{text}'")
     return list(dict.fromkeys(text.split(",")))
 

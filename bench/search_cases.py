@@ -22,9 +22,14 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "timeouts": (str, "--timeouts"),
     "fail-on-race": (bool, "--fail-on-race"),
     "spurious-wakeups": (bool, "--spurious-wakeups"),
+    "executor": (str, "--executor"),
+    "points": (str, "--points"),
+    "environment": (list, "--env"),
+    "laps": (int, "--laps"),
+    "max-syscalls": (int, "--max-syscalls"),
     "arguments": (list, "--"),
 }
-TYPE_NAMES = {list: "a list of strings", str: "a string", bool: "true or false"}
+TYPE_NAMES = {list: "a list of strings", str: "a string", bool: "true or false", int: "a number"}
 
 
 class BadInput(Exception):
@@ -135,7 +140,7 @@ def load_case(path: Path, extra: list[str]) -> Case:
             options.append(option)
         else:
             for item in value if isinstance(value, list) else [value]:
-                options.append(f"{option}={anchored(key, item, path.parent, files)}")
+                options.append(f"{option}={anchored(key, str(item), path.parent, files)}")
 
     return Case(path, options + extra + arguments, digest_of(files))
 

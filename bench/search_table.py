@@ -85,9 +85,14 @@ class Cell:
             found += f", {self.count(verdict)} {verdict}" if self.count(verdict) else ""
 
         if not (runs := self.figures(RUNS)):
-            return [found, "-", "-", "-", "-"]
+            return [found, "-", "-", "-", "-", "-"]
         seconds = [median(self.figures(measure)) for measure in (SEARCH_SECONDS, TOTAL_SECONDS)]
-        return [found, *map(str, [median(runs), mean(runs), *seconds])]
+        return [found, *map(str, [median(runs), mean(runs), *seconds]), self.latency()]
+
+    def latency(self) -> str:
+        runs = sum(max(result.runs - 1, 0) for result in self.results)
+        seconds = sum(result.search_seconds for result in self.results)
+        return number(1000 * seconds / runs) if runs else "-"
 
 
 def markdown(head: list[str], rows: list[list[str]]) -> str:
@@ -140,7 +145,7 @@ def table_text(trials: list[Trial], expect_pass: bool) -> str:
     caps = f"A trial stops after {first.max_runs:,} runs or {first.timeout:g} s."
 
     head = ["test", "strategy", "found", "median runs", "mean runs"]
-    head += ["median search s", "median total s"]
+    head += ["median search s", "median total s", "ms a run"]
     tests = cells[first.strategy]
     rows = [[test, name, *cells[name][test].columns()] for test in tests for name in cells]
     parts = ["## Tests", markdown(head, rows), f"{caps}\n{NOTES}"]

@@ -128,7 +128,9 @@ def read_answer(status: int, output: str, errors: str) -> Result:
 
 def run_trial(baton: str, test: Path, request: Request, scratch: Path) -> Result:
     command = [baton, "explore", str(test), "--json", "--out", str(scratch)]
-    command += ["--strategy", request.strategy, "--seed", str(request.seed)]
+    strategy, _, points = request.strategy.partition("@")
+    command += ["--strategy", strategy, "--seed", str(request.seed)]
+    command += ["--points", points] if points else []
     command += ["--max-runs", str(request.max_runs), "--timeout", str(request.timeout)]
 
     with subprocess.Popen(

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "guest.h"
@@ -29,6 +30,16 @@ void move_to_cpu(int number)
 {
 	if (!pin(0, number))
 		fail("move to another CPU");
+}
+
+void start_on_first_cpu(void)
+{
+	cpu_set_t all;
+
+	move_to_cpu(0);
+	memset(&all, 0xff, sizeof(all));
+	if (sched_setaffinity(0, sizeof(all), &all))
+		fail("let the program use every CPU");
 }
 
 /* Those that are bound to a CPU refuse. A new one starts beside kthreadd, and nothing moves it. */

@@ -13,8 +13,7 @@
 
 #include "runtime/linux/mailbox.h"
 
-/* The test's working folder, which is emptied after every run. */
-#define SCRATCH_FOLDER "/tmp"
+#define SCRATCH_FOLDER BATON_SCRATCH_FOLDER
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -42,6 +41,8 @@ int await_child(pid_t child);
 
 int housekeeping_cpu(void);
 void move_to_cpu(int number);
+/* Lets the caller run anywhere from then on. */
+void start_on_first_cpu(void);
 void confine_housekeeping(void);
 
 /* preparation.c */
@@ -51,7 +52,8 @@ void prepare_machine(void);
 /* machine.c */
 
 void set_up_machine(void);
-void unpack_files(void);
+/* Those whose paths start with the prefix. */
+void unpack_files(const char *prefix);
 bool write_setting(const char *path, const char *value);
 
 /* To each file that matches and takes it. */
@@ -59,6 +61,10 @@ void write_settings(const char *pattern, const char *value);
 
 /* Returns whether there was anything to remove. */
 bool empty_scratch_folder(void);
+
+/* program.c */
+
+__attribute__((noreturn)) void serve_program(void);
 
 /* test_case.c */
 

@@ -93,6 +93,22 @@ static void serve_with_new_worker(struct test_case *test)
 	}
 }
 
+static void load_scheduler(void)
+{
+	pid_t loader;
+
+	if (access(BATON_LOADER_PATH, F_OK))
+		return;
+
+	loader = fork();
+	if (loader == 0) {
+		execl(BATON_LOADER_PATH, BATON_LOADER_PATH, NULL);
+		_exit(1);
+	}
+	if (loader < 0 || await_child(loader) != 0)
+		refuse_test("could not load the BPF scheduler");
+}
+
 /* Snapshots are taken here, and a restored VM may go on with half of what the old mailbox said. */
 static void await_first_request(void)
 {
@@ -106,6 +122,7 @@ int main(void)
 	struct test_case test = {0};
 
 	set_up_machine();
+	load_scheduler();
 	prepare_libc();
 	mailbox->cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
 	move_to_cpu(0);
@@ -115,7 +132,9 @@ int main(void)
 	for (await_first_request(); mailbox->thread_count == 0; await_first_request())
 		prepare_machine();
 
-	unpack_files();
+	unpack_files("");
+	if (mailbox->program.is_one)
+		serve_program();
 	if (mailbox->loads_quietly)
 		load_test_case(&test);
 

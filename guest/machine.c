@@ -110,7 +110,14 @@ void write_settings(const char *pattern, const char *value)
 
 static void unpack_file(const struct baton_file *file)
 {
+	char folder[sizeof(file->path)];
 	int output;
+
+	memcpy(folder, file->path, sizeof(folder));
+	for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(folder, 0755);
+	}
 
 	/* It may replace one of BusyBox's links. */
 	unlink(file->path);
@@ -120,7 +127,7 @@ static void unpack_file(const struct baton_file *file)
 	close(output);
 }
 
-void unpack_files(void)
+void unpack_files(const char *prefix)
 {
 	const int device = open("/dev/baton", O_RDONLY);
 	const size_t size = mailbox->files_size;
@@ -132,7 +139,8 @@ void unpack_files(void)
 	for (size_t offset = 0; offset < size;) {
 		const struct baton_file *file = (const void *)(files + offset);
 
-		unpack_file(file);
+		if (strncmp(file->path, prefix, strlen(prefix)) == 0)
+			unpack_file(file);
 		offset += sizeof(*file) + (file->size + 7) / 8 * 8;
 	}
 

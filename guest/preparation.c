@@ -117,7 +117,7 @@ void prepare_machine(void)
 
 	mailbox->phase = BATON_PHASE_LOAD;
 	move_to_cpu(housekeeping_cpu());
-	unpack_files();
+	unpack_files("");
 	probe_disks();
 	load_modules();
 

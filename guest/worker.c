@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
  * The test's process. Its first thread runs test_setup, test_thread1 and test_end; each of the
- * other thread functions has a thread, and every thread has a CPU.
+ * other thread functions has a thread, pinned to a CPU.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -76,7 +76,7 @@ static void start_thread(struct worker *worker, unsigned int index)
 	thread->stack->range = (struct range){(uintptr_t)stack, (uintptr_t)stack + STACK_SIZE};
 
 	CPU_ZERO(&cpu);
-	CPU_SET(index, &cpu);
+	CPU_SET(index % BATON_THREAD_CPUS, &cpu);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstack(&attributes, stack + GUARD_SIZE, STACK_SIZE - GUARD_SIZE);
 	pthread_attr_setaffinity_np(&attributes, sizeof(cpu), &cpu);

@@ -12,7 +12,7 @@
 #include <stdint.h>
 #endif
 
-#define BATON_ABI_VERSION 4
+#define BATON_ABI_VERSION 5
 
 #define BATON_MAX_CONTEXTS 256
 #define BATON_MAX_ACTIONS 1024
@@ -27,6 +27,8 @@
 #define BATON_DESCRIPTORS 8
 /* The one that stands for the RCU readers which a context waits for. */
 #define BATON_GRACE_PERIOD 16
+/* The one that every BATON_CALL changes. */
+#define BATON_SYSTEM_CALLS 24
 
 /* Saved runs hold these numbers. */
 enum baton_context_kind {
@@ -37,6 +39,8 @@ enum baton_context_kind {
 	BATON_RCU_CALLBACK,
 	BATON_TASKLET,
 	BATON_KERNEL_THREAD,
+	/* A thread or process that the test has started in a kernel. */
+	BATON_TASK,
 };
 
 enum baton_action_kind {
@@ -200,6 +204,9 @@ enum baton_record_kind {
 	 * context in `value`. The host makes a BATON_ACTION of it, so no saved run has one.
 	 */
 	BATON_DECISION,
+
+	/* A point at the start of a system call, in a run that is not stopped at every access. */
+	BATON_CALL,
 };
 
 /* Why a context that had blocked can run again. Saved runs hold these numbers. */
@@ -239,6 +246,8 @@ enum baton_record_flag {
 	BATON_UPDATE = 1 << 13,
 	/* For BATON_BLOCK: a switch to this context would end its wait. */
 	BATON_ROUSABLE = 1 << 14,
+	/* For any other point: the context could not have been stopped there. */
+	BATON_INADMISSIBLE = 1 << 14,
 	BATON_LAST = 1 << 15,
 };
 
@@ -292,6 +301,8 @@ struct baton_trace {
 	uint64_t folded_spins;
 	/* How often the baton was taken from a context that showed no sign of life. */
 	uint64_t time_outs;
+	/* Stops at inadmissible points, which were made at the next admissible one. */
+	uint64_t put_off;
 };
 
 #endif

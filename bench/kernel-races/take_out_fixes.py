@@ -100,6 +100,13 @@ EDITS = {
             "refcount_read(&key->usage) == 0",
         ),
     ],
+    "3e74fabd3971": [
+        Edit("kernel/fork.c", "mm_access", pattern, replacement)
+        for pattern, replacement in [
+            (r"down_read_killable\((.*)exec_update_lock", r"mutex_lock_killable(\1cred_guard_mutex"),
+            (r"up_read\((.*)exec_update_lock", r"mutex_unlock(\1cred_guard_mutex"),
+        ]
+    ],
     "981fcc5674e6": [
         Edit("fs/jbd2/revoke.c", "jbd2_journal_cancel_revoke", pattern, replacement)
         for pattern, replacement in [

@@ -186,13 +186,44 @@ void baton_record_arrival(struct baton_context *context, struct baton_record poi
 	baton_spin_reset(&context->spin);
 }
 
+static void stop(struct baton_context *context, uint32_t index)
+{
+	if (context->run->plan->actions[index].kind == BATON_WAIT_BEFORE)
+		wait_for_flag(context, index);
+	else
+		switch_to(context, index);
+}
+
+static void put_off(struct baton_context *context, uint32_t index)
+{
+	if (!context->run->executor->puts_off || context->put_off_count == BATON_MAX_PUT_OFF) {
+		record_result(context, index, BATON_PREVENTED, 0);
+		return;
+	}
+
+	context->put_off[context->put_off_count++] = (uint16_t)index;
+	context->run->trace->put_off++;
+}
+
+static void catch_up(struct baton_context *context, const struct baton_record *point)
+{
+	baton_record_arrival(context, *point);
+	for (uint32_t place = 0; place < context->put_off_count; place++)
+		stop(context, context->put_off[place]);
+	context->put_off_count = 0;
+}
+
 void baton_carry_out_actions(struct baton_context *context, const struct baton_record *point)
 {
 	const struct baton_plan *plan = context->run->plan;
-	const struct baton_executor *executor = context->run->executor;
-	const bool may_stop = !executor->may_stop || executor->may_stop(context);
-	bool arrived = false;
+	const bool may_stop = baton_is_admissible(context, point);
+	bool arrived = may_stop && context->put_off_count;
 	bool wake_due = false;
+
+	if (arrived)
+		catch_up(context, point);
+	if (!context->run->action_filter[(uint8_t)point->point])
+		return;
 
 	for (uint32_t index = 0; index < plan->action_count; index++) {
 		const struct baton_action *action = &plan->actions[index];
@@ -210,12 +241,12 @@ void baton_carry_out_actions(struct baton_context *context, const struct baton_r
 			wake_due = true;
 		else if (is_choice(action, point))
 			context->choice = index + 1;
-		else if (!may_stop || action->kind == BATON_PICK)
+		else if (action->kind == BATON_PICK)
 			record_result(context, index, BATON_PREVENTED, 0);
-		else if (action->kind == BATON_WAIT_BEFORE)
-			wait_for_flag(context, index);
+		else if (may_stop)
+			stop(context, index);
 		else
-			switch_to(context, index);
+			put_off(context, index);
 	}
 
 	if (wake_due) {

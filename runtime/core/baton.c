@@ -155,14 +155,24 @@ static bool is_worth_a_free_baton(const struct baton_context *context, enum bato
 	return context->run->executor->deadlock && baton_closes_cycle(context);
 }
 
-bool baton_stand_aside(struct baton_context *context, enum baton_state state,
-		       enum baton_reason reason, uint64_t address)
+static struct baton_context *choose_instead(struct baton_context *context, enum baton_state state)
 {
 	struct baton_context *next;
-	bool passes;
 
 	baton_set_state(context, state);
 	next = baton_choose(context);
+	if (state == BATON_SPINNING && (!next || baton_state_of(next) == BATON_SPINNING))
+		__atomic_store_n(&context->run->vain_yields, context->run->vain_yields + 1,
+				 __ATOMIC_RELAXED);
+	return next;
+}
+
+bool baton_stand_aside(struct baton_context *context, enum baton_state state,
+		       enum baton_reason reason, uint64_t address)
+{
+	struct baton_context *next = choose_instead(context, state);
+	bool passes;
+
 	passes = next ? next != context : is_worth_a_free_baton(context, state);
 	if (passes) {
 		baton_pass(context, next, reason, address);
@@ -201,8 +211,7 @@ void baton_give_way(struct baton_context *context, enum baton_reason reason)
 		return;
 
 	baton_wake_after(context);
-	baton_set_state(context, BATON_SPINNING);
-	next = baton_choose(context);
+	next = choose_instead(context, BATON_SPINNING);
 
 	/* It goes on without a hook that could mark it ready, so it counts as ready from here. */
 	baton_set_state(context, BATON_READY);
@@ -214,6 +223,24 @@ void baton_give_way(struct baton_context *context, enum baton_reason reason)
 
 	if (next)
 		baton_pass(context, next, reason, 0);
+}
+
+void baton_spin_aside(struct baton_context *context)
+{
+	struct baton_context *next;
+
+	baton_wake_after(context);
+	next = choose_instead(context, BATON_SPINNING);
+	if (next && next != context)
+		baton_pass(context, next, BATON_REASON_SPIN, 0);
+	else
+		baton_set_state(context, BATON_READY);
+}
+
+void baton_stop_spinning(struct baton_context *context)
+{
+	if (baton_state_of(context) == BATON_SPINNING)
+		baton_set_state(context, BATON_READY);
 }
 
 void baton_block(struct baton_context *context)

@@ -80,16 +80,28 @@ static struct baton_context *first(const struct baton_run *run, context_test tes
 				   const struct baton_context *except)
 {
 	const struct baton_plan *plan = run->plan;
+	struct baton_context *best = NULL;
 
-	for (uint32_t place = 0; place < plan->order_count + run->context_count; place++) {
-		const uint32_t id =
-			place < plan->order_count ? plan->order[place] : place - plan->order_count;
+	for (uint32_t place = 0; place < plan->order_count; place++) {
+		const uint32_t id = plan->order[place];
 
 		if (id < run->context_count && run->contexts[id] != except &&
 		    test(run->contexts[id]))
 			return run->contexts[id];
 	}
-	return NULL;
+
+	for (uint32_t id = 0; id < run->context_count && (!best || best->rank); id++) {
+		struct baton_context *context = run->contexts[id];
+
+		if (context != except && (!best || context->rank < best->rank) && test(context))
+			best = context;
+	}
+	return best;
+}
+
+struct baton_context *baton_first_to_run(const struct baton_run *run)
+{
+	return first(run, baton_can_run, NULL);
 }
 
 /* Spinners take turns, or two early in the order would keep a third from ever running. */

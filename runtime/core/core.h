@@ -24,6 +24,9 @@
  */
 #define BATON_FAIR_TURN 200000
 
+/* How many stops a context can owe: see `puts_off`. */
+#define BATON_MAX_PUT_OFF 4
+
 /* A holder that is silent for this long is stuck where the core cannot see. */
 #define BATON_TIME_OUT_NS 3000000000ull
 
@@ -93,6 +96,8 @@ struct baton_odds {
 
 	bool at_step;
 	bool has_stepped;
+	/* It has passed a step at which it could not stop. */
+	bool owes_step;
 	/* The policy has given it the baton for its next step. */
 	bool chosen;
 	/* What its last point leaves open. */
@@ -115,6 +120,8 @@ struct baton_run;
 struct baton_context {
 	struct baton_run *run;
 	uint16_t id;
+	/* Of two that can run, the lower goes first, and of equals the one with the lower id. */
+	uint16_t rank;
 	uint32_t state;
 	uint64_t stack_begin;
 	uint64_t stack_size;
@@ -139,6 +146,9 @@ struct baton_context {
 	uint32_t choice;
 	/* What it sleeps on, if that is known and is no lock. */
 	uint64_t awaited;
+	/* The actions that wait for its next admissible point. */
+	uint32_t put_off_count;
+	uint16_t put_off[BATON_MAX_PUT_OFF];
 
 	struct baton_odds odds;
 	struct baton_deferral deferral;
@@ -163,6 +173,8 @@ struct baton_executor {
 	void (*unpark)(struct baton_context *context);
 	/* Whether the context can be stopped where it is. NULL if it always can. */
 	bool (*may_stop)(struct baton_context *context);
+	/* Whether a stop that may_stop() refuses is made at the next point that it allows. */
+	bool puts_off;
 	/* A clock for time-outs. NULL if there are to be none. */
 	uint64_t (*now_ns)(void);
 
@@ -196,6 +208,8 @@ struct baton_run {
 	struct baton_trace *trace;
 	struct baton_record *records;
 	uint64_t capacity;
+	/* For an executor that puts stops off: a bit for each kind of point that has none. */
+	uint64_t unstoppable_kinds;
 
 	struct baton_context *contexts[BATON_MAX_CONTEXTS];
 	uint32_t context_count;
@@ -210,6 +224,9 @@ struct baton_run {
 	uint64_t pulse;
 	uint64_t progress;
 	uint64_t hand_overs;
+	/* How often a context has given way, and found only others that do so too. */
+	uint64_t vain_yields;
+	uint16_t task_count;
 	/* An error report is being printed, which may take any time. */
 	bool reporting;
 
@@ -305,6 +322,10 @@ void baton_note_waking(struct baton_context *holder, struct baton_context *sleep
 
 /* Passes the baton on if the context has it and another can run. Does not wait. */
 void baton_give_way(struct baton_context *context, enum baton_reason reason);
+
+/* The same for one that stops where it is. It counts as spinning until baton_stop_spinning(). */
+void baton_spin_aside(struct baton_context *context);
+void baton_stop_spinning(struct baton_context *context);
 
 /* The holder lets the others run and waits for its next turn. Returns whether there were any. */
 bool baton_let_others_run(struct baton_context *context, enum baton_reason reason);

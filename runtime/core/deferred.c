@@ -6,6 +6,11 @@
 /* Timers that are due this close together go by their ids, as their times differ between runs. */
 #define TIMER_SLACK_NS 50000000ull
 
+/* The id of a task depends on what earlier runs have started, so tasks go by their age. */
+#define RANK_OF_DEFERRED_WORK 0xffff
+
+#define HELD_STILL (BATON_NO_CONTEXT - 1)
+
 void baton_add_absent_context(struct baton_run *run, struct baton_context *context)
 {
 	__builtin_memset(context, 0, offsetof(struct baton_context, held));
@@ -24,7 +29,8 @@ void baton_defer(struct baton_context *parent, struct baton_context *child,
 	baton_names_reset(&child->names, key);
 	child->deferral.kind = kind;
 	child->deferral.object = object;
-	child->deferral.pending = kind != BATON_KERNEL_THREAD;
+	child->deferral.pending = kind != BATON_KERNEL_THREAD && kind != BATON_TASK;
+	child->rank = kind == BATON_TASK ? ++parent->run->task_count : RANK_OF_DEFERRED_WORK;
 	child->wanted.address = object;
 	baton_set_state(child, BATON_READY);
 	baton_set_due(child, 0);
@@ -180,13 +186,40 @@ struct baton_context *baton_timer_to_run(const struct baton_run *run)
 	return is_worth_waiting(run) ? NULL : next;
 }
 
+static bool take_free_baton(struct baton_run *run, uint32_t holder)
+{
+	uint32_t nobody = BATON_NO_CONTEXT;
+
+	return __atomic_compare_exchange_n(&run->holder, &nobody, holder, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_SEQ_CST);
+}
+
 void baton_offer(struct baton_run *run)
 {
 	struct baton_context *next = baton_timer_to_run(run);
-	uint32_t nobody = BATON_NO_CONTEXT;
 
-	if (next && __atomic_compare_exchange_n(&run->holder, &nobody, next->id, false,
-						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+	if (next && take_free_baton(run, next->id))
+		run->executor->unpark(next);
+}
+
+bool baton_hand_to(struct baton_context *context)
+{
+	return baton_holds(context) || (baton_state_of(context) != BATON_BLOCKED &&
+					take_free_baton(context->run, context->id));
+}
+
+bool baton_hold_still(struct baton_run *run)
+{
+	return take_free_baton(run, HELD_STILL);
+}
+
+void baton_let_go(struct baton_run *run)
+{
+	struct baton_context *next;
+
+	__atomic_store_n(&run->holder, BATON_NO_CONTEXT, __ATOMIC_SEQ_CST);
+	next = baton_first_to_run(run);
+	if (next && take_free_baton(run, next->id))
 		run->executor->unpark(next);
 }
 

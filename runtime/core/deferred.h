@@ -15,7 +15,8 @@ void baton_add_absent_context(struct baton_run *run, struct baton_context *conte
 
 /*
  * Makes an absent context pending. The names of its points derive from `key` and not from its id,
- * which depends on what else was queued. A kernel thread is ready at once, and has no `object`.
+ * which depends on what else was queued. A task or a kernel thread is ready at once, and has no
+ * `object`.
  */
 void baton_defer(struct baton_context *parent, struct baton_context *child,
 		 enum baton_context_kind kind, uint64_t key, uint64_t object, uint64_t function);
@@ -40,6 +41,14 @@ void baton_await_end(struct baton_context *context, struct baton_context *other,
 
 /* Gives a free baton to a pending context that has come due. Anyone may call this. */
 void baton_offer(struct baton_run *run);
+
+/* Gives a free baton to the context. Returns whether it has the baton. Anyone may call this. */
+bool baton_hand_to(struct baton_context *context);
+
+/* Takes a free baton for nobody, so that several can be woken at once. Anyone may call this. */
+bool baton_hold_still(struct baton_run *run);
+/* Ends that, and gives the baton to the first that can run. */
+void baton_let_go(struct baton_run *run);
 
 /* Whether every context has finished, or rests, and nobody has the baton. Anyone may ask. */
 bool baton_is_over(const struct baton_run *run);

@@ -11,6 +11,8 @@ void baton_begin_run(struct baton_run *run)
 	run->pulse = 0;
 	run->progress = 0;
 	run->hand_overs = 0;
+	run->vain_yields = 0;
+	run->task_count = 0;
 	run->tickets = 0;
 	run->reporting = false;
 	baton_index_actions(run);
@@ -124,7 +126,10 @@ struct baton_record *baton_point(struct baton_context *context, enum baton_recor
 		baton_names_next(&context->names, baton_place(pc, kind), &run->trace->lost_names);
 	context->last_point = record.point;
 	context->choice = 0;
-	if (run->action_filter[(uint8_t)record.point])
+	if (run->executor->puts_off && !baton_ends_turn(&record) &&
+	    ((run->unstoppable_kinds >> kind & 1) || !run->executor->may_stop(context)))
+		record.flags |= BATON_INADMISSIBLE;
+	if (run->action_filter[(uint8_t)record.point] || context->put_off_count)
 		baton_carry_out_actions(context, &record);
 	if (run->is_random)
 		baton_apply_policy(context, &record);

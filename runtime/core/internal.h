@@ -36,6 +36,17 @@ static inline bool baton_ends_turn(const struct baton_record *point)
 	       !(point->flags & BATON_LAST);
 }
 
+/* Only an executor that puts stops off has its points marked. */
+static inline bool baton_is_admissible(struct baton_context *context,
+				       const struct baton_record *point)
+{
+	const struct baton_executor *executor = context->run->executor;
+
+	if (executor->puts_off)
+		return !(point->flags & BATON_INADMISSIBLE) && !baton_ends_turn(point);
+	return !executor->may_stop || executor->may_stop(context);
+}
+
 /* Adds to the trace. Returns the stored record, or NULL if it did not fit. */
 static inline struct baton_record *baton_append(struct baton_context *context,
 						struct baton_record record)
@@ -73,6 +84,8 @@ bool baton_can_run(const struct baton_context *context);
 
 /* It can run, or it spins and something has changed since. */
 bool baton_is_worth_a_turn(const struct baton_context *context);
+
+struct baton_context *baton_first_to_run(const struct baton_run *run);
 
 /* Who should have the baton after `from`, whose state already says why it stops. May be NULL. */
 struct baton_context *baton_choose(struct baton_context *from);

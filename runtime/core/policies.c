@@ -160,15 +160,26 @@ static void await_choice(struct baton_context *context, const struct baton_recor
 
 static bool is_step(struct baton_context *context, const struct baton_record *point)
 {
-	const struct baton_executor *executor = context->run->executor;
+	struct baton_run *run = context->run;
+	struct baton_odds *odds = &context->odds;
 	const uint64_t path = context->names.frames[context->names.depth].path;
 
 	/* The path of a mark has its name in it, which the host does not follow. */
 	const uint64_t site = baton_mix(point->kind == BATON_MARK ? 0 : path,
 					baton_place(point->pc, point->kind));
 
-	return baton_has_site(context->run->plan->sites, site) &&
-	       (!executor->may_stop || executor->may_stop(context));
+	if ((run->unstoppable_kinds >> point->kind & 1) ||
+	    (!odds->owes_step && !baton_has_site(run->plan->sites, site)))
+		return false;
+
+	if (baton_is_admissible(context, point)) {
+		odds->owes_step = false;
+		return true;
+	}
+
+	run->trace->put_off += run->executor->puts_off && !odds->owes_step;
+	odds->owes_step = run->executor->puts_off;
+	return false;
 }
 
 void baton_apply_policy(struct baton_context *context, const struct baton_record *point)

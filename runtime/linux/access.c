@@ -180,8 +180,15 @@ DEFINE_HOOK(void, __cyg_profile_func_enter, void *function, void *return_address
 {
 	struct baton_thread *thread = baton_traced();
 
-	if (thread)
-		baton_call_core(thread, baton_enter, (u64)function, (u64)return_address);
+	if (!thread)
+		return;
+
+	baton_call_core(thread, baton_enter, (u64)function, (u64)return_address);
+	if (unlikely(thread->calling == function)) {
+		thread->calling = NULL;
+		baton_call_core(thread, baton_point, BATON_CALL, 0, _RET_IP_, BATON_SYSTEM_CALLS,
+				1);
+	}
 }
 
 DEFINE_HOOK(void, __cyg_profile_func_exit, void *function, void *return_address)

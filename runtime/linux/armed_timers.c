@@ -9,7 +9,7 @@
 #include <linux/workqueue.h>
 #include <trace/events/timer.h>
 
-#include "runtime.h"
+#include "tasks.h"
 
 #define MAX_ARMED 64
 
@@ -74,14 +74,37 @@ static void on_timer_start(void *data, struct timer_list *timer)
 	note(timer, function, object_is_on_stack(timer));
 }
 
-static void on_hrtimer_start(void *data, struct hrtimer *timer)
+/* The thread of the test's that is arming or cancelling a timer, if its sleeps are followed. */
+static struct baton_thread *sleeper(void)
 {
-	note(timer, ACCESS_PRIVATE(timer, function), object_is_on_stack(timer));
+	struct baton_thread *thread = NULL;
+
+	if ((baton_has_scheduler() || baton_program.is_one) && !this_cpu_read(baton_interrupts))
+		thread = baton_thread_of(current);
+	return thread && thread->stage > BATON_STAGE_CALLED ? thread : NULL;
+}
+
+static void on_hrtimer_start(void *data, struct hrtimer *timer, enum hrtimer_mode mode)
+{
+	const void *function = ACCESS_PRIVATE(timer, function);
+	struct baton_thread *thread = baton_is_end_of_sleep(function) ? sleeper() : NULL;
+
+	if (!thread || baton_note_sleep(thread, timer, mode))
+		note(timer, function, object_is_on_stack(timer));
 }
 
 static void on_removal(void *data, void *timer)
 {
 	last_expired[raw_smp_processor_id()] = forget(timer) ? timer : NULL;
+}
+
+static void on_hrtimer_cancel(void *data, void *timer)
+{
+	struct baton_thread *thread = sleeper();
+
+	if (thread)
+		baton_forget_sleep(thread, timer);
+	on_removal(data, timer);
 }
 
 /* In some versions an hrtimer is cancelled before it expires, as far as the tracepoints tell. */
@@ -120,12 +143,12 @@ void baton_forget_armed_timers(void)
 	WRITE_ONCE(overflowed, false);
 }
 
-/* Only the first argument is the same in all versions, so the probes are registered untyped. */
+/* Only the first arguments are the same in all versions, so the probes are registered untyped. */
 int __init baton_track_timers(void)
 {
 	return tracepoint_probe_register(&__tracepoint_timer_start, on_timer_start, NULL) ?:
 	       tracepoint_probe_register(&__tracepoint_timer_cancel, on_removal, NULL) ?:
 	       tracepoint_probe_register(&__tracepoint_hrtimer_start, on_hrtimer_start, NULL) ?:
-	       tracepoint_probe_register(&__tracepoint_hrtimer_cancel, on_removal, NULL) ?:
+	       tracepoint_probe_register(&__tracepoint_hrtimer_cancel, on_hrtimer_cancel, NULL) ?:
 	       tracepoint_probe_register(&__tracepoint_hrtimer_expire_entry, on_expiry, NULL);
 }

@@ -94,6 +94,8 @@ static long dispatch(enum baton_call call, unsigned long argument)
 		return blame_syscall(argument);
 	case BATON_CALL_MARK:
 		return pass_mark((const void __user *)argument);
+	case BATON_CALL_ATTACH:
+		return baton_attach_scheduler(argument);
 	}
 	return -EINVAL;
 }

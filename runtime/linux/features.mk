@@ -17,6 +17,10 @@ ccflags-y += $(call baton-feature,MUTEX_TRYLOCK_NEST_LOCK,include/linux/mutex.h,
 ccflags-y += $(call baton-feature,MUTEX_KILLABLE_NEST_LOCK,include/linux/mutex.h, \
 	[ *]_mutex_lock_killable)
 
+# sched_ext.
+ccflags-y += $(call baton-feature,DSQ_INSERT,kernel/sched/ext.c,__bpf_kfunc.*scx_bpf_dsq_insert)
+ccflags-y += $(call baton-feature,ENQ_MIGRATION_DISABLED,kernel/sched/ext.c,OPS_ENQ_MIGRATION_DISABLED)
+
 ccflags-y += $(call baton-feature,GROUP_DEAD,include/trace/events/sched.h,bool group_dead)
 ccflags-y += $(call baton-feature,MULTIGRAIN_TIMES,include/linux/timekeeping.h,real_ts64_mg)
 ccflags-y += $(call baton-feature,REPORT_BUG_ENTRY,include/linux/bug.h,report_bug_entry)

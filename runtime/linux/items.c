@@ -122,7 +122,9 @@ static unsigned int depth_of(const struct baton_context *context)
 {
 	const u32 kind = context->deferral.kind;
 
-	return kind == BATON_THREAD || kind == BATON_KERNEL_THREAD ? 0 : items[context->id].depth;
+	if (kind == BATON_THREAD || kind == BATON_TASK || kind == BATON_KERNEL_THREAD)
+		return 0;
+	return items[context->id].depth;
 }
 
 /* Far timers stay pending, and so does a periodic one once the threads are done. */
@@ -143,7 +145,7 @@ static struct baton_context *make_context(struct baton_context *parent,
 
 	if (!item->bound && !is_kernel_percpu_address((unsigned long)item->object) &&
 	    depth_of(parent) < MAX_DEPTH && baton_spare_cpu_count())
-		context = baton_context_for(parent->last_point);
+		context = baton_context_for(parent->last_point, BATON_LIMIT_OF_DEFERRED);
 	if (!context) {
 		baton_count_uncontrolled(item->function);
 		return NULL;

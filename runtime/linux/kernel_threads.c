@@ -47,7 +47,9 @@ void baton_adopt(struct baton_thread *waker, struct task_struct *task)
 		return;
 
 	baton_point(parent, BATON_QUEUE, 0, 0, 0, 0);
-	context = can_be_moved(task) ? baton_context_for(parent->last_point) : NULL;
+	context = can_be_moved(task)
+			  ? baton_context_for(parent->last_point, BATON_LIMIT_OF_DEFERRED)
+			  : NULL;
 	if (!context) {
 		baton_count_uncontrolled(kthread_func(task));
 		return;
@@ -141,6 +143,7 @@ static bool dismiss(struct baton_spare_cpu *spare)
 	raw_spin_lock_irq(&task->pi_lock);
 	sleeps = READ_ONCE(guest->context->state) == BATON_BLOCKED;
 	if (sleeps) {
+		baton_discharge(task);
 		WRITE_ONCE(guest->task, NULL);
 		WRITE_ONCE(guest->context->state, BATON_FINISHED);
 	}

@@ -8,9 +8,13 @@
 
 #include "../abi.h"
 
-#define BATON_MAX_THREADS 8
-/* With the deferred work. */
-#define BATON_MAX_KERNEL_CONTEXTS 128
+#define BATON_MAX_THREADS 64
+/* Only so many threads have a CPU each, which the spin executor needs. */
+#define BATON_THREAD_CPUS 8
+/* That the test has started, and that are alive at once. */
+#define BATON_MAX_TASKS 64
+/* With the tasks and the deferred work. */
+#define BATON_MAX_KERNEL_CONTEXTS 255
 
 /* A timer that is due later than this is left to the kernel, unless `eager_timers` is set. */
 #define BATON_TIMER_HORIZON_NS 900000000ull
@@ -42,6 +46,36 @@ struct baton_file {
 #define BATON_TEST_PATH "/baton/test.so"
 #define BATON_LIBRARY_FOLDER "/baton/lib"
 
+/* The test's working folder, which is emptied after every run. */
+#define BATON_SCRATCH_FOLDER "/tmp"
+
+/* A program's, as words that each end in a NUL. The first argument is its path. */
+#define BATON_ARGUMENTS_PATH "/baton/arguments"
+#define BATON_ENVIRONMENT_PATH "/baton/environment"
+
+/* Init runs the loader if it is there. */
+#define BATON_LOADER_PATH "/baton/load-scheduler"
+#define BATON_SCHEDULER_PATH "/baton/scheduler.o"
+
+/* Where the sched_ext executor may stop a context. Each includes those after it. */
+enum baton_grain {
+	BATON_GRAIN_ALL,
+	BATON_GRAIN_LOCKS,
+	BATON_GRAIN_SYSCALLS,
+};
+
+/* How a program is run. */
+struct baton_program {
+	uint32_t is_one;
+	/* Follow it from its first system call, and not only once it starts a task. */
+	uint32_t follows_from_start;
+	/* What a task may do before it is retired, or 0: see bounds.c. */
+	uint32_t laps;
+	uint32_t syscalls;
+	/* A sleep that is this long is no pause, but a guard or a way to wait for ever. */
+	uint32_t far_ms;
+};
+
 enum baton_phase {
 	BATON_PHASE_IDLE,
 	BATON_PHASE_LOAD,
@@ -67,6 +101,22 @@ enum baton_stall {
 	BATON_STALL_CYCLE,
 	/* All sleep, and nothing is left that could wake one. */
 	BATON_STALL_ASLEEP,
+
+	/* From here on the test is not to blame: the sched_ext executor has lost control. */
+	BATON_LOST_TO_WATCHDOG,
+	BATON_LOST_SCHEDULER,
+	/* A task has left the scheduler's class. */
+	BATON_LOST_TO_POLICY,
+	/* A context waits for a stopped one, at a place where it cannot yield. */
+	BATON_LOST_UNYIELDING,
+};
+
+/* Which of a program's tasks the runtime has killed, to end the run. */
+enum baton_cut {
+	BATON_CUT_NONE,
+	BATON_CUT_ALL,
+	/* Those that its first process left behind. */
+	BATON_CUT_LEFTOVERS,
 };
 
 /* What the kernel has to say of one run beside its trace. The host clears it. */
@@ -81,7 +131,11 @@ struct baton_findings {
 	/* Contexts that had not finished when the run ended. The VM is then of no further use. */
 	uint64_t left_running;
 	uint64_t device_interrupts;
+	/* The tasks that the test has started, and the laps that they have begun after a first. */
+	uint64_t tasks;
+	uint64_t laps;
 
+	uint32_t cut;
 	uint32_t stall;
 	/* In a stall, one more than the context that each one waits for, or 0. */
 	uint8_t waits_for[BATON_MAX_KERNEL_CONTEXTS];
@@ -104,6 +158,8 @@ struct baton_mailbox {
 	/* The host fills in a run and raises `request`. The guest sets `reply` to it when done. */
 	uint32_t request;
 	uint32_t must_fork;
+	uint32_t grain;
+	struct baton_program program;
 	uint64_t record_limit;
 	struct baton_plan plan;
 	/* Deferred work with one of these keys gets the id of its place here, after the threads. */
@@ -151,7 +207,8 @@ enum baton_call {
 	BATON_CALL_WATCH,
 	/* The first thread: waits until the others are in BATON_CALL_NEXT. */
 	BATON_CALL_GATHER,
-	/* The first thread: starts the plan, and returns as context 0. */
+	/* The first thread: starts the plan, as context 0. For a program, its next child is that.
+	 */
 	BATON_CALL_START,
 	/* The first thread: finishes its context, and waits for the others to finish. */
 	BATON_CALL_JOIN,
@@ -168,6 +225,8 @@ enum baton_call {
 	/* The thread passes a mark. `argument` points to BATON_MARK_SIZE bytes that are in memory.
 	 */
 	BATON_CALL_MARK,
+	/* `argument` is a descriptor of the BPF scheduler's .bss. All runs use that executor. */
+	BATON_CALL_ATTACH,
 };
 
 #endif

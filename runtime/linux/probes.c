@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* What the scheduler's and the system calls' tracepoints tell the runtime. */
+#include <asm/syscall.h>
 #include <linux/init.h>
+#include <linux/sched/clock.h>
 #include <linux/syscalls.h>
 #include <trace/events/irq.h>
 #include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
 #include <trace/events/workqueue.h>
 
-#include "runtime.h"
+#include "tasks.h"
 
-/* A thread that makes no system call for this long is taken to spin in user space. */
-#define USER_SPIN_TICKS (HZ / 10)
+/* After any tracer's probe, which is to see one task go before the next can come. */
+#define LAST_PROBE 0
 
 /* The test's first thread, while it runs the test's code outside its context. */
 static struct task_struct *watched_task;
@@ -49,15 +51,23 @@ static void on_switch(void *data, bool preempted, struct task_struct *leaving,
 	baton_note_switch(thread ? NULL : coming, -1);
 	if (thread)
 		thread->run_queue_locks = 1;
+	if (thread && baton_has_scheduler())
+		baton_task_runs(thread);
 	this_cpu_write(baton_running, thread);
+	baton_follow_switch(leaving, coming);
 }
 
 static void on_wakeup(void *data, struct task_struct *task)
 {
 	struct baton_thread *thread = controlled_thread_of(task);
 
-	if (thread)
-		baton_unblock(thread->context);
+	if (!thread)
+		return;
+
+	baton_unblock(thread->context);
+	if (baton_has_scheduler() && READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT &&
+	    READ_ONCE(thread->context->state) == BATON_READY)
+		baton_the_run.executor->unpark(thread->context);
 }
 
 /*
@@ -83,12 +93,6 @@ static void on_waking(void *data, struct task_struct *task)
 		   !baton_ignores_kernel_thread(task)) {
 		baton_note_stir();
 	}
-}
-
-static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
-{
-	if (baton_thread_of(parent))
-		__atomic_fetch_add(&baton_mailbox->spawned, 1, __ATOMIC_RELAXED);
 }
 
 #ifdef BATON_HAS_GROUP_DEAD
@@ -134,6 +138,25 @@ void baton_watch_syscalls(struct task_struct *task)
 	WRITE_ONCE(watched_task, task);
 }
 
+static void follow_syscall(struct baton_thread *thread, struct pt_regs *registers, long number)
+{
+	struct baton_task *slot = baton_slot_of(thread);
+
+	if (slot && thread->stage == BATON_STAGE_CALLED)
+		baton_root_calls(thread, number);
+	if (thread->stage == BATON_STAGE_CALLED)
+		return;
+
+	baton_forget_sleep(thread, NULL);
+	thread->syscall_ns = baton_has_scheduler() || slot ? sched_clock() : 0;
+	if (slot && baton_program.is_one && !baton_allows_syscall(slot, registers, number))
+		return;
+
+	baton_watch_polling(thread, registers, number);
+	if (baton_the_run.unstoppable_kinds && (unsigned long)number < NR_syscalls)
+		thread->calling = sys_call_table[number];
+}
+
 static void on_syscall(void *data, struct pt_regs *registers, long number)
 {
 	struct baton_thread *thread = baton_thread_of(current);
@@ -143,37 +166,15 @@ static void on_syscall(void *data, struct pt_regs *registers, long number)
 		return;
 
 	__atomic_fetch_or(&baton_mailbox->syscalls[bit / 64], BIT_ULL(bit % 64), __ATOMIC_RELAXED);
-	if (thread && number == __NR_sched_yield)
-		thread->context->give_way = BATON_REASON_YIELD;
-}
-
-/*
- * A loop in user space calls no hook, so the tick looks for it. The thread spins on without the
- * baton, which it needs again for its next step in the kernel.
- */
-BATON_WRAP(void, update_process_times, int in_user_mode)
-{
-	struct baton_thread *thread = this_cpu_read(baton_running);
-
-	__real_update_process_times(in_user_mode);
-	if (!thread || !in_user_mode || !baton_holds(thread->context))
-		return;
-
-	if (thread->pulse_at_tick != thread->context->run->pulse) {
-		thread->pulse_at_tick = thread->context->run->pulse;
-		thread->user_ticks = 0;
-	} else if (++thread->user_ticks >= USER_SPIN_TICKS) {
-		thread->user_ticks = 0;
-		baton_give_way(thread->context, BATON_REASON_SPIN);
-	}
+	if (thread)
+		follow_syscall(thread, registers, number);
 }
 
 int __init baton_register_probes(void)
 {
-	return register_trace_sched_switch(on_switch, NULL) ?:
+	return register_trace_prio_sched_switch(on_switch, NULL, LAST_PROBE) ?:
 	       register_trace_sched_waking(on_waking, NULL) ?:
 	       register_trace_sched_wakeup(on_wakeup, NULL) ?:
-	       register_trace_sched_process_fork(on_fork, NULL) ?:
 	       register_trace_sched_process_exit(on_exit, NULL) ?:
 	       register_trace_workqueue_queue_work(on_queue_work, NULL) ?:
 	       register_trace_irq_handler_entry(on_interrupt, NULL) ?:

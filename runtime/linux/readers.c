@@ -47,7 +47,7 @@ static bool is_ours(const struct task_struct *task)
 		if (thread->task == task)
 			return true;
 	}
-	return baton_spare_thread_of(task);
+	return baton_thread_of(task) || baton_spare_thread_of(task);
 }
 
 static bool has_no_other_reader(unsigned int cpu)

@@ -9,6 +9,7 @@
  *  - Nothing is recorded, and nobody is stopped, in an interrupt or under a run-queue lock.
  *  - Threads have the first CPUs, and all that is not controlled has the last. Each of the spare
  *    ones between them runs one deferred context at a time.
+ *  - A VM has one executor for good: sched_ext.c if its BPF scheduler is loaded, else cpu_wait.c.
  */
 #ifndef BATON_RUNTIME_H
 #define BATON_RUNTIME_H
@@ -50,7 +51,22 @@ enum baton_stage {
 	BATON_STAGE_CONTROLLED,
 };
 
-/* A task that runs a context: one of the test's threads, or one on a spare CPU. */
+/* The time-out of a thread's sleep. */
+struct baton_sleep {
+	/* NULL while there is none. */
+	struct hrtimer *timer;
+	u64 deadline;
+	u64 number;
+	u64 yields_seen;
+	bool is_far;
+};
+
+struct baton_repetition {
+	u64 value;
+	unsigned int count;
+};
+
+/* A task that runs a context: one of the test's, or one on a spare CPU. */
 struct baton_thread {
 	/* While this is not 0, the thread's hooks do nothing. */
 	unsigned int muted;
@@ -75,9 +91,15 @@ struct baton_thread {
 
 	struct baton_announcement announcement;
 
-	/* Ticks that found it in user mode, since the run's pulse was `pulse_at_tick`. */
-	unsigned int user_ticks;
-	u64 pulse_at_tick;
+	/* What ticks in user mode have found, and its last system call: see polling.c. */
+	struct baton_repetition user_ticks;
+	struct baton_repetition registers;
+	struct baton_repetition syscalls;
+
+	/* When its system call began, and that call's function if a BATON_CALL is due there. */
+	u64 syscall_ns;
+	const void *calling;
+	struct baton_sleep sleep;
 
 	struct baton_context *context;
 };
@@ -86,6 +108,7 @@ extern struct baton_mailbox *baton_mailbox;
 extern struct baton_thread baton_threads[BATON_MAX_THREADS];
 extern unsigned int baton_thread_count;
 extern struct baton_run baton_the_run;
+extern struct baton_program baton_program;
 
 #define baton_count(finding) \
 	__atomic_fetch_add(&baton_mailbox->findings.finding, 1, __ATOMIC_RELAXED)
@@ -98,7 +121,7 @@ static inline void baton_count_uncontrolled(const void *function)
 
 #define for_each_thread_slot(thread)                      \
 	for (struct baton_thread *thread = baton_threads; \
-	     thread < baton_threads + BATON_MAX_THREADS; thread++)
+	     thread < baton_threads + READ_ONCE(baton_thread_count); thread++)
 
 /* The thread under control that is on this CPU, if any. */
 DECLARE_PER_CPU(struct baton_thread *, baton_running);
@@ -171,6 +194,18 @@ bool baton_await(struct baton_thread *thread, bool (*done)(struct baton_thread *
 void baton_rouse(struct baton_thread *thread);
 void baton_init_rousing(struct baton_thread *thread);
 
+/* sched_ext.c: all but the first two do nothing without the scheduler. */
+extern const struct baton_executor baton_sched_ext_executor;
+long baton_attach_scheduler(unsigned int descriptor);
+bool baton_has_scheduler(void);
+/* Between these, the task runs only while its context has the baton. */
+void baton_enlist(struct task_struct *task, const struct baton_context *context);
+void baton_discharge(struct task_struct *task);
+void baton_follow_switch(struct task_struct *leaving, struct task_struct *coming);
+
+/* polling.c */
+void baton_watch_polling(struct baton_thread *thread, const struct pt_regs *registers, long number);
+
 /* threads.c */
 long baton_gather_threads(void);
 long baton_start_threads(void);
@@ -178,18 +213,29 @@ long baton_join_threads(void);
 long baton_next_run(unsigned long index);
 void baton_forget_threads(void);
 void baton_task_exits(void);
+/* For a program, that is all its tasks. */
 bool baton_threads_have_finished(void);
+void baton_count_unfinished(int change);
+/* Whether it is about to fork the program of this run. */
+bool baton_is_launcher(const struct task_struct *task);
+/* The current task joins the run, with the baton or without as the plan says. */
+void baton_begin_thread(struct baton_thread *thread);
 
 /* Puts the current task under control, muted, and returns once its context has the baton. */
 void baton_take_control(struct baton_thread *thread);
 /* The reverse, for a muted thread. */
 void baton_end_control(struct baton_thread *thread);
 
-/* An absent context for the work that has this key, or NULL if the run has too many. */
-struct baton_context *baton_context_for(u64 key);
+/* An absent context for what has this key, or NULL if the run has `limit` already. */
+struct baton_context *baton_context_for(u64 key, unsigned int limit);
 
-/* The thread of the current run that is this task and has not finished. */
+/* Deferred work leaves room for tasks. */
+#define BATON_LIMIT_OF_DEFERRED (baton_has_scheduler() ? 192 : 128)
+
+/* The thread or task of the current run that is this task and has not finished. */
 struct baton_thread *baton_thread_of(const struct task_struct *task);
+/* Goes through the slots of those. Starts and ends with NULL. */
+struct baton_thread *baton_next_thread(struct baton_thread *thread);
 
 /* probes.c */
 int baton_register_probes(void);
@@ -246,10 +292,16 @@ void baton_set_watching(bool watching);
 void baton_on_idle(struct baton_run *run);
 void baton_on_deadlock(struct baton_context *holder);
 void baton_alert_watcher(void);
+/* Ends the run, and the VM's use. May be called with any lock held. */
+void baton_lose_control(enum baton_stall cause);
+/* Whether anything but the test's own tasks may yet wake one of them. */
+bool baton_has_work_left(void);
 
 /* ignored.c */
 void baton_find_ignored(void);
 bool baton_ignores_function(const void *function);
+bool baton_is_work_of_the_tick(const void *function);
+bool baton_is_end_of_sleep(const void *function);
 bool baton_ignores_kernel_thread(const struct task_struct *task);
 
 /* fingerprint.c */

@@ -10,12 +10,12 @@ struct baton_spare_cpu baton_spare_cpus[NR_CPUS];
 
 unsigned int baton_spare_cpu_count(void)
 {
-	return nr_cpu_ids > baton_thread_count + 1 ? nr_cpu_ids - baton_thread_count - 1 : 0;
+	return max_t(int, nr_cpu_ids - baton_first_spare_cpu() - 1, 0);
 }
 
 struct baton_spare_cpu *baton_take_spare_cpu(void)
 {
-	struct baton_spare_cpu *spare = baton_spare_cpus + baton_thread_count;
+	struct baton_spare_cpu *spare = baton_spare_cpus + baton_first_spare_cpu();
 
 	while (spare->taken)
 		spare++;

@@ -18,8 +18,13 @@ struct baton_spare_cpu {
 
 extern struct baton_spare_cpu baton_spare_cpus[NR_CPUS];
 
-#define for_each_spare_cpu(spare)                                                   \
-	for (struct baton_spare_cpu *spare = baton_spare_cpus + baton_thread_count; \
+static inline unsigned int baton_first_spare_cpu(void)
+{
+	return min_t(unsigned int, baton_thread_count, BATON_THREAD_CPUS);
+}
+
+#define for_each_spare_cpu(spare)                                                        \
+	for (struct baton_spare_cpu *spare = baton_spare_cpus + baton_first_spare_cpu(); \
 	     spare < baton_spare_cpus + nr_cpu_ids - 1; spare++)
 
 /* There has to be room in the run. */

@@ -8,12 +8,13 @@
 #include <linux/sched/task_stack.h>
 #include <linux/string.h>
 
-#include "runtime.h"
+#include "tasks.h"
 
 DEFINE_PER_CPU(struct baton_thread *, baton_running);
 struct baton_thread baton_threads[BATON_MAX_THREADS];
 unsigned int baton_thread_count;
 struct baton_run baton_the_run;
+struct baton_program baton_program;
 
 static struct baton_context contexts[BATON_MAX_KERNEL_CONTEXTS];
 
@@ -39,7 +40,27 @@ struct baton_thread *baton_thread_of(const struct task_struct *task)
 		if (thread->task == task && READ_ONCE(thread->stage) >= BATON_STAGE_CALLED)
 			return thread;
 	}
-	return NULL;
+	return baton_task_of(task);
+}
+
+struct baton_thread *baton_next_thread(struct baton_thread *thread)
+{
+	struct baton_task *slot = thread ? baton_slot_of(thread) : NULL;
+
+	if (!slot) {
+		thread = thread ? thread + 1 : baton_threads;
+		if (thread < baton_threads + baton_thread_count)
+			return thread;
+	}
+
+	slot = slot ? slot + 1 : baton_tasks;
+	return slot < baton_tasks + READ_ONCE(baton_task_limit) ? &slot->thread : NULL;
+}
+
+bool baton_is_launcher(const struct task_struct *task)
+{
+	return baton_program.is_one && baton_threads[0].task == task &&
+	       !baton_threads_have_finished();
 }
 
 /* The reference keeps the task valid for those who rouse it, even once it has exited. */
@@ -49,6 +70,12 @@ static void claim(struct baton_thread *thread)
 		baton_init_rousing(thread);
 	if (!thread->task)
 		WRITE_ONCE(thread->task, get_task_struct(current));
+}
+
+void baton_count_unfinished(int change)
+{
+	if (!atomic_add_return(change, &unfinished))
+		baton_rouse(&baton_threads[0]);
 }
 
 bool baton_threads_have_finished(void)
@@ -86,11 +113,13 @@ void baton_forget_threads(void)
 	baton_watch_syscalls(NULL);
 	baton_thread_count = 0;
 
-	for_each_thread_slot(thread)
-	{
+	/* A thread may have come to its slot in a process that did not get to gather them. */
+	for (struct baton_thread *thread = baton_threads;
+	     thread < baton_threads + BATON_MAX_THREADS; thread++) {
 		struct task_struct *task = thread->task;
 
 		thread->stage = BATON_STAGE_IDLE;
+		thread->sleep.timer = NULL;
 		WRITE_ONCE(thread->task, NULL);
 		if (task)
 			put_task_struct(task);
@@ -120,6 +149,7 @@ void baton_take_control(struct baton_thread *thread)
 	thread->has_adopted = false;
 	WRITE_ONCE(thread->stage, BATON_STAGE_CONTROLLED);
 	this_cpu_write(baton_running, thread);
+	baton_enlist(current, thread->context);
 	preempt_enable();
 
 	baton_start(thread->context, (u64)task_stack_page(current), THREAD_SIZE);
@@ -127,19 +157,25 @@ void baton_take_control(struct baton_thread *thread)
 
 void baton_end_control(struct baton_thread *thread)
 {
+	baton_wait(thread->context);
+
+	preempt_disable();
+	baton_discharge(current);
 	baton_finish(thread->context);
 	WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
 	this_cpu_write(baton_running, NULL);
+	preempt_enable();
 }
 
-static void start(struct baton_thread *thread)
+void baton_begin_thread(struct baton_thread *thread)
 {
 	if (is_controlled()) {
 		baton_take_control(thread);
 		baton_unmute(thread);
 	} else {
 		WRITE_ONCE(thread->stage, BATON_STAGE_FREE);
-		start_uncontrolled(thread);
+		if (!baton_program.is_one)
+			start_uncontrolled(thread);
 	}
 	thread->start_ns = sched_clock();
 }
@@ -157,8 +193,7 @@ static void finish(struct baton_thread *thread)
 	}
 
 	WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
-	if (atomic_dec_and_test(&unfinished))
-		baton_rouse(&baton_threads[0]);
+	baton_count_unfinished(-1);
 }
 
 /* A thread that exits or is killed has finished, and must not take the baton with it. */
@@ -166,10 +201,10 @@ void baton_task_exits(void)
 {
 	struct baton_thread *thread = baton_thread_of(current);
 
-	if (!thread)
+	if (!thread || baton_slot_of(thread))
 		return;
 	if (thread->stage == BATON_STAGE_CALLED)
-		start(thread);
+		baton_begin_thread(thread);
 	finish(thread);
 }
 
@@ -212,7 +247,7 @@ static bool take_plan(void)
 	return true;
 }
 
-struct baton_context *baton_context_for(u64 key)
+struct baton_context *baton_context_for(u64 key, unsigned int limit)
 {
 	struct baton_run *run = &baton_the_run;
 
@@ -223,11 +258,23 @@ struct baton_context *baton_context_for(u64 key)
 			return context;
 	}
 
-	if (run->context_count == BATON_MAX_KERNEL_CONTEXTS)
+	if (run->context_count >= limit)
 		return NULL;
 
 	baton_add_absent_context(run, &contexts[run->context_count]);
 	return &contexts[run->context_count - 1];
+}
+
+static u64 kinds_outside(enum baton_grain grain)
+{
+	const u64 locks = BIT_ULL(BATON_LOCK) | BIT_ULL(BATON_UNLOCK);
+
+	if (grain == BATON_GRAIN_ALL || !baton_has_scheduler())
+		return 0;
+
+	/* Deferred work has to be able to wait for its turn. */
+	return ~(BIT_ULL(BATON_CALL) | BIT_ULL(BATON_MARK) | BIT_ULL(BATON_BEGIN) |
+		 (grain == BATON_GRAIN_LOCKS ? locks : 0));
 }
 
 long baton_start_threads(void)
@@ -240,8 +287,11 @@ long baton_start_threads(void)
 	baton_let_kernel_threads_settle();
 	baton_count_armed_timers();
 	baton_time_outs = 0;
+	baton_program = baton_mailbox->program;
+	baton_reset_tasks();
 
-	run->executor = &baton_cpu_executor;
+	run->executor = baton_has_scheduler() ? &baton_sched_ext_executor : &baton_cpu_executor;
+	run->unstoppable_kinds = kinds_outside(READ_ONCE(baton_mailbox->grain));
 	run->plan = &plan;
 	run->trace = &baton_mailbox->trace;
 	run->records = (void *)baton_mailbox + BATON_RECORDS_OFFSET;
@@ -251,6 +301,7 @@ long baton_start_threads(void)
 
 	for (unsigned int index = 0; index < baton_thread_count; index++) {
 		baton_threads[index].stopped_with_interrupts_off = false;
+		baton_threads[index].syscalls.count = 0;
 		baton_threads[index].context = &contexts[index];
 		baton_add_context(run, &contexts[index]);
 		contexts[index].owner = &baton_threads[index];
@@ -260,13 +311,14 @@ long baton_start_threads(void)
 
 	atomic_set(&unfinished, baton_thread_count);
 	atomic_set(&not_at_start_line, baton_thread_count);
-	baton_set_watching(is_controlled());
+	baton_set_watching(is_controlled() || baton_program.is_one);
 
 	for (unsigned int index = 1; index < baton_thread_count; index++) {
 		smp_store_release(&baton_threads[index].stage, BATON_STAGE_CALLED);
 		baton_rouse(&baton_threads[index]);
 	}
-	start(&baton_threads[0]);
+	if (!baton_program.is_one)
+		baton_begin_thread(&baton_threads[0]);
 	return 0;
 }
 
@@ -302,6 +354,6 @@ long baton_next_run(unsigned long index)
 	if (!baton_await(thread, is_called))
 		return -ERESTARTNOINTR;
 
-	start(thread);
+	baton_begin_thread(thread);
 	return 0;
 }

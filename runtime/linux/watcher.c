@@ -3,9 +3,10 @@
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
 
-#include "runtime.h"
+#include "tasks.h"
 
 #define ROUND_MS 50
+#define BOUNDING_MS 5
 
 /* With nothing in sight that could wake a sleeper, this only has to outlast a device's answer. */
 #define ROUNDS_FOR_A_STALL 10
@@ -13,6 +14,8 @@
 /* Once the threads have finished, the other contexts get this much sleep, and so many points. */
 #define ROUNDS_AFTER_THREADS 6
 #define POINTS_AFTER_THREADS 200000
+
+#define ROUNDS_IN(nanoseconds) ((nanoseconds) / NSEC_PER_MSEC / ROUND_MS)
 
 static struct baton_thread watcher;
 static bool watching;
@@ -23,6 +26,8 @@ static struct {
 	unsigned int still_rounds;
 	unsigned int rounds_after_threads;
 	u64 pulse_after_threads;
+	u64 hand_overs;
+	unsigned int rounds_in_turn;
 } seen;
 
 void baton_set_watching(bool now)
@@ -54,6 +59,13 @@ void baton_on_idle(struct baton_run *run)
 		baton_rouse(&baton_threads[0]);
 }
 
+void baton_lose_control(enum baton_stall cause)
+{
+	if (!READ_ONCE(baton_the_run.reporting) &&
+	    !cmpxchg(&baton_mailbox->findings.stall, 0, cause))
+		baton_ring();
+}
+
 /* `last` has closed a cycle, if there is one, which may be of itself alone. */
 static void report_stall(const struct baton_run *run, enum baton_stall stall,
 			 const struct baton_context *last)
@@ -79,10 +91,15 @@ void baton_on_deadlock(struct baton_context *holder)
 		cpu_relax();
 }
 
+static bool is_controlled(const struct baton_run *run)
+{
+	return run->plan->policy != BATON_POLICY_UNCONTROLLED;
+}
+
 static bool may_wake_a_context(struct task_struct *task)
 {
 	if (task == current || is_global_init(task) || task->exit_state ||
-	    baton_spare_thread_of(task))
+	    baton_spare_thread_of(task) || baton_task_of(task))
 		return false;
 	if (task->flags & PF_KTHREAD)
 		return task_is_running(task);
@@ -95,14 +112,18 @@ static bool may_wake_a_context(struct task_struct *task)
 	return true;
 }
 
-static bool may_go_on(const struct baton_run *run)
+bool baton_has_work_left(void)
 {
+	const struct baton_run *run = &baton_the_run;
 	struct task_struct *process;
 	struct task_struct *task;
 	bool found = false;
 
-	if (count_in_state(run, BATON_READY) || count_in_state(run, BATON_WAITING) ||
-	    count_in_state(run, BATON_TIMED) || baton_has_armed_timers())
+	if (baton_has_armed_timers() || baton_has_io_in_flight())
+		return true;
+	if (is_controlled(run) &&
+	    (READ_ONCE(run->holder) != BATON_NO_CONTEXT || count_in_state(run, BATON_READY) ||
+	     count_in_state(run, BATON_WAITING) || count_in_state(run, BATON_TIMED)))
 		return true;
 
 	rcu_read_lock();
@@ -126,18 +147,47 @@ static void watch_stragglers(const struct baton_run *run, bool is_free)
 	baton_rouse(&baton_threads[0]);
 }
 
-static void take_stock(const struct baton_run *run)
+/* Contexts that wait on their CPUs see to this by themselves. */
+static void watch_turn(struct baton_run *run)
+{
+	const unsigned int holder = READ_ONCE(run->holder);
+	const u64 hand_overs = READ_ONCE(run->hand_overs);
+	const bool is_stuck = holder < run->context_count
+				      ? READ_ONCE(run->contexts[holder]->give_way) &&
+						count_in_state(run, BATON_READY) > 1
+				      : count_in_state(run, BATON_WAITING);
+
+	seen.rounds_in_turn =
+		is_stuck && hand_overs == seen.hand_overs ? seen.rounds_in_turn + 1 : 0;
+	seen.hand_overs = hand_overs;
+
+	if (holder < run->context_count) {
+		if (seen.rounds_in_turn >= ROUNDS_IN(BATON_TIME_OUT_NS))
+			baton_lose_control(BATON_LOST_UNYIELDING);
+		return;
+	}
+
+	for (unsigned int id = 0; id < run->context_count; id++) {
+		if (seen.rounds_in_turn >= ROUNDS_IN(BATON_PATIENCE_NS) &&
+		    READ_ONCE(run->contexts[id]->state) == BATON_WAITING)
+			run->executor->unpark(run->contexts[id]);
+	}
+}
+
+static void take_stock(struct baton_run *run)
 {
 	const bool is_free =
 		READ_ONCE(run->holder) == BATON_NO_CONTEXT && !baton_has_io_in_flight();
 	const u64 pulse = READ_ONCE(run->pulse);
 
+	if (baton_has_scheduler())
+		watch_turn(run);
 	if (baton_threads_have_finished()) {
 		watch_stragglers(run, is_free);
 		return;
 	}
 
-	if (!is_free || pulse != seen.pulse || may_go_on(run))
+	if (!is_free || pulse != seen.pulse || baton_has_work_left())
 		seen.still_rounds = 0;
 	else if (++seen.still_rounds == ROUNDS_FOR_A_STALL)
 		report_stall(run, BATON_STALL_ASLEEP, NULL);
@@ -151,10 +201,16 @@ static int watch(void *unused)
 
 	for (;;) {
 		ktime_t pause = ms_to_ktime(ROUND_MS);
+		const bool is_on = smp_load_acquire(&watching);
 
-		if (smp_load_acquire(&watching) && time_after_eq(jiffies, next_round)) {
+		if (is_on && is_controlled(run) && time_after_eq(jiffies, next_round)) {
 			next_round = jiffies + msecs_to_jiffies(ROUND_MS) - 1;
 			take_stock(run);
+		}
+
+		if (is_on && baton_may_need_bounding()) {
+			baton_bound_run();
+			pause = ms_to_ktime(BOUNDING_MS);
 		}
 
 		set_current_state(TASK_IDLE);

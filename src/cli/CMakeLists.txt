@@ -1,6 +1,6 @@
 add_executable(baton
     export_command.cpp minimise_command.cpp
-    compiler_command.cpp explore_command.cpp kernel_command.cpp main.cpp replay_command.cpp
+    compiler_command.cpp explore_command.cpp kernel_command.cpp main.cpp open_target.cpp replay_command.cpp
     show_command.cpp test_options.cpp trace_command.cpp)
 target_link_libraries(baton PRIVATE baton_report baton_kernel_target baton_process_target baton_program CLI11::CLI11)
 target_sources(baton PRIVATE test_command.cpp)

@@ -40,7 +40,7 @@ void check_exportable(const TestOptions& options) {
     }
 
     const Settings& settings = options.settings;
-    if (settings.needs_process()) {
+    if (settings.needs_process() || !settings.arguments.empty()) {
         throw bad_input("a kselftest has no arguments, and without Baton there is no "
                         "--fail-on-race, --timeouts or --spurious-wakeups",
                         "Export a schedule that was found without them.");
@@ -49,6 +49,12 @@ void check_exportable(const TestOptions& options) {
 
 Selftest describe_test(const TestOptions& options) {
     const TestCase test = load_test_case(options.test, options.compiler_flags);
+    if (test.thread_count > BATON_THREAD_CPUS) {
+        throw bad_input(fmt::format("{} has {} threads, and a sweep needs a CPU for each",
+                                    options.test, test.thread_count),
+                        fmt::format("Export a test case with up to {}.", BATON_THREAD_CPUS));
+    }
+
     const std::set<std::string> exports = ElfFile(test.image).exports();
     const std::optional<std::string>& pattern = options.settings.fail_on_output;
 
@@ -139,7 +145,7 @@ HitRate measure_in_guest(const fs::path& folder, const Selftest& selftest,
     machine.isolation = Isolation::Snapshot;
     machine.run_time_out = batch + 2 * selftest.hang_seconds;
     const std::unique_ptr<Target> target =
-        make_kernel_target(load_test_case(folder / "in_guest.c", flags), machine,
+        make_kernel_target(guest_test_of(load_test_case(folder / "in_guest.c", flags)), machine,
                            options.test.settings.equipment, progress);
 
     HitRate rate;

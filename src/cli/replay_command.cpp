@@ -88,7 +88,7 @@ void save_schedule(Schedule schedule, const Findings& findings, const Target& ta
     constexpr size_t longest_quoted = 1000;
 
     schedule.test = fs::path(options.test.test).filename();
-    schedule.settings = options.test.settings;
+    schedule.settings = target.account().complete(options.test.settings);
 
     const Example* example = nullptr;
     if (!findings.failures.empty()) {

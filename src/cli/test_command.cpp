@@ -48,11 +48,13 @@ ExitStatus run_tests(const TestCommandOptions& options) {
         test.test = path.has_parent_path() || is_source(path) ? path : "." / path;
         test.settings = settings;
 
-        // A suite may mix test cases, which --kernel and --module are for, with programs.
-        test.names_kernel = false;
-        const Equipment& given = options.test.settings.equipment;
-        if (!given.empty() && settings.equipment == given && !test.user && !runs_on_kernel(test)) {
-            test.settings.equipment = {};
+        // A suite may mix tests on a kernel, which --module and the like are for, with local ones.
+        const Settings& given = options.test.settings;
+        if (given != Settings() && !test.user && !runs_on_kernel(test)) {
+            test.settings.equipment =
+                settings.equipment == given.equipment ? Equipment() : settings.equipment;
+            test.settings.executor = Executor::None;
+            test.settings.grain.reset();
         }
         return open_target(test, progress);
     };

@@ -3,9 +3,6 @@
 #include "schedule/schedule_file.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "target/failing_allocations.h"
-#include "target/output_check.h"
-#include "target/process/process_target.h"
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
@@ -62,6 +59,36 @@ void add_program_options(CLI::App& command, TestOptions& options) {
         ->group("");
 }
 
+void add_executor_options(CLI::App& command, Settings& settings) {
+    const auto set_executor = [&](const std::string& name) {
+        settings.executor = executor_names().at(name);
+        settings.on_kernel |= settings.executor == Executor::SchedExt;
+    };
+    command
+        .add_option_function<std::string>(
+            "--executor", set_executor,
+            "How stopped threads wait in a kernel: on their CPUs, or in a BPF scheduler")
+        ->check(CLI::IsMember(executor_names()).description(""))
+        ->type_name("spin|sched-ext");
+    command
+        .add_option_function<std::string>(
+            "--points", [&](const std::string& name) { settings.grain = grain_names().at(name); },
+            "Where sched-ext may switch (default: all)")
+        ->check(CLI::IsMember(grain_names()).description(""))
+        ->type_name("syscalls|locks|all");
+
+    command
+        .add_option("--laps", settings.bounds.laps,
+                    "Bound a program's loops that start tasks (default: 1 if it is endless)")
+        ->check(whole_number(1, UINT32_MAX))
+        ->type_name("N");
+    command
+        .add_option("--max-syscalls", settings.bounds.syscalls,
+                    "Bound each of its tasks (default: 100 if it is endless even so)")
+        ->check(whole_number(1, UINT32_MAX))
+        ->type_name("N");
+}
+
 std::string whole_path(const fs::path& path) {
     std::error_code problem;
     const fs::path real = fs::canonical(path, problem);
@@ -94,6 +121,13 @@ void add_equipment_options(CLI::App& command, TestOptions& options) {
         });
     add("--disk", "IMAGE|SIZE", "Add a disk: /dev/vda, then vdb. An image is never changed",
         [&](const std::string& text) { equipment.disks.push_back(path_or_word(text)); });
+    add("--copy", "SOURCE[:PLACE]", "Give a program in the VM a file or a folder",
+        [&](const std::string& text) {
+            const Copy copy = parse_copy(text);
+            equipment.copies.push_back({whole_path(copy.source), copy.place});
+        });
+    add("--env", "NAME=VALUE", "Set a variable for a program in the VM",
+        [&](const std::string& text) { options.settings.environment.push_back(text); });
     add("--device", "SPEC", "Add an emulated device, as QEMU's -device does",
         [&](const std::string& text) { equipment.devices.push_back(text); });
     add("--append", "ARGS", "Add to the kernel's boot arguments", [&](const std::string& text) {
@@ -111,61 +145,6 @@ void add_equipment_options(CLI::App& command, TestOptions& options) {
                     "Give the modules and that script so long (default: 60)")
         ->check(positive_seconds())
         ->type_name("SECONDS");
-}
-
-std::unique_ptr<Target> open_on_kernel(const TestOptions& options, Progress& progress) {
-    const Settings& settings = options.settings;
-    if (settings.needs_process()) {
-        throw bad_input("arguments, --fail-on-race and --spurious-wakeups are for "
-                        "local processes, and a test case runs on a kernel",
-                        "Leave them out, or add --user.");
-    }
-    check_allocation_names(settings.failing_allocations);
-
-    KernelTargetOptions kernel = options.target;
-    kernel.eager_timers = settings.eager_time_outs;
-    std::unique_ptr<Target> target = make_kernel_target(
-        load_test_case(options.test, options.compiler_flags), kernel, settings.equipment, progress);
-    return settings.failing_allocations.empty()
-               ? std::move(target)
-               : fail_allocations(std::move(target), settings.failing_allocations);
-}
-
-std::unique_ptr<Target> open_locally(Program program, const TestOptions& options) {
-    if (!options.settings.equipment.empty()) {
-        throw bad_input(
-            "--module, --setup, --disk, --device and --append are for a VM, and this "
-            "test runs as a local process",
-            "Leave them out of the command and the schedule, or run a test case on a kernel.");
-    }
-
-    if (!options.settings.failing_allocations.empty()) {
-        throw bad_input("only a kernel's allocations can be made to fail",
-                        "Leave --fail-allocation out, or run a test case on a kernel.");
-    }
-
-    ProcessTargetOptions process = {.settings = options.settings,
-                                    .run_time_out = options.target.run_time_out};
-    if (options.target.record_limit != KernelTargetOptions().record_limit) {
-        process.record_limit = options.target.record_limit;
-    }
-    return make_process_target(std::move(program), std::move(process));
-}
-
-std::unique_ptr<Target> open_plain_target(const TestOptions& options, Progress& progress) {
-    if (kind_of_test(options.test, options.compiler_flags) == TestKind::TestCase) {
-        return options.user
-                   ? open_locally(load_test_case_as_program(options.test, options.compiler_flags),
-                                  options)
-                   : open_on_kernel(options, progress);
-    }
-
-    if (options.names_kernel) {
-        throw bad_input(
-            options.test + " is a program, and a kernel runs only test cases",
-            "Leave --kernel out, or turn its threads into test_thread1 and test_thread2.");
-    }
-    return open_locally(load_program(options.test, options.compiler_flags), options);
 }
 
 } // namespace
@@ -219,8 +198,10 @@ void add_test_options(CLI::App& command, TestOptions& options) {
                     "A program or a test case, as source or built. A program's arguments follow --")
         ->required()
         ->type_name("");
-    command.add_option("--kernel", target.kernel, "The kernel to run it on (default: default)")
-        ->each([&](const std::string&) { options.names_kernel = true; })
+    command
+        .add_option("--kernel", target.kernel,
+                    "The kernel to run it on (default: default, but none for a program)")
+        ->each([&](const std::string&) { options.settings.on_kernel = true; })
         ->type_name("NAME");
     command
         .add_option("--fail-on-output", options.settings.fail_on_output,
@@ -240,11 +221,7 @@ void add_test_options(CLI::App& command, TestOptions& options) {
         ->check(CLI::IsMember(isolation_names()).description(""))
         ->type_name("auto|fork|snapshot");
 
-    command
-        .add_option_function<std::string>(
-            "--executor", [](const std::string&) {}, "How stopped threads wait: on their CPUs")
-        ->check(CLI::IsMember({"spin"}).description(""))
-        ->type_name("spin");
+    add_executor_options(command, options.settings);
     command
         .add_option("--run-timeout", target.run_time_out, "Call a longer run a hang (default: 10)")
         ->check(positive_seconds())
@@ -263,16 +240,6 @@ void add_test_options(CLI::App& command, TestOptions& options) {
     add_equipment_options(command, options);
     add_program_options(command, options);
     command.add_flag("--json", options.json, "Print one JSON object");
-}
-
-std::unique_ptr<Target> open_target(const TestOptions& options, Progress& progress) {
-    const std::optional<std::string>& pattern = options.settings.fail_on_output;
-    if (!pattern) {
-        return open_plain_target(options, progress);
-    }
-
-    check_output_pattern(*pattern);
-    return fail_on_output(open_plain_target(options, progress), *pattern);
 }
 
 Schedule open_schedule(const fs::path& path, TestOptions& options, Progress& progress) {
@@ -303,17 +270,15 @@ std::string options_for(const Equipment& equipment) {
     for (const std::string& disk : equipment.disks) {
         add("--disk", disk);
     }
+    for (const Copy& copy : equipment.copies) {
+        add("--copy", to_string(copy));
+    }
     for (const std::string& device : equipment.devices) {
         add("--device", device);
     }
     add("--append", equipment.boot_arguments);
     add("--setup", equipment.setup);
     return text;
-}
-
-bool runs_on_kernel(const TestOptions& options) {
-    return !options.user &&
-           kind_of_test(options.test, options.compiler_flags) == TestKind::TestCase;
 }
 
 std::string replay_command_for(const TestOptions& options) {

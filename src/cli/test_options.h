@@ -22,7 +22,6 @@ struct TestOptions {
     KernelTargetOptions target;
     /// What the command line adds to a schedule's equipment, or puts in its place.
     Equipment unsaved_equipment;
-    bool names_kernel = false;
     bool user = false;
     /// Take a schedule that was made for a test of another name.
     bool any_test = false;

@@ -365,7 +365,11 @@ std::string describe_point(const CallTree& calls, RecordIndex point) {
     if (record.address == BATON_GRACE_PERIOD && access_of(record) == BATON_FLUSH) {
         return "wait for an RCU grace period";
     }
-    if (record.size == 0 && access_of(record) != BATON_MARK) {
+    if (const std::optional<ContextId> child = trace.child_of(point);
+        child && trace.kind_of(*child) == BATON_TASK) {
+        return "start";
+    }
+    if ((record.size == 0 && access_of(record) != BATON_MARK) || access_of(record) == BATON_CALL) {
         return access_of(record) == BATON_QUEUE ? "wake" : trace.describe_kind(point);
     }
 

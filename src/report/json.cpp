@@ -75,6 +75,7 @@ void add_findings(Json& object, const Findings& findings, const Results& results
     object["warnings"] = results.warnings;
     object["isolation"] = results.account.isolation;
     object["isolation_reason"] = or_null(results.account.isolation_reason);
+    object["executor"] = or_null(name_in(executor_names(), results.account.executor).value_or(""));
     object["warm_up_runs"] = results.account.warm_ups;
     if (const auto& kernel = results.account.kernel) {
         object["kernel"] = {{"name", kernel->name},
@@ -119,6 +120,7 @@ Json to_json(const ListedRecord& record) {
         object["variable"] = or_null(record.variable);
         object["locks_held"] = record.locks_held;
         object["housekeeping"] = record.housekeeping;
+        object["admissible"] = record.admissible;
         object["protection"] = or_null(record.protection);
         object["common_lock"] = or_null(record.common_lock);
         object["partners"] = record.partners;

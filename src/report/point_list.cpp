@@ -86,6 +86,7 @@ private:
 
         listed.name = to_string(calls_.name_of(index));
         listed.housekeeping = trace_.is_housekeeping(index);
+        listed.admissible = is_admissible(trace_[index]);
         listed.variable = trace_.code().symbols().variable_at(record.address).value_or("");
         listed.storage = trace_.stack_owner(record.address) ? "stack"
                          : listed.variable.empty()          ? "other"

@@ -26,6 +26,7 @@ struct ListedRecord {
     std::string variable;
     std::vector<std::string> locks_held;
     bool housekeeping = false;
+    bool admissible = true;
 
     /// For a communication point: "unprotected", "atomic", "common lock" or "synchronisation".
     std::string protection;

@@ -27,14 +27,14 @@ fs::path place_for(const fs::path& folder, std::string_view stem, const std::str
     }
 }
 
-Exhibit exhibit(const Example& example, std::string_view stem, const CodeMap& code,
+Exhibit exhibit(const Example& example, std::string_view stem, const Target& target,
                 const ResultOptions& options, std::set<fs::path>& taken) {
     if (example.plan.policy == BATON_POLICY_UNCONTROLLED) {
         return {};
     }
 
     const Run& run = example.run;
-    const Trace trace(run, code);
+    const Trace trace(run, target.code());
     const CallTree calls(trace);
     Exhibit result = {.diagram = draw_diagram(calls),
                       .preemptions = count_preemptions(run),
@@ -45,7 +45,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const CodeMap& co
 
     Schedule schedule = describe_order(example.plan, calls);
     schedule.test = options.test.filename();
-    schedule.settings = options.settings;
+    schedule.settings = target.account().complete(options.settings);
     if (run.failure) {
         schedule.failure = run.failure->title;
     } else if (constexpr size_t longest_quoted = 1000; run.output.size() <= longest_quoted) {
@@ -95,6 +95,18 @@ void describe_hazards(const Findings& findings, std::vector<std::string>& senten
     }
 }
 
+std::string describe_bounds(const ProgramBounds& bounds) {
+    std::vector<std::string> parts;
+    if (bounds.laps > 0) {
+        parts.push_back(counted(bounds.laps, "lap") + " of a loop that starts tasks (--laps)");
+    }
+    if (bounds.syscalls > 0) {
+        parts.push_back(counted(bounds.syscalls, "system call") + " (--max-syscalls)");
+    }
+    return fmt::format("Each task got {}. If the program only needs longer, raise --run-timeout.",
+                       fmt::join(parts, " and "));
+}
+
 std::string describe_missed_report(const Exploration& exploration) {
     std::string text = "No failure matches the given report.";
     if (!exploration.unreached_functions.empty()) {
@@ -126,11 +138,11 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
 
     for (const FoundFailure& found : findings.failures) {
         const char* stem = found.confirmed ? "failure" : "unconfirmed";
-        results.failures.push_back(exhibit(found.example, stem, target.code(), options, taken));
+        results.failures.push_back(exhibit(found.example, stem, target, options, taken));
     }
     for (const Outcome& outcome : findings.outcomes) {
         results.outcomes.push_back(
-            outcome.example ? exhibit(*outcome.example, "outcome", target.code(), options, taken)
+            outcome.example ? exhibit(*outcome.example, "outcome", target, options, taken)
                             : Exhibit{});
     }
 
@@ -142,6 +154,9 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
             results.warnings.push_back(
                 fmt::format("A run that only prepared the others failed: {}.", printable(title)));
         }
+    }
+    if (findings.losses.cut_runs > 0 && results.account.program) {
+        results.warnings.push_back(describe_bounds(*results.account.program));
     }
     describe_hazards(findings, results.warnings);
     if (findings.outcomes.size() > Findings::most_examples) {

@@ -269,6 +269,7 @@ std::string listing_text(const std::vector<ListedRecord>& records) {
         std::string label = record.protection;
         label += record.common_lock.empty() ? "" : " " + record.common_lock;
         label += !record.housekeeping ? "" : label.empty() ? "housekeeping" : ", housekeeping";
+        label += record.admissible ? "" : label.empty() ? "cannot yield" : ", cannot yield";
         communicating += record.protection.empty() ? 0 : 1;
 
         text += fmt::format("{:>6}  {}\n{:8}{}{}\n", record.id,

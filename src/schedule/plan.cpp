@@ -116,7 +116,7 @@ std::vector<RecordIndex> action_records(const Plan& plan, const Run& run) {
 }
 
 bool was_obeyed(const Plan& plan, const Run& run) {
-    return run.losses.time_outs == 0 &&
+    return run.losses.kept_control() &&
            std::ranges::all_of(action_records(plan, run), [&](RecordIndex index) {
                return index != no_record && run.records[index].size == BATON_DONE;
            });

@@ -17,6 +17,9 @@ std::vector<std::string*> paths_in(Equipment& equipment) {
             paths.push_back(&disk);
         }
     }
+    for (Copy& copy : equipment.copies) {
+        paths.push_back(&copy.source);
+    }
     if (!equipment.setup.empty()) {
         paths.push_back(&equipment.setup);
     }
@@ -65,6 +68,18 @@ void fill_in(Value& value, const Value& saved) {
 
 } // namespace
 
+const std::map<std::string, Executor>& executor_names() {
+    static const std::map<std::string, Executor> names = {{"spin", Executor::Spin},
+                                                          {"sched-ext", Executor::SchedExt}};
+    return names;
+}
+
+const std::map<std::string, baton_grain>& grain_names() {
+    static const std::map<std::string, baton_grain> names = {
+        {"all", BATON_GRAIN_ALL}, {"locks", BATON_GRAIN_LOCKS}, {"syscalls", BATON_GRAIN_SYSCALLS}};
+    return names;
+}
+
 bool is_path(std::string_view word) {
     return contains(word, "/") || word == "." || word == "..";
 }
@@ -81,6 +96,19 @@ Module parse_module(std::string_view text) {
 
 std::string to_string(const Module& module) {
     return module.parameters.empty() ? module.source : module.source + " " + module.parameters;
+}
+
+Copy parse_copy(std::string_view text) {
+    const size_t colon = text.rfind(':');
+    if (colon == std::string_view::npos) {
+        return {.source = std::string(text)};
+    }
+    return {std::string(text.substr(0, colon)), std::string(text.substr(colon + 1))};
+}
+
+std::string to_string(const Copy& copy) {
+    const bool needs_colon = !copy.place.empty() || contains(copy.source, ":");
+    return needs_colon ? copy.source + ":" + copy.place : copy.source;
 }
 
 Equipment anchored(Equipment equipment, const fs::path& folder) {
@@ -105,6 +133,12 @@ Settings with_defaults(Settings settings, const Settings& saved) {
     fill_in(settings.eager_time_outs, saved.eager_time_outs);
     fill_in(settings.spurious_wake_ups, saved.spurious_wake_ups);
     fill_in(settings.failing_allocations, saved.failing_allocations);
+    fill_in(settings.executor, saved.executor);
+    fill_in(settings.grain, saved.grain);
+    fill_in(settings.on_kernel, saved.on_kernel);
+    fill_in(settings.environment, saved.environment);
+    fill_in(settings.bounds.laps, saved.bounds.laps);
+    fill_in(settings.bounds.syscalls, saved.bounds.syscalls);
 
     Equipment& equipment = settings.equipment;
     fill_in(equipment.modules, saved.equipment.modules);
@@ -112,6 +146,7 @@ Settings with_defaults(Settings settings, const Settings& saved) {
     fill_in(equipment.boot_arguments, saved.equipment.boot_arguments);
     fill_in(equipment.devices, saved.equipment.devices);
     fill_in(equipment.disks, saved.equipment.disks);
+    fill_in(equipment.copies, saved.equipment.copies);
     return settings;
 }
 

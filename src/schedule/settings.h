@@ -1,7 +1,9 @@
 #pragma once
 
+#include "runtime/linux/mailbox.h"
 #include "support/files.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +19,45 @@ struct Module {
     bool operator==(const Module&) const = default;
 };
 
+/// A file or folder that a program finds in the VM.
+struct Copy {
+    std::string source;
+    /// From the working folder, unless it is absolute. If it is empty or ends in a slash, the
+    /// source's own name follows.
+    std::string place;
+
+    bool operator==(const Copy&) const = default;
+};
+
+/// How contexts wait on a kernel.
+enum class Executor : uint8_t {
+    None,
+    Spin,
+    SchedExt,
+};
+
+const std::map<std::string, Executor>& executor_names();
+const std::map<std::string, baton_grain>& grain_names();
+
+/// The name of a value in one of those, or nothing.
+template <typename Value>
+std::optional<std::string> name_in(const std::map<std::string, Value>& names, Value wanted) {
+    for (const auto& [name, value] : names) {
+        if (value == wanted) {
+            return name;
+        }
+    }
+    return std::nullopt;
+}
+
+/// How far each task of a program gets in one run on a kernel. 0 is no bound.
+struct ProgramBounds {
+    uint32_t laps = 0;
+    uint32_t syscalls = 0;
+
+    bool operator==(const ProgramBounds&) const = default;
+};
+
 /// What a VM has besides its kernel. A path is absolute, unless it is as a schedule file spells it.
 struct Equipment {
     std::vector<Module> modules;
@@ -27,6 +68,7 @@ struct Equipment {
     std::vector<std::string> devices;
     /// Each is the path of an image, or a size.
     std::vector<std::string> disks;
+    std::vector<Copy> copies;
 
     bool empty() const { return *this == Equipment(); }
     bool operator==(const Equipment&) const = default;
@@ -45,8 +87,22 @@ struct Settings {
     /// Names of allocations in the kernel, or their short forms.
     std::vector<std::string> failing_allocations;
 
+    /// None lets the test decide.
+    Executor executor = Executor::None;
+    /// Nothing means all points.
+    std::optional<baton_grain> grain;
+
+    /// Whether a program runs on a kernel, and how. Each variable is NAME=VALUE.
+    bool on_kernel = false;
+    std::vector<std::string> environment;
+    ProgramBounds bounds;
+
     /// Whether it has any that only a local process can obey.
-    bool needs_process() const { return !arguments.empty() || fail_on_race || spurious_wake_ups; }
+    bool needs_process() const { return fail_on_race || spurious_wake_ups; }
+
+    bool needs_program_on_kernel() const {
+        return !environment.empty() || !equipment.copies.empty() || bounds != ProgramBounds();
+    }
 
     bool operator==(const Settings&) const = default;
 };
@@ -57,6 +113,10 @@ bool is_path(std::string_view word);
 /// Reads "SOURCE name=value ...". The parameters start at the first word that has a "=".
 Module parse_module(std::string_view text);
 std::string to_string(const Module& module);
+
+/// Reads "SOURCE" or "SOURCE:PLACE".
+Copy parse_copy(std::string_view text);
+std::string to_string(const Copy& copy);
 
 /// With the paths absolute that a schedule file in `folder` has. A path that leads up and is not
 /// there is looked for from each folder above, so a schedule can be moved within its project.

@@ -125,7 +125,7 @@ private:
 
     static bool was_reached(const Plan& plan, const Run& run) {
         const std::vector<RecordIndex> reached = action_records(plan, run);
-        return run.losses.time_outs == 0 && std::ranges::count(reached, no_record) == 0;
+        return run.losses.kept_control() && std::ranges::count(reached, no_record) == 0;
     }
 
     void retry(Candidate candidate) {

@@ -59,7 +59,7 @@ public:
                                       : std::min(sample_interval_ + 1, most_sample_interval);
         }
         if ((is_new || job.sign || issued_ <= opening_runs) &&
-            seen.trace().run().losses.time_outs == 0) {
+            seen.trace().run().losses.kept_control()) {
             shortlist_.add(find_suspects(seen, search_.focus(), leads_), job.sign,
                            job.branch.has_value());
         }

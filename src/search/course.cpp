@@ -100,7 +100,8 @@ void Course::find_costs() {
 
 RecordIndex Course::first_stop(const Turn& turn) const {
     for (RecordIndex index = turn.begin; index < turn.end; ++index) {
-        if (is_point(trace_[index]) && !trace_.is_housekeeping(index)) {
+        if (is_point(trace_[index]) && is_admissible(trace_[index]) &&
+            !trace_.is_housekeeping(index)) {
             return index;
         }
     }
@@ -176,7 +177,8 @@ RecordIndex Course::stop_before(RecordIndex record) const {
 
         // Taking a lock is part of the call that asks for it.
         const bool is_inner = index != record && has_flag(trace_[index], BATON_INSIDE_LOCK);
-        if (is_point(trace_[index]) && !is_inner && !trace_.is_housekeeping(index)) {
+        if (is_point(trace_[index]) && !is_inner && is_admissible(trace_[index]) &&
+            !trace_.is_housekeeping(index)) {
             return index;
         }
     }
@@ -250,7 +252,9 @@ const Course::Sleep* Course::sleep_at(const Fork& fork, size_t context) const {
     const std::vector<uint32_t>& own = turns_by_context_[context];
     const auto next = std::ranges::upper_bound(own, fork.place, {},
                                                [&](uint32_t turn) { return turns_[turn].end; });
-    if (next == own.begin() || *(next - 1) + 1 == turns_.size()) {
+
+    // One that cannot be stopped everywhere takes more than its next point in one step.
+    if (next == own.begin() || *(next - 1) + 1 == turns_.size() || !trace_.is_all_admissible()) {
         return nullptr;
     }
 

@@ -18,6 +18,16 @@ constexpr unsigned confirmation_tries = 3;
 constexpr uint64_t deeper_runs = 2000;
 constexpr double deeper_seconds = 5;
 
+std::string_view places_of_stops(const Target::Account& account) {
+    if (account.executor != Executor::SchedExt) {
+        return "";
+    }
+    if (account.grain == BATON_GRAIN_ALL) {
+        return " where a task can yield";
+    }
+    return account.grain == BATON_GRAIN_LOCKS ? " at system calls and locks" : " at system calls";
+}
+
 class Explorer final : public Dispatcher {
 public:
     Explorer(Target& target, const ExplorationOptions& options, Progress& progress)
@@ -53,6 +63,12 @@ private:
         if (result_.findings.losses.weaken_the_search() || result_.findings.reason_for_doubt()) {
             coverage.complete = false;
             coverage.lesser_bound.clear();
+        }
+
+        if (!kind_.uncontrolled) {
+            const std::string_view places = places_of_stops(target_.account());
+            coverage.bound += places;
+            coverage.lesser_bound += coverage.lesser_bound.empty() ? "" : places;
         }
 
         const std::vector<std::string>& focus = options_.strategy.focus;

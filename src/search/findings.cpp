@@ -50,7 +50,7 @@ FoundFailure* Findings::add(const Plan& plan, const Trace& trace) {
     hazards.add(trace);
     add_notes(run);
     most_contexts_ = std::max(most_contexts_, run.context_count);
-    runs_out_of_control_ += run.losses.time_outs > 0 ? 1 : 0;
+    runs_out_of_control_ += run.losses.kept_control() ? 0 : 1;
     tested_something_ = tested_something_ || plan.policy == BATON_POLICY_UNCONTROLLED ||
                         run.losses.records > 0 || has_two_actors(trace);
 
@@ -65,7 +65,9 @@ FoundFailure* Findings::add(const Plan& plan, const Trace& trace) {
         return nullptr;
     }
     if (!run.failure) {
-        add_outcome(plan, run);
+        if (run.losses.lost_control == 0) {
+            add_outcome(plan, run);
+        }
         return nullptr;
     }
 

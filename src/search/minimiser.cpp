@@ -99,7 +99,7 @@ public:
     void observe(const Observation& seen) override {
         const Run& run = seen.trace().run();
         const Cost cost = cost_of(running_, run);
-        const bool fails = run.failure && run.failure->title == title_ && run.losses.time_outs == 0;
+        const bool fails = run.failure && run.failure->title == title_ && run.losses.kept_control();
         const bool is_move = !search_ && edits_.front().kind == Edit::Kind::Move;
 
         if (fails && cost < least_) {

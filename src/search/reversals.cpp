@@ -179,7 +179,7 @@ public:
         if (!own) {
             threads_->observe(seen);
         } else if (action_records(own->plan, trace.run())[own->action] == no_record ||
-                   trace.run().losses.time_outs > 0) {
+                   !trace.run().losses.kept_control()) {
             retry(std::move(*own));
         }
 

@@ -57,13 +57,16 @@ bool Sampler::learn(const Observation& seen, Focus& focus) {
     std::vector<Use> uses(events.place_count());
     bool is_new = false;
 
-    for (EventIndex number = 0; number < std::min(events.all().size(), most_events); ++number) {
+    size_t left = most_events;
+    for (EventIndex number = 0; number < events.all().size() && left > 0; ++number) {
         const Event& event = events[number];
         if (!event.contested || !is_point(trace[event.record]) ||
-            event.kind == Event::Kind::Release || event.kind == Event::Kind::Inner) {
+            event.kind == Event::Kind::Release || event.kind == Event::Kind::Inner ||
+            trace.is_routine(event.record)) {
             continue;
         }
 
+        --left;
         const uint32_t place = events.places_of(number).front();
         Use& use = uses[place];
         if (!use.location) {

@@ -35,6 +35,9 @@ constexpr float atomic = 0.7F;
 constexpr float locked = 0.7F;
 constexpr float in_rcu_section = 0.1F;
 
+/// For each of the two that only does what every task does.
+constexpr float routine = 0.1F;
+
 } // namespace weight
 
 constexpr size_t most_signs = 6;
@@ -196,16 +199,22 @@ private:
     }
 
     float hindrance(EventIndex number, const Rivalry& rivalry) const {
-        return rivals_.waits_for_reader(rivalry.visitor->context, events_[number].record)
-                   ? weight::in_rcu_section
-                   : 1;
+        const bool is_held_back =
+            rivals_.waits_for_reader(rivalry.visitor->context, events_[number].record);
+        return (is_held_back ? weight::in_rcu_section : 1) * novelty(number) *
+               novelty(rivalry.later);
+    }
+
+    float novelty(EventIndex number) const {
+        return trace_.is_routine(events_[number].record) ? weight::routine : 1;
     }
 
     void add_lock_order(EventIndex number, const Rivalry& rivalry) {
         if (const EventIndex inverse = rivals_.inverse_of(number, *rivalry.visitor);
             inverse != no_event) {
             add(suspect_before(events_[number].record, rivalry.visitor->context, site(inverse)),
-                identity(Shape::Inversion, site(number), site(inverse)), weight::lock_inversion);
+                identity(Shape::Inversion, site(number), site(inverse)),
+                weight::lock_inversion * novelty(number));
         }
     }
 

@@ -259,7 +259,7 @@ bool Systematic::observe(const Branch& branch, const Observation& seen) {
     const auto was_done = [&](RecordIndex index) {
         return index != no_record && run.records[index].size == BATON_DONE;
     };
-    if (run.losses.time_outs > 0 || (!reached.empty() && reached.back() == no_record) ||
+    if (!run.losses.kept_control() || (!reached.empty() && reached.back() == no_record) ||
         !std::all_of(reached.begin(), reached.begin() + branch.kept, was_done)) {
         frontier_.miss(branch);
         return false;

@@ -17,6 +17,14 @@ public:
         if (trace_.run().losses.time_outs > 0) {
             return {Ordering::Stale, "control was lost: a wait ended by time-out"};
         }
+        if (trace_.run().losses.lost_control > 0) {
+            return {Ordering::Stale, "control was lost"};
+        }
+        if (trace_.run().losses.put_off_switches > 0) {
+            return {Ordering::Stale,
+                    fmt::format("\"{}\" is no place where a task can yield, so the stop came later",
+                                to_string(calls().name_of(first_put_off())))};
+        }
 
         for (size_t index = 0; index < schedule_.switches.size(); ++index) {
             if (std::optional<OrderingResult> departure = check_switch(index)) {
@@ -32,6 +40,18 @@ public:
 private:
     /// Only a departure needs names, and most runs have none.
     const CallTree& calls() { return calls_ ? *calls_ : calls_.emplace(trace_); }
+
+    RecordIndex first_put_off() const {
+        const std::vector<Record>& records = trace_.run().records;
+        const auto arrival = std::ranges::find_if(records, [&](const Record& record) {
+            return record.kind == BATON_ARRIVE && !is_admissible(record) &&
+                   std::ranges::any_of(resolution_.plan.actions, [&](const PlanAction& action) {
+                       return action.point == PointHash{record.point} &&
+                              (action.kind == BATON_SWITCH || action.kind == BATON_WAIT_BEFORE);
+                   });
+        });
+        return arrival == records.end() ? 0 : static_cast<RecordIndex>(arrival - records.begin());
+    }
 
     OrderingResult not_reached(const Name& name) const {
         const char* why =

@@ -121,10 +121,11 @@ private:
             return true;
         }
 
-        const Outcome& outcome = findings.outcomes.at(0);
         if (doubt || !is(Ordering::Forced) || !findings.side_failure.empty()) {
             return false;
         }
+
+        const Outcome& outcome = findings.outcomes.at(0);
         if (expects(schedule_, outcome)) {
             conclude(ExitStatus::Pass, "It gave the expected output.");
             return true;
@@ -356,8 +357,14 @@ public:
 
 private:
     Settings settings_of(const Entry& entry) const {
-        return entry.schedule ? with_defaults(options_.settings, entry.schedule->settings)
-                              : options_.settings;
+        if (!entry.schedule) {
+            return options_.settings;
+        }
+
+        // A suite may have programs of both kinds, and a schedule knows which it is for.
+        Settings settings = with_defaults(options_.settings, entry.schedule->settings);
+        settings.on_kernel = entry.schedule->settings.on_kernel;
+        return settings;
     }
 
     OpenTest& open_test(const Entry& entry) {

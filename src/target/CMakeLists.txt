@@ -6,10 +6,11 @@ baton_library(baton_target
     USES baton_schedule PkgConfig::libdw)
 
 baton_library(baton_kernel_target
-    SOURCES kernel/disk.cpp kernel/initramfs.cpp kernel/kernel_target.cpp kernel/machine_checks.cpp
+    SOURCES kernel/disk.cpp kernel/guest_test.cpp kernel/initramfs.cpp kernel/kernel_target.cpp
+            kernel/machine_checks.cpp kernel/open.cpp kernel/sched_ext.cpp
             kernel/module_builder.cpp kernel/module_source.cpp kernel/modules.cpp
             kernel/preparation.cpp kernel/qemu.cpp kernel/qmp.cpp
-            kernel/rules.cpp kernel/session.cpp kernel/shared_memory.cpp kernel/snapshot.cpp
+            kernel/rules.cpp kernel/session.cpp kernel/shared_ram.cpp kernel/snapshot.cpp
             kernel/cpu_stacks.cpp kernel/stall.cpp kernel/uninstrumented.cpp kernel/work_keys.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 

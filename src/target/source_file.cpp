@@ -100,6 +100,21 @@ std::vector<std::string> build_arguments(const fs::path& source,
     return arguments;
 }
 
+void compile_without_hooks(const fs::path& source, const std::vector<std::string>& options,
+                           const std::vector<std::string>& flags, const fs::path& output) {
+    const Language language = language_of(source);
+    std::vector<std::string> arguments = compiler_named_by(compiler_variable(language));
+    if (arguments.empty()) {
+        arguments.emplace_back(default_compiler(language));
+    }
+    require_program(arguments.front(), compiler_package(language));
+
+    const std::vector<std::string> rest = build_arguments(source, flags, output);
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    arguments.insert(arguments.end(), rest.begin(), rest.end());
+    run_compiler({arguments}, source);
+}
+
 void run_compiler(const Command& command, const fs::path& source) {
     const CommandResult result = run_command(command);
     if (result.succeeded) {

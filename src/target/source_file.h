@@ -44,6 +44,10 @@ std::vector<std::string> build_arguments(const fs::path& source,
                                          const std::vector<std::string>& flags,
                                          const fs::path& output);
 
+/// With the user's own compiler. `options` come before all others.
+void compile_without_hooks(const fs::path& source, const std::vector<std::string>& options,
+                           const std::vector<std::string>& flags, const fs::path& output);
+
 /// If the compiler fails, `source` is bad input.
 void run_compiler(const Command& command, const fs::path& source);
 

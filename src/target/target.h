@@ -1,6 +1,7 @@
 #pragma once
 
 #include "schedule/plan.h"
+#include "schedule/settings.h"
 #include "support/error.h"
 #include "trace/code_map.h"
 
@@ -54,6 +55,17 @@ public:
         /// The title of a failure in a warm-up, if there was one.
         std::string warm_up_failure;
         std::optional<KernelVersion> kernel;
+        Executor executor = Executor::None;
+        baton_grain grain = BATON_GRAIN_ALL;
+        /// Only for a program on a kernel: the bounds that it was given, or turned out to need.
+        std::optional<ProgramBounds> program;
+
+        /// What a schedule has to say, so that it is run in the same way.
+        Settings complete(Settings settings) const {
+            settings.on_kernel = program.has_value();
+            settings.bounds = program.value_or(ProgramBounds());
+            return settings;
+        }
     };
 
     virtual Account account() const = 0;

@@ -18,21 +18,6 @@ bool defines(const std::set<std::string>& exports, const std::string& function) 
     return exports.contains(function) || exports.contains(cxx_symbol(function));
 }
 
-void compile(const fs::path& source, const std::vector<std::string>& flags,
-             const fs::path& output) {
-    const Language language = language_of(source);
-    std::vector<std::string> arguments = compiler_named_by(compiler_variable(language));
-    if (arguments.empty()) {
-        arguments.emplace_back(default_compiler(language));
-    }
-    require_program(arguments.front(), compiler_package(language));
-
-    const std::vector<std::string> rest = build_arguments(source, flags, output);
-    arguments.insert(arguments.end(), {"-shared", "-fPIC"});
-    arguments.insert(arguments.end(), rest.begin(), rest.end());
-    run_compiler({arguments}, source);
-}
-
 } // namespace
 
 std::string thread_function(size_t number) {
@@ -97,7 +82,7 @@ TestCase load_test_case(const fs::path& path, const std::vector<std::string>& co
 
     if (is_source(path)) {
         built = scratch.emplace().path() / "test.so";
-        compile(path, compiler_flags, built);
+        compile_without_hooks(path, {"-shared", "-fPIC"}, compiler_flags, built);
         test.image = read_file(built);
     }
 

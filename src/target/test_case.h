@@ -23,7 +23,7 @@ constexpr const char* dynamic_loader = "/lib64/ld-linux-x86-64.so.2";
 
 constexpr const char* shape_of_a_test_case =
     "A test case defines void test_thread1(void) and test_thread2, and may define up to "
-    "test_thread8, test_setup and test_end. None of them may be static.";
+    "test_thread64, test_setup and test_end. None of them may be static.";
 
 /// "test_thread1" for 1.
 std::string thread_function(size_t number);

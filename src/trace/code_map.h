@@ -34,6 +34,8 @@ enum class Role : uint8_t {
     BitWait = 9,
     /// Hands a request to a device, and with it the bit locks that its end releases.
     Submit = 10,
+    /// What all tasks do to start, wait and end. Their conflicts there are many, and well tried.
+    Routine = 11,
 };
 
 /// Patterns are those of fnmatch(3), where `*` also matches a slash. An empty one matches all.

@@ -12,7 +12,8 @@ namespace {
 /// A call that starts, joins or ends a thread, or sleeps, has no variable to be named after.
 bool lacks_object(const Record& record) {
     return access_of(record) >= BATON_WAIT &&
-           (record.address == 0 || record.address == BATON_GRACE_PERIOD);
+           (record.address == 0 || record.address == BATON_GRACE_PERIOD ||
+            record.address == BATON_SYSTEM_CALLS);
 }
 
 bool is_same_place(const SourceFrame* first, const SourceFrame* second) {

@@ -25,6 +25,7 @@ constexpr std::array access_words = {
     AccessWord{BATON_MARK, "mark"},     AccessWord{BATON_QUEUE, "queue"},
     AccessWord{BATON_CANCEL, "cancel"}, AccessWord{BATON_FLUSH, "flush"},
     AccessWord{BATON_BEGIN, "begin"},   AccessWord{BATON_REQUEST, "allocate"},
+    AccessWord{BATON_CALL, "call"},
 };
 
 /// A word, a number and a colon, which no function is written like.

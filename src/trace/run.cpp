@@ -12,14 +12,13 @@ namespace baton {
 namespace {
 
 /// By enum baton_context_kind.
-constexpr std::array<std::string_view, BATON_KERNEL_THREAD + 1> kind_words = {
-    "thread", "work", "timer", "hrtimer", "rcu", "tasklet", "kthread"};
+constexpr std::array<std::string_view, BATON_TASK + 1> kind_words = {
+    "thread", "work", "timer", "hrtimer", "rcu", "tasklet", "kthread", "task"};
 
 } // namespace
 
 bool is_well_formed(const Record& record, size_t context_count) {
-    if (record.kind < BATON_READ || record.kind > BATON_DECISION ||
-        record.context >= context_count) {
+    if (record.kind < BATON_READ || record.kind > BATON_CALL || record.context >= context_count) {
         return false;
     }
     if (record.kind == BATON_HAND_OVER) {
@@ -102,6 +101,12 @@ const std::vector<LossKind>& loss_kinds() {
          "did not come to an allocation that was to fail"},
         {&Losses::uninstrumented_calls, "uninstrumented_calls", "call",
          "went into code without hooks, whose accesses are not in the trace"},
+        {&Losses::lost_control, "lost_control", "run",
+         "had to be given up when control was lost, and explored nothing"},
+        {&Losses::put_off_switches, "put_off_switches", "stop",
+         "fell where a task cannot yield, and came at its next point where it can"},
+        {&Losses::cut_runs, "cut_runs", "run",
+         "would have gone on, and had to be ended at the program's bounds"},
     };
     return kinds;
 }
@@ -114,7 +119,7 @@ Losses& Losses::operator+=(const Losses& other) {
 }
 
 bool Losses::weaken_the_search() const {
-    return records > 0 || damaged_records > 0 || names > 0 || time_outs > 0 ||
+    return records > 0 || damaged_records > 0 || names > 0 || !kept_control() ||
            uncontrolled_tasks > 0 || early_exits > 0 || divergences > 0 || uncontrolled_work > 0 ||
            left_running > 0 || uninstrumented_calls > 0;
 }
@@ -123,7 +128,8 @@ Losses losses_in(const baton_trace& trace) {
     return {.records = trace.lost_records,
             .names = trace.lost_names,
             .locks = trace.lost_locks,
-            .time_outs = trace.time_outs};
+            .time_outs = trace.time_outs,
+            .put_off_switches = trace.put_off};
 }
 
 const Failure& failure_of(const Run& run) {

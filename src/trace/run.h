@@ -44,7 +44,7 @@ inline size_t index_of(ContextId context) {
 
 inline bool is_point_kind(uint64_t kind) {
     return (kind >= BATON_READ && kind <= BATON_UNLOCK) ||
-           (kind >= BATON_WAIT && kind <= BATON_END) || kind == BATON_MARK ||
+           (kind >= BATON_WAIT && kind <= BATON_END) || kind == BATON_MARK || kind == BATON_CALL ||
            (kind >= BATON_QUEUE && kind <= BATON_REQUEST);
 }
 
@@ -69,6 +69,11 @@ inline baton_record_kind access_of(const Record& record) {
 
 inline bool has_flag(const Record& record, baton_record_flag flag) {
     return (record.flags & flag) != 0;
+}
+
+/// Whether the executor could have stopped the context at this point.
+inline bool is_admissible(const Record& point) {
+    return access_of(point) == BATON_BLOCK || !has_flag(point, BATON_INADMISSIBLE);
 }
 
 /// Whether the runtime could have written this. A faulty kernel can scribble on the trace.
@@ -99,8 +104,13 @@ struct Losses {
     uint64_t device_interrupts = 0;
     uint64_t missed_failures = 0;
     uint64_t uninstrumented_calls = 0;
+    uint64_t lost_control = 0;
+    uint64_t put_off_switches = 0;
+    uint64_t cut_runs = 0;
 
     Losses& operator+=(const Losses& other);
+
+    bool kept_control() const { return time_outs == 0 && lost_control == 0; }
 
     /// Whether the trace may lack points, or the order was not Baton's.
     bool weaken_the_search() const;
@@ -131,7 +141,7 @@ struct Run {
     std::vector<std::string> notes;
     /// How long each context took, if the target knows.
     std::vector<uint64_t> durations_ns;
-    /// How many of the contexts, at the end, are for deferred work. A run need not have them all.
+    /// How many of the contexts, at the end, are for tasks and deferred work. A run may lack some.
     size_t deferred_count = 0;
 
     size_t thread_count() const { return context_count - deferred_count; }

@@ -32,6 +32,7 @@ uint32_t size_of(const Record& record) {
     case BATON_CANCEL:
     case BATON_FLUSH:
     case BATON_BEGIN:
+    case BATON_CALL:
         return record.size;
     case BATON_UNLOCK:
         return std::max(record.size, 1U);

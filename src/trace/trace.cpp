@@ -25,6 +25,9 @@ Trace::Trace(const Run& run, const CodeMap& code) : run_(&run), code_(&code) {
         } else if (record.kind == BATON_QUEUED) {
             queueings_.resize(run.context_count, no_record);
             queueings_[record.value] = index;
+            has_tasks_ |= record.size == BATON_TASK;
+        } else if (!is_admissible(record)) {
+            is_all_admissible_ = false;
         }
     }
 }
@@ -57,35 +60,39 @@ std::optional<ContextId> Trace::child_of(RecordIndex point) const {
     return std::nullopt;
 }
 
-bool Trace::is_inside_housekeeping(RecordIndex call) const {
+bool Trace::has_on_stack(RecordIndex point, Role role, Verdicts& calls) const {
+    if (code_->call_site((*this)[point].pc).has(role)) {
+        return true;
+    }
+
     std::vector<RecordIndex> undecided;
     bool inside = false;
-
-    for (; call != no_record && !inside; call = caller_[call]) {
-        if (const auto known = housekeeping_calls_.find(call); known != housekeeping_calls_.end()) {
+    for (RecordIndex call = caller_[point]; call != no_record && !inside; call = caller_[call]) {
+        if (const auto known = calls.find(call); known != calls.end()) {
             inside = known->second;
             break;
         }
 
         const Record& entry = (*this)[call];
         undecided.push_back(call);
-        inside = code_->function(entry.address).is(Role::Housekeeping) ||
-                 code_->call_site(entry.pc).has(Role::Housekeeping);
+        inside = code_->function(entry.address).is(role) || code_->call_site(entry.pc).has(role);
     }
 
     for (const RecordIndex inner : undecided) {
-        housekeeping_calls_[inner] = inside;
+        calls[inner] = inside;
     }
     return inside;
 }
 
 bool Trace::is_housekeeping(RecordIndex point) const {
     const Record& record = (*this)[point];
-    if (record.kind == BATON_FREE || record.kind == BATON_REQUEST) {
-        return false;
-    }
-    return code_->call_site(record.pc).has(Role::Housekeeping) ||
-           is_inside_housekeeping(caller_[point]);
+    return record.kind != BATON_FREE && record.kind != BATON_REQUEST &&
+           has_on_stack(point, Role::Housekeeping, housekeeping_calls_);
+}
+
+bool Trace::is_routine(RecordIndex point) const {
+    return has_tasks_ && (*this)[point].kind != BATON_CALL &&
+           has_on_stack(point, Role::Routine, routine_calls_);
 }
 
 bool Trace::is_inside(RecordIndex record, Role role) const {

@@ -22,6 +22,9 @@ public:
     /// Whether a housekeeping function is on the point's stack. Not so for a free or an allocation.
     bool is_housekeeping(RecordIndex point) const;
 
+    /// Whether the run has tasks, and the point is in what every task does.
+    bool is_routine(RecordIndex point) const;
+
     /// Whether the record is within a call of a function with this role that is not inlined.
     bool is_inside(RecordIndex record, Role role) const;
 
@@ -32,6 +35,12 @@ public:
 
     /// Whether its contexts were started by one another. Every way to wait is then in the trace.
     bool has_spawns() const { return has_spawns_; }
+
+    /// Whether it has tasks that the test started in a kernel.
+    bool has_tasks() const { return has_tasks_; }
+
+    /// Whether its contexts could have been stopped at every point.
+    bool is_all_admissible() const { return is_all_admissible_; }
 
     /// The BATON_QUEUED that made a context of deferred work, or no_record.
     RecordIndex queueing_of(ContextId context) const;
@@ -62,7 +71,9 @@ public:
     RecordIndex failing_point() const;
 
 private:
-    bool is_inside_housekeeping(RecordIndex call) const;
+    using Verdicts = std::unordered_map<RecordIndex, bool>;
+
+    bool has_on_stack(RecordIndex point, Role role, Verdicts& calls) const;
 
     const Run* run_;
     const CodeMap* code_;
@@ -71,7 +82,10 @@ private:
     std::vector<RecordIndex> starts_;
     std::vector<RecordIndex> queueings_;
     bool has_spawns_ = false;
-    mutable std::unordered_map<RecordIndex, bool> housekeeping_calls_;
+    bool has_tasks_ = false;
+    bool is_all_admissible_ = true;
+    mutable Verdicts housekeeping_calls_;
+    mutable Verdicts routine_calls_;
     /// For each BATON_ENTER, the runtime's hash of its call sites. Made on first use.
     mutable std::vector<uint64_t> paths_;
 };

@@ -71,8 +71,9 @@ class BadTests(CommandTest):
         result = self.json("explore", self.case(first=""), status=INCONCLUSIVE)
         self.assertIn("nothing was tested", result["inconclusive_because"])
 
-    def test_a_task_that_a_thread_starts_is_reported(self):
-        result = self.json("explore", self.case(first="if (!fork()) _exit(0);"), "--max-runs", 2)
+    def test_a_task_that_the_spin_executor_cannot_follow_is_reported(self):
+        test = self.case(first="if (!fork()) _exit(0);")
+        result = self.json("explore", test, "--max-runs", 2, "--executor", "spin")
         self.assertEqual(result["losses"]["uncontrolled_tasks"], 2)
 
     def test_wrong_calls(self):

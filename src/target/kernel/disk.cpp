@@ -2,7 +2,7 @@
 
 #include "schedule/settings.h"
 #include "support/error.h"
-#include "target/kernel/shared_memory.h"
+#include "target/kernel/shared_ram.h"
 
 #include <charconv>
 #include <cstring>

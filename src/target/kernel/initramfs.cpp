@@ -4,7 +4,7 @@
 #include "support/error.h"
 #include "support/process.h"
 #include "support/text.h"
-#include "target/kernel/shared_memory.h"
+#include "target/kernel/shared_ram.h"
 #include "target/test_case.h"
 
 #include <algorithm>
@@ -70,22 +70,31 @@ void add_shell(Archive& archive, const fs::path& busybox) {
     }
 }
 
+std::vector<Library> libraries_of_image(std::string_view image) {
+    const Descriptor file = memory_file("baton-program", image);
+    return libraries_of(fmt::format("/proc/{}/fd/{}", getpid(), file.get()));
+}
+
+void add_libraries(Archive& archive, const std::vector<Library>& libraries,
+                   std::vector<std::string>& names) {
+    for (const Library& library : libraries) {
+        if (std::ranges::find(names, library.name) == names.end()) {
+            archive.add(BATON_LIBRARY_FOLDER "/" + library.name, program, read_file(library.path));
+            names.push_back(library.name);
+        }
+    }
+}
+
 /// glibc opens libgcc_s by itself when a thread exits or is cancelled.
 std::vector<Library> needed_libraries(std::string_view init, const fs::path& busybox) {
-    const Descriptor init_file = memory_file("baton-init", init);
-    std::vector<Library> libraries =
-        libraries_of(fmt::format("/proc/{}/fd/{}", getpid(), init_file.get()));
+    std::vector<Library> libraries = libraries_of_image(init);
 
     for (Library& library : libraries_of("/proc/" + std::to_string(getpid()) + "/exe")) {
         if (library.name == "libgcc_s.so.1") {
             libraries.push_back(std::move(library));
         }
     }
-    for (Library& library : libraries_of(busybox)) {
-        if (std::ranges::find(libraries, library.name, &Library::name) == libraries.end()) {
-            libraries.push_back(std::move(library));
-        }
-    }
+    std::ranges::move(libraries_of(busybox), std::back_inserter(libraries));
     return libraries;
 }
 
@@ -108,10 +117,7 @@ Initramfs make_initramfs() {
 
     archive.add("init", program, init);
     archive.add(dynamic_loader, program, read_file(dynamic_loader));
-    for (const Library& library : needed_libraries(init, busybox)) {
-        archive.add(BATON_LIBRARY_FOLDER "/" + library.name, program, read_file(library.path));
-        result.libraries.push_back(library.name);
-    }
+    add_libraries(archive, needed_libraries(init, busybox), result.libraries);
 
     // The loader's default folders, which differ between distributions.
     archive.add("lib", symbolic_link, BATON_LIBRARY_FOLDER);
@@ -121,6 +127,15 @@ Initramfs make_initramfs() {
 
     result.archive = archive.finish();
     return result;
+}
+
+/// The kernel unpacks one archive after another.
+void add_program(Initramfs& initramfs, const GuestFile& executable, const GuestFile& data) {
+    Archive archive;
+    archive.add(executable.path, program, executable.contents);
+    archive.add(data.path, text_file, data.contents);
+    add_libraries(archive, libraries_of_image(executable.contents), initramfs.libraries);
+    initramfs.archive += archive.finish();
 }
 
 } // namespace baton

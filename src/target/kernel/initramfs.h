@@ -1,5 +1,7 @@
 #pragma once
 
+#include "target/kernel/shared_ram.h"
+
 #include <string>
 #include <vector>
 
@@ -14,5 +16,8 @@ struct Initramfs {
 };
 
 Initramfs make_initramfs();
+
+/// Adds a program with its libraries, and a file that it reads.
+void add_program(Initramfs& initramfs, const GuestFile& executable, const GuestFile& data);
 
 } // namespace baton

@@ -1,42 +1,36 @@
-#include "target/kernel/kernel_target.h"
-
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/kernel_symbols.h"
-#include "target/kernel/initramfs.h"
-#include "target/kernel/machine_checks.h"
-#include "target/kernel/preparation.h"
 #include "target/kernel/rules.h"
 #include "target/kernel/session.h"
+#include "target/kernel/target_parts.h"
 #include "target/kernel/uninstrumented.h"
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <utility>
 
 namespace baton {
 namespace {
 
+/// What each task of a program gets whose loops start no task. Every call is a thousand records.
+constexpr uint32_t usual_syscall_bound = 100;
+
 class KernelTarget final : public Target {
 public:
-    KernelTarget(const TestCase& test, KernelTargetOptions options, Kernel kernel, Machine machine,
-                 std::optional<Preparation> preparation,
-                 const std::vector<std::string>& guest_libraries, Progress& progress)
-        : test_(test), options_(std::move(options)),
+    KernelTarget(TargetParts parts, Progress& progress)
+        : test_(std::move(parts.test)), options_(std::move(parts.options)),
           keys_(options_.work_keys ? options_.work_keys : std::make_shared<WorkKeys>()),
-          kernel_(std::move(kernel)), snapshot_(kernel_, std::move(machine), progress),
-          uninstrumented_(kernel_.objects,
-                          preparation ? preparation->modules : std::span<const BuiltModule>()),
-          code_(prepared_symbols(std::move(preparation)), linux_rules()) {
-        files_.push_back({BATON_TEST_PATH, test.image});
-        for (const Library& library : test.libraries) {
-            if (std::ranges::find(guest_libraries, library.name) == guest_libraries.end()) {
-                files_.push_back(
-                    {BATON_LIBRARY_FOLDER "/" + library.name, read_file(library.path)});
-            }
-        }
-    }
+          kernel_(std::move(parts.kernel)), snapshot_(kernel_, std::move(parts.machine), progress),
+          uninstrumented_(kernel_.objects, parts.preparation ? parts.preparation->modules
+                                                             : std::span<const BuiltModule>()),
+          code_(prepared_symbols(std::move(parts.preparation)), linux_rules()),
+          is_on_trial_(test_.is_program) {}
 
     Run execute(const Plan& plan) override {
+        if (is_on_trial_) {
+            fit_to_program();
+        }
         if (session_ && session_->has_begun_another(plan)) {
             session_.reset();
         }
@@ -71,12 +65,22 @@ public:
     const CodeMap& code() const override { return code_; }
 
     Account account() const override {
+        Account account = {.warm_ups = warm_ups_,
+                           .isolation = forks() ? "fork" : "reset",
+                           .isolation_reason = fork_reason_,
+                           .warm_up_failure = warm_up_failure_,
+                           .kernel = version(),
+                           .executor = options_.executor,
+                           .grain = options_.grain};
         if (restores_every_run()) {
-            return {warm_ups_, "snapshot",
-                    needs_snapshot_ ? "its set-up fails in a kernel that has run it before" : "",
-                    warm_up_failure_, version()};
+            account.isolation = "snapshot";
+            account.isolation_reason =
+                needs_snapshot_ ? "its set-up fails in a kernel that has run it before" : "";
         }
-        return {warm_ups_, forks() ? "fork" : "reset", fork_reason_, warm_up_failure_, version()};
+        if (test_.is_program) {
+            account.program = options_.bounds;
+        }
+        return account;
     }
 
 private:
@@ -94,17 +98,56 @@ private:
                 kernel_.checkout.dirty, kernel_.patch_count, kernel_.source_gone};
     }
 
-    bool forks() const { return options_.isolation != Isolation::Auto || !fork_reason_.empty(); }
+    bool forks() const {
+        return test_.is_program || options_.isolation != Isolation::Auto || !fork_reason_.empty();
+    }
     bool restores_every_run() const {
         return options_.isolation == Isolation::Snapshot || needs_snapshot_;
     }
     bool warms_up() const { return !restores_every_run() && warm_up_failure_.empty(); }
 
+    baton_policy plain_policy() const {
+        return options_.executor == Executor::None ? BATON_POLICY_UNCONTROLLED
+                                                   : BATON_POLICY_DIRECTED;
+    }
+
+    /// Returns whether there was something to change.
+    bool learn_from(const Attempt& trial) {
+        ProgramBounds& bounds = options_.bounds;
+        if (trial.tasks == 0 && !std::exchange(follows_from_start_, true)) {
+            return true;
+        }
+
+        // The search is to come as far as a failure did, and no further.
+        if (trial.laps > 0 && bounds.laps == 0 && trial.run.failure) {
+            bounds.laps = trial.timed_out ? 1 : static_cast<uint32_t>(trial.laps + 1);
+            return trial.timed_out;
+        }
+        if (trial.timed_out && bounds.syscalls == 0) {
+            bounds.syscalls = usual_syscall_bound;
+            return true;
+        }
+        return false;
+    }
+
+    /// Finds out whether a program starts tasks, and whether it ends by itself.
+    void fit_to_program() {
+        do {
+            session_.reset();
+            ++warm_ups_;
+        } while (learn_from(run_in_guest({.policy = plain_policy()})));
+
+        is_on_trial_ = false;
+        if (restores_every_run()) {
+            session_.reset();
+        }
+    }
+
     /// A VM's first run takes page faults and fills caches that no later one does, so its points
     /// would not recur. One run without actions comes first. Returns it only if it failed and was
     /// what the plan asks for anyway.
     std::optional<Run> warm_up(const Plan& plan) {
-        const Plan plain = {.first = plan.first, .order = plan.order};
+        const Plan plain = {.policy = plain_policy(), .first = plan.first, .order = plan.order};
         Attempt attempt = run_in_guest(plain);
 
         if (!attempt.run.failure && !attempt.run.skipped) {
@@ -169,16 +212,24 @@ private:
 
     Request settings() const {
         return {.must_fork = forks(),
-                .time_out = options_.run_time_out,
+                .time_out = options_.run_time_out / (is_on_trial_ ? 2 : 1),
                 .record_limit = options_.record_limit,
-                .eager_timers = options_.eager_timers};
+                .eager_timers = options_.eager_timers,
+                .grain = options_.grain,
+                .program = {.is_one = test_.is_program,
+                            .follows_from_start = follows_from_start_,
+                            .laps = options_.bounds.laps,
+                            .syscalls = options_.bounds.syscalls,
+                            .far_ms = static_cast<uint32_t>(
+                                std::min(options_.run_time_out * 1000 / 2, double{UINT32_MAX}))},
+                .is_trial = is_on_trial_};
     }
 
     Attempt request(const Plan& plan) {
         // An error leaves the VM in no known state.
         std::unique_ptr<Session> session = std::move(session_);
         if (!session) {
-            session = std::make_unique<Session>(snapshot_, test_, files_, code_);
+            session = std::make_unique<Session>(snapshot_, test_, code_);
         }
 
         Attempt attempt = session->run(plan, settings(), *keys_);
@@ -191,16 +242,17 @@ private:
         return attempt;
     }
 
-    TestCase test_;
+    GuestTest test_;
     KernelTargetOptions options_;
     std::shared_ptr<WorkKeys> keys_;
     Kernel kernel_;
     Snapshot snapshot_;
     UninstrumentedCode uninstrumented_;
     CodeMap code_;
-    std::vector<GuestFile> files_;
 
     std::unique_ptr<Session> session_;
+    bool is_on_trial_;
+    bool follows_from_start_ = false;
     std::string fork_reason_;
     bool needs_snapshot_ = false;
     std::string warm_up_failure_;
@@ -208,56 +260,10 @@ private:
     uint64_t warm_ups_ = 0;
 };
 
-/// One for each thread, some for deferred work, and one for housekeeping. Few sizes mean few boots.
-unsigned cpus_for(const TestCase& test) {
-    return test.thread_count <= 3 ? 8 : 16;
-}
-
-/// All but the modules, which need the kernel.
-std::optional<Preparation> plan_preparation(const Equipment& equipment, const Initramfs& initramfs,
-                                            double time_out) {
-    if (equipment.modules.empty() && equipment.disks.empty() && equipment.setup.empty()) {
-        return std::nullopt;
-    }
-
-    Preparation preparation = {.script = equipment.setup,
-                               .files = setup_files(equipment.setup, initramfs.libraries),
-                               .time_out = time_out};
-    for (const std::string& disk : equipment.disks) {
-        preparation.disks.push_back(Disk::open(disk));
-    }
-    return preparation;
-}
-
 } // namespace
 
-std::unique_ptr<Target> make_kernel_target(const TestCase& test, const KernelTargetOptions& options,
-                                           const Equipment& equipment, Progress& progress) {
-    // A missing program or file should not wait for the end of a kernel build to show.
-    check_machine(equipment);
-    const fs::path qemu = require_program("qemu-system-x86_64", "qemu-system-x86");
-    Initramfs initramfs = make_initramfs();
-    std::optional<Preparation> preparation =
-        plan_preparation(equipment, initramfs, options.setup_time_out);
-
-    Kernel kernel = open_kernel(options.kernel, progress);
-    if (preparation) {
-        preparation->modules = build_modules(kernel, equipment.modules, progress);
-    }
-
-    const Machine machine = {.qemu = qemu,
-                             .vmlinux = kernel.vmlinux,
-                             .initramfs = std::move(initramfs.archive),
-                             .accelerator = options.allow_kvm && kvm_is_available()
-                                                ? Accelerator::Kvm
-                                                : Accelerator::Emulation,
-                             .cpus = cpus_for(test),
-                             .parallel = options.parallel,
-                             .boot_arguments = equipment.boot_arguments,
-                             .devices = equipment.devices,
-                             .disk_count = equipment.disks.size()};
-    return std::make_unique<KernelTarget>(test, options, std::move(kernel), machine,
-                                          std::move(preparation), initramfs.libraries, progress);
+std::unique_ptr<Target> start_kernel_target(TargetParts parts, Progress& progress) {
+    return std::make_unique<KernelTarget>(std::move(parts), progress);
 }
 
 } // namespace baton

@@ -2,9 +2,9 @@
 
 #include "schedule/settings.h"
 #include "support/progress.h"
+#include "target/kernel/guest_test.h"
 #include "target/kernel/work_keys.h"
 #include "target/target.h"
-#include "target/test_case.h"
 
 #include <memory>
 
@@ -32,10 +32,15 @@ struct KernelTargetOptions {
     uint64_t record_limit = UINT64_MAX;
     /// Whether a timer may fire early however far off it is.
     bool eager_timers = false;
+    /// None lets the test decide.
+    Executor executor = Executor::None;
+    baton_grain grain = BATON_GRAIN_ALL;
+    ProgramBounds bounds;
 };
 
-/// Runs a test case on a kernel in a VM. Builds and boots that kernel first, if need be.
-std::unique_ptr<Target> make_kernel_target(const TestCase& test, const KernelTargetOptions& options,
+/// Runs a test on a kernel in a VM. Builds and boots that kernel first, if need be.
+std::unique_ptr<Target> make_kernel_target(const GuestTest& test,
+                                           const KernelTargetOptions& options,
                                            const Equipment& equipment, Progress& progress);
 
 } // namespace baton

@@ -51,7 +51,7 @@ std::string as_details(std::string_view text) {
 /// One request to prepare a VM, and what came of it.
 class Preparer {
 public:
-    Preparer(const Preparation& preparation, Qemu& qemu, const SharedMemory& shared,
+    Preparer(const Preparation& preparation, Qemu& qemu, const SharedRam& shared,
              KernelSymbols& symbols)
         : preparation_(preparation), qemu_(qemu), shared_(shared), mailbox_(shared.mailbox()),
           symbols_(symbols) {}
@@ -177,7 +177,7 @@ private:
 
     const Preparation& preparation_;
     Qemu& qemu_;
-    const SharedMemory& shared_;
+    const SharedRam& shared_;
     baton_mailbox& mailbox_;
     KernelSymbols& symbols_;
     bool was_reset_ = false;
@@ -230,7 +230,7 @@ void prepare(Snapshot& snapshot, Preparation preparation, KernelSymbols& symbols
     }
     preparation.files.push_back({BATON_MODULE_LIST, list});
 
-    snapshot.advance(preparation.disks, [&](Qemu& qemu, const SharedMemory& shared) {
+    snapshot.advance(preparation.disks, [&](Qemu& qemu, const SharedRam& shared) {
         return Preparer(preparation, qemu, shared, symbols).run();
     });
 }

@@ -26,7 +26,7 @@ std::string kernel_arguments(const Machine& machine) {
     const std::string on_reports = "panic_on_warn=1 oops=panic panic=-1 reboot=t";
 
     // The runtime's console takes over from the serial port as soon as it exists.
-    const std::string console = "earlyprintk=ttyS0 loglevel=7 printk.time=0";
+    const std::string console = "earlyprintk=ttyS0 loglevel=7 printk.time=0 printk.devkmsg=on";
 
     // A busy host makes the kernel's checks of its clocks fail.
     const std::string clocks = "tsc=reliable no_timer_check";
@@ -34,8 +34,9 @@ std::string kernel_arguments(const Machine& machine) {
     const std::string speed = "norandmaps mitigations=off pty.legacy_count=0";
 
     // A stopped context can hold any other CPU with interrupts off.
-    const std::string housekeeping = fmt::format("isolcpus=domain,managed_irq,0-{} irqaffinity={}",
-                                                 machine.cpus - 2, machine.cpus - 1);
+    const std::string housekeeping =
+        fmt::format("isolcpus={}managed_irq,0-{} irqaffinity={}",
+                    machine.isolates_cpus ? "domain," : "", machine.cpus - 2, machine.cpus - 1);
 
     return fmt::format("mem={}M {} {} {} {} {} {}", guest_memory_size >> 20, on_reports, console,
                        clocks, speed, housekeeping, machine.boot_arguments);
@@ -125,8 +126,8 @@ std::string identify(const Machine& machine) {
                               kernel_arguments(machine), host_processor()));
 }
 
-Qemu::Qemu(const Machine& machine, Start start, const Descriptor& memory,
-           const SharedMemory& shared, std::span<const Disk> disks)
+Qemu::Qemu(const Machine& machine, Start start, const Descriptor& memory, const SharedRam& shared,
+           std::span<const Disk> disks)
     : log_(memory_file("baton-qemu-log")) {
     const Descriptor initramfs = memory_file("baton-initramfs", machine.initramfs);
     SocketPair doorbell = make_socket_pair();

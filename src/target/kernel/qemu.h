@@ -3,7 +3,7 @@
 #include "support/process.h"
 #include "target/kernel/disk.h"
 #include "target/kernel/qmp.h"
-#include "target/kernel/shared_memory.h"
+#include "target/kernel/shared_ram.h"
 
 #include <optional>
 
@@ -20,8 +20,10 @@ struct Machine {
     fs::path vmlinux;
     std::string initramfs;
     Accelerator accelerator = Accelerator::Emulation;
-    /// The last is for housekeeping, and the kernel puts nothing on the others by itself.
+    /// The last is for housekeeping.
     unsigned cpus = 8;
+    /// Whether the kernel puts nothing on the others by itself. sched_ext does not allow that.
+    bool isolates_cpus = true;
     /// Whether emulated CPUs each get a host thread. Only runs without the baton need that.
     bool parallel = false;
 
@@ -49,7 +51,7 @@ public:
     };
 
     /// The first bytes of `memory` are the guest's RAM. It writes to each disk's top layer.
-    Qemu(const Machine& machine, Start start, const Descriptor& memory, const SharedMemory& shared,
+    Qemu(const Machine& machine, Start start, const Descriptor& memory, const SharedRam& shared,
          std::span<const Disk> disks);
 
     /// Connects on first use, and so fails if QEMU did not start.

@@ -68,6 +68,19 @@ void add_housekeeping(RuleList& list) {
     list.functions(role, {"do_kern_addr_fault", "kernelmode_fixup_or_oops", "page_fault_oops"});
 }
 
+/// Closing files at an exit is not in here: that is where many a driver frees too soon.
+void add_routine(RuleList& list) {
+    constexpr Role role = Role::Routine;
+
+    list.functions(role, {"kernel_clone", "ret_from_fork", "exit_mm", "exit_notify", "exit_signals",
+                          "exit_thread", "exit_fs", "do_wait", "lock_mm_and_find_vma",
+                          "do_user_addr_fault", "lock_vma_under_rcu", "handle_mm_fault"});
+    list.functions(role, {"do_futex", "hrtimer_nanosleep", "__x64_sys_rt_sig*", "__x64_sys_rseq",
+                          "__x64_sys_set_robust_list", "__x64_sys_sched_yield"});
+    list.functions(role, {"__x64_sys_mmap", "__x64_sys_munmap", "__x64_sys_mprotect",
+                          "__x64_sys_madvise", "__x64_sys_brk"});
+}
+
 /// An engineer reads `atomic_inc(&file->f_count)` as an access that its caller makes.
 void add_helpers(RuleList& list) {
     constexpr Role role = Role::Helper;
@@ -110,6 +123,7 @@ void add_helpers(RuleList& list) {
 std::vector<Rule> linux_rules() {
     RuleList list;
     add_housekeeping(list);
+    add_routine(list);
     add_helpers(list);
 
     list.files(Role::Hidden,

@@ -6,11 +6,13 @@
 #include "support/text.h"
 #include "target/hang.h"
 #include "target/kernel/cpu_stacks.h"
+#include "target/kernel/sched_ext.h"
 #include "target/kernel/stall.h"
 
 #include <algorithm>
 #include <atomic>
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 namespace baton {
 namespace {
@@ -40,14 +42,13 @@ void renumber(baton_findings& findings, const WorkKeys::Ids& ids) {
 
 } // namespace
 
-Session::Session(Snapshot& snapshot, const TestCase& test, std::span<const GuestFile> files,
-                 const CodeMap& code)
+Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code)
     : test_(test), code_(code) {
     baton_mailbox& mailbox = shared_.mailbox();
 
-    shared_.put_files(files);
+    shared_.put_files(test.files);
     mailbox.thread_count = static_cast<uint32_t>(test.thread_count);
-    mailbox.loads_quietly = !test.has_constructors && files.size() == 1;
+    mailbox.loads_quietly = !test.has_constructors && test.files.size() == 1;
     qemu_ = snapshot.restore(shared_);
 }
 
@@ -61,6 +62,8 @@ void Session::send(const Plan& plan, const Request& request) {
     mailbox.output_size = 0;
     mailbox.spawned = 0;
     mailbox.eager_timers = request.eager_timers;
+    mailbox.grain = request.grain;
+    mailbox.program = request.program;
     mailbox.findings = {};
     mailbox.trace = {};
     std::ranges::fill(mailbox.syscalls, 0);
@@ -81,7 +84,7 @@ bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const {
     return ends_in_cycle(Trace(run, code_));
 }
 
-Session::Ending Session::await_reply(double time_out, WorkKeys& keys) {
+Session::Ending Session::await_reply(const Request& request, WorkKeys& keys) {
     baton_mailbox& mailbox = shared_.mailbox();
     const Stopwatch since_request;
     Stopwatch since_start;
@@ -104,6 +107,11 @@ Session::Ending Session::await_reply(double time_out, WorkKeys& keys) {
             return Ending::Stalled;
         }
 
+        if (request.is_trial && std::atomic_ref(mailbox.findings.laps).load() > 0 &&
+            std::atomic_ref(mailbox.spawned).load() > 0) {
+            return Ending::TimedOut;
+        }
+
         if (const uint64_t now = std::atomic_ref(mailbox.trace.count).load(); now != record_count) {
             record_count = now;
             since_record = {};
@@ -118,7 +126,7 @@ Session::Ending Session::await_reply(double time_out, WorkKeys& keys) {
         const bool starting = std::atomic_ref(mailbox.phase).load() == BATON_PHASE_IDLE;
         if (starting && since_request.seconds() < start_up_allowance) {
             since_start = {};
-        } else if (starting || since_start.seconds() > time_out) {
+        } else if (starting || since_start.seconds() > request.time_out) {
             return Ending::TimedOut;
         }
     }
@@ -155,6 +163,10 @@ Run Session::collect(WorkKeys& keys) {
     run.losses.left_running = mailbox.findings.left_running;
     run.losses.pending_timers = mailbox.findings.pending_timers;
     run.losses.device_interrupts = mailbox.findings.device_interrupts;
+    run.losses.cut_runs = mailbox.findings.cut == BATON_CUT_ALL ? 1 : 0;
+    if (mailbox.findings.cut == BATON_CUT_LEFTOVERS) {
+        run.notes.emplace_back("The program left processes behind, which were killed.");
+    }
     note_function(run, mailbox.findings.uncontrolled_function, "ran uncontrolled");
     note_function(run, mailbox.findings.pending_function, "was not ordered");
     renumber(mailbox.findings, keys.learn(run, known_keys_));
@@ -168,12 +180,27 @@ void Session::check_reply() const {
 
     if (kind == BATON_REPLY_BAD_TEST) {
         throw bad_input(fmt::format("the guest cannot load {}: {}", test_.path.string(), message),
-                        "Link it with every library that it uses.");
+                        test_.is_program ? "Link it with -static. A script has only /bin/sh."
+                                         : "Link it with every library that it uses.");
     }
     if (kind != BATON_REPLY_RAN) {
         throw broken("the guest's test runner " + message,
                      "If test_setup sets limits or filters, they must allow for more threads.");
     }
+}
+
+void Session::read_reply(Attempt& attempt) const {
+    const baton_mailbox& mailbox = shared_.mailbox();
+    Run& run = attempt.run;
+    const bool was_cut = run.losses.cut_runs > 0 && WIFSIGNALED(mailbox.wait_status) &&
+                         WTERMSIG(mailbox.wait_status) == SIGKILL;
+    const int status = was_cut ? 0 : mailbox.wait_status;
+
+    check_reply();
+    run.skipped = is_skip(status);
+    run.failure = run.skipped ? std::nullopt : read_process_failure(status, run.output);
+    run.losses.early_exits = status == 0 && attempt.phase < BATON_PHASE_END ? 1 : 0;
+    attempt.reusable = mailbox.needs_restore == 0 && run.losses.left_running == 0;
 }
 
 Failure Session::hang(const Attempt& attempt, double time_out) const {
@@ -202,9 +229,10 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
         code_.symbols().frames_at(CodeAddress{kernel_text_start});
     }
 
-    const Ending ending = await_reply(request.time_out, keys);
-    const std::string cpus =
-        ending == Ending::TimedOut ? describe_cpus(qemu_->monitor(), code_.symbols()) : "";
+    const Ending ending = await_reply(request, keys);
+    const std::string cpus = ending == Ending::TimedOut && !request.is_trial
+                                 ? describe_cpus(qemu_->monitor(), code_.symbols())
+                                 : "";
     if (ending != Ending::Replied) {
         qemu_.reset();
     }
@@ -213,7 +241,9 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
     const uint32_t phase = std::min<uint32_t>(mailbox.phase, BATON_PHASE_ABANDONED);
     Attempt attempt = {.run = collect(keys),
                        .phase = static_cast<baton_phase>(phase),
-                       .fork_reason = message_in(mailbox.fork_reason)};
+                       .fork_reason = message_in(mailbox.fork_reason),
+                       .tasks = mailbox.findings.tasks,
+                       .laps = mailbox.findings.laps};
     Run& run = attempt.run;
 
     if (!run.console.empty()) {
@@ -224,18 +254,17 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
     }
     attempt.kernel_failed = run.failure.has_value();
 
-    if (!run.failure && ending == Ending::TimedOut) {
-        run.failure = hang(attempt, request.time_out);
+    if (const auto cause = describe_lost_control(mailbox.findings.stall)) {
+        run.losses.lost_control = 1;
+        run.notes.push_back(*cause);
+    } else if (!run.failure && ending == Ending::TimedOut) {
+        attempt.timed_out = true;
+        run.failure = request.is_trial ? Failure{"hang", "hang"} : hang(attempt, request.time_out);
         run.failure->report += cpus;
     } else if (!run.failure && ending == Ending::Stalled) {
         run.failure = describe_stall(Trace(run, code_), mailbox.findings);
     } else if (!run.failure) {
-        const int status = mailbox.wait_status;
-        check_reply();
-        run.skipped = is_skip(status);
-        run.failure = run.skipped ? std::nullopt : read_process_failure(status, run.output);
-        run.losses.early_exits = status == 0 && attempt.phase < BATON_PHASE_END ? 1 : 0;
-        attempt.reusable = mailbox.needs_restore == 0 && run.losses.left_running == 0;
+        read_reply(attempt);
     }
     return attempt;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "schedule/plan.h"
+#include "target/kernel/guest_test.h"
 #include "target/kernel/snapshot.h"
 #include "target/kernel/work_keys.h"
-#include "target/test_case.h"
 #include "trace/code_map.h"
 
 namespace baton {
@@ -19,6 +19,10 @@ struct Attempt {
     std::string fork_reason;
     /// Whether the VM is fit for another run.
     bool reusable = false;
+    bool timed_out = false;
+    /// The tasks that the test started, and the laps that they began after their first.
+    uint64_t tasks = 0;
+    uint64_t laps = 0;
 
     bool failed_in_setup() const {
         return run.failure && !kernel_failed && phase < BATON_PHASE_THREADS;
@@ -30,14 +34,17 @@ struct Request {
     double time_out = 0;
     uint64_t record_limit = 0;
     bool eager_timers = false;
+    baton_grain grain = BATON_GRAIN_ALL;
+    baton_program program = {};
+    /// Time out as soon as a program's laps have started more tasks than can be followed.
+    bool is_trial = false;
 };
 
 /// One VM with one test in it, from the snapshot until a run spoils it.
 class Session {
 public:
-    /// `files` are the test and the libraries that the guest lacks.
-    Session(Snapshot& snapshot, const TestCase& test, std::span<const GuestFile> files,
-            const CodeMap& code);
+    /// The test's files have to include the libraries that the guest lacks.
+    Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code);
 
     /// Optional. run() has to follow, with the same plan.
     void begin(const Plan& plan, const Request& request, WorkKeys& keys);
@@ -56,16 +63,17 @@ private:
     };
 
     void send(const Plan& plan, const Request& request);
-    Ending await_reply(double time_out, WorkKeys& keys);
+    Ending await_reply(const Request& request, WorkKeys& keys);
     bool sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const;
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
     Run collect(WorkKeys& keys);
     void check_reply() const;
+    void read_reply(Attempt& attempt) const;
     Failure hang(const Attempt& attempt, double time_out) const;
 
-    const TestCase& test_;
+    const GuestTest& test_;
     const CodeMap& code_;
-    SharedMemory shared_;
+    SharedRam shared_;
     std::unique_ptr<Qemu> qemu_;
     uint32_t requests_ = 0;
     std::optional<Plan> begun_;

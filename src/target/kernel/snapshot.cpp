@@ -188,7 +188,7 @@ void Snapshot::boot_and_save() {
                               machine_.accelerator == Accelerator::Kvm ? "" : ", emulated"));
 
     const MappedMemory memory("baton-guest", guest_memory_size);
-    const SharedMemory shared;
+    const SharedRam shared;
     baton_mailbox& mailbox = shared.mailbox();
     mailbox.host_version = BATON_ABI_VERSION;
 
@@ -270,8 +270,7 @@ Descriptor Snapshot::open_saved() const {
 }
 
 std::unique_ptr<Qemu> Snapshot::load(const Descriptor& file, Qemu::Start start,
-                                     const SharedMemory& shared,
-                                     std::span<const Disk> disks) const {
+                                     const SharedRam& shared, std::span<const Disk> disks) const {
     lseek(file.get(), guest_memory_size, SEEK_SET);
 
     auto qemu = std::make_unique<Qemu>(machine_, start, file, shared, disks);
@@ -290,7 +289,7 @@ std::unique_ptr<Qemu> Snapshot::load(const Descriptor& file, Qemu::Start start,
     return qemu;
 }
 
-std::unique_ptr<Qemu> Snapshot::restore(const SharedMemory& shared) {
+std::unique_ptr<Qemu> Snapshot::restore(const SharedRam& shared) {
     try {
         return load(open_saved(), Qemu::Start::Restore, shared, with_new_layers(disks_));
     } catch (const Error& error) {
@@ -302,7 +301,7 @@ std::unique_ptr<Qemu> Snapshot::restore(const SharedMemory& shared) {
 /// Returns why the snapshot does not work, if that is so.
 std::optional<std::string> Snapshot::try_to_advance(const std::vector<Disk>& disks,
                                                     const Step& step) {
-    const SharedMemory shared;
+    const SharedRam shared;
     std::vector<Disk> written = with_new_layers(disks);
     Descriptor memory;
     std::unique_ptr<Qemu> qemu;

@@ -17,10 +17,10 @@ public:
     Snapshot(const Kernel& kernel, Machine machine, Progress& progress);
 
     /// A running VM whose init waits for its first request. Replaces a damaged snapshot.
-    std::unique_ptr<Qemu> restore(const SharedMemory& shared);
+    std::unique_ptr<Qemu> restore(const SharedRam& shared);
 
     /// Makes a request to a running VM. Returns whether the guest took it up.
-    using Step = std::function<bool(Qemu&, const SharedMemory&)>;
+    using Step = std::function<bool(Qemu&, const SharedRam&)>;
 
     /// From now on VMs start where `step` has left one that had these disks. That state is kept in
     /// memory only.
@@ -35,8 +35,8 @@ private:
     void boot_and_save();
     void save(Qemu& qemu, const MappedMemory& memory) const;
     Descriptor open_saved() const;
-    std::unique_ptr<Qemu> load(const Descriptor& file, Qemu::Start start,
-                               const SharedMemory& shared, std::span<const Disk> disks) const;
+    std::unique_ptr<Qemu> load(const Descriptor& file, Qemu::Start start, const SharedRam& shared,
+                               std::span<const Disk> disks) const;
     std::optional<std::string> try_to_advance(const std::vector<Disk>& disks, const Step& step);
 
     const Kernel& kernel_;

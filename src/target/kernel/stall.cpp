@@ -51,7 +51,8 @@ public:
             }
         }
 
-        const bool is_lost = cycle.empty() && culprits.size() == 1;
+        const bool is_lost =
+            cycle.empty() && culprits.size() == 1 && !holds_up_a_lock(culprits.front());
         return {"deadlock", (is_lost ? "deadlock: lost wake-up" : "deadlock") + where(culprits),
                 report};
     }
@@ -71,6 +72,13 @@ private:
             return std::nullopt;
         }
         return context_of(trace_[taking->second]);
+    }
+
+    bool holds_up_a_lock(ContextId holder) const {
+        return std::ranges::any_of(stops_, [&](const auto& stop) {
+            return awaited_by(stop.first) == holder &&
+                   acquisition(holder, trace_[stop.second].address) != no_record;
+        });
     }
 
     std::vector<ContextId> find_cycle() const {

@@ -8,7 +8,8 @@ namespace {
 
 bool names_a_context(const Record& record) {
     return record.kind == BATON_HAND_OVER || record.kind == BATON_WOKEN ||
-           record.kind == BATON_JOINED || record.kind >= BATON_QUEUED;
+           record.kind == BATON_JOINED ||
+           (record.kind >= BATON_QUEUED && record.kind <= BATON_DECISION);
 }
 
 void renumber(Run& run, const WorkKeys::Ids& ids) {

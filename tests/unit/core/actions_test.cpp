@@ -47,6 +47,20 @@ TEST(CoreSwitch, HappensBeforeItsPoint) {
     EXPECT_EQ(count_preemptions(run), 1);
 }
 
+TEST(CoreSwitch, AtAnInadmissiblePointIsPutOffToTheNextThatIsNot) {
+    const ToyThread guarded = [](Toy& toy) {
+        toy.without_stopping([&] { write_a_and_b(toy); });
+        toy.write("d", 1);
+    };
+    ToyTarget target({.threads = {guarded, write_c}, .puts_off = true});
+
+    const auto run =
+        target.execute({.actions = {target.switch_before("thread 1: main: write a", thread_2)}});
+
+    EXPECT_EQ(target.points(run), "1 write a, 1 write b, 2 write c, 1 write d");
+    EXPECT_EQ(run.losses.put_off_switches, 1);
+}
+
 TEST(CoreSwitch, CanGoBackAndForth) {
     ToyTarget target(two_increments());
     const Plan plan = {

@@ -69,8 +69,25 @@ TEST(Settings, TheSampleWithDeferredWorkOpensWhole) {
     EXPECT_EQ(parse_schedule(text, "a.toml"), schedule);
 }
 
-TEST(Settings, WrongListsAreBadInput) {
-    for (const char* line : {"modules = \"loop\"", "disks = [64]", "devices = [\" \"]"}) {
+TEST(Settings, TheSampleOfAProgramOnAKernelOpensWhole) {
+    const Schedule schedule = read_schedule(BATON_TESTS_DIR "/formats/schedule-1-guest.toml");
+    const Copy copy = {fs::weakly_canonical(BATON_TESTS_DIR "/formats/schedule-1.toml"), "input"};
+    const Settings settings = {.arguments = {"-n", "2"},
+                               .equipment = {.copies = {copy}},
+                               .executor = Executor::SchedExt,
+                               .grain = BATON_GRAIN_LOCKS,
+                               .on_kernel = true,
+                               .environment = {"DEBUG=1"},
+                               .bounds = {1, 100}};
+
+    EXPECT_EQ(schedule.settings, settings);
+    EXPECT_EQ(schedule.label(schedule.switches.at(0).to), "task 2");
+    EXPECT_EQ(schedule.switches.at(0).before.access, BATON_CALL);
+    EXPECT_EQ(parse_schedule(format_schedule(schedule), "a.toml"), schedule);
+}
+
+TEST(Settings, WrongValuesAreBadInput) {
+    for (const char* line : {"modules = \"loop\"", "disks = [64]", "devices = [\" \"]", "laps = 0", "max-syscalls = \"9\"", "executor = \"bpf\"", "target = \"vm\"", "points = 1"}) {
         EXPECT_THROW(parse_schedule(std::string("format = 1\n") + line, "a.toml"), Error) << line;
     }
 }

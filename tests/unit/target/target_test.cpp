@@ -2,6 +2,7 @@
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"
+#include "target/kernel/sched_ext.h"
 #include "target/output_check.h"
 #include "target/test_case.h"
 
@@ -123,7 +124,22 @@ TEST_F(Loading, NamesTheThreadThatIsMissing) {
     EXPECT_CONTAINS(problem_in("static " + threads({1, 2})), "has no test_thread1");
     EXPECT_CONTAINS(problem_in(threads({1})), "has no test_thread2");
     EXPECT_CONTAINS(problem_in(threads({1, 2, 4})), "has no test_thread3");
-    EXPECT_CONTAINS(problem_in(threads({1, 2, 3, 4, 5, 6, 7, 8, 9})), "has 9 threads");
+
+    std::string crowd;
+    for (int number = 1; number <= 65; ++number) {
+        crowd += threads({number});
+    }
+    EXPECT_CONTAINS(problem_in(crowd), "has 65 threads");
+}
+
+TEST(SchedExt, AKernelWithoutItIsRefusedByName) {
+    const TemporaryDirectory objects;
+    write_file(objects.path() / ".config", "#\n# CONFIG_SCHED_CLASS_EXT is not set\n");
+    const Kernel kernel = {.name = "old", .release = "6.1.0", .objects = objects.path()};
+    Initramfs initramfs;
+
+    EXPECT_CONTAINS(bad_input_of([&] { add_scheduler(initramfs, kernel); }),
+                    "kernel old (Linux 6.1.0) has no sched_ext");
 }
 
 TEST_F(Loading, RefusesWhatIsNoTest) {

@@ -1,4 +1,4 @@
-#include "target/kernel/shared_memory.h"
+#include "target/kernel/shared_ram.h"
 
 #include "support/error.h"
 
@@ -42,11 +42,11 @@ MappedMemory::~MappedMemory() {
     munmap(bytes_.data(), bytes_.size());
 }
 
-baton_mailbox& SharedMemory::mailbox() const {
+baton_mailbox& SharedRam::mailbox() const {
     return *reinterpret_cast<baton_mailbox*>(memory_.bytes().data());
 }
 
-void SharedMemory::put_files(std::span<const GuestFile> files) const {
+void SharedRam::put_files(std::span<const GuestFile> files) const {
     const std::span<char> area = memory_.bytes().subspan(BATON_FILES_OFFSET, BATON_FILES_SIZE);
     size_t used = 0;
 
@@ -68,15 +68,15 @@ void SharedMemory::put_files(std::span<const GuestFile> files) const {
     mailbox().files_size = static_cast<uint32_t>(used);
 }
 
-std::string_view SharedMemory::console(uint64_t size) const {
+std::string_view SharedRam::console(uint64_t size) const {
     return {&memory_.bytes()[BATON_CONSOLE_OFFSET], std::min(size, BATON_CONSOLE_SIZE)};
 }
 
-std::string_view SharedMemory::output(uint64_t size) const {
+std::string_view SharedRam::output(uint64_t size) const {
     return {&memory_.bytes()[BATON_OUTPUT_OFFSET], std::min(size, BATON_OUTPUT_SIZE)};
 }
 
-std::span<const baton_record> SharedMemory::records(uint64_t count) const {
+std::span<const baton_record> SharedRam::records(uint64_t count) const {
     return {reinterpret_cast<const baton_record*>(&memory_.bytes()[BATON_RECORDS_OFFSET]),
             std::min(count, BATON_MAX_RECORDS)};
 }

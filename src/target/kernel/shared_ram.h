@@ -40,9 +40,9 @@ struct GuestFile {
 };
 
 /// The memory that the host shares with one VM. Nothing that is read from it can be trusted.
-class SharedMemory {
+class SharedRam {
 public:
-    SharedMemory() : memory_("baton-shared", BATON_SHARED_SIZE) {}
+    SharedRam() : memory_("baton-shared", BATON_SHARED_SIZE) {}
 
     const Descriptor& file() const { return memory_.file(); }
     baton_mailbox& mailbox() const;

@@ -1,0 +1,106 @@
+// Turns a command's options into the target that runs its test.
+
+#include "cli/test_options.h"
+#include "support/error.h"
+#include "target/failing_allocations.h"
+#include "target/output_check.h"
+#include "target/process/process_target.h"
+
+namespace baton {
+namespace {
+
+GuestTest load_for_kernel(TestKind kind, const TestOptions& options) {
+    const Settings& settings = options.settings;
+    if (kind == TestKind::Program) {
+        return load_guest_program(options.test, options.compiler_flags, settings);
+    }
+
+    if (!settings.arguments.empty() || settings.needs_program_on_kernel()) {
+        throw bad_input("arguments, --env, --copy, --laps and --max-syscalls are for programs, "
+                        "and this is a test case on a kernel",
+                        "Leave them out, or add --user to give it arguments.");
+    }
+    return guest_test_of(load_test_case(options.test, options.compiler_flags));
+}
+
+std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options,
+                                       Progress& progress) {
+    const Settings& settings = options.settings;
+    if (settings.needs_process()) {
+        throw bad_input("--fail-on-race and --spurious-wakeups are for local processes, and this "
+                        "test runs on a kernel",
+                        kind == TestKind::Program ? "Leave them out, or leave --kernel out."
+                                                  : "Leave them out, or add --user.");
+    }
+    check_allocation_names(settings.failing_allocations);
+
+    KernelTargetOptions kernel = options.target;
+    kernel.eager_timers = settings.eager_time_outs;
+    kernel.executor = settings.executor;
+    kernel.grain = settings.grain.value_or(BATON_GRAIN_ALL);
+    kernel.bounds = settings.bounds;
+
+    std::unique_ptr<Target> target =
+        make_kernel_target(load_for_kernel(kind, options), kernel, settings.equipment, progress);
+    return settings.failing_allocations.empty()
+               ? std::move(target)
+               : fail_allocations(std::move(target), settings.failing_allocations);
+}
+
+void check_local_settings(const Settings& settings) {
+    if (settings.needs_program_on_kernel() || settings.grain) {
+        throw bad_input("--env, --copy, --laps, --max-syscalls and --points are for a VM, and this "
+                        "test runs as a local process",
+                        "Add --kernel default, or leave them out.");
+    }
+    if (!settings.equipment.empty()) {
+        throw bad_input("--module, --setup, --disk, --device and --append are for a VM, and this "
+                        "test runs as a local process",
+                        "Leave them out of the command and the schedule, or add --kernel default.");
+    }
+    if (!settings.failing_allocations.empty()) {
+        throw bad_input("only a kernel's allocations can be made to fail",
+                        "Leave --fail-allocation out, or add --kernel default.");
+    }
+}
+
+std::unique_ptr<Target> open_locally(TestKind kind, const TestOptions& options) {
+    check_local_settings(options.settings);
+
+    ProcessTargetOptions process = {.settings = options.settings,
+                                    .run_time_out = options.target.run_time_out};
+    if (options.target.record_limit != KernelTargetOptions().record_limit) {
+        process.record_limit = options.target.record_limit;
+    }
+
+    const auto load = kind == TestKind::Program ? load_program : load_test_case_as_program;
+    return make_process_target(load(options.test, options.compiler_flags), std::move(process));
+}
+
+bool runs_on_kernel(TestKind kind, const TestOptions& options) {
+    return kind == TestKind::TestCase ? !options.user : options.settings.on_kernel;
+}
+
+std::unique_ptr<Target> open_plain_target(const TestOptions& options, Progress& progress) {
+    const TestKind kind = kind_of_test(options.test, options.compiler_flags);
+    return runs_on_kernel(kind, options) ? open_on_kernel(kind, options, progress)
+                                         : open_locally(kind, options);
+}
+
+} // namespace
+
+std::unique_ptr<Target> open_target(const TestOptions& options, Progress& progress) {
+    const std::optional<std::string>& pattern = options.settings.fail_on_output;
+    if (!pattern) {
+        return open_plain_target(options, progress);
+    }
+
+    check_output_pattern(*pattern);
+    return fail_on_output(open_plain_target(options, progress), *pattern);
+}
+
+bool runs_on_kernel(const TestOptions& options) {
+    return runs_on_kernel(kind_of_test(options.test, options.compiler_flags), options);
+}
+
+} // namespace baton

@@ -1,0 +1,152 @@
+#include "target/kernel/guest_test.h"
+
+#include "support/error.h"
+#include "support/text.h"
+#include "target/elf_file.h"
+#include "target/source_file.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace baton {
+namespace {
+
+constexpr const char* program_folder = "/baton/bin";
+
+std::string as_words(const std::vector<std::string>& words) {
+    std::string text;
+    for (const std::string& word : words) {
+        text += word + '\0';
+    }
+    return text;
+}
+
+std::vector<std::string> environment_with(const std::vector<std::string>& given) {
+    std::vector<std::string> variables = {"PATH=/bin", "HOME=" BATON_SCRATCH_FOLDER};
+    for (const std::string& variable : given) {
+        const size_t equals = variable.find('=');
+        if (equals == 0 || equals == std::string::npos) {
+            throw bad_input(fmt::format("\"{}\" sets no variable", variable), "Write NAME=VALUE.");
+        }
+
+        const std::string start = variable.substr(0, equals + 1);
+        std::erase_if(variables, [&](const std::string& one) { return one.starts_with(start); });
+        variables.push_back(variable);
+    }
+    return variables;
+}
+
+/// Asking the dynamic loader about any other file would run that.
+void add_libraries(GuestTest& test, const fs::path& file, std::string image) {
+    const ElfFile elf(std::move(image));
+    const std::optional<std::string_view> loader = elf.section(".interp");
+    if (!loader || !elf.is_x86_64()) {
+        return;
+    }
+    if (const std::string_view name = loader->substr(0, loader->find('\0'));
+        name != dynamic_loader) {
+        throw bad_input(fmt::format("{} needs the dynamic loader {}, and the VM has only {}",
+                                    file.string(), printable(name), dynamic_loader),
+                        "Link it with -static.");
+    }
+
+    for (Library& library : libraries_of(file)) {
+        if (std::ranges::find(test.libraries, library.name, &Library::name) ==
+            test.libraries.end()) {
+            test.libraries.push_back(std::move(library));
+        }
+    }
+}
+
+void add_file(GuestTest& test, const fs::path& source, const fs::path& place) {
+    const std::string path = place.lexically_normal();
+    if (path.size() >= sizeof(baton_file::path)) {
+        throw bad_input(fmt::format("the path {} is too long for the VM", path),
+                        "Copy it to another place, with --copy SOURCE:PLACE.");
+    }
+
+    test.files.push_back({path, read_input_file(source, "file to copy")});
+    add_libraries(test, source, test.files.back().contents);
+}
+
+void add_copy(GuestTest& test, const Copy& copy) {
+    const fs::path source = copy.source;
+    fs::path place = fs::path(BATON_SCRATCH_FOLDER) / copy.place;
+    if (!place.has_filename()) {
+        place /= source.filename();
+    }
+
+    const fs::path top = *std::next(place.lexically_normal().begin());
+    if (top == "baton" || top == "proc" || top == "sys" || top == "init" || top.empty()) {
+        throw bad_input(fmt::format("{} cannot be copied to {}", copy.source, copy.place),
+                        "Choose a place outside /baton, /proc and /sys.");
+    }
+
+    if (!fs::is_directory(source)) {
+        add_file(test, source, place);
+        return;
+    }
+
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
+        if (entry.is_regular_file()) {
+            files.push_back(entry.path());
+        }
+    }
+    std::ranges::sort(files);
+    for (const fs::path& file : files) {
+        add_file(test, file, place / file.lexically_relative(source));
+    }
+}
+
+} // namespace
+
+GuestTest guest_test_of(const TestCase& test) {
+    const ElfFile elf(test.image);
+    const auto is_used = [&](std::string_view name) {
+        return elf.mentions(name);
+    };
+    constexpr std::array spawners = {
+        "fork",           "vfork",       "clone",
+        "pthread_create", "thrd_create", "posix_spawn",
+        "system",         "popen",       "_ZNSt6thread15_M_start_thread"};
+
+    return {.path = test.path,
+            .thread_count = test.thread_count,
+            .files = {{BATON_TEST_PATH, test.image}},
+            .libraries = test.libraries,
+            .has_constructors = test.has_constructors,
+            .may_spawn = std::ranges::any_of(spawners, is_used)};
+}
+
+GuestTest load_guest_program(const fs::path& path, const std::vector<std::string>& compiler_flags,
+                             const Settings& settings) {
+    const TemporaryDirectory scratch;
+    fs::path built = path;
+    if (is_source(path)) {
+        // Lazy binding would be done by whichever thread comes first.
+        built = scratch.path() / path.stem();
+        compile_without_hooks(path, {"-Wl,-z,now"}, compiler_flags, built);
+    }
+
+    const std::string image = read_input_file(built, "test");
+    if (!image.starts_with("#!") && !ElfFile(image).is_x86_64()) {
+        throw bad_input(path.string() + " is not built for x86-64, as the VM's kernel is",
+                        "Build it for that, or give its source.");
+    }
+
+    std::vector<std::string> arguments = {fs::path(program_folder) / built.filename()};
+    std::ranges::copy(settings.arguments, std::back_inserter(arguments));
+
+    GuestTest test = {.path = path, .is_program = true};
+    add_file(test, built, arguments.front());
+    test.files.push_back({BATON_ARGUMENTS_PATH, as_words(arguments)});
+    test.files.push_back(
+        {BATON_ENVIRONMENT_PATH, as_words(environment_with(settings.environment))});
+    for (const Copy& copy : settings.equipment.copies) {
+        add_copy(test, copy);
+    }
+    return test;
+}
+
+} // namespace baton

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "schedule/settings.h"
+#include "target/kernel/shared_ram.h"
+#include "target/test_case.h"
+
+namespace baton {
+
+/// A test case or a program, as a VM takes it.
+struct GuestTest {
+    /// As the user wrote it.
+    fs::path path;
+    bool is_program = false;
+    /// That a run starts with.
+    size_t thread_count = 1;
+    std::vector<GuestFile> files;
+    std::vector<Library> libraries;
+
+    /// For a test case: whether loading it runs code, and whether it has a way to start tasks.
+    bool has_constructors = false;
+    bool may_spawn = false;
+};
+
+GuestTest guest_test_of(const TestCase& test);
+
+/// Takes C or C++ source, which is compiled with `compiler_flags` added, an executable, or a script
+/// for BusyBox's shell. Nothing of it is run on this machine.
+GuestTest load_guest_program(const fs::path& path, const std::vector<std::string>& compiler_flags,
+                             const Settings& settings);
+
+} // namespace baton

@@ -1,0 +1,137 @@
+// Chooses the executor and the machine for a test, and gathers what they need.
+
+#include "support/error.h"
+#include "target/kernel/machine_checks.h"
+#include "target/kernel/sched_ext.h"
+#include "target/kernel/target_parts.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace baton {
+namespace {
+
+/// One for each thread, some for deferred work, and one for housekeeping. Few sizes mean few boots.
+unsigned cpus_for(const GuestTest& test) {
+    return test.thread_count <= 3 ? 8 : 16;
+}
+
+/// All but the modules, which need the kernel.
+std::optional<Preparation> plan_preparation(const Equipment& equipment, const Initramfs& initramfs,
+                                            double time_out) {
+    if (equipment.modules.empty() && equipment.disks.empty() && equipment.setup.empty()) {
+        return std::nullopt;
+    }
+
+    Preparation preparation = {.script = equipment.setup,
+                               .files = setup_files(equipment.setup, initramfs.libraries),
+                               .time_out = time_out};
+    for (const std::string& disk : equipment.disks) {
+        preparation.disks.push_back(Disk::open(disk));
+    }
+    return preparation;
+}
+
+bool fits_spin_executor(const GuestTest& test) {
+    return !test.is_program && test.thread_count <= BATON_THREAD_CPUS;
+}
+
+void check_spin_executor(const GuestTest& test, const KernelTargetOptions& options) {
+    if (!fits_spin_executor(test)) {
+        throw bad_input(fmt::format("{} {}, and the spin executor needs a CPU for each of up to {} "
+                                    "threads of a test case",
+                                    test.path.string(),
+                                    test.is_program
+                                        ? "is a program"
+                                        : fmt::format("has {} threads", test.thread_count),
+                                    BATON_THREAD_CPUS),
+                        "Use --executor sched-ext.");
+    }
+    if (options.grain != BATON_GRAIN_ALL) {
+        throw bad_input("the spin executor stops at all points",
+                        "Leave --points out, or use --executor sched-ext.");
+    }
+}
+
+std::unique_ptr<Target> open_with(Executor executor, GuestTest test, KernelTargetOptions options,
+                                  const Equipment& equipment, Progress& progress) {
+    // A missing program or file should not wait for the end of a kernel build to show.
+    check_machine(equipment);
+    const fs::path qemu = require_program("qemu-system-x86_64", "qemu-system-x86");
+    Initramfs initramfs = make_initramfs();
+    std::optional<Preparation> preparation =
+        plan_preparation(equipment, initramfs, options.setup_time_out);
+
+    Kernel kernel = open_kernel(options.kernel, progress);
+    if (preparation) {
+        preparation->modules = build_modules(kernel, equipment.modules, progress);
+    }
+    if (executor == Executor::SchedExt) {
+        add_scheduler(initramfs, kernel);
+    }
+    for (const Library& library : test.libraries) {
+        if (std::ranges::find(initramfs.libraries, library.name) == initramfs.libraries.end()) {
+            test.files.push_back(
+                {BATON_LIBRARY_FOLDER "/" + library.name, read_file(library.path)});
+        }
+    }
+
+    Machine machine = {.qemu = qemu,
+                       .vmlinux = kernel.vmlinux,
+                       .initramfs = std::move(initramfs.archive),
+                       .accelerator = options.allow_kvm && kvm_is_available()
+                                          ? Accelerator::Kvm
+                                          : Accelerator::Emulation,
+                       .cpus = cpus_for(test),
+                       .isolates_cpus = executor == Executor::Spin,
+                       .parallel = options.parallel,
+                       .boot_arguments = equipment.boot_arguments,
+                       .devices = equipment.devices,
+                       .disk_count = equipment.disks.size()};
+    options.executor = executor;
+    return start_kernel_target({std::move(test), std::move(options), std::move(kernel),
+                                std::move(machine), std::move(preparation)},
+                               progress);
+}
+
+/// Most test cases that can fork do so only in their set-up, so it takes a run to tell.
+bool threads_spawn(const GuestTest& test, KernelTargetOptions options, const Equipment& equipment,
+                   Progress& progress) {
+    if (!test.may_spawn || !has_sched_ext(open_kernel(options.kernel, progress))) {
+        return false;
+    }
+
+    options.work_keys = nullptr;
+    options.isolation = Isolation::Snapshot;
+    return open_with(Executor::Spin, test, options, equipment, progress)
+               ->execute({})
+               .losses.uncontrolled_tasks > 0;
+}
+
+Executor choose_executor(const GuestTest& test, const KernelTargetOptions& options,
+                         const Equipment& equipment, Progress& progress) {
+    if (options.executor == Executor::Spin) {
+        check_spin_executor(test, options);
+    }
+    if (options.parallel) {
+        return fits_spin_executor(test) ? Executor::Spin : Executor::None;
+    }
+    if (options.executor != Executor::None) {
+        return options.executor;
+    }
+
+    const bool needs_sched_ext = !fits_spin_executor(test) || options.grain != BATON_GRAIN_ALL ||
+                                 threads_spawn(test, options, equipment, progress);
+    return needs_sched_ext ? Executor::SchedExt : Executor::Spin;
+}
+
+} // namespace
+
+std::unique_ptr<Target> make_kernel_target(const GuestTest& test,
+                                           const KernelTargetOptions& options,
+                                           const Equipment& equipment, Progress& progress) {
+    return open_with(choose_executor(test, options, equipment, progress), test, options, equipment,
+                     progress);
+}
+
+} // namespace baton

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "target/kernel/kernel_target.h"
+#include "target/kernel/preparation.h"
+
+namespace baton {
+
+/// All that a kernel target is made of. Its options name the executor that the machine has.
+struct TargetParts {
+    /// Its files include the libraries that the guest lacks.
+    GuestTest test;
+    KernelTargetOptions options;
+    Kernel kernel;
+    Machine machine;
+    std::optional<Preparation> preparation;
+};
+
+std::unique_ptr<Target> start_kernel_target(TargetParts parts, Progress& progress);
+
+} // namespace baton
