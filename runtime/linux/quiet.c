@@ -42,9 +42,13 @@ static bool is_of_the_tick(unsigned int softirq)
 	       (BIT(TIMER_SOFTIRQ) | BIT(HRTIMER_SOFTIRQ) | BIT(SCHED_SOFTIRQ) | BIT(RCU_SOFTIRQ));
 }
 
+/* A softirq may be under way when the probes come. */
+static DEFINE_PER_CPU(bool, in_softirq_of_the_tick);
+
 static void on_softirq_entry(void *data, unsigned int softirq)
 {
 	if (is_of_the_tick(softirq)) {
+		this_cpu_write(in_softirq_of_the_tick, true);
 		baton_begin_quiet();
 		this_cpu_inc(baton_interrupts);
 	}
@@ -52,7 +56,7 @@ static void on_softirq_entry(void *data, unsigned int softirq)
 
 static void on_softirq_exit(void *data, unsigned int softirq)
 {
-	if (is_of_the_tick(softirq)) {
+	if (this_cpu_xchg(in_softirq_of_the_tick, false)) {
 		this_cpu_dec(baton_interrupts);
 		baton_end_quiet(this_cpu_read(baton_running));
 	}
@@ -64,8 +68,8 @@ int __init baton_watch_softirqs(void)
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		return 0;
 
-	return register_trace_softirq_entry(on_softirq_entry, NULL)
-		       ?: register_trace_softirq_exit(on_softirq_exit, NULL);
+	return register_trace_softirq_exit(on_softirq_exit, NULL)
+		       ?: register_trace_softirq_entry(on_softirq_entry, NULL);
 }
 
 /* Losing the CPU to another task. */

@@ -6,6 +6,7 @@
  */
 #include "tasks.h"
 
+#include <asm/tlb.h>
 #include <asm/unistd.h>
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
@@ -235,6 +236,37 @@ BATON_WRAP(void, do_task_dead, void)
 		finish(thread);
 	__real_do_task_dead();
 }
+
+static bool is_last_alive(void)
+{
+	for_each_task_slot(slot)
+	{
+		if (slot->thread.task && slot->thread.task != current)
+			return false;
+	}
+	return baton_program.is_one;
+}
+
+/* Taking apart the page tables of a program's last process would be most of its trace. */
+static struct baton_thread *begin_teardown(const struct mmu_gather *gather)
+{
+	return gather->fullmm && baton_traced() && is_last_alive() ? baton_begin_quiet() : NULL;
+}
+
+/* Their arguments differ between versions, but the first is the same. */
+#define WRAP_TEARDOWN(name)                                                                     \
+	BATON_WRAP(void, name, struct mmu_gather *gather, long second, long third, long fourth, \
+		   long fifth, long sixth, long seventh)                                        \
+	{                                                                                       \
+		struct baton_thread *thread = begin_teardown(gather);                           \
+                                                                                                \
+		__real_##name(gather, second, third, fourth, fifth, sixth, seventh);            \
+		baton_end_quiet(thread);                                                        \
+	}
+
+WRAP_TEARDOWN(unmap_vmas)
+WRAP_TEARDOWN(free_pgtables)
+WRAP_TEARDOWN(tlb_finish_mmu)
 
 /* The tick gives a task this work now and then, and the task would do it in its own name. */
 BATON_WRAP(int, task_work_add, struct task_struct *task, struct callback_head *work,

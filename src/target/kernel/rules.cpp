@@ -51,8 +51,8 @@ void add_housekeeping(RuleList& list) {
                           "__switch_to*"});
 
     // Calls between CPUs, and which CPU has which address space loaded.
-    list.files(role,
-               {"kernel/smp.c", "kernel/irq_work.c", "arch/*/kernel/apic/*", "arch/*/mm/tlb.c"});
+    list.files(role, {"kernel/smp.c", "kernel/irq_work.c", "arch/*/kernel/apic/*",
+                      "arch/*/mm/tlb.c", "arch/*/kernel/paravirt.c"});
 
     // Clocks and random numbers.
     list.files(role, {"kernel/time/timekeeping.c", "kernel/time/clockevents.c",
