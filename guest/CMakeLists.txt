@@ -12,5 +12,5 @@ target_link_options(baton_guest PRIVATE -Wl,--export-dynamic-symbol=baton_hook_m
 add_executable(baton_scheduler_loader load_scheduler.c)
 target_include_directories(baton_scheduler_loader PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(baton_scheduler_loader PRIVATE _GNU_SOURCE)
-target_link_libraries(baton_scheduler_loader PRIVATE baton_warnings PkgConfig::libbpf)
+target_link_libraries(baton_scheduler_loader PRIVATE baton_warnings PkgConfig::libbpf PkgConfig::libelf)
 target_link_options(baton_scheduler_loader PRIVATE -s)

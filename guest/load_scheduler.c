@@ -6,9 +6,11 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libelf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/linux/mailbox.h"
@@ -40,16 +42,38 @@ static int fail(const char *action)
 	return 1;
 }
 
-/* The kernel hands boot arguments that it does not know to init, as variables. */
-static void set_watchdog(struct bpf_map *operations)
+/*
+ * The kernel hands boot arguments that it does not know to init, as variables. libbpf 1.1 has no way
+ * to set a member of the operations, so the file's own bytes are changed.
+ */
+static void set_watchdog(char *file, size_t size)
 {
 	const char *given = getenv("BATON_WATCHDOG_MS");
 	const unsigned int time_out = given ? (unsigned int)strtoul(given, NULL, 10) : 0;
-	size_t size = 0;
-	void *fields = (void *)bpf_map__initial_value(operations, &size);
+	Elf *elf = time_out && elf_version(EV_CURRENT) ? elf_memory(file, size) : NULL;
+	size_t names = 0;
 
-	if (time_out && fields && size >= sizeof(time_out))
-		memcpy(fields, &time_out, sizeof(time_out));
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *part = elf_nextscn(elf, NULL); part; part = elf_nextscn(elf, part)) {
+		const Elf64_Shdr *header = elf64_getshdr(part);
+
+		if (strcmp(elf_strptr(elf, names, header->sh_name), ".struct_ops") == 0)
+			memcpy(file + header->sh_offset, &time_out, sizeof(time_out));
+	}
+	elf_end(elf);
+}
+
+static struct bpf_object *open_scheduler(void)
+{
+	const int descriptor = open(BATON_SCHEDULER_PATH, O_RDONLY);
+	const size_t size = (size_t)lseek(descriptor, 0, SEEK_END);
+	char *file = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+
+	if (file == MAP_FAILED)
+		return NULL;
+
+	set_watchdog(file, size);
+	return bpf_object__open_mem(file, size, NULL);
 }
 
 int main(void)
@@ -60,7 +84,7 @@ int main(void)
 	console = open("/dev/kmsg", O_WRONLY);
 	libbpf_set_print(print);
 
-	object = bpf_object__open_file(BATON_SCHEDULER_PATH, NULL);
+	object = open_scheduler();
 	if (!object)
 		return fail("open the BPF scheduler");
 
@@ -68,7 +92,6 @@ int main(void)
 	operations = bpf_object__find_map_by_name(object, "baton_scheduler");
 	bpf_program__set_flags(bpf_object__find_program_by_name(object, "baton_init"),
 			       BPF_F_SLEEPABLE);
-	set_watchdog(operations);
 
 	if (bpf_object__load(object))
 		return fail("load the BPF scheduler");

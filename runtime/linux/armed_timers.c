@@ -16,6 +16,8 @@
 static void *armed[MAX_ARMED];
 /* The function of each, until it has been counted. NULL for the time-out of a sleep. */
 static const void *to_count[MAX_ARMED];
+/* Whether it is due too late to matter in a program's run. */
+static bool is_far[MAX_ARMED];
 static atomic_t armed_count;
 static bool overflowed;
 
@@ -43,7 +45,7 @@ static bool forget(void *timer)
 	return false;
 }
 
-static void note(void *timer, const void *function, bool ends_sleep)
+static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms)
 {
 	const bool is_again = timer == last_expired[raw_smp_processor_id()];
 	/* Any task that is in the middle of something may be doing it for the test. */
@@ -58,6 +60,8 @@ static void note(void *timer, const void *function, bool ends_sleep)
 	for (unsigned int index = 0; index < MAX_ARMED; index++) {
 		if (!READ_ONCE(armed[index]) && !cmpxchg(&armed[index], NULL, timer)) {
 			WRITE_ONCE(to_count[index], ends_sleep ? NULL : function);
+			WRITE_ONCE(is_far[index], baton_program.is_one && !ends_sleep &&
+							  left_ms >= baton_program.far_ms);
 			atomic_inc(&armed_count);
 			return;
 		}
@@ -71,7 +75,8 @@ static void on_timer_start(void *data, struct timer_list *timer)
 
 	if (function == delayed_work_timer_fn)
 		function = container_of(timer, struct delayed_work, timer)->work.func;
-	note(timer, function, object_is_on_stack(timer));
+	note(timer, function, object_is_on_stack(timer),
+	     (long)(timer->expires - jiffies) * MSEC_PER_SEC / HZ);
 }
 
 /* The thread of the test's that is arming or cancelling a timer, if its sleeps are followed. */
@@ -90,7 +95,8 @@ static void on_hrtimer_start(void *data, struct hrtimer *timer, enum hrtimer_mod
 	struct baton_thread *thread = baton_is_end_of_sleep(function) ? sleeper() : NULL;
 
 	if (!thread || baton_note_sleep(thread, timer, mode))
-		note(timer, function, object_is_on_stack(timer));
+		note(timer, function, object_is_on_stack(timer),
+		     ktime_to_ms(hrtimer_get_softexpires(timer) - hrtimer_cb_get_time(timer)));
 }
 
 static void on_removal(void *data, void *timer)
@@ -115,9 +121,13 @@ static void on_expiry(void *data, void *timer)
 	*last = forget(timer) || timer == *last ? timer : NULL;
 }
 
-bool baton_has_armed_timers(void)
+bool baton_has_armed_timers(bool with_far_ones)
 {
-	return atomic_read(&armed_count) || READ_ONCE(overflowed);
+	for (unsigned int index = 0; atomic_read(&armed_count) && index < MAX_ARMED; index++) {
+		if (READ_ONCE(armed[index]) && (with_far_ones || !READ_ONCE(is_far[index])))
+			return true;
+	}
+	return READ_ONCE(overflowed);
 }
 
 void baton_count_armed_timers(void)

@@ -160,7 +160,7 @@ void baton_bound_run(void)
 	}
 
 	if (rest == REST_NONE ||
-	    (rest == REST_ALL ? baton_has_work_left() : sched_clock() - seen.since_ns < SPIN_NS))
+	    (rest == REST_ALL ? baton_has_work_left(false) : sched_clock() - seen.since_ns < SPIN_NS))
 		return;
 
 	if (is_to_be_cut())

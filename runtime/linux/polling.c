@@ -71,6 +71,9 @@ BATON_WRAP(void, update_process_times, int in_user_mode)
 {
 	struct baton_thread *thread = this_cpu_read(baton_running);
 
+	if (thread && baton_holds(thread->context))
+		baton_renew_slice();
+
 	__real_update_process_times(in_user_mode);
 	if (!thread || !in_user_mode || !baton_holds(thread->context) || !spins(thread))
 		return;

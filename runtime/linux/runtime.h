@@ -201,6 +201,8 @@ bool baton_has_scheduler(void);
 /* Between these, the task runs only while its context has the baton. */
 void baton_enlist(struct task_struct *task, const struct baton_context *context);
 void baton_discharge(struct task_struct *task);
+/* In a tick, for the holder: it keeps its CPU unless another task waits for that. */
+void baton_renew_slice(void);
 void baton_follow_switch(struct task_struct *leaving, struct task_struct *coming);
 
 /* polling.c */
@@ -272,7 +274,7 @@ void baton_await_other_readers(void);
 
 /* armed_timers.c */
 int baton_track_timers(void);
-bool baton_has_armed_timers(void);
+bool baton_has_armed_timers(bool with_far_ones);
 /* Adds those that have not been counted yet to the run's findings. */
 void baton_count_armed_timers(void);
 void baton_forget_armed_timers(void);
@@ -295,7 +297,7 @@ void baton_alert_watcher(void);
 /* Ends the run, and the VM's use. May be called with any lock held. */
 void baton_lose_control(enum baton_stall cause);
 /* Whether anything but the test's own tasks may yet wake one of them. */
-bool baton_has_work_left(void);
+bool baton_has_work_left(bool with_far_timers);
 
 /* ignored.c */
 void baton_find_ignored(void);

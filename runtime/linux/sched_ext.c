@@ -158,6 +158,15 @@ void baton_follow_switch(struct task_struct *leaving, struct task_struct *coming
 		check_control(coming);
 }
 
+/* A slice that ran out for nothing would put the return from a tick into the trace. */
+void baton_renew_slice(void)
+{
+	if (orders && READ_ONCE(this_rq()->scx.local_dsq.nr))
+		current->scx.slice = min_t(u64, current->scx.slice, TICK_NSEC);
+	else if (orders)
+		current->scx.slice = NSEC_PER_SEC;
+}
+
 static bool may_stop(struct baton_context *context)
 {
 	const struct baton_thread *thread = context->owner;
@@ -233,6 +242,10 @@ void baton_enlist(struct task_struct *task, const struct baton_context *context)
 }
 
 void baton_discharge(struct task_struct *task)
+{
+}
+
+void baton_renew_slice(void)
 {
 }
 

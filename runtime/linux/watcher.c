@@ -112,14 +112,14 @@ static bool may_wake_a_context(struct task_struct *task)
 	return true;
 }
 
-bool baton_has_work_left(void)
+bool baton_has_work_left(bool with_far_timers)
 {
 	const struct baton_run *run = &baton_the_run;
 	struct task_struct *process;
 	struct task_struct *task;
 	bool found = false;
 
-	if (baton_has_armed_timers() || baton_has_io_in_flight())
+	if (baton_has_armed_timers(with_far_timers) || baton_has_io_in_flight())
 		return true;
 	if (is_controlled(run) &&
 	    (READ_ONCE(run->holder) != BATON_NO_CONTEXT || count_in_state(run, BATON_READY) ||
@@ -187,7 +187,7 @@ static void take_stock(struct baton_run *run)
 		return;
 	}
 
-	if (!is_free || pulse != seen.pulse || baton_has_work_left())
+	if (!is_free || pulse != seen.pulse || baton_has_work_left(true))
 		seen.still_rounds = 0;
 	else if (++seen.still_rounds == ROUNDS_FOR_A_STALL)
 		report_stall(run, BATON_STALL_ASLEEP, NULL);

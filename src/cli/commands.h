@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 
+#include <filesystem>
 #include <functional>
 #include <span>
 
@@ -23,6 +24,7 @@ void add_replay_command(CLI::App& app, Action& chosen);
 void add_show_command(CLI::App& app, Action& chosen);
 void add_test_command(CLI::App& app, Action& chosen);
 void add_trace_command(CLI::App& app, Action& chosen);
+void add_ui_commands(CLI::App& app, Action& chosen);
 
 /// Bad input, unless `git bisect run` would take that for a bad commit.
 ExitStatus status_of_wrong_call(std::span<char* const> words);
@@ -36,5 +38,8 @@ void run_if_compiler_command(std::span<char* const> words);
 /// The flags that choose which records of a run are listed.
 struct ListOptions;
 void add_list_options(CLI::App& command, ListOptions& options);
+
+/// For a saved run whose source is no longer where it was.
+void add_source_option(CLI::App& command, std::filesystem::path& folder);
 
 } // namespace baton

@@ -85,26 +85,21 @@ void refuse_unclear_points(const Resolution& resolution) {
 
 void save_schedule(Schedule schedule, const Findings& findings, const Target& target,
                    const ReplayOptions& options) {
-    constexpr size_t longest_quoted = 1000;
-
     schedule.test = fs::path(options.test.test).filename();
     schedule.settings = target.account().complete(options.test.settings);
 
     const Example* example = nullptr;
     if (!findings.failures.empty()) {
         example = &findings.failures.front().example;
-        schedule.failure = findings.failures.front().failure.title;
     } else if (!findings.outcomes.empty() && findings.outcomes.front().example) {
         const Outcome& outcome = findings.outcomes.front();
         example = &*outcome.example;
-        if (!schedule.failure && !schedule.output && outcome.output.size() <= longest_quoted) {
-            schedule.output = outcome.output;
-        }
     }
 
     if (example != nullptr) {
         const Trace trace(example->run, target.code());
         describe_starts(schedule, CallTree(trace));
+        describe_result(schedule, example->run);
     }
     write_file(options.save, format_schedule(schedule, fs::path(options.save).parent_path()));
 }

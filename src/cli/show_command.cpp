@@ -4,6 +4,8 @@
 #include "report/perfetto.h"
 #include "report/run_file.h"
 #include "report/text.h"
+#include "ui/page.h"
+#include "ui/workbench.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -16,9 +18,25 @@ struct ShowOptions {
     bool points = false;
     std::string format = "text";
     ListOptions list;
+    fs::path source;
 };
 
+std::string html_of(const ShowOptions& options) {
+    ui::Workbench bench(options.path, {.source = options.source});
+    const bool housekeeping = options.list.housekeeping == Housekeeping::Show;
+    if (options.list.everything || housekeeping) {
+        bench.outline().set_filter(
+            {.kind = ui::Filter::Kind::Everything, .housekeeping = housekeeping});
+    }
+    return ui::report_page(bench);
+}
+
 ExitStatus run_show(const ShowOptions& options) {
+    if (options.format == "html") {
+        fmt::print("{}", html_of(options));
+        return ExitStatus::Pass;
+    }
+
     const SavedRun saved = read_run(options.path);
     const Trace trace(saved.run, *saved.code);
     const CallTree calls(trace);
@@ -44,6 +62,12 @@ ExitStatus run_show(const ShowOptions& options) {
 
 } // namespace
 
+void add_source_option(CLI::App& command, fs::path& folder) {
+    command.add_option("--source", folder, "Where the source of a saved run is now")
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
+        ->type_name("DIR");
+}
+
 void add_show_command(CLI::App& app, Action& chosen) {
     const auto options = std::make_shared<ShowOptions>();
 
@@ -53,8 +77,9 @@ void add_show_command(CLI::App& app, Action& chosen) {
     command->add_flag("--points", options->points, "List its communication points instead");
     add_list_options(*command, options->list);
     command->add_option("--format", options->format, "What to print (default: text)")
-        ->check(CLI::IsMember({"text", "json", "perfetto"}).description(""))
-        ->type_name("text|json|perfetto");
+        ->check(CLI::IsMember({"text", "json", "perfetto", "html"}).description(""))
+        ->type_name("text|json|perfetto|html");
+    add_source_option(*command, options->source);
     command
         ->add_flag_callback(
             "--json", [options] { options->format = "json"; }, "The same as --format json")

@@ -3,7 +3,7 @@
 
 #include "report/perfetto.h"
 
-#include "report/diagram.h"
+#include "report/narrator.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "report/point_list.h"
 
-#include "report/diagram.h"
+#include "report/narrator.h"
 #include "schedule/ordering.h"
 #include "support/text.h"
 #include "trace/lock_sets.h"
@@ -9,8 +9,6 @@
 
 namespace baton {
 namespace {
-
-constexpr std::array protection_words = {"synchronisation", "common lock", "atomic", "unprotected"};
 
 class Lister {
 public:
@@ -102,7 +100,7 @@ private:
 
     ListedRecord communication(const CommunicationPoint& found) {
         ListedRecord listed = point(found.point);
-        listed.protection = protection_words.at(static_cast<size_t>(found.protection));
+        listed.protection = to_string(found.protection);
         if (found.lock != 0) {
             listed.common_lock = lock_name(found.lock);
         }
@@ -122,6 +120,11 @@ private:
 };
 
 } // namespace
+
+std::string_view to_string(Protection protection) {
+    constexpr std::array words = {"synchronisation", "common lock", "atomic", "unprotected"};
+    return words.at(static_cast<size_t>(protection));
+}
 
 std::string_view reason_word(uint32_t reason) {
     constexpr std::array words = {"switch", "wait",   "sleep",    "lock",    "spin",

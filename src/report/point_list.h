@@ -46,6 +46,8 @@ struct ListOptions {
 
 std::vector<ListedRecord> list_records(const CallTree& calls, const ListOptions& options);
 
+std::string_view to_string(Protection protection);
+
 /// "switch", "sleep", "time_out" and so on.
 std::string_view reason_word(uint32_t reason);
 

@@ -46,11 +46,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
     Schedule schedule = describe_order(example.plan, calls);
     schedule.test = options.test.filename();
     schedule.settings = target.account().complete(options.settings);
-    if (run.failure) {
-        schedule.failure = run.failure->title;
-    } else if (constexpr size_t longest_quoted = 1000; run.output.size() <= longest_quoted) {
-        schedule.output = run.output;
-    }
+    describe_result(schedule, run);
 
     const std::string text = options.schedule.empty()
                                  ? format_schedule(schedule, options.folder)

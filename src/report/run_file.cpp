@@ -76,12 +76,19 @@ json symbols_to_json(const SavedSymbols& symbols) {
         }
         code.push_back({address, list});
     }
+
+    json sources = json::array();
+    for (const auto& [file, stamp] : symbols.sources) {
+        sources.push_back(json::array({file, stamp.path, stamp.digest}));
+    }
     return {{"code", code},
             {"variables", symbols.variables},
             {"expressions", symbols.expressions},
             {"assignments", symbols.assignments},
             {"copies", symbols.copies},
-            {"operands", symbols.operands}};
+            {"operands", symbols.operands},
+            {"statements", symbols.statements},
+            {"sources", sources}};
 }
 
 std::unique_ptr<SavedSymbols> symbols_from_json(const json& value) {
@@ -97,13 +104,37 @@ std::unique_ptr<SavedSymbols> symbols_from_json(const json& value) {
     value.value("assignments", json::array()).get_to(symbols->assignments);
     value.value("copies", json::array()).get_to(symbols->copies);
     value.value("operands", json::array()).get_to(symbols->operands);
+    value.value("statements", json::array()).get_to(symbols->statements);
+    for (const json& source : value.value("sources", json::array())) {
+        symbols->sources[source.at(0)] = {source.at(1), source.at(2)};
+    }
     return symbols;
+}
+
+/// With no default, so that the compiler asks for each new one.
+bool is_known(Role role) {
+    switch (role) {
+    case Role::Housekeeping:
+    case Role::Helper:
+    case Role::Hidden:
+    case Role::Entry:
+    case Role::Atomic:
+    case Role::UserCopy:
+    case Role::Library:
+    case Role::Wait:
+    case Role::BitLock:
+    case Role::BitWait:
+    case Role::Submit:
+    case Role::Routine:
+        return true;
+    }
+    return false;
 }
 
 std::vector<Rule> rules_from_json(const json& value) {
     std::vector<Rule> rules;
     for (const json& rule : value) {
-        if (rule.at(0).get<unsigned>() > static_cast<unsigned>(Role::Submit)) {
+        if (rule.at(0).get<unsigned>() > UINT8_MAX || !is_known(rule.at(0).get<Role>())) {
             throw std::invalid_argument("it has a rule of an unknown kind");
         }
         rules.push_back({rule.at(0).get<Role>(), rule.at(1), rule.at(2)});
@@ -198,6 +229,12 @@ SavedRun parse_run(std::string_view bytes, const std::string& origin) {
     } catch (const json::exception&) {
         throw refuse("a part of it is missing or damaged");
     }
+}
+
+SavedRun detach_run(const CallTree& calls, const std::string& test) {
+    auto symbols = std::make_unique<SavedSymbols>(extract_symbols(calls));
+    return {test, calls.trace().run(),
+            std::make_unique<CodeMap>(std::move(symbols), calls.trace().code().rules())};
 }
 
 SavedRun read_run(const fs::path& path) {

@@ -23,6 +23,9 @@ std::string format_run(const CallTree& calls, const std::string& test);
 /// Anything wrong is bad input that names `origin`.
 SavedRun parse_run(std::string_view bytes, const std::string& origin);
 
+/// What saving the run and reading it back would give.
+SavedRun detach_run(const CallTree& calls, const std::string& test);
+
 SavedRun read_run(const fs::path& path);
 
 } // namespace baton

@@ -5,6 +5,22 @@
 #include <unordered_set>
 
 namespace baton {
+namespace {
+
+using Texts = std::map<SavedSymbols::Place, std::string>;
+
+std::string text_at(const Texts& texts, const SourceFrame& place) {
+    const auto found = texts.find({place.file, place.line, place.column});
+    return found == texts.end() ? "" : found->second;
+}
+
+void keep(Texts& texts, const SourceFrame& place, std::string text) {
+    if (!text.empty()) {
+        texts[{place.file, place.line, place.column}] = std::move(text);
+    }
+}
+
+} // namespace
 
 const std::vector<SourceFrame>& SavedSymbols::frames_at(CodeAddress address) const {
     static const std::vector<SourceFrame> none;
@@ -29,18 +45,24 @@ const std::string& SavedSymbols::expression_at(const SourceFrame& place) const {
 }
 
 std::string SavedSymbols::assigned_at(const SourceFrame& place) const {
-    const auto found = assignments.find({place.file, place.line, place.column});
-    return found == assignments.end() ? "" : found->second;
+    return text_at(assignments, place);
 }
 
 std::string SavedSymbols::copied_at(const SourceFrame& place) const {
-    const auto found = copies.find({place.file, place.line, place.column});
-    return found == copies.end() ? "" : found->second;
+    return text_at(copies, place);
 }
 
 std::string SavedSymbols::operand_at(const SourceFrame& place) const {
-    const auto found = operands.find({place.file, place.line, place.column});
-    return found == operands.end() ? "" : found->second;
+    return text_at(operands, place);
+}
+
+std::string SavedSymbols::statement_at(const SourceFrame& place) const {
+    return text_at(statements, place);
+}
+
+SourceStamp SavedSymbols::stamp_of(const std::string& file) const {
+    const auto found = sources.find(file);
+    return found == sources.end() ? SourceStamp() : found->second;
 }
 
 SavedSymbols extract_symbols(const CallTree& calls) {
@@ -70,21 +92,23 @@ SavedSymbols extract_symbols(const CallTree& calls) {
 
         const SourceFrame* place = calls.place_of(index);
         if (place != nullptr && places.insert(place).second) {
-            const SavedSymbols::Place key = {place->file, place->line, place->column};
-            saved.expressions[key] = symbols.expression_at(*place);
-            if (std::string assigned = symbols.assigned_at(*place); !assigned.empty()) {
-                saved.assignments[key] = std::move(assigned);
-            }
-            if (std::string copied = symbols.copied_at(*place); !copied.empty()) {
-                saved.copies[key] = std::move(copied);
-            }
-            if (std::string operand = symbols.operand_at(*place); !operand.empty()) {
-                saved.operands[key] = std::move(operand);
-            }
+            keep(saved.expressions, *place, symbols.expression_at(*place));
+            keep(saved.assignments, *place, symbols.assigned_at(*place));
+            keep(saved.copies, *place, symbols.copied_at(*place));
+            keep(saved.operands, *place, symbols.operand_at(*place));
+            keep(saved.statements, *place, symbols.statement_at(*place));
         }
         if (addresses.insert(record.address).second) {
             if (std::optional<std::string> variable = symbols.variable_at(record.address)) {
                 saved.variables[record.address] = std::move(*variable);
+            }
+        }
+    }
+
+    for (const auto& [address, frames] : saved.frames) {
+        for (const SourceFrame& frame : frames) {
+            if (!saved.sources.contains(frame.file)) {
+                saved.sources[frame.file] = symbols.stamp_of(frame.file);
             }
         }
     }

@@ -20,6 +20,8 @@ public:
     std::string assigned_at(const SourceFrame& place) const override;
     std::string copied_at(const SourceFrame& place) const override;
     std::string operand_at(const SourceFrame& place) const override;
+    std::string statement_at(const SourceFrame& place) const override;
+    SourceStamp stamp_of(const std::string& file) const override;
 
     std::map<CodeAddress, std::vector<SourceFrame>> frames;
     std::map<uint64_t, std::string> variables;
@@ -27,6 +29,8 @@ public:
     std::map<Place, std::string> assignments;
     std::map<Place, std::string> copies;
     std::map<Place, std::string> operands;
+    std::map<Place, std::string> statements;
+    std::map<std::string, SourceStamp> sources;
 };
 
 class CallTree;

@@ -12,18 +12,6 @@ constexpr size_t widest_output = 56;
 constexpr size_t most_listed_outcomes = 20;
 constexpr size_t most_output_lines = 20;
 
-std::string on_one_line(std::string_view output) {
-    std::string line = printable(fmt::format("{}", fmt::join(lines_of(trim(output)), " | ")));
-    if (line.size() > widest_output) {
-        size_t end = widest_output - 3;
-        while ((line[end] & 0xc0) == 0x80) {
-            --end;
-        }
-        line = line.substr(0, end) + "...";
-    }
-    return line.empty() ? "(no output)" : line;
-}
-
 std::string block(std::string_view heading, std::string_view body) {
     return body.empty() ? "" : fmt::format("\n{}:\n\n{}", heading, indent(printable(body), "  "));
 }
@@ -174,13 +162,29 @@ std::string isolation_line(const Target::Account& account) {
 
 } // namespace
 
+std::string on_one_line(std::string_view output) {
+    std::string line = printable(fmt::format("{}", fmt::join(lines_of(trim(output)), " | ")));
+    if (line.size() > widest_output) {
+        size_t end = widest_output - 3;
+        while ((line[end] & 0xc0) == 0x80) {
+            --end;
+        }
+        line = line.substr(0, end) + "...";
+    }
+    return line.empty() ? "(no output)" : line;
+}
+
+std::string exploration_summary(const Exploration& exploration) {
+    return fmt::format("{}, {}, {:.2f} s. {}", counted(exploration.findings.runs, "run"),
+                       extent_of(exploration), exploration.search_seconds,
+                       conclusion(exploration.findings, exploration.verdict(),
+                                  exploration.interrupted, exploration.shortfall));
+}
+
 std::string exploration_text(const Exploration& exploration, const Results& results,
                              const std::string& replay_command) {
     const Findings& findings = exploration.findings;
-    std::string text = fmt::format("{}, {}, {:.2f} s. {}", counted(findings.runs, "run"),
-                                   extent_of(exploration), exploration.search_seconds,
-                                   conclusion(findings, exploration.verdict(),
-                                              exploration.interrupted, exploration.shortfall));
+    std::string text = exploration_summary(exploration);
     text += findings.outcomes.empty()
                 ? ".\n"
                 : fmt::format("; {}:\n", counted(findings.outcomes.size(), "outcome"));

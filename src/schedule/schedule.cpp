@@ -39,6 +39,16 @@ Schedule describe_order(const Plan& plan, const CallTree& calls) {
     return schedule;
 }
 
+void describe_result(Schedule& schedule, const Run& run) {
+    constexpr size_t longest_quoted = 1000;
+
+    if (run.failure) {
+        schedule.failure = run.failure->title;
+    } else if (!schedule.failure && !schedule.output && run.output.size() <= longest_quoted) {
+        schedule.output = run.output;
+    }
+}
+
 void describe_starts(Schedule& schedule, const CallTree& calls) {
     std::set<ContextId> named(schedule.order.begin(), schedule.order.end());
     for (const Switch& step : schedule.switches) {

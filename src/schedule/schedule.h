@@ -89,6 +89,9 @@ struct Schedule {
 /// out.
 Schedule describe_order(const Plan& plan, const CallTree& calls);
 
+/// Notes what a run gave: its failure, or else its output if that is short.
+void describe_result(Schedule& schedule, const Run& run);
+
 /// Fills in `kinds` for the contexts that the schedule names, and `started_by` unless `main` starts
 /// them all.
 void describe_starts(Schedule& schedule, const CallTree& calls);

@@ -1,19 +1,26 @@
 #include "search/findings.h"
 
 #include "support/text.h"
+#include "trace/communication.h"
 
 #include <algorithm>
 
 namespace baton {
 namespace {
 
-/// Whether at least two contexts did something that could be ordered.
+/// Whether at least two contexts did something that could be ordered. Every process leaves some RCU
+/// callbacks behind, so those count only if anything communicates.
 bool has_two_actors(const Trace& trace) {
     std::optional<ContextId> first;
+    bool has_callbacks = false;
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const Record& record = trace[index];
         if (!is_point(record) || record.kind == BATON_END || context_of(record) == first ||
             trace.is_housekeeping(index)) {
+            continue;
+        }
+        if (trace.kind_of(context_of(record)) == BATON_RCU_CALLBACK) {
+            has_callbacks = true;
             continue;
         }
         if (first) {
@@ -21,7 +28,7 @@ bool has_two_actors(const Trace& trace) {
         }
         first = context_of(record);
     }
-    return false;
+    return has_callbacks && !find_communication(trace).empty();
 }
 
 /// A run that went as planned is a better example than one that did not, then one with fewer

@@ -34,6 +34,11 @@ void Frontier::enqueue(const Branch& branch) {
     queues_[{std::max<unsigned>(branch.preemptions, least), branch.switches()}].push_back(branch);
     states_[branch.identity].is_queued = true;
     ++queued_;
+    open(branch);
+}
+
+void Frontier::open(const Branch& branch) {
+    states_[branch.identity].preemptions = branch.preemptions;
     ++open_[branch.preemptions];
 }
 
@@ -80,28 +85,24 @@ std::optional<Branch> Frontier::take() {
 bool Frontier::claim(const Branch& branch) {
     const auto [state, is_new] = states_.try_emplace(branch.identity);
     if (is_new) {
-        ++open_[branch.preemptions];
+        open(branch);
     }
     return is_new || std::exchange(state->second.is_queued, false);
 }
 
-void Frontier::close(unsigned preemptions) {
-    // The same plan can count differently where two runs differ by chance.
-    auto level = open_.lower_bound(preemptions);
-    if (level == open_.end()) {
-        --level;
-    }
+void Frontier::close(const Branch& branch) {
+    const auto level = open_.find(states_.at(branch.identity).preemptions);
     if (--level->second == 0) {
         open_.erase(level);
     }
 }
 
 void Frontier::finish(const Branch& branch) {
-    close(branch.preemptions);
+    close(branch);
 }
 
 void Frontier::miss(const Branch& branch) {
-    close(branch.preemptions);
+    close(branch);
 
     State& state = states_[branch.identity];
     if (!state.is_needed) {

@@ -54,12 +54,15 @@ private:
         /// Whether it was added, and not only claimed.
         bool is_needed = false;
         uint8_t tries = 0;
+        /// Where it counts as open. The same plan can count differently in runs that differ by chance.
+        uint16_t preemptions = 0;
     };
 
     using Rank = std::pair<unsigned, size_t>;
 
     void enqueue(const Branch& branch);
-    void close(unsigned preemptions);
+    void open(const Branch& branch);
+    void close(const Branch& branch);
 
     Bounds bounds_;
     std::unordered_map<uint64_t, State> states_;

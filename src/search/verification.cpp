@@ -1,5 +1,7 @@
 #include "search/verification.h"
 
+#include "support/text.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -14,16 +16,8 @@ public:
 
     /// The first departure is the cause of any later ones.
     OrderingResult verify() {
-        if (trace_.run().losses.time_outs > 0) {
-            return {Ordering::Stale, "control was lost: a wait ended by time-out"};
-        }
-        if (trace_.run().losses.lost_control > 0) {
-            return {Ordering::Stale, "control was lost"};
-        }
-        if (trace_.run().losses.put_off_switches > 0) {
-            return {Ordering::Stale,
-                    fmt::format("\"{}\" is no place where a task can yield, so the stop came later",
-                                to_string(calls().name_of(first_put_off())))};
+        if (std::optional<OrderingResult> loss = check_control()) {
+            return *loss;
         }
 
         for (size_t index = 0; index < schedule_.switches.size(); ++index) {
@@ -37,7 +31,59 @@ public:
         return check_constraints();
     }
 
+    std::vector<OrderingResult> verify_each() {
+        const std::optional<OrderingResult> loss = check_control();
+        std::vector<OrderingResult> results;
+        results.reserve(schedule_.switches.size() + schedule_.constraints.size());
+
+        for (size_t index = 0; index < schedule_.switches.size(); ++index) {
+            results.push_back(!resolution_.switch_actions[index]
+                                  ? not_found({schedule_.switches[index].before})
+                                  : loss.value_or(check_switch(index).value_or(OrderingResult())));
+        }
+        for (size_t index = 0; index < schedule_.constraints.size(); ++index) {
+            const Constraint& constraint = schedule_.constraints[index];
+            results.push_back(!resolution_.wait_actions[index]
+                                  ? not_found({constraint.first, constraint.then})
+                                  : loss.value_or(check_constraint(index).result));
+        }
+        return results;
+    }
+
 private:
+    struct Departure {
+        OrderingResult result;
+        /// A constraint that gave way can keep others from being reached.
+        bool gave_way = false;
+    };
+
+    std::optional<OrderingResult> check_control() {
+        if (trace_.run().losses.time_outs > 0) {
+            return {{Ordering::Stale, "control was lost: a wait ended by time-out"}};
+        }
+        if (trace_.run().losses.lost_control > 0) {
+            return {{Ordering::Stale, "control was lost"}};
+        }
+        if (trace_.run().losses.put_off_switches > 0) {
+            return {{Ordering::Stale,
+                     fmt::format("\"{}\" is no place where a task can yield, so the stop came later",
+                                 to_string(calls().name_of(first_put_off())))}};
+        }
+        return std::nullopt;
+    }
+
+    OrderingResult not_found(const std::vector<Name>& names) const {
+        for (const std::string& remark : resolution_.missing) {
+            const auto is_named = [&](const Name& name) {
+                return contains(remark, '"' + to_string(name) + '"');
+            };
+            if (std::ranges::any_of(names, is_named)) {
+                return {Ordering::Stale, remark};
+            }
+        }
+        return {Ordering::Stale, "it depends on a point that was not found"};
+    }
+
     /// Only a departure needs names, and most runs have none.
     const CallTree& calls() { return calls_ ? *calls_ : calls_.emplace(trace_); }
 
@@ -144,35 +190,40 @@ private:
         return trace_.run().failure && arrived_at(actions[wait - 1]) && arrived_at(actions[wait]);
     }
 
-    /// A constraint that gave way can keep others from being reached, so those come first.
+    Departure check_constraint(size_t index) {
+        const Constraint& constraint = schedule_.constraints[index];
+        const RecordIndex wait = records_[resolution_.wait_actions[index].value_or(0)];
+
+        if (wait != no_record && trace_[wait].size == BATON_PREVENTED) {
+            if (trace_[wait].address == 0 && is_held_back(constraint.first.context, wait)) {
+                return {{Ordering::Stale,
+                         fmt::format(
+                             "the constraints block each other: one holds {} back before \"{}\"",
+                             trace_.label(constraint.first.context), to_string(constraint.first))},
+                        true};
+            }
+            return {{Ordering::Prevented, why_prevented(constraint, wait)}, true};
+        }
+        if (wait == no_record ? failed_in_between(index) : trace_[wait].size == BATON_DONE) {
+            return {};
+        }
+
+        const Name& idle = wait == no_record ? constraint.then : constraint.first;
+        if (was_cancelled(idle.context, trace_.size())) {
+            return {{Ordering::Prevented, schedule_.label(idle.context) + " was cancelled"}, true};
+        }
+        return {not_reached(idle)};
+    }
+
     OrderingResult check_constraints() {
         OrderingResult result;
         for (size_t index = 0; index < schedule_.constraints.size(); ++index) {
-            const Constraint& constraint = schedule_.constraints[index];
-            const RecordIndex wait = records_[resolution_.wait_actions[index].value_or(0)];
-
-            if (wait != no_record && trace_[wait].size == BATON_PREVENTED) {
-                if (trace_[wait].address == 0 && is_held_back(constraint.first.context, wait)) {
-                    return {Ordering::Stale,
-                            fmt::format(
-                                "the constraints block each other: one holds {} back before \"{}\"",
-                                trace_.label(constraint.first.context),
-                                to_string(constraint.first))};
-                }
-                return {Ordering::Prevented, why_prevented(constraint, wait)};
+            Departure departure = check_constraint(index);
+            if (departure.gave_way) {
+                return departure.result;
             }
-            if (wait == no_record && failed_in_between(index)) {
-                continue;
-            }
-            const ContextId idle = (wait == no_record ? constraint.then : constraint.first).context;
-            if ((wait == no_record || trace_[wait].size != BATON_DONE) &&
-                was_cancelled(idle, trace_.size())) {
-                return {Ordering::Prevented, schedule_.label(idle) + " was cancelled"};
-            }
-            if (result.ordering == Ordering::Forced && wait == no_record) {
-                result = not_reached(constraint.then);
-            } else if (result.ordering == Ordering::Forced && trace_[wait].size != BATON_DONE) {
-                result = not_reached(constraint.first);
+            if (result.ordering == Ordering::Forced) {
+                result = std::move(departure.result);
             }
         }
         return result;
@@ -200,6 +251,10 @@ OrderingResult verify_order(const Resolution& resolution, const Trace& trace) {
     OrderingResult result = Verifier(resolution, trace).verify();
     result.inexact = resolution.inexact;
     return result;
+}
+
+std::vector<OrderingResult> verify_each(const Resolution& resolution, const Trace& trace) {
+    return Verifier(resolution, trace).verify_each();
 }
 
 } // namespace baton

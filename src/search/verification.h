@@ -16,4 +16,7 @@ struct OrderingResult {
 /// Whether a run under a schedule's plan went as the schedule says.
 OrderingResult verify_order(const Resolution& resolution, const Trace& trace);
 
+/// The same for each of its switches, and then for each of its constraints.
+std::vector<OrderingResult> verify_each(const Resolution& resolution, const Trace& trace);
+
 } // namespace baton

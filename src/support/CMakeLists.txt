@@ -4,7 +4,7 @@ file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     ${PROJECT_SOURCE_DIR}/runtime/linux/*)
 set(embedded "guest/init=${PROJECT_BINARY_DIR}/guest/baton_guest"
     "guest/load-scheduler=${PROJECT_BINARY_DIR}/guest/baton_scheduler_loader")
-foreach(name IN ITEMS runtime/posix/program.o runtime/posix/library.o)
+foreach(name IN ITEMS runtime/posix/program.o runtime/posix/library.o web/page.js web/page.css)
     list(APPEND embedded "${name}=${PROJECT_BINARY_DIR}/${name}")
 endforeach()
 foreach(name IN LISTS runtime_files ITEMS runtime/abi.h include/baton.h)
@@ -19,4 +19,4 @@ baton_library(baton_support
     SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp process.cpp progress.cpp
             text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     USES PkgConfig::xxhash)
-add_dependencies(baton_support baton_guest baton_scheduler_loader baton_posix_runtime)
+add_dependencies(baton_support baton_guest baton_scheduler_loader baton_posix_runtime baton_web)

@@ -78,6 +78,14 @@ std::optional<std::string> try_read_file(const fs::path& path) {
     return contents;
 }
 
+std::optional<std::string> try_read_source(const fs::path& path) {
+    constexpr uintmax_t largest_source = 64 << 20;
+
+    std::error_code problem;
+    const uintmax_t size = fs::file_size(path, problem);
+    return problem || size == 0 || size > largest_source ? std::nullopt : try_read_file(path);
+}
+
 std::string read_file(const fs::path& path) {
     std::optional<std::string> contents = try_read_file(path);
     if (!contents) {

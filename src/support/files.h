@@ -35,6 +35,10 @@ std::optional<std::string> try_read_file(const fs::path& path);
 
 std::string read_file(const fs::path& path);
 
+/// For a path that debug information gives, which can be anything: only a regular file of a size
+/// that source code has is read.
+std::optional<std::string> try_read_source(const fs::path& path);
+
 /// Reads a file that the user named, so failing to is bad input. `role` reads like "schedule".
 std::string read_input_file(const fs::path& path, std::string_view role);
 

@@ -11,6 +11,7 @@ namespace {
 
 // A signal handler has nowhere else to write.
 std::atomic<int> noted_signal = 0;
+std::atomic<bool> is_work_stopped = false;
 
 void note_signal(int number) {
     noted_signal = number;
@@ -32,10 +33,21 @@ void catch_interrupts() {
     }
 }
 
-void check_interrupt() {
+void check_signals() {
     if (noted_signal != 0) {
         throw Interrupted();
     }
+}
+
+void check_interrupt() {
+    check_signals();
+    if (is_work_stopped) {
+        throw Interrupted();
+    }
+}
+
+void set_work_stopped(bool is_stopped) {
+    is_work_stopped = is_stopped;
 }
 
 void exit_by_interrupt() {

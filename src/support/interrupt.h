@@ -15,6 +15,12 @@ void catch_interrupts();
 /// Throws Interrupted if such a signal has arrived. Every loop that waits calls it.
 void check_interrupt();
 
+/// While this is set, check_interrupt() throws too. It is how a user interface stops its work.
+void set_work_stopped(bool is_stopped);
+
+/// For that interface's own loop: only a signal counts.
+void check_signals();
+
 /// Ends the process by the signal that was noted, as the shell expects.
 [[noreturn]] void exit_by_interrupt();
 

@@ -35,6 +35,10 @@ void become(const Command& command, pid_t parent) {
     if (command.fixed_addresses) {
         personality(ADDR_NO_RANDOMIZE);
     }
+
+    // The web server's library ignores SIGPIPE, and leaves its sockets open across an exec.
+    signal(SIGPIPE, SIG_DFL);
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     for (const int number : command.inherited) {
         fcntl(number, F_SETFD, 0);
     }

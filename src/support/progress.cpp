@@ -25,9 +25,15 @@ bool can_redraw() {
 
 } // namespace
 
-Progress::Progress() : on_terminal_(can_redraw()) {}
+Progress::Progress(Listener listener)
+    : listener_(std::move(listener)), on_terminal_(listener_ || can_redraw()) {}
 
 void Progress::say(std::string_view line) {
+    if (listener_) {
+        listener_(line, true);
+        return;
+    }
+
     clear();
     fmt::print(stderr, "{}\n", line);
 }
@@ -42,7 +48,9 @@ void Progress::status(std::string_view line) {
     }
     since_status_ = {};
 
-    if (on_terminal_) {
+    if (listener_) {
+        listener_(line, false);
+    } else if (on_terminal_) {
         fmt::print(stderr, "\r{}\033[K", line.substr(0, terminal_width() - 1));
         status_shown_ = true;
     } else {

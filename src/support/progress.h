@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <string_view>
 
 namespace baton {
@@ -19,7 +20,10 @@ private:
 /// Tells the user, on standard error, what is going on.
 class Progress {
 public:
-    Progress();
+    /// Takes the lines in place of standard error. `stays` tells say() from status().
+    using Listener = std::function<void(std::string_view line, bool stays)>;
+
+    explicit Progress(Listener listener = {});
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() { clear(); }
@@ -38,6 +42,7 @@ public:
     void clear();
 
 private:
+    Listener listener_;
     bool on_terminal_;
     /// Any job may say() something.
     std::atomic<bool> status_shown_ = false;

@@ -1,5 +1,6 @@
 #include "symbols/dwarf_symbols.h"
 
+#include "support/digest.h"
 #include "symbols/compile_unit.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
@@ -50,6 +51,7 @@ public:
     std::string copied_at(const SourceFrame& place) const override;
     std::string operand_at(const SourceFrame& place) const override;
     std::string statement_at(const SourceFrame& place) const override;
+    SourceStamp stamp_of(const std::string& file) const override;
 
 private:
     struct Source {
@@ -73,6 +75,7 @@ private:
     mutable CodeRanges<size_t> unit_ranges_;
     mutable std::unordered_map<CodeAddress, std::vector<SourceFrame>> frames_;
     mutable std::unordered_map<std::string, Source> sources_;
+    mutable std::unordered_map<std::string, SourceStamp> stamps_;
 };
 
 const std::vector<SourceFrame>& DwarfSymbols::frames_at(CodeAddress address) const {
@@ -169,6 +172,15 @@ std::string DwarfSymbols::statement_at(const SourceFrame& place) const {
     return baton::statement_at(*source(place.file).text, place.line, place.column);
 }
 
+SourceStamp DwarfSymbols::stamp_of(const std::string& file) const {
+    const auto [entry, is_new] = stamps_.try_emplace(file);
+    const fs::path path = folders_.source_root / file;
+    if (const auto text = is_new ? try_read_source(path) : std::nullopt) {
+        entry->second = {fs::absolute(path), digest(*text)};
+    }
+    return entry->second;
+}
+
 const SymbolTable& DwarfSymbols::table() const {
     if (!table_) {
         table_.emplace(file_.elf());
@@ -225,10 +237,7 @@ std::optional<Dwarf_Die> DwarfSymbols::definition_of(const ElfSymbol& variable) 
 DwarfSymbols::Source& DwarfSymbols::source(const std::string& file) const {
     Source& entry = sources_[file];
     if (!entry.text) {
-        // Debug information can name anything, and reading a pipe or a device may never end.
-        const fs::path path = folders_.source_root / file;
-        std::error_code ignored;
-        const auto text = fs::is_regular_file(path, ignored) ? try_read_file(path) : std::nullopt;
+        const std::optional<std::string> text = try_read_source(folders_.source_root / file);
         entry.text = std::make_unique<SourceText>(text.value_or(""));
     }
     return entry;

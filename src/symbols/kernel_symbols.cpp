@@ -102,6 +102,10 @@ public:
         return kernel_->statement_at(with_path(place));
     }
 
+    SourceStamp stamp_of(const std::string& file) const override {
+        return kernel_->stamp_of(with_path({.file = file}).file);
+    }
+
 private:
     struct Module {
         std::string name;

@@ -24,6 +24,12 @@ struct SourceFrame {
     uint64_t inlined_copy = 0;
 };
 
+/// Where a source file was, and a digest of what it held. Empty if it could not be read.
+struct SourceStamp {
+    std::string path;
+    std::string digest;
+};
+
 /// What the debug information of one build says. Answers are cached, so references stay valid and
 /// asking again is cheap. Not thread-safe.
 class Symbols {
@@ -71,6 +77,9 @@ public:
 
     /// The start of the statement at this place, or with no column at the start of its line.
     virtual std::string statement_at(const SourceFrame& /*place*/) const { return {}; }
+
+    /// For the `file` of a frame.
+    virtual SourceStamp stamp_of(const std::string& /*file*/) const { return {}; }
 
     /// The frames of the call instruction that returns to `return_address`.
     const std::vector<SourceFrame>& frames_of_call(CodeAddress return_address) const {

@@ -374,4 +374,40 @@ std::vector<CommunicationPoint> find_communication(const Trace& trace, Housekeep
     return Analysis(trace, housekeeping).run();
 }
 
+std::vector<RecordIndex> find_conflicts(const Trace& trace, const SharedMemory& memory,
+                                        std::span<const CommunicationPoint> points,
+                                        RecordIndex point) {
+    std::vector<RecordIndex> found;
+    const auto own = std::ranges::lower_bound(memory.touches(), point, {}, &Touch::record);
+    if (own == memory.touches().end() || own->record != point) {
+        return found;
+    }
+
+    auto next = points.begin();
+    for (const Touch& touch : memory.touches()) {
+        if (touch.first >= own->end || own->first >= touch.end) {
+            continue;
+        }
+
+        // The bytes are another object's on the far side of an allocation.
+        const Record& other = trace[touch.record];
+        if (other.kind == BATON_ALLOCATE && touch.record > point) {
+            break;
+        }
+        if (other.kind == BATON_ALLOCATE) {
+            found.clear();
+        }
+
+        while (next != points.end() && next->point < touch.record) {
+            ++next;
+        }
+        if (next != points.end() && next->point == touch.record &&
+            other.context != trace[point].context &&
+            conflict(use_of(trace[point]), use_of(other)) && memory.are_concurrent(*own, touch)) {
+            found.push_back(touch.record);
+        }
+    }
+    return found;
+}
+
 } // namespace baton

@@ -38,4 +38,11 @@ enum class Housekeeping : uint8_t {
 std::vector<CommunicationPoint> find_communication(const Trace& trace,
                                                    Housekeeping housekeeping = Housekeeping::Hide);
 
+class SharedMemory;
+
+/// Those of the communication points that conflict with this one, in the order of the trace.
+std::vector<RecordIndex> find_conflicts(const Trace& trace, const SharedMemory& memory,
+                                        std::span<const CommunicationPoint> points,
+                                        RecordIndex point);
+
 } // namespace baton

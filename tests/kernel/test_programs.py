@@ -47,7 +47,7 @@ class KnownRaces(CommandTest):
         self.check("position-processes.c", "st_size == 8")
 
     def test_a_parent_against_its_child(self):
-        self.check("raw-header-fork.c", "raw_getfrag")
+        self.check("raw-header-fork.c", "null dereference")
 
     def test_a_main_thread_against_another(self):
         self.check("inotify-thread.c", "out-of-bounds")
@@ -157,14 +157,15 @@ class Waits(ProgramTest):
     def test_a_time_out_does_not_fire_while_its_waker_is_slow_or_held_back(self):
         test = self.program("""
             pthread_t thread;
-            struct timespec brief = {.tv_nsec = 100000};
+            struct timespec brief = {.tv_nsec = 2000000};
             pthread_create(&thread, NULL, work, NULL);
             long result = syscall(SYS_futex, &flag, FUTEX_WAIT_PRIVATE, 0, &brief);
             puts(result && errno == ETIMEDOUT ? "timed out" : "woken");
             pthread_join(thread, NULL);
         """, """
             void *work(void *x) {
-                for (int n = 0; n < 20; n++) close(open("/proc/self/stat", O_RDONLY));
+                for (int n = 0; n < 50; n++) close(open("/proc/self/stat", O_RDONLY));
+                usleep(100);
                 flag = 1;
                 syscall(SYS_futex, &flag, FUTEX_WAKE_PRIVATE, 1);
                 return x;
@@ -172,7 +173,7 @@ class Waits(ProgramTest):
         """)
 
         self.assertEqual(outputs(self.explore(test, "--strategy", "pos", runs=10)), {"woken"})
-        self.assertIn("timed out", outputs(self.explore(test, "--timeouts", "eager")))
+        self.assertIn("timed out", outputs(self.explore(test, "--timeouts", "eager", runs=1)))
 
     def test_sleeps_end_in_the_order_of_their_lengths(self):
         test = self.program("""

@@ -52,7 +52,7 @@ void add_housekeeping(RuleList& list) {
 
     // Calls between CPUs, and which CPU has which address space loaded.
     list.files(role, {"kernel/smp.c", "kernel/irq_work.c", "arch/*/kernel/apic/*",
-                      "arch/*/mm/tlb.c", "arch/*/kernel/paravirt.c"});
+                      "arch/*/mm/tlb.c", "arch/*/kernel/paravirt.c", "arch/*/kernel/fpu/co*"});
 
     // Clocks and random numbers.
     list.files(role, {"kernel/time/timekeeping.c", "kernel/time/clockevents.c",

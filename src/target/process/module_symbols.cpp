@@ -71,6 +71,10 @@ public:
         return program_->statement_at(place);
     }
 
+    SourceStamp stamp_of(const std::string& file) const override {
+        return program_->stamp_of(file);
+    }
+
 private:
     /// Null for a module that is unknown or cannot be read, whose code then has no names.
     const Symbols* symbols_of(size_t index) const {

@@ -1,0 +1,106 @@
+// `baton tui` and `baton gui`, which open the same things.
+
+#include "cli/commands.h"
+#include "cli/test_options.h"
+#include "ui/server/server.h"
+#include "ui/terminal/screen.h"
+#include "ui/terminal/terminal.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+namespace baton {
+namespace {
+
+struct UiOptions {
+    TestOptions test;
+    std::string schedule;
+    ui::WorkbenchOptions bench;
+    bool keep_going = false;
+    uint16_t port = 0;
+};
+
+std::unique_ptr<ui::Workbench> open_workbench(UiOptions options) {
+    Progress progress;
+
+    if (fs::path(options.test.test).extension() == ".run") {
+        if (!options.schedule.empty()) {
+            throw bad_input("a saved run cannot follow a schedule", "Give the test in its place.");
+        }
+        return std::make_unique<ui::Workbench>(options.test.test, options.bench);
+    }
+
+    check_output_folder(options.bench.folder);
+    Schedule schedule = options.schedule.empty()
+                            ? Schedule()
+                            : open_schedule(options.schedule, options.test, progress);
+
+    // Deferred work keeps its numbers when the target is opened anew.
+    options.test.target.work_keys = std::make_shared<WorkKeys>();
+    ui::LiveTest test = {
+        .path = options.test.test,
+        .open = [test = options.test](Progress& own) { return open_target(test, own); },
+        .settings = options.test.settings,
+        .search = {.keep_going = options.keep_going},
+        .replay_command = replay_command_for(options.test)};
+    return std::make_unique<ui::Workbench>(std::move(test), std::move(schedule), options.bench,
+                                           progress);
+}
+
+ExitStatus run_tui(const UiOptions& options) {
+    ui::Screen::check_terminal();
+    ui::run_in_terminal(*open_workbench(options));
+    return ExitStatus::Pass;
+}
+
+ExitStatus run_gui(const UiOptions& options) {
+    ui::serve(*open_workbench(options), options.port, [](const std::string& address) {
+        fmt::print(stderr, "Open this address in a browser. Ctrl-C ends Baton.\n");
+        fmt::print("{}\n", address);
+        std::fflush(stdout);
+    });
+    return ExitStatus::Pass;
+}
+
+CLI::App* add_ui_command(CLI::App& app, const char* name, const char* summary, UiOptions& options) {
+    CLI::App* command = app.add_subcommand(name, summary);
+    command->footer(fmt::format("Example: baton {} examples/kernel/fstat-vs-fchown.c", name));
+
+    add_test_options(*command, options.test);
+    command->remove_option(command->get_option("--json"));
+    command->get_option("TEST")->description(
+        "A program, a test case, or a saved .run file. A program's arguments follow --");
+
+    command->add_option("--schedule", options.schedule, "The order to begin with")->type_name("FILE");
+    command->add_flag("--any-test", options.test.any_test, "Take a schedule of another test");
+    command->add_flag("--keep-going", options.keep_going, "Let a search go on after a failure");
+    command->add_option("--out", options.bench.folder, "For schedules and runs (default: baton-out)")
+        ->type_name("DIR");
+    add_source_option(*command, options.bench.source);
+    return command;
+}
+
+} // namespace
+
+void add_ui_commands(CLI::App& app, Action& chosen) {
+    const auto options = std::make_shared<UiOptions>();
+
+    add_ui_command(app, "tui", "Explore a race by hand, in the terminal", *options)
+        ->callback([&chosen, options] {
+            chosen = [options] {
+                return run_tui(*options);
+            };
+        });
+
+    CLI::App* gui = add_ui_command(app, "gui", "Explore a race by hand, in a browser", *options);
+    gui->add_option("--port", options->port, "Of 127.0.0.1 (default: a free one)")
+        ->check(whole_number(0, UINT16_MAX))
+        ->type_name("N");
+    gui->callback([&chosen, options] {
+        chosen = [options] {
+            return run_gui(*options);
+        };
+    });
+}
+
+} // namespace baton

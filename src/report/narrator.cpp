@@ -1,0 +1,221 @@
+#include "report/narrator.h"
+
+#include "schedule/ordering.h"
+#include "support/text.h"
+#include "trace/bit_locks.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace baton {
+namespace {
+
+constexpr size_t most_named = 3;
+
+std::string listed(std::vector<std::string> names) {
+    if (names.size() > most_named) {
+        const size_t rest = names.size() - (most_named - 1);
+        names.resize(most_named - 1);
+        names.push_back(fmt::format("{} more", rest));
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
+} // namespace
+
+std::string Narrator::label_of(uint64_t context) const {
+    return trace_.label(ContextId{static_cast<uint16_t>(context)});
+}
+
+const std::string& Narrator::object_name(uint64_t address) {
+    const auto [entry, is_new] = object_names_.try_emplace(address);
+    if (!is_new) {
+        return entry->second;
+    }
+
+    // That two locks of one name are not the same lock may be the whole bug.
+    const std::string name = describe_obstacle(calls_, address);
+    if (name.starts_with("the lock in ")) {
+        entry->second = fmt::format("lock{}", ++namesakes_[""]);
+    } else {
+        const size_t number = ++namesakes_[name];
+        entry->second = number == 1 ? name : fmt::format("{}#{}", name, number);
+    }
+    return entry->second;
+}
+
+std::string Narrator::describe_action(RecordIndex point) {
+    const Record& record = trace_[point];
+    const baton_record_kind kind = access_of(record);
+
+    if (kind == BATON_SPAWN) {
+        return record.kind == kind ? "start " + label_of(record.value) : "starting a thread";
+    }
+    if (kind == BATON_END) {
+        return has_flag(record, BATON_LAST) ? "exit" : "end";
+    }
+    if (kind == BATON_BEGIN) {
+        return "begin";
+    }
+    if (kind == BATON_LOCK || kind == BATON_UNLOCK || kind == BATON_WAIT ||
+        kind == BATON_NOTIFY) {
+        const std::string object = record.address == BATON_DESCRIPTORS ? " a descriptor"
+                                   : record.address == 0 ? ""
+                                                         : " " + object_name(record.address);
+        return trace_.describe_kind(point) + object;
+    }
+
+    // Of a global, `*flag` says less than its name does.
+    const auto variable = trace_.code().symbols().variable_at(record.address);
+    if (variable && kind != BATON_FREE && calls_.field_of(point).starts_with('*')) {
+        return trace_.describe_kind(point) + " " + *variable;
+    }
+    return describe_point(calls_, point);
+}
+
+std::string Narrator::describe_locks(Locks held) {
+    std::vector<std::string> names;
+    for (const LockSets::Held& lock : held) {
+        names.push_back(object_name(lock.address) + (lock.shared ? " (shared)" : ""));
+    }
+    return names.empty() ? "" : "[holds " + listed(names) + "]";
+}
+
+std::string Narrator::describe_woken(RecordIndex notify) const {
+    std::vector<std::string> labels;
+    for (const Wait& wait : waits_) {
+        if (wait.notify == notify) {
+            labels.push_back(label_of(trace_[wait.start].context));
+        }
+    }
+    return "(wakes " + (labels.empty() ? "nobody" : listed(labels)) + ")";
+}
+
+std::string Narrator::describe_waking(RecordIndex woken) const {
+    const auto wait = std::ranges::find(waits_, woken, &Wait::woken);
+    switch (trace_[woken].size) {
+    case BATON_BY_NOTHING:
+        return "(wakes up spuriously)";
+    case BATON_BY_EAGER_TIME:
+        return "(times out before others run)";
+    default:
+        return trace_[wait->start].address == 0 ? "(its sleep is over)" : "(times out)";
+    }
+}
+
+Phrases Narrator::describe_wait(const Wait& wait, Locks held) {
+    const Record& start = trace_[wait.start];
+    if (wait.holder != no_record) {
+        const uint8_t holder = trace_[wait.holder].context;
+        const std::string lock = start.address != 0 ? object_name(start.address)
+                                                    : describe_bit_lock(calls_, wait.holder);
+        return {"(waits for " + lock + ",",
+                "held by " + (holder == start.context ? "itself" : label_of(holder)) + ")"};
+    }
+    if (start.kind == BATON_HAND_OVER) {
+        return {"(" + describe_hand_over(calls_, wait.start) + ")"};
+    }
+
+    if (start.address == 0) {
+        const bool joins = wait.call != no_record && trace_[wait.call].kind == BATON_WAIT &&
+                           trace_[wait.call].address == 0 && wait.woken == no_record;
+        return {joins ? "(waits for a thread)" : "(sleeps)", describe_locks(held)};
+    }
+
+    const std::string object =
+        start.address == BATON_DESCRIPTORS ? "a descriptor" : object_name(start.address);
+    const bool is_final = wait.woken == no_record && trace_.run().failure &&
+                          trace_.run().failure->kind == "deadlock";
+    return {"(waits on " + object + (is_final ? " for ever)" : ")"), describe_locks(held)};
+}
+
+std::string describe_point(const CallTree& calls, RecordIndex point) {
+    const Trace& trace = calls.trace();
+    const Record& record = trace[point];
+
+    if (access_of(record) == BATON_REQUEST) {
+        return has_flag(record, BATON_HAS_VALUE) ? "allocate (made to fail)" : "allocate";
+    }
+    if (record.address == BATON_GRACE_PERIOD && access_of(record) == BATON_FLUSH) {
+        return "wait for an RCU grace period";
+    }
+    if (const std::optional<ContextId> child = trace.child_of(point);
+        child && trace.kind_of(*child) == BATON_TASK) {
+        return "start";
+    }
+    if ((record.size == 0 && access_of(record) != BATON_MARK) || access_of(record) == BATON_CALL) {
+        return access_of(record) == BATON_QUEUE ? "wake" : trace.describe_kind(point);
+    }
+
+    std::string what = calls.field_of(point);
+    if (what.empty()) {
+        what = trace.code().symbols().variable_at(record.address).value_or("");
+    }
+    if (what.empty()) {
+        const std::optional<ContextId> owner = trace.stack_owner(record.address);
+        what =
+            counted(record.size, "byte") + (owner ? " on the stack of " + trace.label(*owner) : "");
+    }
+    return trace.describe_kind(point) + " " + what;
+}
+
+std::vector<CallTree::NodeIndex> telling_path(const CallTree& calls, RecordIndex record) {
+    const auto is_way_to_wait = [&](CallTree::NodeIndex call) {
+        const Step& step = *calls.node(call).step;
+        return step.is(Role::Housekeeping) || step.is(Role::Helper) || step.is(Role::Wait);
+    };
+
+    std::vector<CallTree::NodeIndex> path = calls.path_of(record);
+    const uint8_t kind = calls.trace()[record].kind;
+    if (kind == BATON_HAND_OVER || kind == BATON_FREE) {
+        path.erase(std::ranges::find_if(path, is_way_to_wait), path.end());
+    }
+    return path;
+}
+
+bool is_address(uint64_t value) {
+    constexpr uint64_t lowest_user = uint64_t{1} << 40;
+    constexpr uint64_t half = uint64_t{1} << 47;
+    constexpr uint64_t small_negatives = uint64_t{1} << 20;
+    return (value >= lowest_user && value < half) || (value >= -half && value < -small_negatives);
+}
+
+std::string describe_number(uint64_t value, uint32_t size) {
+    constexpr int64_t largest_decimal = 999999;
+
+        const int64_t number =
+            size == sizeof(int32_t) ? static_cast<int32_t>(value) : static_cast<int64_t>(value);
+        return number >= -largest_decimal && number <= largest_decimal
+                   ? std::to_string(number)
+                   : fmt::format("{:#x}", value);
+}
+
+std::optional<uint64_t> value_written(const Trace& trace, RecordIndex write, size_t reach) {
+    const Record& own = trace[write];
+    bool is_next_point = true;
+
+    // Once a trace is half full, accesses may be missing from it.
+    const RecordIndex end = trace.run().losses.records == 0 ? trace.size() : trace.size() / 2;
+    for (RecordIndex index = write + 1; index < end && index - write <= reach; ++index) {
+        const Record& record = trace[index];
+        const bool overlaps =
+            record.address < own.address + own.size && own.address < record.address + record.size;
+        const bool is_exact = record.address == own.address && record.size == own.size &&
+                              has_flag(record, BATON_HAS_VALUE);
+
+        if ((record.kind == BATON_READ || record.kind == BATON_WRITE) && is_exact) {
+            // A kernel may announce an access and then check it again, before it is made.
+            if (!is_next_point || record.context != own.context || record.value != own.value ||
+                trace.has_spawns()) {
+                return record.value;
+            }
+        } else if (overlaps && (record.kind == BATON_WRITE || record.kind == BATON_FREE ||
+                                record.kind == BATON_ALLOCATE)) {
+            break;
+        }
+        is_next_point &= !is_point(record);
+    }
+    return std::nullopt;
+}
+
+} // namespace baton

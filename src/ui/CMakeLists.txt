@@ -1,0 +1,13 @@
+baton_library(baton_ui
+    SOURCES details.cpp draft.cpp lines.cpp matcher.cpp outline.cpp page.cpp rows.cpp run_view.cpp
+            runner.cpp sources.cpp timeline.cpp view_json.cpp workbench.cpp workbench_order.cpp
+    USES baton_report)
+
+baton_library(baton_terminal
+    SOURCES terminal/layout.cpp terminal/panels.cpp terminal/screen.cpp terminal/terminal.cpp
+            terminal/tree.cpp
+    USES baton_ui PkgConfig::ncurses)
+
+baton_library(baton_server
+    SOURCES server/requests.cpp server/server.cpp
+    USES baton_ui PkgConfig::httplib)

@@ -1,0 +1,193 @@
+#include "ui/details.h"
+
+#include "report/point_list.h"
+#include "support/text.h"
+#include "ui/lines.h"
+
+#include <algorithm>
+#include <cctype>
+#include <fmt/format.h>
+#include <ranges>
+
+namespace baton::ui {
+namespace {
+
+constexpr size_t most_conflicts = 50;
+
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
+std::string describe_address(const RunView& view, const Record& record) {
+    std::string text = fmt::format("{} at {:#x}", counted(record.size, "byte"), record.address);
+    if (const auto variable = view.trace().code().symbols().variable_at(record.address)) {
+        text += ", in " + *variable;
+    } else if (const std::optional<ContextId> owner = view.trace().stack_owner(record.address)) {
+        text += ", on the stack of " + view.trace().label(*owner);
+    }
+    return text;
+}
+
+std::string whole_value(uint64_t value, uint32_t size) {
+    const std::string number = describe_number(value, size);
+    return value < 10 || number.starts_with("0x") ? number
+                                                  : fmt::format("{} ({:#x})", number, value);
+}
+
+void add_values(Facts& facts, const Trace& trace, RecordIndex point) {
+    const Record& record = trace[point];
+    if (record.kind > BATON_WRITE || !has_flag(record, BATON_HAS_VALUE)) {
+        return;
+    }
+
+    const std::string held = whole_value(record.value, record.size);
+    if (record.kind == BATON_READ) {
+        facts.emplace_back("value", held);
+    } else if (const std::optional<uint64_t> stored = value_written(trace, point)) {
+        facts.emplace_back("value", whole_value(*stored, record.size) + ", was " + held);
+    } else {
+        facts.emplace_back("value", "was " + held + "; nothing later shows what was stored");
+    }
+}
+
+Facts facts_of_point(const RunView& view, RecordIndex point) {
+    const Record& record = view.trace()[point];
+    Facts facts;
+
+    if (record.size != 0) {
+        facts.emplace_back("address", describe_address(view, record));
+    }
+    add_values(facts, view.trace(), point);
+
+    std::vector<std::string> locks;
+    for (const LockSets::Held& lock : view.locks_at(point)) {
+        locks.push_back(view.narrator().object_name(lock.address) + (lock.shared ? " (shared)" : ""));
+    }
+    facts.emplace_back("holds", locks.empty() ? "no lock" : fmt::format("{}", fmt::join(locks, ", ")));
+
+    if (const CommunicationPoint* shared = view.communication_at(point)) {
+        facts.emplace_back(
+            "sharing", std::string(to_string(shared->protection)) +
+                           (shared->lock == 0 ? "" : " " + view.narrator().object_name(shared->lock)));
+    }
+    if (!is_admissible(record)) {
+        facts.emplace_back("limit", "a task cannot yield here");
+    }
+    facts.emplace_back("name", to_string(view.calls().name_of(point)));
+    return facts;
+}
+
+std::vector<Details::Frame> stack_of(const RunView& view, const Row& row) {
+    const CallTree& calls = view.calls();
+    const bool is_access = row.kind == RowKind::Point || row.kind == RowKind::Allocation;
+    Node call = is_access ? calls.node_of(row.record) : row.call;
+    const SourceFrame* place = is_access ? calls.place_of(row.record) : nullptr;
+
+    std::vector<Details::Frame> stack;
+    for (; calls.node(call).step != nullptr; call = calls.node(call).parent) {
+        const CallTree::Node& node = calls.node(call);
+        const bool is_known = place != nullptr && place->line != 0;
+        stack.push_back({call, one_line(to_string(Call{node.step->name, node.count})),
+                         is_known ? one_line(fmt::format("{}:{}", place->file, place->line)) : "",
+                         is_inlined(calls, call)});
+        place = node.call_site;
+    }
+    return stack;
+}
+
+std::vector<Details::Conflict> nearest_conflicts(const Outline& outline) {
+    const RunView& view = *outline.view();
+    const std::span<const RecordIndex> all = outline.conflicts();
+    const auto before = static_cast<size_t>(
+        std::ranges::lower_bound(all, outline.selected_point()) - all.begin());
+
+    std::vector<Details::Conflict> conflicts;
+    for (const RecordIndex record : all.subspan(before - std::min(before, most_conflicts / 2)) |
+                                        std::views::take(most_conflicts)) {
+        const ContextId context = context_of(view.trace()[record]);
+        const std::string function = view.calls().function_of(record);
+        conflicts.push_back({record, context, view.trace().label(context),
+                             one_line(view.narrator().describe_action(record) +
+                                      (function.empty() ? "" : " in " + function)),
+                             one_line(view.calls().location_of(record))});
+    }
+    return conflicts;
+}
+
+/// The access that failed, and the free and the allocation of its bytes.
+std::vector<RecordIndex> records_in_report(const RunView& view) {
+    const Trace& trace = view.trace();
+    const RecordIndex failing = view.failure_after();
+    std::vector<RecordIndex> records = {failing};
+
+    for (RecordIndex index = failing; view.faulty_access() == failing && index-- > 0;) {
+        const Record& record = trace[index];
+        if ((record.kind == BATON_FREE || record.kind == BATON_ALLOCATE) &&
+            trace[failing].address - record.address < record.size) {
+            records.push_back(index);
+            if (record.kind == BATON_ALLOCATE) {
+                break;
+            }
+        }
+    }
+    return records;
+}
+
+/// A report may give a file with fewer folders, or more.
+bool names_place(std::string_view line, const SourceFrame* place) {
+    if (place == nullptr || place->line == 0) {
+        return false;
+    }
+
+    const std::string location =
+        fmt::format("{}:{}", fs::path(place->file).filename().string(), place->line);
+    const size_t found = line.find(location);
+    const size_t end = found + location.size();
+    return found != std::string_view::npos &&
+           (end == line.size() || std::isdigit(static_cast<unsigned char>(line[end])) == 0);
+}
+
+} // namespace
+
+Details details_of(const Outline& outline) {
+    const Row* row = outline.selection();
+    if (row == nullptr) {
+        return {};
+    }
+
+    const RunView& view = *outline.view();
+    Details details = {.title = view.trace().label(row->context) + ": " + words_of(view, *row),
+                       .stack = stack_of(view, *row),
+                       .conflicts = nearest_conflicts(outline),
+                       .conflict_count = outline.conflicts().size()};
+
+    if (row->kind == RowKind::Point) {
+        details.facts = facts_of_point(view, row->record);
+    } else if (row->kind == RowKind::Allocation) {
+        details.facts = {{"address", describe_address(view, view.trace()[row->record])}};
+    }
+    for (auto& [label, text] : details.facts) {
+        text = one_line(text);
+    }
+    return details;
+}
+
+std::vector<ReportLine> report_of(const RunView& view) {
+    if (!view.run().failure) {
+        return {};
+    }
+
+    const Failure& failure = failure_of(view.run());
+    const std::vector<RecordIndex> records =
+        view.failure_after() == no_record ? std::vector<RecordIndex>() : records_in_report(view);
+    std::vector<ReportLine> report = {{one_line(failure.title), view.failure_after()}, {}};
+
+    const std::string text = printable(failure.report);
+    for (const std::string_view line : lines_of(text)) {
+        const auto named = std::ranges::find_if(records, [&](RecordIndex record) {
+            return names_place(line, view.calls().place_of(record));
+        });
+        report.push_back({std::string(line), named == records.end() ? no_record : *named});
+    }
+    return report;
+}
+
+} // namespace baton::ui

@@ -1,0 +1,209 @@
+#include "ui/lines.h"
+
+#include "schedule/ordering.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace baton::ui {
+namespace {
+
+Tone tone_of(const Record& point) {
+    switch (point.kind) {
+    case BATON_READ:
+        return Tone::Read;
+    case BATON_WRITE:
+        return Tone::Write;
+    case BATON_FREE:
+        return Tone::Free;
+    default:
+        return Tone::Synchronisation;
+    }
+}
+
+/// The low half tells pointers apart, and leaves room for the rest of the row.
+std::string short_value(uint64_t value, uint32_t size) {
+    return size == sizeof(uint64_t) && is_address(value)
+               ? fmt::format("0x..{:08x}", value & UINT32_MAX)
+               : describe_number(value, size);
+}
+
+std::string without_brackets(std::string text) {
+    if (text.starts_with('(') && text.ends_with(')')) {
+        text = text.substr(1, text.size() - 2);
+    }
+    return text;
+}
+
+std::string describe_stop(const RunView& view, RecordIndex hand_over) {
+    const Record& record = view.trace()[hand_over];
+    Narrator& narrator = view.narrator();
+
+    if (!is_blocking(record)) {
+        const RecordIndex arrival =
+            record.size == BATON_REASON_FINISH ? no_record : view.arrival_of(hand_over);
+        return describe_hand_over(view.calls(), hand_over) +
+               (arrival == no_record ? "" : " before " + narrator.describe_action(arrival));
+    }
+
+    const Wait* wait = wait_at(narrator.waits(), hand_over);
+    wait = wait != nullptr ? wait
+                           : wait_at(narrator.waits(),
+                                     view.trace().previous_point(context_of(record), hand_over));
+    if (wait == nullptr) {
+        return describe_hand_over(view.calls(), hand_over);
+    }
+
+    const std::string text = fmt::format("{}", fmt::join(narrator.describe_wait(*wait, {}), " "));
+    return without_brackets(std::string(trim(text)));
+}
+
+std::string describe_resumption(const RunView& view, const Row& row) {
+    if (view.standing_of(row.context, row.record - 1) == Standing::HeldBack) {
+        return "is let go";
+    }
+
+    const auto own = std::ranges::lower_bound(view.turns(), row.record, {}, &Turn::begin);
+    const auto before = std::find_if(std::reverse_iterator(own), view.turns().rend(),
+                                     [&](const Turn& turn) { return turn.context == row.context; });
+    if (before == view.turns().rend() || before->woken == no_record) {
+        return "goes on";
+    }
+
+    const Record& woken = view.trace()[before->woken];
+    return "goes on " + (woken.size == BATON_BY_CONTEXT
+                             ? "(woken by " + view.trace().label(context_of(woken)) + ")"
+                             : view.narrator().describe_waking(before->woken));
+}
+
+std::string plain_words_of(const RunView& view, const Row& row) {
+    const Trace& trace = view.trace();
+    const Record& record = trace[row.record];
+
+    switch (row.kind) {
+    case RowKind::Call:
+        return to_string(Call{view.calls().node(row.call).step->name,
+                              view.calls().node(row.call).count});
+    case RowKind::Point:
+        return view.narrator().describe_action(row.record);
+    case RowKind::Allocation:
+        return "allocate " + counted(record.size, "byte");
+    case RowKind::HandOver:
+        return describe_stop(view, row.record);
+    case RowKind::Resumption:
+        return describe_resumption(view, row);
+    case RowKind::Failure:
+        break;
+    }
+    return failure_of(view.run()).title;
+}
+
+Difference compare(const Record& point, const RunView& other) {
+    const RecordIndex namesake = other.point_with(PointHash{point.point});
+    if (namesake == no_record) {
+        return Difference::OnlyHere;
+    }
+
+    // Two runs have their objects in different places.
+    const uint64_t value = other.trace()[namesake].value;
+    const bool differs = has_flag(point, BATON_HAS_VALUE) && point.value != value &&
+                         !(is_address(point.value) && is_address(value));
+    return differs ? Difference::Value : Difference::None;
+}
+
+void describe_point_row(Line& line, const Outline& outline, const Tags& tags) {
+    const RunView& view = *outline.view();
+    const RecordIndex index = line.row.record;
+    const Record& record = view.trace()[index];
+
+    const std::string kind = view.trace().describe_kind(index);
+    line.verb = line.text.starts_with(kind) ? kind : line.text.substr(0, line.text.find(' '));
+    line.text = std::string(trim(line.text.substr(line.verb.size())));
+    line.tone = tone_of(record);
+    line.value = value_of(view, index, usual_reach);
+    if (record.kind != BATON_UNLOCK) {
+        line.locks = one_line(view.narrator().describe_locks(view.locks_at(index)));
+    }
+
+    const CommunicationPoint* shared = view.communication_at(index);
+    line.communicates = shared != nullptr;
+    line.is_unprotected = shared != nullptr && shared->protection == Protection::Unprotected;
+    line.conflicts = std::ranges::binary_search(outline.conflicts(), index);
+    line.is_faulty = index == view.faulty_access();
+
+    for (auto [tag, end] = tags.equal_range(index); tag != end; ++tag) {
+        line.tags.push_back(tag->second);
+    }
+}
+
+} // namespace
+
+std::string one_line(std::string_view text) {
+    std::string line = printable(text);
+    std::ranges::replace_if(line, [](char one) { return one == '\n' || one == '\t'; }, ' ');
+    return line;
+}
+
+std::string words_of(const RunView& view, const Row& row) {
+    return one_line(plain_words_of(view, row));
+}
+
+std::string location_of(const RunView& view, const Row& row) {
+    if (row.kind == RowKind::Point || row.kind == RowKind::Allocation) {
+        return one_line(view.calls().location_of(row.record));
+    }
+
+    const SourceFrame* site =
+        row.kind == RowKind::Call ? view.calls().node(row.call).call_site : nullptr;
+    const bool is_known = site != nullptr && site->line != 0 && row.depth > 0;
+    return is_known ? one_line(fmt::format("{}:{}", site->file, site->line)) : "";
+}
+
+std::string value_of(const RunView& view, RecordIndex point, size_t reach) {
+    const Trace& trace = view.trace();
+    const Record& record = trace[point];
+
+    if (record.kind == BATON_NOTIFY) {
+        return view.narrator().describe_woken(point);
+    }
+    if (const auto child = record.kind == BATON_QUEUE ? trace.child_of(point) : std::nullopt) {
+        return "(" + trace.label(*child) + ")";
+    }
+    if (record.kind > BATON_WRITE || !has_flag(record, BATON_HAS_VALUE)) {
+        return "";
+    }
+
+    const std::string held = short_value(record.value, record.size);
+    if (record.kind == BATON_READ) {
+        return "= " + held;
+    }
+
+    const std::optional<uint64_t> stored = value_written(trace, point, reach);
+    return (stored ? "= " + short_value(*stored, record.size) + " " : "") + "(was " + held + ")";
+}
+
+Line line_at(const Outline& outline, size_t place, const Tags& tags, const RunView* other) {
+    const RunView& view = *outline.view();
+    const Row& row = outline[place];
+    const Record& record = view.trace()[row.record];
+    Line line = {.row = row, .text = words_of(view, row), .location = location_of(view, row)};
+
+    for (const ContextId context : outline.lanes()) {
+        line.lane = context == row.context ? line.standings.size() : line.lane;
+        line.standings.push_back(view.standing_of(context, row.record));
+    }
+
+    if (row.kind == RowKind::Call) {
+        line.is_inlined = is_inlined(view.calls(), row.call);
+        line.is_folded = outline.is_folded(row);
+    } else if (row.kind == RowKind::Point) {
+        describe_point_row(line, outline, tags);
+        line.difference = other == nullptr ? Difference::None : compare(record, *other);
+    } else if (row.kind == RowKind::HandOver && record.value != BATON_NO_CONTEXT) {
+        line.value = "-> " + view.trace().label(other_context_of(record));
+    }
+    return line;
+}
+
+} // namespace baton::ui

@@ -1,0 +1,131 @@
+#include "ui/page.h"
+
+#include "support/embedded.h"
+#include "support/text.h"
+#include "ui/view_json.h"
+
+#include <array>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <sys/random.h>
+
+namespace baton::ui {
+namespace {
+
+using nlohmann::json;
+
+/// Each comes with its details, and the file has to fit in a mail.
+constexpr size_t most_rows = 2000;
+
+/// Around what a call executed. The rest of a file stays out of the report.
+constexpr int lines_of_context = 12;
+
+/// Only the page's own script and styles count, whatever text has got into it.
+std::string page_with(std::string_view connections, std::string_view data) {
+    return fmt::format(
+        R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; img-src data:; connect-src {1}; base-uri 'none'; form-action 'none'">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>Baton</title>
+<style nonce="{0}">{2}</style>
+</head>
+<body>
+<noscript>This page needs JavaScript.</noscript>
+<script type="application/json" id="report">{3}</script>
+<script nonce="{0}">{4}</script>
+</body>
+</html>
+)",
+        random_token(), connections, embedded_file("web/page.css"), data,
+        embedded_file("web/page.js"));
+}
+
+/// JSON has "<" only in strings, and without it no text can end the element that it stands in.
+std::string without_tags(std::string_view text) {
+    std::string result;
+    for (const char one : text) {
+        result += one == '<' ? std::string_view("\\u003c") : std::string_view(&one, 1);
+    }
+    return result;
+}
+
+void add_excerpt(json& sources, const SourcePane& pane, const SourceLines& source) {
+    json& known = sources[one_line(pane.file)];
+    if (known.is_null()) {
+        known = source_json(source, 1, 1);
+    }
+
+    const auto add_around = [&](int line) {
+        const auto first = static_cast<size_t>(std::max(line - lines_of_context, 1));
+        const size_t end = static_cast<size_t>(std::max(line, 0)) + lines_of_context + 1;
+        known["lines"].update(source_json(source, first, end)["lines"]);
+    };
+
+    add_around(pane.line);
+    for (const auto& [line, notes] : pane.executed) {
+        if (!known["lines"].contains(std::to_string(line + lines_of_context / 2))) {
+            add_around(line);
+        }
+    }
+}
+
+} // namespace
+
+std::string random_token() {
+    std::array<uint8_t, 16> bytes = {};
+    if (getentropy(bytes.data(), bytes.size()) != 0) {
+        throw system_failure("draw a random number");
+    }
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+std::string live_page() {
+    return page_with("'self'", "null");
+}
+
+std::string report_page(Workbench& bench) {
+    Outline& outline = bench.outline();
+    const Outline before = outline;
+    outline.unfold_all();
+
+    const size_t count = std::min(outline.size(), most_rows);
+    const size_t first = std::min(outline.selected() - std::min(outline.selected(), count / 2),
+                                  outline.size() - count);
+
+    json state = state_json(bench);
+    state["history"] = json::array({state["pane"]["result"]});
+    state.update({{"live", false}, {"activity", ""}, {"other", nullptr}, {"search", json::array()}});
+    state["order"].update({{"picked", ""}, {"unsaved", false}, {"canUndo", false}, {"path", ""}});
+    state["message"] = {{"error", false},
+                        {"text", count == outline.size()
+                                     ? ""
+                                     : fmt::format("This file has {} of the run's {}.", count,
+                                                   counted(outline.size(), "row"))}};
+
+    json report = {{"state", state},
+                   {"first", first},
+                   {"rows", rows_json(bench, false, first, count)},
+                   {"timeline", timeline_json(outline)},
+                   {"texts", texts_json(bench)},
+                   {"diagram", outline.view()->diagram()},
+                   {"selections", json::array()},
+                   {"sources", json::object()}};
+
+    for (size_t place = first; place < first + count; ++place) {
+        outline.select(place);
+        report["selections"].push_back(selection_json(outline));
+        if (const SourcePane pane = source_pane_of(outline); !pane.file.empty()) {
+            add_excerpt(report["sources"], pane, bench.sources().lines_of(*outline.view(), pane.file));
+        }
+    }
+
+    outline = before;
+    return page_with("'none'", without_tags(dump(report)));
+}
+
+} // namespace baton::ui

@@ -1,0 +1,124 @@
+#pragma once
+
+#include "report/narrator.h"
+#include "report/run_file.h"
+#include "trace/communication.h"
+#include "trace/shared_memory.h"
+
+namespace baton::ui {
+
+using Node = CallTree::NodeIndex;
+
+/// What a context is doing at some moment of a run.
+enum class Standing : uint8_t {
+    Absent,
+    Running,
+    Ready,
+    /// By a constraint.
+    HeldBack,
+    Blocked,
+};
+
+/// A stretch in which one context has the baton.
+struct Turn {
+    ContextId context;
+    RecordIndex begin;
+    /// Its last record: the hand-over, unless the run ends first.
+    RecordIndex last;
+    /// What the context does from then on, and where a wait of its ends, if the trace tells.
+    Standing then = Standing::Absent;
+    RecordIndex woken = no_record;
+};
+
+/// Bytes, for as long as they belong to one object.
+struct Extent {
+    uint64_t address = 0;
+    uint64_t size = 0;
+    RecordIndex from = 0;
+    RecordIndex until = no_record;
+    std::string label;
+
+    bool overlaps(const Record& record) const {
+        return record.size != 0 &&
+               (record.address - address < size || address - record.address < record.size);
+    }
+};
+
+/// One run with all that is known of it. It needs no target, so a search can go on beside it, and a
+/// live run is no different from a saved one. Not thread-safe.
+class RunView {
+public:
+    explicit RunView(SavedRun saved);
+    RunView(const RunView&) = delete;
+    RunView& operator=(const RunView&) = delete;
+
+    const std::string& test() const { return saved_.test; }
+    const Run& run() const { return saved_.run; }
+    const Trace& trace() const { return trace_; }
+    const CallTree& calls() const { return calls_; }
+    Narrator& narrator() const { return narrator_; }
+
+    std::span<const CommunicationPoint> communication() const { return communication_; }
+
+    /// Null for a record that communicates with none.
+    const CommunicationPoint* communication_at(RecordIndex record) const;
+    std::vector<RecordIndex> conflicts_of(RecordIndex point) const;
+
+    Locks locks_at(RecordIndex record) const { return locks_.locks(held_[record]); }
+
+    std::span<const Turn> turns() const { return turns_; }
+    Standing standing_of(ContextId context, RecordIndex record) const;
+
+    /// The BATON_ARRIVE at which a hand-over stopped its context, or no_record.
+    RecordIndex arrival_of(RecordIndex hand_over) const;
+
+    /// The call that a record is shown in.
+    Node call_around(RecordIndex record) const;
+
+    /// Equal for calls of two runs that have the same name.
+    uint64_t identity_of(Node call) const;
+
+    /// The first point in a call or its callees, or no_record.
+    RecordIndex first_point_in(Node call) const;
+
+    /// The point with this hash, or no_record.
+    RecordIndex point_with(PointHash hash) const;
+
+    /// Whether a point is the bookkeeping of a lock, RCU, an allocator or the scheduler.
+    bool is_housekeeping(RecordIndex point) const;
+
+    /// The allocation or the variable that a point is in, or else its own bytes.
+    Extent object_at(RecordIndex point) const;
+
+    /// The record after which the failure showed, and the access that is its fault, or no_record.
+    RecordIndex failure_after() const { return failure_after_; }
+    RecordIndex faulty_access() const { return faulty_access_; }
+
+    const std::string& diagram() const;
+
+private:
+    void find_turns();
+    std::optional<Extent> allocation_at(RecordIndex point) const;
+    std::optional<Extent> variable_at(RecordIndex point) const;
+
+    SavedRun saved_;
+    Trace trace_;
+    CallTree calls_;
+    mutable Narrator narrator_;
+    std::vector<CommunicationPoint> communication_;
+    LockSets locks_;
+    std::vector<LockSets::Id> held_;
+    std::vector<Turn> turns_;
+    std::vector<std::vector<uint32_t>> turns_by_context_;
+    RecordIndex failure_after_ = no_record;
+    RecordIndex faulty_access_ = no_record;
+
+    // Made on first use.
+    mutable std::optional<SharedMemory> memory_;
+    mutable std::vector<uint64_t> identities_;
+    mutable std::vector<RecordIndex> first_points_;
+    mutable std::vector<std::pair<PointHash, RecordIndex>> by_hash_;
+    mutable std::optional<std::string> diagram_;
+};
+
+} // namespace baton::ui

@@ -1,0 +1,214 @@
+#include "ui/runner.h"
+
+#include "report/results.h"
+#include "report/text.h"
+#include "search/replay.h"
+#include "support/interrupt.h"
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+namespace baton::ui {
+
+Runner::Runner(LiveTest test, fs::path folder)
+    : test_(std::move(test)), folder_(std::move(folder)),
+      progress_([this](std::string_view line, bool stays) {
+          const std::scoped_lock lock(mutex_);
+          status_ = line;
+          if (stays) {
+              sayings_.emplace_back(line);
+          }
+      }),
+      thread_([this] { serve(); }) {}
+
+Runner::~Runner() {
+    {
+        const std::scoped_lock lock(mutex_);
+        is_ending_ = true;
+    }
+    set_work_stopped(true);
+    has_work_.notify_one();
+    thread_.join();
+    set_work_stopped(false);
+}
+
+void Runner::begin(std::string activity, Work work) {
+    const std::scoped_lock lock(mutex_);
+    if (!activity_.empty()) {
+        throw bad_input("Baton is still busy", "Wait for it, or stop it.");
+    }
+
+    set_work_stopped(false);
+    activity_ = std::move(activity);
+    status_.clear();
+    work_ = std::move(work);
+    has_work_.notify_one();
+}
+
+void Runner::run(Schedule schedule, bool reloads) {
+    begin("Running", [this, schedule = std::move(schedule), reloads] {
+        if (reloads) {
+            target_.reset();
+        }
+        return do_run(schedule);
+    });
+}
+
+void Runner::explore() {
+    begin("Searching", [this] { return do_search(); });
+}
+
+void Runner::stop() {
+    const std::scoped_lock lock(mutex_);
+    set_work_stopped(!activity_.empty() && !delivery_);
+}
+
+std::string Runner::activity() const {
+    const std::scoped_lock lock(mutex_);
+    return activity_.empty() || status_.empty() ? activity_ : activity_ + ": " + status_;
+}
+
+std::vector<std::string> Runner::take_sayings() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(sayings_, {});
+}
+
+std::optional<Delivery> Runner::take_delivery() {
+    const std::scoped_lock lock(mutex_);
+    if (delivery_) {
+        activity_.clear();
+    }
+    return std::exchange(delivery_, std::nullopt);
+}
+
+void Runner::serve() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        has_work_.wait(lock, [&] { return work_ || is_ending_; });
+        const Work work = std::exchange(work_, {});
+        const bool is_ending = is_ending_;
+        lock.unlock();
+        if (is_ending) {
+            target_.reset();
+            return;
+        }
+
+        const Stopwatch watch;
+        Delivery delivery = attempt(work);
+        delivery.seconds = watch.seconds();
+
+        lock.lock();
+        set_work_stopped(is_ending_);
+        delivery_ = std::move(delivery);
+    }
+}
+
+/// Work that ends half-way leaves the target in no known state, so the next gets a new one.
+Delivery Runner::attempt(const Work& work) {
+    Delivery delivery;
+    try {
+        return work();
+    } catch (const Interrupted&) {
+        delivery.summary = {"Stopped."};
+    } catch (const Error& error) {
+        delivery.results.push_back({.origin = "no run", .error = error});
+    } catch (const std::exception& problem) {
+        delivery.results.push_back({.origin = "no run", .error = broken(problem.what())});
+    }
+
+    target_.reset();
+    return delivery;
+}
+
+Target& Runner::target() {
+    if (!target_) {
+        target_ = test_.open(progress_);
+    }
+    return *target_;
+}
+
+Result Runner::result_of(const Run& run, Schedule schedule, std::string origin) {
+    const Trace trace(run, target().code());
+    const CallTree calls(trace);
+
+    schedule.test = test_.path.filename();
+    schedule.settings = target().account().complete(test_.settings);
+    describe_result(schedule, run);
+
+    auto view = std::make_shared<const RunView>(detach_run(calls, schedule.test));
+    return {.origin = std::move(origin),
+            .schedule = std::move(schedule),
+            .view = std::move(view),
+            .warnings = describe_limits(run.losses, run.notes)};
+}
+
+Delivery Runner::do_run(const Schedule& schedule) {
+    const Resolution resolution = resolve(target(), schedule);
+    const Run run = target().execute(resolution.plan);
+    const Trace trace(run, target().code());
+
+    Result result = result_of(run, resolution.schedule, "by hand");
+    result.order = verify_order(resolution, trace);
+    result.items = verify_each(resolution, trace);
+    for (const std::string& sentence : resolution.inexact) {
+        result.warnings.push_back(fmt::format("Inexact: {}.", sentence));
+    }
+    if (!resolution.failure.empty() && !run.failure) {
+        result.warnings.push_back(
+            fmt::format("A run that only prepared this one failed: {}.", resolution.failure));
+    }
+
+    Findings findings;
+    findings.add(resolution.plan, trace);
+    result.doubt = findings.reason_for_doubt();
+
+    Delivery delivery = {.asked = schedule};
+    delivery.results.push_back(std::move(result));
+    return delivery;
+}
+
+Delivery Runner::do_search() {
+    Exploration exploration = baton::explore(target(), test_.search, progress_);
+    set_work_stopped(false);
+
+    Findings& findings = exploration.findings;
+    const Results saved = prepare_results(
+        findings, target(), {.test = test_.path, .folder = folder_, .settings = test_.settings});
+    Delivery delivery = {.summary = {exploration_summary(exploration) + "."}};
+    std::ranges::copy(saved.warnings, std::back_inserter(delivery.summary));
+    std::ranges::copy(describe_gaps(exploration), std::back_inserter(delivery.summary));
+
+    const auto add = [&](const Example& example, const std::string& what, const Exhibit& exhibit) {
+        const Trace trace(example.run, target().code());
+        Result result = result_of(example.run, describe_order(example.plan, CallTree(trace)),
+                                  fmt::format("{}, {}", what, exhibit.schedule.string()));
+        result.order.emplace();
+        result.items.resize(result.schedule.switches.size());
+        delivery.results.push_back(std::move(result));
+    };
+
+    for (size_t index = 0; index < findings.failures.size(); ++index) {
+        const FoundFailure& found = findings.failures[index];
+        add(found.example,
+            fmt::format("{} in run {}", found.confirmed ? "found" : "unconfirmed", found.first_run),
+            saved.failures[index]);
+    }
+    for (size_t index = 0, most = 0; index < findings.outcomes.size(); ++index) {
+        const Outcome& outcome = findings.outcomes[index];
+        if (!outcome.example) {
+            continue;
+        }
+        if (findings.failures.empty() && saved.outcomes[index].preemptions >= most) {
+            most = saved.outcomes[index].preemptions;
+            delivery.best = delivery.results.size();
+        }
+        add(*outcome.example, "found in " + counted(outcome.runs, "run"), saved.outcomes[index]);
+    }
+
+    if (exploration.interrupted) {
+        target_.reset();
+    }
+    return delivery;
+}
+
+} // namespace baton::ui

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "search/exploration.h"
+#include "search/verification.h"
+#include "ui/run_view.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace baton::ui {
+
+/// A test that can be run again and again.
+struct LiveTest {
+    fs::path path;
+    /// Compiles the test anew each time.
+    std::function<std::unique_ptr<Target>(Progress&)> open;
+    Settings settings;
+    ExplorationOptions search;
+    /// The command that replays it, up to where the schedule's path follows.
+    std::string replay_command;
+};
+
+/// One run, or one attempt that gave none.
+struct Result {
+    /// From 1, once it is in the history.
+    size_t number = 0;
+    /// How it came about: "by hand", "found by the search, 12 runs".
+    std::string origin;
+    /// With this build's names, the test's settings and what the run gave.
+    Schedule schedule;
+    /// Null if there was no run, and then `error` says why.
+    std::shared_ptr<const RunView> view;
+    std::optional<Error> error;
+
+    /// Of the whole order, and of each of its items. A saved run has neither.
+    std::optional<OrderingResult> order;
+    std::vector<OrderingResult> items;
+    /// Why the run proves nothing, if that is so.
+    std::optional<std::string> doubt;
+    std::vector<std::string> warnings;
+};
+
+/// What a piece of work came to.
+struct Delivery {
+    std::vector<Result> results;
+    /// The one to show.
+    size_t best = 0;
+    /// For a run, the order that was asked for.
+    std::optional<Schedule> asked;
+    /// For a search, its verdict and then its warnings.
+    std::vector<std::string> summary;
+    double seconds = 0;
+};
+
+/// Owns the target, on a thread of its own, and does one piece of work at a time.
+class Runner {
+public:
+    /// A search saves what it finds in `folder`.
+    Runner(LiveTest test, fs::path folder);
+    ~Runner();
+
+    const LiveTest& test() const { return test_; }
+
+    /// These return at once. To ask for more before the delivery is taken is bad input.
+    void run(Schedule schedule, bool reloads);
+    void explore();
+
+    /// A search delivers what it has found so far.
+    void stop();
+
+    /// What it is doing, or nothing.
+    std::string activity() const;
+
+    /// The lines that the work wanted to stay, since the last call.
+    std::vector<std::string> take_sayings();
+    std::optional<Delivery> take_delivery();
+
+private:
+    using Work = std::function<Delivery()>;
+
+    void begin(std::string activity, Work work);
+    void serve();
+    Delivery attempt(const Work& work);
+    Target& target();
+    Delivery do_run(const Schedule& schedule);
+    Delivery do_search();
+    Result result_of(const Run& run, Schedule schedule, std::string origin);
+
+    LiveTest test_;
+    fs::path folder_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable has_work_;
+    Work work_;
+    std::string activity_;
+    std::string status_;
+    std::vector<std::string> sayings_;
+    std::optional<Delivery> delivery_;
+    bool is_ending_ = false;
+
+    // Only the thread uses these. A child process lives no longer than the thread that started it.
+    Progress progress_;
+    std::unique_ptr<Target> target_;
+    std::thread thread_;
+};
+
+} // namespace baton::ui

@@ -1,0 +1,154 @@
+#include "ui/sources.h"
+
+#include "support/digest.h"
+#include "support/text.h"
+#include "ui/lines.h"
+
+#include <algorithm>
+
+namespace baton::ui {
+namespace {
+
+constexpr size_t tab_width = 8;
+constexpr size_t most_notes_on_a_line = 8;
+
+std::vector<std::string> printable_lines(std::string_view text) {
+    std::vector<std::string> lines;
+    for (const std::string_view raw : baton::lines_of(text)) {
+        std::string& line = lines.emplace_back();
+        for (const char one : printable(raw)) {
+            line.append(one == '\t' ? tab_width - line.size() % tab_width : 1,
+                        one == '\t' ? ' ' : one);
+        }
+    }
+    return lines;
+}
+
+bool stays_inside(const fs::path& file) {
+    return file.is_relative() && std::ranges::find(file, "..") == file.end();
+}
+
+RecordIndex distance(RecordIndex one, RecordIndex other) {
+    return std::max(one, other) - std::min(one, other);
+}
+
+void add_accesses(SourcePane& pane, const RunView& view, Node call, RecordIndex selected) {
+    const CallTree& calls = view.calls();
+    std::map<std::tuple<int, int, uint8_t>, LineNotes::Access> nearest;
+    const SourceFrame* known = nullptr;
+
+    for (const RecordIndex point : calls.points_in(call)) {
+        const SourceFrame* place = calls.place_of(point);
+        if (place == nullptr || (place != known && place->file != pane.file) ||
+            has_flag(view.trace()[point], BATON_INSIDE_LOCK)) {
+            continue;
+        }
+
+        known = place;
+        const std::tuple key(place->line, place->column, view.trace()[point].kind);
+        LineNotes::Access& access = nearest.try_emplace(key, point).first->second;
+        ++access.count;
+        if (distance(point, selected) < distance(access.record, selected)) {
+            access.record = point;
+        }
+    }
+
+    for (auto& [key, access] : nearest) {
+        std::vector<LineNotes::Access>& accesses = pane.executed[std::get<0>(key)].accesses;
+        if (accesses.size() < most_notes_on_a_line) {
+            access.text = one_line(trim(view.narrator().describe_action(access.record) + " " +
+                                        value_of(view, access.record, usual_reach)));
+            accesses.push_back(std::move(access));
+        }
+    }
+}
+
+void add_callees(SourcePane& pane, const RunView& view, Node call) {
+    const CallTree& calls = view.calls();
+    for (Node child = call + 1; child < calls.node_count(); ++child) {
+        const CallTree::Node& node = calls.node(child);
+        if (node.parent != call || node.call_site == nullptr || node.call_site->file != pane.file) {
+            continue;
+        }
+
+        std::vector<LineNotes::Callee>& callees = pane.executed[node.call_site->line].callees;
+        if (callees.size() < most_notes_on_a_line && view.first_point_in(child) != no_record) {
+            callees.push_back({child, one_line(to_string(Call{node.step->name, node.count}))});
+        }
+    }
+}
+
+/// Where in `call` the record is, or the call that leads to it.
+const SourceFrame* place_in(const CallTree& calls, Node call, RecordIndex record) {
+    const SourceFrame* place = calls.place_of(record);
+    for (Node at = calls.node_of(record); at != call; at = calls.node(at).parent) {
+        if (calls.node(at).step == nullptr) {
+            return nullptr;
+        }
+        place = calls.node(at).call_site;
+    }
+    return place;
+}
+
+} // namespace
+
+const SourceLines& SourceShelf::lines_of(const RunView& view, const std::string& file) {
+    const SourceStamp stamp = view.trace().code().symbols().stamp_of(file);
+    const auto [entry, is_new] = files_.try_emplace({file, stamp.digest});
+    if (is_new) {
+        entry->second = read(file, stamp);
+    }
+    return entry->second;
+}
+
+SourceLines SourceShelf::read(const std::string& file, const SourceStamp& stamp) const {
+    const fs::path name = file;
+    bool was_found = false;
+
+    for (const fs::path& path : {fs::path(stamp.path), tree_ / name, tree_ / name.filename()}) {
+        const std::optional<std::string> text = try_read_source(path);
+        if (text && digest(*text) == stamp.digest) {
+            return {printable_lines(*text)};
+        }
+        was_found |= text && path == stamp.path;
+    }
+
+    if (const auto text =
+            !tree_.empty() && stays_inside(name) ? try_read_source(tree_ / name) : std::nullopt) {
+        return {printable_lines(*text),
+                stamp.digest.empty() ? "" : "This file differs from the one that the run had."};
+    }
+    return {{},
+            one_line(file) + (was_found ? " has changed since this run."
+                                        : " was not found. --source DIR says where it is.")};
+}
+
+SourcePane source_pane_of(const Outline& outline) {
+    const Row* row = outline.selection();
+    if (row == nullptr) {
+        return {};
+    }
+
+    const RunView& view = *outline.view();
+    const CallTree& calls = view.calls();
+    const bool is_call = row->kind == RowKind::Call || row->kind == RowKind::Resumption;
+    const Node call = is_call ? row->call : view.call_around(row->record);
+    const SourceFrame* place = place_in(calls, call, row->record);
+    const Step* step = calls.node(call).step;
+    if (place == nullptr || place->line == 0) {
+        place = step == nullptr ? nullptr : step->frame;
+    }
+    if (place == nullptr) {
+        return {};
+    }
+
+    SourcePane pane = {.file = place->file,
+                       .function = step == nullptr ? "" : one_line(step->name),
+                       .line = place->line};
+    add_accesses(pane, view, call, row->record);
+    add_callees(pane, view, call);
+    pane.executed.erase(0);
+    return pane;
+}
+
+} // namespace baton::ui

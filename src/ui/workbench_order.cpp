@@ -1,0 +1,232 @@
+// The part of Workbench that makes an order, judges it and saves it.
+
+#include "schedule/schedule_file.h"
+#include "support/text.h"
+#include "ui/page.h"
+#include "ui/workbench.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace baton::ui {
+
+RecordIndex Workbench::selected_point() const {
+    const RecordIndex point = outline_.selected_point();
+    if (point == no_record) {
+        throw bad_input("the selected row is no access", "Select a read, a write or a lock.");
+    }
+    return point;
+}
+
+bool Workbench::shows_draft() const {
+    return is_same_order(draft_.schedule(), shown_.schedule);
+}
+
+void Workbench::find_tags() {
+    const Schedule& schedule = draft_.schedule();
+    const std::tuple key(shown_.number, schedule,
+                         picked_ ? std::optional(picked_->name) : std::nullopt);
+    if (tagged_ == key) {
+        return;
+    }
+
+    tagged_ = key;
+    tags_.clear();
+    ends_.clear();
+    const auto tag = [&](const Name& name, std::string text) {
+        ends_.push_back(name.short_form.empty() ? shown_.view->calls().find(name) : no_record);
+        tags_.emplace(ends_.back(), std::move(text));
+    };
+
+    size_t number = 0;
+    for (const Switch& step : schedule.switches) {
+        tag(step.before, fmt::format("{} {}", ++number, step.picks ? "wakes" : "switch"));
+    }
+    for (const Constraint& constraint : schedule.constraints) {
+        tag(constraint.first, fmt::format("{} first", ++number));
+        tag(constraint.then, fmt::format("{} then", number));
+    }
+    if (picked_) {
+        tag(picked_->name, "picked");
+    }
+}
+
+std::vector<OrderItem> Workbench::order() const {
+    const Schedule& schedule = draft_.schedule();
+    auto record = ends_.begin();
+    const auto end_at = [&](const Name& name) {
+        return OrderItem::End{name.context,
+                              name.short_form.empty() ? context_label(name.context, name.kind) : "",
+                              short_name(name), *record++};
+    };
+
+    std::vector<OrderItem> items;
+    items.reserve(draft_.size());
+    for (const Switch& step : schedule.switches) {
+        items.push_back({step.picks ? "wakes" : "switch to",
+                         end_at(step.before),
+                         {step.to, schedule.label(step.to)}});
+    }
+    for (const Constraint& constraint : schedule.constraints) {
+        items.push_back({"before", end_at(constraint.first), end_at(constraint.then)});
+    }
+
+    for (size_t index = 0; index < shown_.items.size() && shows_draft(); ++index) {
+        items[index].ordering = shown_.items[index].ordering;
+        items[index].reason = one_line(shown_.items[index].reason);
+    }
+    return items;
+}
+
+std::string Workbench::order_summary() const {
+    if (!shows_draft()) {
+        return "not run yet";
+    }
+
+    std::vector<std::string> parts;
+    for (const Ordering ordering : {Ordering::Forced, Ordering::Prevented, Ordering::Stale}) {
+        if (const auto count = std::ranges::count(shown_.items, ordering, &OrderingResult::ordering)) {
+            parts.push_back(fmt::format("{} {}", count, to_string(ordering)));
+        }
+    }
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string Workbench::order_start() const {
+    const Schedule& schedule = draft_.schedule();
+    std::vector<std::string> labels;
+    labels.reserve(schedule.order.size());
+    for (const ContextId context : schedule.order) {
+        labels.push_back(schedule.label(context));
+    }
+
+    const std::string first =
+        schedule.first == ContextId{} ? "" : schedule.label(schedule.first) + " starts. ";
+    return std::string(trim(
+        first + (labels.empty() ? "" : fmt::format("A free baton goes to {}.", fmt::join(labels, ", ")))));
+}
+
+std::string Workbench::picked() const {
+    return picked_ ? context_label(picked_->name.context, picked_->name.kind) + ": " +
+                         short_name(picked_->name)
+                   : "";
+}
+
+void Workbench::pick() {
+    Pick point = pick_point(shown_.view->calls(), selected_point());
+    if (!picked_) {
+        picked_ = std::move(point);
+        return;
+    }
+
+    if (point.name != picked_->name) {
+        draft_.add_constraint(*picked_, point);
+        say(fmt::format("Constraint {} is added.", draft_.size()));
+    }
+    picked_.reset();
+}
+
+std::vector<ContextId> Workbench::switch_targets() const {
+    const RecordIndex point = outline_.selected_point();
+    std::vector<ContextId> targets;
+    if (point == no_record) {
+        return targets;
+    }
+
+    const RunView& view = *shown_.view;
+    std::set<ContextId> has_turns;
+    for (const Turn& turn : view.turns()) {
+        has_turns.insert(turn.context);
+    }
+
+    // Work that was cancelled has had no turn, and a switch is the way to give it one.
+    for (uint16_t number = 0; number < view.run().context_count; ++number) {
+        const ContextId context{number};
+        const bool exists = has_turns.contains(context) || number < view.run().thread_count() ||
+                            view.trace().queueing_of(context) != no_record;
+        if (exists && context != context_of(view.trace()[point])) {
+            targets.push_back(context);
+        }
+    }
+    return targets;
+}
+
+void Workbench::switch_to(ContextId context) {
+    draft_.add_switch(shown_.view->calls(), selected_point(), context);
+    say("The switch is added.");
+}
+
+void Workbench::start_with_selected() {
+    const Trace& trace = shown_.view->trace();
+    const Row* row = outline_.selection();
+    if (row == nullptr || trace.has_spawns() || trace.kind_of(row->context) != BATON_THREAD) {
+        throw bad_input("only a thread of a test case can start a run", "Add a switch to it.");
+    }
+
+    draft_.start_with(row->context);
+    say(trace.label(row->context) + " starts.");
+}
+
+Schedule Workbench::schedule_to_save() const {
+    Schedule schedule = shows_draft() ? shown_.schedule : draft_.schedule();
+    schedule.test = shown_.schedule.test;
+    schedule.settings = shown_.schedule.settings;
+    return schedule;
+}
+
+std::string Workbench::schedule_text() const {
+    return printable(format_schedule(schedule_to_save(), "."));
+}
+
+bool Workbench::has_unsaved_order() const {
+    return draft_.size() > 0 && std::ranges::none_of(saved_orders_, [&](const Schedule& saved) {
+               return is_same_order(saved, draft_.schedule());
+           });
+}
+
+fs::path Workbench::suggested_path() const {
+    const std::string stem = fs::path(shown_.schedule.test).stem();
+    std::error_code ignored;
+    for (size_t number = 1;; ++number) {
+        fs::path path = options_.folder / fmt::format("{}-{}.toml", stem, number);
+        if (!fs::exists(path, ignored)) {
+            return path;
+        }
+    }
+}
+
+bool Workbench::save(const fs::path& path, bool replaces) {
+    std::error_code ignored;
+    const fs::file_status there = fs::status(path, ignored);
+    if (!path.has_filename() || (fs::exists(there) && !fs::is_regular_file(there))) {
+        throw bad_input(fmt::format("\"{}\" is no name for a file", path.string()),
+                        "Give one that ends in .toml, .run or .html.");
+    }
+    if (fs::exists(there) && !replaces && !written_.contains(path)) {
+        return false;
+    }
+
+    std::string text = fmt::format("Saved {}.", path.string());
+    if (path.extension() == ".run") {
+        write_file(path, format_run(shown_.view->calls(), shown_.view->test()));
+    } else if (path.extension() == ".html") {
+        write_file(path, report_page(*this));
+    } else {
+        write_file(path, format_schedule(schedule_to_save(), path.parent_path()));
+        saved_orders_.push_back(draft_.schedule());
+        if (!shows_draft()) {
+            text += " It has not been run.";
+        } else if (shown_.order && shown_.order->ordering == Ordering::Stale) {
+            text += " It is stale.";
+        } else if (runner_) {
+            text += fmt::format(" Replay: {} {}", runner_->test().replay_command,
+                                shell_word(path.string()));
+        }
+    }
+
+    written_.insert(path);
+    say(text);
+    return true;
+}
+
+} // namespace baton::ui

@@ -1,0 +1,50 @@
+import type { App } from "./app";
+import type { Commands } from "./commands";
+import { button, colourOf, div, element, key, Region, span, type Child } from "./dom";
+import type { Details } from "./model";
+
+function fact(label: string, ...value: Child[]): Child[] {
+  return [element("dt", {}, label), element("dd", {}, ...value)];
+}
+
+function conflicts(app: App, details: Details): Child[] {
+  const more = details.conflictCount - details.conflicts.length;
+  const links = details.conflicts.map(({ record, context, label, text, location }) => button(
+    { class: "link", title: location }, () => app.send({ name: "reveal", record }),
+    span(`who ${colourOf(context)}`, label), " ", text));
+  return links.length === 0 ? [] : fact("conflicts", ...links, more > 0 && span("remark", `and ${more} more`));
+}
+
+function stack(app: App, details: Details): Child[] {
+  const links = details.stack.map(({ call, name, location, inlined }) => button(
+    { class: inlined ? "link inlined" : "link" }, () => app.send({ name: "reveal-call", call }),
+    name, " ", span("remark", location)));
+  return links.length === 0 ? [] : fact("stack", ...links);
+}
+
+function actions(app: App, commands: Commands): HTMLElement {
+  const { picked } = app.state.order;
+  return div("actions",
+    button({}, () => app.send({ name: "pick" }), picked ? "Then this" : "This first", key("Enter")),
+    button({}, () => commands.addSwitch(), "Switch here", key("s")),
+    button({}, () => app.send({ name: "object" }), "Only its object", key("o")));
+}
+
+/** All that is known of the selected row. */
+export function detailsPane(app: App, commands: Commands): HTMLElement {
+  const region = new Region(element("section", { class: "details", "aria-label": "Selection" }));
+
+  app.watch(({ selection: { details }, order }) => {
+    const name = details.facts.find(({ label }) => label === "name");
+    region.draw([details, order.picked], () => [
+      element("h2", {}, details.title),
+      name !== undefined && !app.backend.isReport && actions(app, commands),
+      element("dl", {},
+        ...details.facts.flatMap((one) => (one === name ? [] : fact(one.label, one.text))),
+        ...conflicts(app, details),
+        ...stack(app, details),
+        ...(name ? fact(name.label, name.text) : [])),
+    ]);
+  });
+  return region.root;
+}
