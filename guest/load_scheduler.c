@@ -13,12 +13,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "log.h"
 #include "runtime/linux/mailbox.h"
-
-/* The kernel refuses a longer message. */
-#define LONGEST_LINE 800
-
-static int console = -1;
 
 /* The verifier's log has many lines, and its verdict is in the last. */
 static int print(enum libbpf_print_level level, const char *format, va_list arguments)
@@ -30,7 +26,7 @@ static int print(enum libbpf_print_level level, const char *format, va_list argu
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		if (*line)
-			dprintf(console, "<3>baton: %.*s\n", LONGEST_LINE, line);
+			log_line(line);
 	}
 	free(text);
 	return 0;
@@ -38,7 +34,7 @@ static int print(enum libbpf_print_level level, const char *format, va_list argu
 
 static int fail(const char *action)
 {
-	dprintf(console, "<3>baton: cannot %s: %s\n", action, strerror(errno));
+	log_failure(action, strerror(errno));
 	return 1;
 }
 
@@ -81,7 +77,6 @@ int main(void)
 	struct bpf_object *object;
 	struct bpf_map *operations;
 
-	console = open("/dev/kmsg", O_WRONLY);
 	libbpf_set_print(print);
 
 	object = open_scheduler();

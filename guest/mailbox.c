@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "guest.h"
+#include "log.h"
 
 struct baton_mailbox *mailbox;
 
@@ -75,7 +76,7 @@ void fail(const char *action)
 	const char *cause = strerror(errno);
 
 	if (!mailbox) {
-		dprintf(open("/dev/kmsg", O_WRONLY), "<0>baton: cannot %s: %s\n", action, cause);
+		log_failure(action, cause);
 		_exit(1);
 	}
 

@@ -8,8 +8,9 @@ target_link_libraries(baton PRIVATE baton_server baton_suite baton_terminal)
 target_compile_definitions(baton PRIVATE BATON_VERSION="${PROJECT_VERSION}")
 set_target_properties(baton PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Parsing arguments takes no time to run, and optimising CLI11 takes long.
-target_compile_options(baton PRIVATE -O0)
+# Optimising CLI11 takes long. With -O0, though, the linker would give all the other code these files'
+# slow copies of the library's templates.
+target_compile_options(baton PRIVATE -O1)
 
 install(TARGETS baton)
 

@@ -117,6 +117,14 @@ Resolver::Resolver(Schedule schedule) : schedule_(std::move(schedule)) {
     }
 }
 
+void Resolver::take_as_found(std::span<const PointHash> hashes) {
+    for (size_t index = 0; index < hashes.size(); ++index) {
+        const bool is_switch = index < switches_.size();
+        (is_switch ? switches_[index] : constrained_.at(index - switches_.size())).hash = hashes[index];
+    }
+    unqueued_.clear();
+}
+
 /// A constraint leaves the order free, so its points may be looked for with any context first. In
 /// the last order, each `then` that is known waits for its `first`, which may exist only that way.
 size_t Resolver::orders() const {

@@ -35,6 +35,10 @@ class Resolver final : public Strategy {
 public:
     explicit Resolver(Schedule schedule);
 
+    /// For a schedule whose points were all taken from a run of this very target, which then needs no
+    /// further run: their hashes, for each switch and then for both ends of each constraint.
+    void take_as_found(std::span<const PointHash> hashes);
+
     std::optional<Plan> next() override;
     void observe(const Observation& seen) override;
     Coverage coverage() const override { return {}; }

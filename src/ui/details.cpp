@@ -79,7 +79,7 @@ std::vector<Details::Frame> stack_of(const RunView& view, const Row& row) {
     const CallTree& calls = view.calls();
     const bool is_access = row.kind == RowKind::Point || row.kind == RowKind::Allocation;
     Node call = is_access ? calls.node_of(row.record) : row.call;
-    const SourceFrame* place = is_access ? calls.place_of(row.record) : nullptr;
+    const SourceFrame* place = is_access ? calls.place_of(view.stand_in(row.record)) : nullptr;
 
     std::vector<Details::Frame> stack;
     for (; calls.node(call).step != nullptr; call = calls.node(call).parent) {
@@ -183,7 +183,7 @@ std::vector<ReportLine> report_of(const RunView& view) {
     const std::string text = printable(failure.report);
     for (const std::string_view line : lines_of(text)) {
         const auto named = std::ranges::find_if(records, [&](RecordIndex record) {
-            return names_place(line, view.calls().place_of(record));
+            return names_place(line, view.calls().place_of(view.stand_in(record)));
         });
         report.push_back({std::string(line), named == records.end() ? no_record : *named});
     }

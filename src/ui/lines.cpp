@@ -151,7 +151,8 @@ std::string words_of(const RunView& view, const Row& row) {
 
 std::string location_of(const RunView& view, const Row& row) {
     if (row.kind == RowKind::Point || row.kind == RowKind::Allocation) {
-        return one_line(view.calls().location_of(row.record));
+        const fs::path location = view.calls().location_of(view.stand_in(row.record));
+        return one_line((location.is_absolute() ? location.filename() : location).string());
     }
 
     const SourceFrame* site =

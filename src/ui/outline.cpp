@@ -80,7 +80,9 @@ void Outline::make() {
     selected_ = 0;
 
     std::bitset<BATON_MAX_CONTEXTS> has_rows;
+    deepest_ = 0;
     for (const Row& row : rows_) {
+        deepest_ = std::max(deepest_, row.depth);
         has_rows.set(index_of(row.context));
     }
 

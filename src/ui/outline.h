@@ -34,6 +34,9 @@ public:
     /// The contexts that have rows, each of which has a column.
     std::span<const ContextId> lanes() const { return lanes_; }
 
+    /// The depth of the deepest row, by which a window chooses its indentation.
+    uint32_t deepest() const { return deepest_; }
+
     size_t selected() const;
     void select(size_t place);
 
@@ -97,6 +100,7 @@ private:
     std::vector<Row> rows_;
     std::vector<uint32_t> shown_;
     std::vector<ContextId> lanes_;
+    uint32_t deepest_ = 0;
     /// In `rows_`.
     size_t selected_ = 0;
     uint64_t layout_ = 0;

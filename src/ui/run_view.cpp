@@ -48,6 +48,11 @@ RunView::RunView(SavedRun saved)
         const KeyRecords key = key_records(trace_, narrator_.waits());
         failure_after_ = std::min(key.failure_after, trace_.size() - 1);
         faulty_access_ = key.faulty_access;
+
+        // A wait is drawn at its hand-over.
+        if (trace_[failure_after_].kind == BATON_BLOCK) {
+            failure_after_ = std::ranges::lower_bound(turns_, failure_after_, {}, &Turn::last)->last;
+        }
     }
 }
 
@@ -108,6 +113,14 @@ RecordIndex RunView::arrival_of(RecordIndex hand_over) const {
         }
     }
     return no_record;
+}
+
+RecordIndex RunView::stand_in(RecordIndex record) const {
+    RecordIndex point = record;
+    while (point != no_record && is_point(trace_[point]) && has_flag(trace_[point], BATON_INSIDE_LOCK)) {
+        point = trace_.previous_point(context_of(trace_[record]), point);
+    }
+    return point != no_record && calls_.place_of(record) == nullptr ? point : record;
 }
 
 Node RunView::call_around(RecordIndex record) const {

@@ -45,12 +45,12 @@ void Runner::begin(std::string activity, Work work) {
     has_work_.notify_one();
 }
 
-void Runner::run(Schedule schedule, bool reloads) {
-    begin("Running", [this, schedule = std::move(schedule), reloads] {
+void Runner::run(Schedule schedule, KnownPoints known, bool reloads) {
+    begin("Running", [this, schedule = std::move(schedule), known = std::move(known), reloads] {
         if (reloads) {
             target_.reset();
         }
-        return do_run(schedule);
+        return do_run(schedule, known);
     });
 }
 
@@ -123,6 +123,7 @@ Delivery Runner::attempt(const Work& work) {
 Target& Runner::target() {
     if (!target_) {
         target_ = test_.open(progress_);
+        ++openings_;
     }
     return *target_;
 }
@@ -139,13 +140,19 @@ Result Runner::result_of(const Run& run, Schedule schedule, std::string origin) 
     return {.origin = std::move(origin),
             .schedule = std::move(schedule),
             .view = std::move(view),
+            .opening = openings_,
             .warnings = describe_limits(run.losses, run.notes)};
 }
 
-Delivery Runner::do_run(const Schedule& schedule) {
-    const Resolution resolution = resolve(target(), schedule);
-    const Run run = target().execute(resolution.plan);
-    const Trace trace(run, target().code());
+Delivery Runner::do_run(const Schedule& schedule, const KnownPoints& known) {
+    Target& open = target();
+    Resolver resolver(schedule);
+    resolver.take_as_found(known.hashes);
+
+    const Resolution resolution =
+        known.opening == openings_ ? resolver.resolution() : resolve(open, schedule);
+    const Run run = open.execute(resolution.plan);
+    const Trace trace(run, open.code());
 
     Result result = result_of(run, resolution.schedule, "by hand");
     result.order = verify_order(resolution, trace);

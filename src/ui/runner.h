@@ -32,6 +32,8 @@ struct Result {
     /// Null if there was no run, and then `error` says why.
     std::shared_ptr<const RunView> view;
     std::optional<Error> error;
+    /// Which opening of the target made it. The hashes of its points mean nothing to another.
+    size_t opening = 0;
 
     /// Of the whole order, and of each of its items. A saved run has neither.
     std::optional<OrderingResult> order;
@@ -39,6 +41,12 @@ struct Result {
     /// Why the run proves nothing, if that is so.
     std::optional<std::string> doubt;
     std::vector<std::string> warnings;
+};
+
+/// The points of an order, as a run has them: see Resolver::take_as_found().
+struct KnownPoints {
+    size_t opening = 0;
+    std::vector<PointHash> hashes;
 };
 
 /// What a piece of work came to.
@@ -63,7 +71,7 @@ public:
     const LiveTest& test() const { return test_; }
 
     /// These return at once. To ask for more before the delivery is taken is bad input.
-    void run(Schedule schedule, bool reloads);
+    void run(Schedule schedule, KnownPoints known, bool reloads);
     void explore();
 
     /// A search delivers what it has found so far.
@@ -83,7 +91,7 @@ private:
     void serve();
     Delivery attempt(const Work& work);
     Target& target();
-    Delivery do_run(const Schedule& schedule);
+    Delivery do_run(const Schedule& schedule, const KnownPoints& known);
     Delivery do_search();
     Result result_of(const Run& run, Schedule schedule, std::string origin);
 
@@ -102,6 +110,7 @@ private:
     // Only the thread uses these. A child process lives no longer than the thread that started it.
     Progress progress_;
     std::unique_ptr<Target> target_;
+    size_t openings_ = 0;
     std::thread thread_;
 };
 

@@ -133,7 +133,7 @@ SourcePane source_pane_of(const Outline& outline) {
     const CallTree& calls = view.calls();
     const bool is_call = row->kind == RowKind::Call || row->kind == RowKind::Resumption;
     const Node call = is_call ? row->call : view.call_around(row->record);
-    const SourceFrame* place = place_in(calls, call, row->record);
+    const SourceFrame* place = place_in(calls, call, view.stand_in(row->record));
     const Step* step = calls.node(call).step;
     if (place == nullptr || place->line == 0) {
         place = step == nullptr ? nullptr : step->frame;

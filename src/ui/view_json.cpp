@@ -85,6 +85,7 @@ json pane_json(const Result& result, const Outline& outline) {
     return {{"result", result_json(result)},
             {"events", result.view->trace().size()},
             {"rows", outline.size()},
+            {"deepest", outline.deepest()},
             {"layout", outline.layout()},
             {"selected", outline.selected()},
             {"lanes", lanes}};

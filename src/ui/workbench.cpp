@@ -120,7 +120,17 @@ Runner& Workbench::runner() {
 }
 
 void Workbench::run(bool reloads) {
-    runner().run(draft_.schedule(), reloads);
+    KnownPoints known;
+    if (shown_.view) {
+        find_tags();
+    }
+    if (shown_.view && std::ranges::find(ends_, no_record) == ends_.end()) {
+        known.opening = shown_.opening;
+        for (const RecordIndex end : ends_) {
+            known.hashes.push_back(PointHash{shown_.view->trace()[end].point});
+        }
+    }
+    runner().run(draft_.schedule(), std::move(known), reloads);
 }
 
 void Workbench::explore() {

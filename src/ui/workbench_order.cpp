@@ -47,7 +47,7 @@ void Workbench::find_tags() {
         tag(constraint.then, fmt::format("{} then", number));
     }
     if (picked_) {
-        tag(picked_->name, "picked");
+        tags_.emplace(shown_.view->calls().find(picked_->name), "picked");
     }
 }
 

@@ -163,9 +163,12 @@ class Waits(ProgramTest):
             puts(result && errno == ETIMEDOUT ? "timed out" : "woken");
             pthread_join(thread, NULL);
         """, """
+            void *rest(void *x) { return x; }
             void *work(void *x) {
+                pthread_t helper;
                 for (int n = 0; n < 50; n++) close(open("/proc/self/stat", O_RDONLY));
-                usleep(100);
+                pthread_create(&helper, NULL, rest, NULL);
+                pthread_join(helper, NULL);
                 flag = 1;
                 syscall(SYS_futex, &flag, FUTEX_WAKE_PRIVATE, 1);
                 return x;

@@ -47,6 +47,7 @@ export interface Pane {
   result: Result;
   events: number;
   rows: number;
+  deepest: number;
   layout: number;
   selected: number;
   lanes: Context[];

@@ -3,17 +3,21 @@ import type { Row } from "./model";
 
 export const rowHeight = 22;
 
+export const labelWidth = 76;
+
 const gutter = 18;
-const step = 12;
+const widestStep = 12;
+const narrowestStep = 5;
 
 /** What the last column keeps for its text, and what indentation leaves of it. */
-const lastLaneWidth = 480;
-const leastTextWidth = 260;
+const lastLaneWidth = 520;
+const leastTextWidth = 300;
 
 /** A row has only one context's text, so columns may overlap, and many fit in a narrow window. */
 export function laneStart(lane: number, count: number, width: number): number {
   const room = width - gutter;
-  const last = Math.min(Math.max(room - lastLaneWidth, room / 4), (room * (count - 1)) / count);
+  const forLabels = Math.min(labelWidth * (count - 1), room * 0.4);
+  const last = Math.min(Math.max(room - lastLaneWidth, forLabels), (room * (count - 1)) / count);
   return Math.round(gutter + (count === 1 ? 0 : (last * lane) / (count - 1)));
 }
 
@@ -40,10 +44,18 @@ function contents(row: Row): Child[] {
   }
 }
 
-/** `contexts` has the context of each lane. */
-export function drawRow(row: Row, contexts: number[], width: number): HTMLElement {
+export interface Geometry {
+  /** The context of each lane. */
+  contexts: number[];
+  width: number;
+  deepest: number;
+}
+
+export function drawRow(row: Row, { contexts, width, deepest }: Geometry): HTMLElement {
   const start = laneStart(row.lane, contexts.length, width);
-  const indent = Math.min(row.depth * step, Math.max(width - start - leastTextWidth, 0));
+  const room = width - laneStart(contexts.length - 1, contexts.length, width) - leastTextWidth;
+  const step = Math.max(Math.min(Math.floor(room / deepest) || 0, widestStep), narrowestStep);
+  const indent = Math.min(row.depth * step, Math.max(width - start - leastTextWidth / 2, 0));
 
   const rails = row.standings.flatMap((standing, lane) => {
     const rail = span(`rail ${standing} ${colourOf(contexts[lane] ?? 0)}`);
@@ -53,6 +65,7 @@ export function drawRow(row: Row, contexts: number[], width: number): HTMLElemen
 
   const guides = span("guides");
   guides.style.marginLeft = `${start + 8}px`;
+  guides.style.backgroundSize = `${step}px`;
   guides.style.width = `${indent}px`;
 
   const location = row.kind === "call" ? "" : row.location;

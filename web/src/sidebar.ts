@@ -59,7 +59,7 @@ function historyEntry(app: App, result: Result, state: State): HTMLElement {
   const isOther = number === state.other?.result.number;
 
   return element("li", { class: "entry", "aria-current": isShown && "true" },
-    button({ class: "open", title: result.headline }, () => app.send({ name: "open", number }),
+    button({ class: "open", title: `${result.headline}\n${result.origin}` }, () => app.send({ name: "open", number }),
       div("entry-head",
         span("number", String(number)),
         span(`chip ${result.verdict}`, result.verdict),

@@ -30,8 +30,8 @@ export class SearchBox {
   }
 }
 
-function checkBox(app: App, flag: "inlined" | "housekeeping", label: string, disabled: boolean): HTMLElement {
-  const box = element("input", { type: "checkbox", checked: app.state.filter[flag], disabled });
+function checkBox(app: App, flag: "inlined" | "housekeeping", label: string): HTMLElement {
+  const box = element("input", { type: "checkbox", checked: app.state.filter[flag] });
   box.addEventListener("change", () => app.send({ name: "filter", [flag]: box.checked }));
   return element("label", {}, box, label);
 }
@@ -50,8 +50,8 @@ function filters(app: App, commands: Commands): Child[] {
       choice("object", "Object", () => app.send({ name: "object" })),
       choice("range", "Range…", () => commands.showRange()),
       choice("everything", "Everything", () => app.send({ name: "filter", everything: true }))),
-    checkBox(app, "inlined", "Inlined", false),
-    checkBox(app, "housekeeping", "Housekeeping", kind === "communication"),
+    checkBox(app, "inlined", "Inlined"),
+    kind !== "communication" && checkBox(app, "housekeeping", "Housekeeping"),
   ];
 }
 

@@ -1,7 +1,7 @@
 import type { App } from "./app";
 import { colourOf, div, element, Region, span } from "./dom";
 import type { Pane, Row } from "./model";
-import { drawRow, laneStart, overlap, rowHeight } from "./rows";
+import { drawRow, labelWidth, laneStart, overlap, rowHeight } from "./rows";
 
 /** Browsers limit an element's height. Beyond this, a pixel of the scroll bar is several rows. */
 const tallest = 8_000_000;
@@ -125,7 +125,7 @@ export class Tree {
     const first = Math.floor(top);
     const end = Math.min(first + this.page + 2, pane.rows);
     const width = this.scroller.clientWidth;
-    const contexts = pane.lanes.map((lane) => lane.context);
+    const geometry = { contexts: pane.lanes.map((lane) => lane.context), width, deepest: pane.deepest };
     this.load(first, end);
     this.drawHeads(pane, width);
     this.selectedLine = pane.selected - top;
@@ -134,9 +134,9 @@ export class Tree {
     for (let place = first; place < end; place++) {
       const row = loaded.rows[place - loaded.first];
       if (row) {
-        const signature = JSON.stringify([row, contexts, width]);
+        const signature = JSON.stringify([row, geometry]);
         const known = this.elements.get(place);
-        const made = known?.signature === signature ? known.made : drawRow(row, contexts, width);
+        const made = known?.signature === signature ? known.made : drawRow(row, geometry);
         made.id = `${this.isOther ? "other-row" : "row"}-${place}`;
         made.style.top = `${(place - first) * rowHeight}px`;
         made.setAttribute("aria-selected", String(place === pane.selected));
@@ -173,9 +173,9 @@ export class Tree {
   private drawHeads(pane: Pane, width: number): void {
     this.heads.draw([pane.lanes, width], () => {
       const starts = pane.lanes.map((_, lane) => laneStart(lane, pane.lanes.length, width));
+      const isCramped = (starts[1] ?? width) - (starts[0] ?? 0) < labelWidth - 6;
       const heads = pane.lanes.map(({ context, label }, lane) => {
-        const room = (starts[lane + 1] ?? width) - (starts[lane] ?? 0);
-        const head = span(`lane-head ${colourOf(context)}`, room < 66 ? String(context + 1) : label);
+        const head = span(`lane-head ${colourOf(context)}`, isCramped ? String(context + 1) : label);
         head.title = label;
         head.style.left = `${starts[lane]}px`;
         return head;

@@ -8,18 +8,20 @@ namespace baton::ui {
 namespace {
 
 constexpr int gutter = 2;
+constexpr int label_width = 10;
 
 /// What the last column keeps for its text, and what indentation leaves of it.
-constexpr int last_lane_width = 50;
-constexpr int least_text_width = 32;
+constexpr int last_lane_width = 54;
+constexpr int least_text_width = 28;
 
 /// The rows that stay in sight beyond the selection.
 constexpr size_t margin = 2;
 
 int lane_start(size_t lane, size_t lane_count, int width) {
-    const int count = static_cast<int>(lane_count);
+    const int count = std::max(static_cast<int>(lane_count), 1);
     const int room = width - gutter;
-    const int last = std::min(std::max(room - last_lane_width, room / 3), room * (count - 1) / count);
+    const int for_labels = std::min(label_width * (count - 1), room * 2 / 5);
+    const int last = std::min(std::max(room - last_lane_width, for_labels), room * (count - 1) / count);
     return gutter + (count == 1 ? 0 : last * static_cast<int>(lane) / (count - 1));
 }
 
@@ -102,6 +104,9 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
         return lane_start(lane, lane_count, area.width) - shift_;
     };
 
+    const int room = area.width - start_of(std::max<size_t>(lane_count, 1) - 1) - least_text_width;
+    const int step = room >= 2 * static_cast<int>(outline.deepest()) ? 2 : 1;
+
     page_ = static_cast<size_t>(std::max(area.height - 1, 1));
     if (layout_ == 0) {
         selected_line_ = page_ / 2;
@@ -111,7 +116,7 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
     for (size_t lane = 0; lane < lane_count; ++lane) {
         const ContextId context = outline.lanes()[lane];
         std::string label = outline.view()->trace().label(context);
-        if (lane + 1 < lane_count && width_of(label) >= start_of(lane + 1) - start_of(lane)) {
+        if (lane_count > 1 && start_of(1) - start_of(0) < label_width) {
             label = std::to_string(index_of(context) + 1);
         }
         screen.put(area, 0, start_of(lane),
@@ -128,7 +133,7 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
         const bool is_reversed = is_selected && has_focus;
 
         const int lane = start_of(line.lane);
-        const int indent = std::min(static_cast<int>(line.row.depth) * (area.width < 110 ? 1 : 2),
+        const int indent = std::min(static_cast<int>(line.row.depth) * step,
                                     std::max(area.width - lane - least_text_width, 0));
         Text text = text_of(screen, line);
         for (Span& span : text) {
