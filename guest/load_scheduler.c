@@ -39,8 +39,8 @@ static int fail(const char *action)
 }
 
 /*
- * The kernel hands boot arguments that it does not know to init, as variables. libbpf 1.1 has no way
- * to set a member of the operations, so the file's own bytes are changed.
+ * The kernel hands boot arguments that it does not know to init, as variables. libbpf 1.1 has no
+ * way to set a member of the operations, so the file's own bytes are changed.
  */
 static void set_watchdog(char *file, size_t size)
 {

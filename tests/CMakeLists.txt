@@ -11,6 +11,13 @@ function(baton_command_tests file label)
         ENVIRONMENT "BATON=$<TARGET_FILE:baton>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests")
 endfunction()
 
+# baton_browser_tests(LABEL [PROPERTIES ...]): those in web/tests/. `./dev test` installs their tools.
+function(baton_browser_tests label)
+    add_test(NAME ${label}.browser COMMAND node ${PROJECT_SOURCE_DIR}/web/tests/${label}.test.js)
+    set_tests_properties(${label}.browser PROPERTIES LABELS ${label} TIMEOUT 1500 ${ARGN}
+        ENVIRONMENT "BATON=$<TARGET_FILE:baton>")
+endfunction()
+
 add_subdirectory(unit)
 add_subdirectory(kernel)
 add_subdirectory(programs)

@@ -37,7 +37,8 @@ def wait_for(condition, seconds=300):
 
 def children_of(pid, name):
     found = []
-    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+    lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+    for child in " ".join(lists).split():
         try:
             if Path(f"/proc/{child}/comm").read_text().startswith(name):
                 found.append(int(child))

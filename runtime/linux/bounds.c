@@ -159,8 +159,8 @@ void baton_bound_run(void)
 		return;
 	}
 
-	if (rest == REST_NONE ||
-	    (rest == REST_ALL ? baton_has_work_left(false) : sched_clock() - seen.since_ns < SPIN_NS))
+	if (rest == REST_NONE || (rest == REST_ALL ? baton_has_work_left(false)
+						   : sched_clock() - seen.since_ns < SPIN_NS))
 		return;
 
 	if (is_to_be_cut())

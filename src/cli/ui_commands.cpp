@@ -71,10 +71,12 @@ CLI::App* add_ui_command(CLI::App& app, const char* name, const char* summary, U
     command->get_option("TEST")->description(
         "A program, a test case, or a saved .run file. A program's arguments follow --");
 
-    command->add_option("--schedule", options.schedule, "The order to begin with")->type_name("FILE");
+    command->add_option("--schedule", options.schedule, "The order to begin with")
+        ->type_name("FILE");
     command->add_flag("--any-test", options.test.any_test, "Take a schedule of another test");
     command->add_flag("--keep-going", options.keep_going, "Let a search go on after a failure");
-    command->add_option("--out", options.bench.folder, "For schedules and runs (default: baton-out)")
+    command
+        ->add_option("--out", options.bench.folder, "For schedules and runs (default: baton-out)")
         ->type_name("DIR");
     add_source_option(*command, options.bench.source);
     return command;

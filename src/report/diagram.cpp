@@ -54,7 +54,8 @@ private:
     void add_record(RecordIndex index) {
         const Record& record = trace_[index];
         if (record.kind == BATON_WOKEN) {
-            add_below(ContextId{static_cast<uint16_t>(record.value)}, {narrator_.describe_waking(index)});
+            add_below(ContextId{static_cast<uint16_t>(record.value)},
+                      {narrator_.describe_waking(index)});
         } else if (const Wait* wait = wait_at(narrator_.waits(), index)) {
             add(index, narrator_.describe_wait(*wait, held_by(record)));
         } else if (record.kind == BATON_ARRIVE) {

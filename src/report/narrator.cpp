@@ -57,8 +57,7 @@ std::string Narrator::describe_action(RecordIndex point) {
     if (kind == BATON_BEGIN) {
         return "begin";
     }
-    if (kind == BATON_LOCK || kind == BATON_UNLOCK || kind == BATON_WAIT ||
-        kind == BATON_NOTIFY) {
+    if (kind == BATON_LOCK || kind == BATON_UNLOCK || kind == BATON_WAIT || kind == BATON_NOTIFY) {
         const std::string object = record.address == BATON_DESCRIPTORS ? " a descriptor"
                                    : record.address == 0 ? ""
                                                          : " " + object_name(record.address);
@@ -124,8 +123,8 @@ Phrases Narrator::describe_wait(const Wait& wait, Locks held) {
 
     const std::string object =
         start.address == BATON_DESCRIPTORS ? "a descriptor" : object_name(start.address);
-    const bool is_final = wait.woken == no_record && trace_.run().failure &&
-                          trace_.run().failure->kind == "deadlock";
+    const bool is_final =
+        wait.woken == no_record && trace_.run().failure && trace_.run().failure->kind == "deadlock";
     return {"(waits on " + object + (is_final ? " for ever)" : ")"), describe_locks(held)};
 }
 
@@ -183,11 +182,10 @@ bool is_address(uint64_t value) {
 std::string describe_number(uint64_t value, uint32_t size) {
     constexpr int64_t largest_decimal = 999999;
 
-        const int64_t number =
-            size == sizeof(int32_t) ? static_cast<int32_t>(value) : static_cast<int64_t>(value);
-        return number >= -largest_decimal && number <= largest_decimal
-                   ? std::to_string(number)
-                   : fmt::format("{:#x}", value);
+    const int64_t number =
+        size == sizeof(int32_t) ? static_cast<int32_t>(value) : static_cast<int64_t>(value);
+    return number >= -largest_decimal && number <= largest_decimal ? std::to_string(number)
+                                                                   : fmt::format("{:#x}", value);
 }
 
 std::optional<uint64_t> value_written(const Trace& trace, RecordIndex write, size_t reach) {

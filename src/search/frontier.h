@@ -54,7 +54,8 @@ private:
         /// Whether it was added, and not only claimed.
         bool is_needed = false;
         uint8_t tries = 0;
-        /// Where it counts as open. The same plan can count differently in runs that differ by chance.
+        /// Where it counts as open. The same plan can count differently in runs that differ by
+        /// chance.
         uint16_t preemptions = 0;
     };
 

@@ -120,7 +120,8 @@ Resolver::Resolver(Schedule schedule) : schedule_(std::move(schedule)) {
 void Resolver::take_as_found(std::span<const PointHash> hashes) {
     for (size_t index = 0; index < hashes.size(); ++index) {
         const bool is_switch = index < switches_.size();
-        (is_switch ? switches_[index] : constrained_.at(index - switches_.size())).hash = hashes[index];
+        (is_switch ? switches_[index] : constrained_.at(index - switches_.size())).hash =
+            hashes[index];
     }
     unqueued_.clear();
 }

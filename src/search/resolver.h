@@ -35,8 +35,8 @@ class Resolver final : public Strategy {
 public:
     explicit Resolver(Schedule schedule);
 
-    /// For a schedule whose points were all taken from a run of this very target, which then needs no
-    /// further run: their hashes, for each switch and then for both ends of each constraint.
+    /// For a schedule whose points were all taken from a run of this very target, which then needs
+    /// no further run: their hashes, for each switch and then for both ends of each constraint.
     void take_as_found(std::span<const PointHash> hashes);
 
     std::optional<Plan> next() override;

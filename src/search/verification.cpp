@@ -65,9 +65,10 @@ private:
             return {{Ordering::Stale, "control was lost"}};
         }
         if (trace_.run().losses.put_off_switches > 0) {
-            return {{Ordering::Stale,
-                     fmt::format("\"{}\" is no place where a task can yield, so the stop came later",
-                                 to_string(calls().name_of(first_put_off())))}};
+            return {
+                {Ordering::Stale,
+                 fmt::format("\"{}\" is no place where a task can yield, so the stop came later",
+                             to_string(calls().name_of(first_put_off())))}};
         }
         return std::nullopt;
     }

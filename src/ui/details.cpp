@@ -59,14 +59,17 @@ Facts facts_of_point(const RunView& view, RecordIndex point) {
 
     std::vector<std::string> locks;
     for (const LockSets::Held& lock : view.locks_at(point)) {
-        locks.push_back(view.narrator().object_name(lock.address) + (lock.shared ? " (shared)" : ""));
+        locks.push_back(view.narrator().object_name(lock.address) +
+                        (lock.shared ? " (shared)" : ""));
     }
-    facts.emplace_back("holds", locks.empty() ? "no lock" : fmt::format("{}", fmt::join(locks, ", ")));
+    facts.emplace_back("holds",
+                       locks.empty() ? "no lock" : fmt::format("{}", fmt::join(locks, ", ")));
 
     if (const CommunicationPoint* shared = view.communication_at(point)) {
         facts.emplace_back(
-            "sharing", std::string(to_string(shared->protection)) +
-                           (shared->lock == 0 ? "" : " " + view.narrator().object_name(shared->lock)));
+            "sharing",
+            std::string(to_string(shared->protection)) +
+                (shared->lock == 0 ? "" : " " + view.narrator().object_name(shared->lock)));
     }
     if (!is_admissible(record)) {
         facts.emplace_back("limit", "a task cannot yield here");
@@ -96,8 +99,8 @@ std::vector<Details::Frame> stack_of(const RunView& view, const Row& row) {
 std::vector<Details::Conflict> nearest_conflicts(const Outline& outline) {
     const RunView& view = *outline.view();
     const std::span<const RecordIndex> all = outline.conflicts();
-    const auto before = static_cast<size_t>(
-        std::ranges::lower_bound(all, outline.selected_point()) - all.begin());
+    const auto before =
+        static_cast<size_t>(std::ranges::lower_bound(all, outline.selected_point()) - all.begin());
 
     std::vector<Details::Conflict> conflicts;
     for (const RecordIndex record : all.subspan(before - std::min(before, most_conflicts / 2)) |
@@ -107,7 +110,7 @@ std::vector<Details::Conflict> nearest_conflicts(const Outline& outline) {
         conflicts.push_back({record, context, view.trace().label(context),
                              one_line(view.narrator().describe_action(record) +
                                       (function.empty() ? "" : " in " + function)),
-                             one_line(view.calls().location_of(record))});
+                             location_of(view, {.kind = RowKind::Point, .record = record})});
     }
     return conflicts;
 }

@@ -83,8 +83,8 @@ std::string plain_words_of(const RunView& view, const Row& row) {
 
     switch (row.kind) {
     case RowKind::Call:
-        return to_string(Call{view.calls().node(row.call).step->name,
-                              view.calls().node(row.call).count});
+        return to_string(
+            Call{view.calls().node(row.call).step->name, view.calls().node(row.call).count});
     case RowKind::Point:
         return view.narrator().describe_action(row.record);
     case RowKind::Allocation:

@@ -118,7 +118,8 @@ void Outline::apply_folds() {
 }
 
 size_t Outline::place_near(RecordIndex record) const {
-    const auto found = std::ranges::lower_bound(shown_, row_of(record).value_or(first_row_from(record)));
+    const auto found =
+        std::ranges::lower_bound(shown_, row_of(record).value_or(first_row_from(record)));
     return std::min(static_cast<size_t>(found - shown_.begin()), size() - 1);
 }
 

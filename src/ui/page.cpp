@@ -99,7 +99,8 @@ std::string report_page(Workbench& bench) {
 
     json state = state_json(bench);
     state["history"] = json::array({state["pane"]["result"]});
-    state.update({{"live", false}, {"activity", ""}, {"other", nullptr}, {"search", json::array()}});
+    state.update(
+        {{"live", false}, {"activity", ""}, {"other", nullptr}, {"search", json::array()}});
     state["order"].update({{"picked", ""}, {"unsaved", false}, {"canUndo", false}, {"path", ""}});
     state["message"] = {{"error", false},
                         {"text", count == outline.size()
@@ -120,7 +121,8 @@ std::string report_page(Workbench& bench) {
         outline.select(place);
         report["selections"].push_back(selection_json(outline));
         if (const SourcePane pane = source_pane_of(outline); !pane.file.empty()) {
-            add_excerpt(report["sources"], pane, bench.sources().lines_of(*outline.view(), pane.file));
+            add_excerpt(report["sources"], pane,
+                        bench.sources().lines_of(*outline.view(), pane.file));
         }
     }
 

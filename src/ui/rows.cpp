@@ -21,8 +21,9 @@ public:
         auto next_shared = view_.communication().begin();
 
         for (const Turn& turn : view_.turns()) {
-            if (waits_[index_of(turn.context)] && (trace_[turn.last].kind == BATON_HAND_OVER ||
-                trace_.next_point(turn.context, turn.begin) != no_record)) {
+            if (waits_[index_of(turn.context)] &&
+                (trace_[turn.last].kind == BATON_HAND_OVER ||
+                 trace_.next_point(turn.context, turn.begin) != no_record)) {
                 add(RowKind::Resumption, turn.begin);
             }
             waits_[index_of(turn.context)] =

@@ -51,7 +51,8 @@ RunView::RunView(SavedRun saved)
 
         // A wait is drawn at its hand-over.
         if (trace_[failure_after_].kind == BATON_BLOCK) {
-            failure_after_ = std::ranges::lower_bound(turns_, failure_after_, {}, &Turn::last)->last;
+            failure_after_ =
+                std::ranges::lower_bound(turns_, failure_after_, {}, &Turn::last)->last;
         }
     }
 }
@@ -117,7 +118,8 @@ RecordIndex RunView::arrival_of(RecordIndex hand_over) const {
 
 RecordIndex RunView::stand_in(RecordIndex record) const {
     RecordIndex point = record;
-    while (point != no_record && is_point(trace_[point]) && has_flag(trace_[point], BATON_INSIDE_LOCK)) {
+    while (point != no_record && is_point(trace_[point]) &&
+           has_flag(trace_[point], BATON_INSIDE_LOCK)) {
         point = trace_.previous_point(context_of(trace_[record]), point);
     }
     return point != no_record && calls_.place_of(record) == nullptr ? point : record;

@@ -72,7 +72,8 @@ public:
     /// The BATON_ARRIVE at which a hand-over stopped its context, or no_record.
     RecordIndex arrival_of(RecordIndex hand_over) const;
 
-    /// The record itself, or the call of a lock for an access inside it that has no place of its own.
+    /// The record itself, or the call of a lock for an access inside it that has no place of its
+    /// own.
     RecordIndex stand_in(RecordIndex record) const;
 
     /// The call that a record is shown in.

@@ -14,7 +14,8 @@ struct SourceLines {
 };
 
 /// Reads the files that a run's debug information names, and no others. A saved run may come from
-/// anyone, so the path that it gives is believed only if the file there has the digest that it gives.
+/// anyone, so the path that it gives is believed only if the file there has the digest that it
+/// gives.
 class SourceShelf {
 public:
     /// `tree` is where the user says that the source is now, and may be empty.

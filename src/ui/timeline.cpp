@@ -22,8 +22,8 @@ void add_stretches(Timeline& timeline, const Outline& outline) {
     const auto begin = [&](ContextId context, size_t place, Standing standing) {
         std::optional<size_t>& last = latest[lane_of(outline, context)];
         Timeline::Stretch* before = last ? &timeline.stretches[*last] : nullptr;
-        if (before != nullptr && (before->standing == standing ||
-                                  (place - before->begin < finest && standing != Standing::Absent))) {
+        if (before != nullptr && (before->standing == standing || (place - before->begin < finest &&
+                                                                   standing != Standing::Absent))) {
             before->standing = standing;
             return;
         }

@@ -13,8 +13,8 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::array row_kinds = {"call", "point", "allocation", "hand-over", "resumption",
-                                  "failure"};
+constexpr std::array row_kinds = {"call",      "point",      "allocation",
+                                  "hand-over", "resumption", "failure"};
 constexpr std::array tones = {"plain", "read", "write", "free", "sync"};
 constexpr std::array standings = {"absent", "running", "ready", "held", "blocked"};
 constexpr std::array differences = {"none", "value", "only-here"};

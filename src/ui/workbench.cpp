@@ -85,7 +85,8 @@ Workbench::Workbench(LiveTest test, Schedule schedule, const WorkbenchOptions& o
 
 Workbench::Workbench(const fs::path& run, const WorkbenchOptions& options)
     : options_(options), sources_(options.source) {
-    Result result = {.origin = run.string(), .view = std::make_shared<const RunView>(read_run(run))};
+    Result result = {.origin = run.string(),
+                     .view = std::make_shared<const RunView>(read_run(run))};
     test_ = one_line(result.view->test());
     result.warnings = describe_limits(result.view->run().losses, result.view->run().notes);
     result.schedule.test = result.view->test();

@@ -45,7 +45,8 @@ struct WorkbenchOptions {
 class Workbench {
 public:
     /// Makes the first run, telling `progress` of it. It throws if there is none to be had.
-    Workbench(LiveTest test, Schedule schedule, const WorkbenchOptions& options, Progress& progress);
+    Workbench(LiveTest test, Schedule schedule, const WorkbenchOptions& options,
+              Progress& progress);
 
     /// Opens a saved run, and the schedule beside it if there is one.
     Workbench(const fs::path& run, const WorkbenchOptions& options);

@@ -85,7 +85,8 @@ std::string Workbench::order_summary() const {
 
     std::vector<std::string> parts;
     for (const Ordering ordering : {Ordering::Forced, Ordering::Prevented, Ordering::Stale}) {
-        if (const auto count = std::ranges::count(shown_.items, ordering, &OrderingResult::ordering)) {
+        if (const auto count =
+                std::ranges::count(shown_.items, ordering, &OrderingResult::ordering)) {
             parts.push_back(fmt::format("{} {}", count, to_string(ordering)));
         }
     }
@@ -103,7 +104,8 @@ std::string Workbench::order_start() const {
     const std::string first =
         schedule.first == ContextId{} ? "" : schedule.label(schedule.first) + " starts. ";
     return std::string(trim(
-        first + (labels.empty() ? "" : fmt::format("A free baton goes to {}.", fmt::join(labels, ", ")))));
+        first +
+        (labels.empty() ? "" : fmt::format("A free baton goes to {}.", fmt::join(labels, ", ")))));
 }
 
 std::string Workbench::picked() const {

@@ -14,7 +14,7 @@ export const baton = process.env.BATON ?? join(root, "build/baton");
 export const kernel = process.env.BATON_TEST_KERNEL ?? "default";
 
 /** A first run may have to boot a kernel, on a busy machine. */
-const patience = Number(process.env.BATON_PATIENCE_MS ?? 300_000);
+const patience = 1000 * Number(process.env.BATON_TEST_PATIENCE ?? 300);
 
 export function launchBrowser() {
   const found = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();

@@ -129,8 +129,10 @@ bool carry_out(Workbench& bench, const json& request) {
 
     bench.attempt([&] {
         if (name == "save") {
-            is_done = bench.save(request.at("path").get<std::string>(), request.value("replace", false));
-        } else if (!move_about(bench, name, request) && !change_rows(bench.outline(), name, request) &&
+            is_done =
+                bench.save(request.at("path").get<std::string>(), request.value("replace", false));
+        } else if (!move_about(bench, name, request) &&
+                   !change_rows(bench.outline(), name, request) &&
                    !change_order(bench, name, request) && !change_runs(bench, name, request)) {
             throw std::invalid_argument("there is no request " + name);
         }

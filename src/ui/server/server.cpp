@@ -160,8 +160,10 @@ private:
 
             try {
                 std::unique_lock lock(mutex_);
-                // The library would compress "application/json", which takes longer than sending it.
-                response.set_content(dump(answer(request, lock)), "application/json; charset=utf-8");
+                // The library would compress "application/json", which takes longer than sending
+                // it.
+                response.set_content(dump(answer(request, lock)),
+                                     "application/json; charset=utf-8");
             } catch (const json::exception& problem) {
                 refuse(response, 400, one_line(problem.what()));
             } catch (const std::invalid_argument& problem) {
@@ -179,7 +181,8 @@ private:
 
         http_.Get("/api/state", answering([this](const Request& request, auto& lock) {
                       const size_t known = number_in(request, "after");
-                      has_changed_.wait_for(lock, 10s, [&] { return version_ > known || is_ending_; });
+                      has_changed_.wait_for(lock, 10s,
+                                            [&] { return version_ > known || is_ending_; });
                       return state();
                   }));
         http_.Post("/api/request", answering([this](const Request& request, auto&) {
@@ -189,7 +192,8 @@ private:
                    }));
 
         http_.Get("/api/rows", answering([this](const Request& request, auto&) {
-                      return rows_json(bench_, request.has_param("other"), number_in(request, "first"),
+                      return rows_json(bench_, request.has_param("other"),
+                                       number_in(request, "first"),
                                        std::min(number_in(request, "count"), most_rows_at_once));
                   }));
         http_.Get("/api/timeline", answering([this](const Request& request, auto&) {

@@ -6,6 +6,7 @@ namespace baton::ui {
 
 /// Serves the web page on the loopback interface until a signal comes. Port 0 takes a free one.
 /// `announce` gets the page's address, which has the token in it.
-void serve(Workbench& bench, uint16_t port, const std::function<void(const std::string&)>& announce);
+void serve(Workbench& bench, uint16_t port,
+           const std::function<void(const std::string&)>& announce);
 
 } // namespace baton::ui

@@ -94,12 +94,15 @@ void Layout::draw_title(const Area& whole) {
         {summary.empty() ? "" : "  order: ", dim},
         {summary, order}};
 
-    screen_.put(whole, 0, 0,
-                {{bench_.test(), bold},
-                 {fmt::format("  run {}  ", shown.number), dim},
-                 {fmt::format("{}  ", verdict), style_of_verdict(verdict)},
-                 {headline_of(shown)}});
-    screen_.put(whole, 0, whole.width - width_of(right), right);
+    const int end = screen_.put(whole, 0, 0,
+                                {{bench_.test(), bold},
+                                 {fmt::format("  run {}  ", shown.number), dim},
+                                 {fmt::format("{}  ", verdict), style_of_verdict(verdict)},
+                                 {headline_of(shown)}});
+
+    const int start = whole.width - width_of(right);
+    screen_.put(whole, 0, start - 1, {{end > start ? screen_.glyph("…", ">") : "", dim}});
+    screen_.put(whole, 0, start, right);
 }
 
 void Layout::draw_tabs(const Area& area) {
@@ -182,11 +185,11 @@ std::vector<Text> Layout::message_lines(int width) const {
     }
 
     const Outline& outline = bench_.outline();
-    const std::string place = fmt::format("{}, {} of {}", outline.filter().label(),
-                                          std::min(outline.selected() + 1, outline.size()),
-                                          outline.size());
-    const std::string keys = fmt::format("Enter pick  c conflict  {}? help",
-                                         bench_.is_live() ? "r run  " : "");
+    const std::string place =
+        fmt::format("{}, {} of {}", outline.filter().label(),
+                    std::min(outline.selected() + 1, outline.size()), outline.size());
+    const std::string keys =
+        fmt::format("Enter pick  c conflict  {}? help", bench_.is_live() ? "r run  " : "");
     const int gap = std::max(width - width_of(place) - width_of(keys), 2);
     return {{{place + repeated(" ", gap) + keys, dim}}};
 }

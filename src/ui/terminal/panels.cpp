@@ -81,10 +81,11 @@ PanelContents details_panel(Workbench& bench, int width) {
 
     word = "stack";
     for (const Details::Frame& frame : details.stack) {
-        contents.lines.push_back({{label(std::exchange(word, "")),
-                                   {frame.function},
-                                   {(frame.is_inlined ? " (inlined)  " : "  ") + frame.location, dim}},
-                                  revealing_call(bench, frame.call)});
+        contents.lines.push_back(
+            {{label(std::exchange(word, "")),
+              {frame.function},
+              {(frame.is_inlined ? " (inlined)  " : "  ") + frame.location, dim}},
+             revealing_call(bench, frame.call)});
     }
     if (!details.facts.empty() && details.facts.back().first == "name") {
         add_fact("name", details.facts.back().second);
@@ -162,7 +163,8 @@ PanelContents order_panel(Workbench& bench, int width) {
         add_end({{fmt::format("{:>2} ", index + 1), bold}, status}, item.first, index);
         add_end({{fmt::format("{:>12} ", item.link), dim}}, item.then, index);
         for (const std::string& line : wrap(item.reason, width - 13)) {
-            contents.lines.push_back({{{std::string(13, ' ') + line, {status.style.colour}}}, {}, index});
+            contents.lines.push_back(
+                {{{std::string(13, ' ') + line, {status.style.colour}}}, {}, index});
         }
     }
     return contents;
@@ -211,11 +213,12 @@ PanelContents runs_panel(Workbench& bench, int width) {
         };
 
         contents.home = is_shown ? contents.lines.size() : contents.home;
-        contents.lines.push_back({{{fmt::format("{}{:>3} ", is_shown ? '*' : ' ', result.number), bold},
-                                   {fmt::format("{:<5} ", verdict), style_of_verdict(verdict)},
-                                   {headline_of(result), {.bold = is_shown}},
-                                   {"  " + result.origin, dim}},
-                                  open});
+        contents.lines.push_back(
+            {{{fmt::format("{}{:>3} ", is_shown ? '*' : ' ', result.number), bold},
+              {fmt::format("{:<5} ", verdict), style_of_verdict(verdict)},
+              {headline_of(result), {.bold = is_shown}},
+              {"  " + result.origin, dim}},
+             open});
     }
 
     for (const std::string& sentence : bench.search_summary()) {
@@ -289,8 +292,8 @@ PanelContents help_contents() {
         {"", "", "1-7", "show one"},
         {"q", "quit", "Tab", "go into it; Enter follows a line"},
         {"", "", "z", "give it the whole screen"},
-        {"", "A line beside the rows: single if ready, double if held back, dotted if blocked.",
-         "", ""},
+        {"", "A line beside the rows: single if ready, double if held back, dotted if blocked.", "",
+         ""},
     }};
 
     PanelContents contents;
@@ -299,10 +302,8 @@ PanelContents help_contents() {
             return Span{fmt::format("{:<6}", name),
                         meaning.empty() ? bold : Style{.colour = Colour::Cyan}};
         };
-        contents.lines.push_back({{key(left_key, left),
-                                   {fmt::format("{:<33}", left)},
-                                   key(right_key, right),
-                                   {right}}});
+        contents.lines.push_back(
+            {{key(left_key, left), {fmt::format("{:<33}", left)}, key(right_key, right), {right}}});
     }
     contents.lines.back().text.erase(contents.lines.back().text.begin());
     return contents;

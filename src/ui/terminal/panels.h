@@ -18,7 +18,7 @@ enum class Panel : uint8_t {
 };
 
 inline constexpr std::array panel_names = {"Details", "Source", "Order",  "Output",
-                                    "Report",  "Runs",   "Diagram"};
+                                           "Report",  "Runs",   "Diagram"};
 
 struct PanelLine {
     Text text;

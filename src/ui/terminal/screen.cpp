@@ -25,8 +25,8 @@ namespace {
 constexpr std::array fatal_signals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGQUIT};
 
 /// In the order of Colour.
-constexpr std::array<short, 7> curses_colours = {-1,         COLOR_RED,     COLOR_GREEN, COLOR_YELLOW,
-                                                 COLOR_BLUE, COLOR_MAGENTA, COLOR_CYAN};
+constexpr std::array<short, 7> curses_colours = {
+    -1, COLOR_RED, COLOR_GREEN, COLOR_YELLOW, COLOR_BLUE, COLOR_MAGENTA, COLOR_CYAN};
 
 /// The usual blue of a terminal cannot be read on black.
 constexpr short lighter_blue = 69;
@@ -44,7 +44,8 @@ void give_terminal_back(int number) {
 
 void guard_against_crashes() {
     std::string sequence;
-    for (const char* capability : {exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode}) {
+    for (const char* capability :
+         {exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode}) {
         sequence += capability == nullptr ? "" : capability;
     }
     sequence.copy(farewell.data(), farewell.size() - 1);

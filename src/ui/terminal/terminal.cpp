@@ -68,10 +68,12 @@ private:
         }
 
         const Result& result = bench_.history().back();
-        if (result.number > newest + 1 || result.error) {
+        if (result.number > newest + 1 || (result.number > newest && result.error)) {
             layout_.show_panel(Panel::Runs);
         } else if (result.number > newest && verdict_of(result) == "fail") {
             layout_.show_panel(Panel::Report);
+        } else if (result.number > newest && layout_.panel() == Panel::Report) {
+            layout_.show_panel(Panel::Order);
         }
         layout_.refill();
         return true;
@@ -95,8 +97,8 @@ private:
         }
 
         bench_.attempt([&] {
-            const bool is_known = arrange(key) || move_about(key) || filter(key) ||
-                                  change_order(key) || command(key);
+            const bool is_known =
+                arrange(key) || move_about(key) || filter(key) || change_order(key) || command(key);
             if (!is_known) {
                 bench_.say("Press ? for the keys.");
             }
@@ -183,7 +185,8 @@ private:
 
     bool move_about(Key key) {
         Outline& outline = bench_.outline();
-        const Direction direction = key == 'N' || key == 'C' ? Direction::Backwards : Direction::Forwards;
+        const Direction direction =
+            key == 'N' || key == 'C' ? Direction::Backwards : Direction::Forwards;
 
         if (const auto place = moved(key, outline.selected(), layout_.tree().page())) {
             outline.select(*place);
@@ -280,7 +283,8 @@ private:
         if (chosen != targets.end()) {
             bench_.switch_to(*chosen);
         } else if (answer) {
-            throw bad_input(fmt::format("\"{}\" is not the number of another context", *answer), "");
+            throw bad_input(fmt::format("\"{}\" is not the number of another context", *answer),
+                            "");
         }
     }
 

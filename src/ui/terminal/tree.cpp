@@ -21,7 +21,8 @@ int lane_start(size_t lane, size_t lane_count, int width) {
     const int count = std::max(static_cast<int>(lane_count), 1);
     const int room = width - gutter;
     const int for_labels = std::min(label_width * (count - 1), room * 2 / 5);
-    const int last = std::min(std::max(room - last_lane_width, for_labels), room * (count - 1) / count);
+    const int last =
+        std::min(std::max(room - last_lane_width, for_labels), room * (count - 1) / count);
     return gutter + (count == 1 ? 0 : last * static_cast<int>(lane) / (count - 1));
 }
 
@@ -140,8 +141,9 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
             span.style = is_reversed ? Style{.reversed = true} : span.style;
         }
 
-        screen.put(area, at, 0,
-                   {{std::string(static_cast<size_t>(area.width), ' '), {.reversed = is_reversed}}});
+        screen.put(
+            area, at, 0,
+            {{std::string(static_cast<size_t>(area.width), ' '), {.reversed = is_reversed}}});
         for (size_t other = 0; other < lane_count && !is_reversed; ++other) {
             screen.put(area, at, start_of(other),
                        {{guide_for(screen, line.standings[other]),
@@ -150,8 +152,10 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
 
         const int end = screen.put(area, at, lane + indent, text);
         const int location = area.width - width_of(line.location) - 1;
-        if (location > std::max(end, start_of(lane_count - 1)) + 1 && line.row.kind != RowKind::Call) {
-            screen.put(area, at, location, {{line.location, {.dim = true, .reversed = is_reversed}}});
+        if (location > std::max(end, start_of(lane_count - 1)) + 1 &&
+            line.row.kind != RowKind::Call) {
+            screen.put(area, at, location,
+                       {{line.location, {.dim = true, .reversed = is_reversed}}});
         }
         if (end > area.width) {
             screen.put(area, at, area.width - 1,

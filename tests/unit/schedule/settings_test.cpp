@@ -87,7 +87,9 @@ TEST(Settings, TheSampleOfAProgramOnAKernelOpensWhole) {
 }
 
 TEST(Settings, WrongValuesAreBadInput) {
-    for (const char* line : {"modules = \"loop\"", "disks = [64]", "devices = [\" \"]", "laps = 0", "max-syscalls = \"9\"", "executor = \"bpf\"", "target = \"vm\"", "points = 1"}) {
+    for (const char* line :
+         {"modules = \"loop\"", "disks = [64]", "devices = [\" \"]", "laps = 0",
+          "max-syscalls = \"9\"", "executor = \"bpf\"", "target = \"vm\"", "points = 1"}) {
         EXPECT_THROW(parse_schedule(std::string("format = 1\n") + line, "a.toml"), Error) << line;
     }
 }

@@ -1,0 +1,78 @@
+"""The terminal interface on real kernels."""
+
+import os
+import signal
+import unittest
+
+from harness import KERNEL, ROOT, children_of, is_alive, outputs, wait_for
+from terminal import TerminalTest
+
+FSTAT = [ROOT / "examples/kernel/fstat-vs-fchown.c", "--kernel", KERNEL]
+TIMERFD = ROOT / "bench/kernel-races/timerfd-cancel.c"
+SPECIMEN = [ROOT / "tests/kernel/cases/specimen.c", "--kernel", KERNEL]
+SPECIMEN += ["--module", ROOT / "tests/kernel/specimens"]
+
+
+class OnAKernel(TerminalTest):
+    def test_two_constraints_tear_the_owner_and_the_schedule_replays(self):
+        self.assertIn("run 1  pass  uid=0 gid=0", self.open(*FSTAT))
+        self.order("read inode->i_uid")
+        self.order("write inode->i_gid")
+        self.sees("Constraint 2 is added")
+
+        self.press("r")
+        screen = self.sees(r"run 2  pass  uid=0 gid=1 +order: 2 forced")
+        self.assertRegex(screen, r"(?m)^>.*read inode->i_gid = 1")
+
+        self.answer("w", "torn.toml")
+        self.sees("Saved torn.toml")
+        again = self.json("replay", *FSTAT, "--schedule", "torn.toml", "--repeat", 20)
+        self.assertEqual((outputs(again), again["ordering"]), ({"uid=0 gid=1"}, "forced"))
+
+    def test_a_panic_is_a_result(self):
+        self.open(TIMERFD, "--kernel", "races")
+        self.press("e")
+        self.sees(r"run 2  fail  list corruption in __timerfd")
+        self.press("5")
+        self.sees("list_del corruption")
+
+        self.press("D", "r")
+        self.sees(r"run \d+  pass")
+
+    def test_a_killed_vm_is_a_result(self):
+        self.open(*FSTAT)
+        [vm] = children_of(self.pid(), "qemu")
+        os.kill(vm, signal.SIGKILL)
+        wait_for(lambda: not is_alive(vm))
+
+        self.press("r")
+        self.sees(r"2 error +QEMU ended")
+        self.press("r")
+        self.sees(r"run 3  pass  uid=0 gid=0")
+
+        [vm] = children_of(self.pid(), "qemu")
+        self.press("q")
+        self.sees("status 0\nrestored")
+        self.assertFalse(is_alive(vm))
+
+    def test_a_switch_lets_deferred_work_in(self):
+        test = [*SPECIMEN, "--cflag=-DSPECIMEN=time_out"]
+        self.open(*test)
+        self.find("complete_with_flags")
+        self.find("lock x->wait.lock")
+        self.press("s")
+        self.sees(r"Switch to thread 1, thread 2, timer (\d),")
+
+        self.press(self.screen().split("timer ")[-1][0], "Enter", "r")
+        self.sees("run 2  fail  use-after-free in modem_reply")
+        self.press("!")
+        self.sees("^>.*<==")
+
+        self.answer("w", "late.toml")
+        self.sees("Saved late.toml")
+        again = self.json("replay", *test, "--schedule", "late.toml", status=1)
+        self.assertEqual(again["ordering"], "forced")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,61 @@
+"""Drives `baton tui` through a tmux server of the test's own."""
+
+import os
+import re
+import shlex
+import subprocess
+import time
+
+from harness import BATON, CommandTest, children_of, wait_for
+
+# A first run may have to boot a kernel, on a busy machine.
+PATIENCE = float(os.environ.get("BATON_TEST_PATIENCE", 300))
+
+
+class TerminalTest(CommandTest):
+    def tmux(self, *words):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", self.folder / "socket", *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    def open(self, *arguments, variables=(), size=(80, 24)):
+        """A shell says what Baton left behind: its status, and whether the modes are as before."""
+        baton = shlex.join(["env", "LC_ALL=C.UTF-8", *variables, BATON, "tui", *map(str, arguments)])
+        script = f"""ulimit -c 0; modes=$(stty -g); echo before; {baton}; echo "status $?"
+                     [ "$modes" = "$(stty -g)" ] && echo restored; exec sleep 1000"""
+
+        window = ["-x", size[0], "-y", size[1], "-c", self.folder]
+        self.tmux("new-session", "-d", *window, "sh", "-c", script)
+        self.addCleanup(self.tmux, "kill-server")
+        self.tmux("set", "-g", "set-clipboard", "on", ";", "set", "-s", "escape-time", "0")
+        return self.sees(r"7 Diagram|status \d")
+
+    def pid(self):
+        shell = int(self.tmux("display", "-p", "#{pane_pid}"))
+        return wait_for(lambda: children_of(shell, "baton"))[0]
+
+    def screen(self, *options):
+        return self.tmux("capture-pane", "-p", *options)
+
+    def sees(self, pattern):
+        deadline = time.monotonic() + PATIENCE
+        while not re.search(pattern, screen := self.screen(), re.MULTILINE):
+            self.assertLess(time.monotonic(), deadline, f"no {pattern!r} in:\n{screen}")
+            time.sleep(0.02)
+        return screen
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def answer(self, key, text):
+        self.press(key, "C-u")
+        self.press("-l", text)
+        self.press("Enter")
+
+    def find(self, text):
+        self.answer("/", text)
+        return self.sees(f"^>.*{re.escape(text)}")
+
+    def order(self, text):
+        """Makes the access with this text come before the next that it conflicts with."""
+        self.find(text)
+        self.press("Enter", "c", "Enter")

@@ -1,0 +1,156 @@
+// The web interface on programs and saved runs, and the report that `baton show` writes.
+
+import assert from "node:assert/strict";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { Desk, launchBrowser, root } from "./harness.js";
+
+const lostUpdate = join(root, "examples/programs/lost-update.c");
+const browser = await launchBrowser();
+after(() => browser.close());
+
+test("an order is made with the mouse, and two runs are compared", async (context) => {
+  const desk = new Desk(context, browser);
+  const page = await desk.open(lostUpdate);
+  const rows = (text) => page.locator(".row", { hasText: text });
+
+  await rows(/write\s*account/).first().dblclick();
+  await desk.sees(".row.conflicts", /read\s*account/);
+  await rows(/read\s*account->balance\s*= 150/).click();
+  await page.getByRole("button", { name: "Then this" }).click();
+  await page.getByRole("button", { name: "Swap item 1" }).click();
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await desk.sees(".caption", /Run 2\s*fail/);
+  await desk.sees(".row.hand-over", "is held back before write account->balance");
+
+  await page.getByRole("button", { name: "Compare with run 1" }).click();
+  await desk.sees("[aria-label='Other run'] .row[aria-selected=true].other-value", "= 150");
+  assert.ok((await page.locator(".pane:first-child .arrow.unprotected").count()) > 0);
+
+  await page.getByRole("button", { name: "Delete item 1" }).click();
+  await desk.sees(".order", "Pick an access");
+  assert.deepEqual(desk.complaints, []);
+  assert.deepEqual(new Set(desk.requests.map((one) => new URL(one).origin)), new Set([new URL(page.url()).origin]));
+});
+
+test("the source has values, executed lines and links into callees", async (context) => {
+  const desk = new Desk(context, browser);
+  const page = await desk.open(lostUpdate);
+
+  await desk.find("teller");
+  await desk.sees(".line.executed", "deposit(account, 50);");
+  await page.getByRole("button", { name: "→ deposit" }).click();
+  await desk.selected("deposit");
+  await page.getByRole("button", { name: /^read account->balance = 1/ }).click();
+  await desk.selected(/read\s*account->balance/);
+  assert.equal(await page.locator(".line.executed").count(), 2);
+});
+
+test("filters, folds and dialogs work from the keyboard", async (context) => {
+  const desk = new Desk(context, browser);
+  const page = await desk.open(lostUpdate);
+
+  await desk.press("o");
+  await desk.sees("footer", "savings, row");
+  await desk.sees(".row", "savings.balance");
+  await desk.press("-");
+  await desk.sees(".row[aria-expanded=false]", "teller");
+  assert.equal(await page.locator(".row.point").count(), 0);
+
+  await desk.find("write account->balance");
+  await desk.press("s");
+  await desk.sees("dialog", "switch to");
+  await desk.press("Tab", "Enter");
+  await desk.sees(".item", "switch to");
+
+  await desk.press("a");
+  await page.keyboard.type("nowhere\n");
+  await desk.sees("footer", "is no address range");
+  await desk.press("?");
+  await desk.sees("dialog", "pick an access");
+});
+
+test("light and dark", async (context) => {
+  const desk = new Desk(context, browser);
+  const page = await desk.visit(await desk.serve(lostUpdate), { colorScheme: "dark" });
+  const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
+
+  assert.ok((await red()) < 64);
+  await desk.press("T");
+  assert.ok((await red()) > 192);
+});
+
+test("a search's failure opens, and is copied and saved", async (context) => {
+  const desk = new Desk(context, browser);
+  const page = await desk.visit(await desk.serve(lostUpdate), { permissions: ["clipboard-read", "clipboard-write"] });
+
+  await desk.press("e");
+  await desk.sees(".report", "savings.balance == 200");
+  await desk.press("y");
+  await desk.sees("footer", "on the clipboard");
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /\*\*\* assert/);
+
+  writeFileSync(join(desk.folder, "mine.run"), "mine");
+  await desk.save("mine.run");
+  await desk.sees("dialog", "Replace mine.run?");
+  await desk.press("Enter");
+  await desk.sees("footer", "Saved mine.run");
+  assert.match(desk.command("show", "mine.run").stdout, /\*\*\* assert/);
+
+  desk.server.kill();
+  await desk.sees("footer", "Baton does not answer");
+});
+
+test("any row of a large run can be reached, with few elements", async (context) => {
+  const desk = new Desk(context, browser);
+  const page = await desk.open(join(root, "bench/programs/million.c"), "--user", "--cflag=-DLAPS=51000",
+    "--max-records", "3000000", "--run-timeout", "200");
+
+  await desk.press("f", "G");
+  await desk.sees("footer", /everything, row ([\d,]{7}) of \1/);
+  await desk.selected("");
+  assert.ok((await page.locator(".row").count()) < 60);
+
+  await page.locator(".scroller").evaluate((scroller) => (scroller.scrollTop = 0));
+  await desk.sees("#row-0", "");
+});
+
+test("a report needs nothing else, and what a test prints stays text", async (context) => {
+  const desk = new Desk(context, browser);
+  const markup = "</script><img src=x onerror=alert(1)><!--";
+  writeFileSync(join(desk.folder, "<b>.c"), `
+    #include <pthread.h>
+    #include <stdio.h>
+    static int shared;
+    static void *other(void *x) { shared = 1; /* ${markup} */ return x; }
+    int main(void) {
+      pthread_t thread;
+      pthread_create(&thread, 0, other, 0);
+      printf("%d${markup}", shared);
+      return pthread_join(thread, 0);
+    }`);
+
+  desk.command("trace", "<b>.c", "--save", "a.run");
+  const file = join(desk.folder, "report.html");
+  writeFileSync(file, desk.command("show", "a.run", "--format", "html").stdout);
+  assert.ok(!existsSync(join(desk.folder, "baton-out")));
+
+  for (const address of [pathToFileURL(file).href, await desk.serve("a.run")]) {
+    const page = await desk.visit(address);
+    await desk.find("read shared");
+    await desk.press("c");
+    await desk.sees(".line.current", markup);
+    await desk.press("h", "h");
+    await desk.sees(".row[aria-expanded=false]", "other");
+    await desk.press("2");
+    await desk.sees(".text", `0${markup}`);
+
+    assert.equal(await page.locator("img, b").count(), 0);
+    assert.deepEqual(desk.complaints, []);
+    if (address.startsWith("file:")) {
+      assert.deepEqual(desk.requests, [address]);
+    }
+  }
+});
