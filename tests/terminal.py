@@ -13,8 +13,11 @@ PATIENCE = float(os.environ.get("BATON_TEST_PATIENCE", 300))
 
 
 class TerminalTest(CommandTest):
-    def tmux(self, *words):
-        command = ["tmux", "-u", "-f", "/dev/null", "-S", self.folder / "socket", *map(str, words)]
+    servers = 0
+
+    def tmux(self, *words, server=None):
+        socket = self.folder / f"socket-{server or self.servers}"
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", socket, *map(str, words)]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
     def open(self, *arguments, variables=(), size=(80, 24)):
@@ -24,8 +27,9 @@ class TerminalTest(CommandTest):
                      [ "$modes" = "$(stty -g)" ] && echo restored; exec sleep 1000"""
 
         window = ["-x", size[0], "-y", size[1], "-c", self.folder]
+        self.servers += 1
         self.tmux("new-session", "-d", *window, "sh", "-c", script)
-        self.addCleanup(self.tmux, "kill-server")
+        self.addCleanup(self.tmux, "kill-server", server=self.servers)
         self.tmux("set", "-g", "set-clipboard", "on", ";", "set", "-s", "escape-time", "0")
         return self.sees(r"7 Diagram|status \d")
 

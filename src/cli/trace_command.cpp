@@ -3,6 +3,7 @@
 #include "report/json.h"
 #include "report/run_file.h"
 #include "report/text.h"
+#include "schedule/schedule_file.h"
 #include "support/text.h"
 
 #include <CLI/CLI.hpp>
@@ -37,7 +38,12 @@ ExitStatus run_trace(TraceOptions options) {
     Replay result = {.order = verify_order(resolution, trace)};
     result.findings.add(resolution.plan, trace);
     if (!options.save.empty()) {
-        write_file(options.save, format_run(calls, fs::path(options.test.test).filename()));
+        Schedule followed = resolution.schedule;
+        followed.test = fs::path(options.test.test).filename();
+        followed.settings = target->account().complete(options.test.settings);
+
+        const std::string text = format_schedule(followed, fs::path(options.save).parent_path());
+        write_file(options.save, format_run(calls, followed.test, text));
     }
 
     const std::vector<ListedRecord> records = list_records(calls, options.list);

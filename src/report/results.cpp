@@ -54,7 +54,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
     const fs::path path = place_for(options.folder, stem, text, taken);
     result.run = fs::path(path).replace_extension(".run");
     write_file(path, text);
-    write_file(result.run, format_run(calls, schedule.test));
+    write_file(result.run, format_run(calls, schedule.test, text));
     if (options.schedule.empty()) {
         result.schedule = path;
     }

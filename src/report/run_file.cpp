@@ -174,11 +174,12 @@ Run run_from_json(const json& file) {
 
 } // namespace
 
-std::string format_run(const CallTree& calls, const std::string& test) {
+std::string format_run(const CallTree& calls, const std::string& test, std::string_view schedule) {
     const Run& run = calls.trace().run();
     json file = {{"kind", file_kind},
                  {"format", run_format},
                  {"test", binary(test)},
+                 {"schedule", binary(schedule)},
                  {"contexts", run.context_count},
                  {"records", binary(run.records.data(), run.records.size() * sizeof(Record))},
                  {"output", binary(run.output)},
@@ -223,7 +224,8 @@ SavedRun parse_run(std::string_view bytes, const std::string& origin) {
 
         return {text_of(file.at("test")), run_from_json(file),
                 std::make_unique<CodeMap>(symbols_from_json(file.at("symbols")),
-                                          rules_from_json(file.at("rules")))};
+                                          rules_from_json(file.at("rules"))),
+                text_of(file.value("schedule", binary("")))};
     } catch (const std::invalid_argument& problem) {
         throw refuse(problem.what());
     } catch (const json::exception&) {

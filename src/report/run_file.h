@@ -15,10 +15,13 @@ struct SavedRun {
     std::string test;
     Run run;
     std::unique_ptr<CodeMap> code;
+    /// The text of the schedule that it followed, with paths from the run's folder. May be empty.
+    std::string schedule;
 };
 
 /// The bytes of a run file: a CBOR map in one zstd frame.
-std::string format_run(const CallTree& calls, const std::string& test);
+std::string format_run(const CallTree& calls, const std::string& test,
+                       std::string_view schedule = {});
 
 /// Anything wrong is bad input that names `origin`.
 SavedRun parse_run(std::string_view bytes, const std::string& origin);

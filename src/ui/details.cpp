@@ -107,8 +107,10 @@ std::vector<Details::Conflict> nearest_conflicts(const Outline& outline) {
                                         std::views::take(most_conflicts)) {
         const ContextId context = context_of(view.trace()[record]);
         const std::string function = view.calls().function_of(record);
+        const uint32_t occurrence = view.calls().name_of(record).occurrence;
         conflicts.push_back({record, context, view.trace().label(context),
                              one_line(view.narrator().describe_action(record) +
+                                      (occurrence == 1 ? "" : fmt::format(" #{}", occurrence)) +
                                       (function.empty() ? "" : " in " + function)),
                              location_of(view, {.kind = RowKind::Point, .record = record})});
     }
@@ -181,10 +183,14 @@ std::vector<ReportLine> report_of(const RunView& view) {
     const Failure& failure = failure_of(view.run());
     const std::vector<RecordIndex> records =
         view.failure_after() == no_record ? std::vector<RecordIndex>() : records_in_report(view);
-    std::vector<ReportLine> report = {{one_line(failure.title), view.failure_after()}, {}};
+    std::vector<ReportLine> report = {{one_line(failure.title), view.failure_after()}};
 
     const std::string text = printable(failure.report);
     for (const std::string_view line : lines_of(text)) {
+        if (report.size() == 1 && line == report.front().text) {
+            continue;
+        }
+
         const auto named = std::ranges::find_if(records, [&](RecordIndex record) {
             return names_place(line, view.calls().place_of(view.stand_in(record)));
         });

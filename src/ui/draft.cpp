@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <set>
 
 namespace baton::ui {
 namespace {
@@ -107,18 +108,10 @@ void Draft::add_switch(const CallTree& calls, RecordIndex point, ContextId to) {
     std::erase_if(next.switches,
                   [&](const Switch& step) { return step.before == pick.name && !step.picks; });
 
-    // An earlier switch's point may itself come later, once its context goes on.
-    auto place = next.switches.begin();
-    for (RecordIndex index = 0; index < point && place != next.switches.end(); ++index) {
-        if (calls.trace()[index].kind == BATON_ARRIVE && calls.name_of(index) == place->before) {
-            ++place;
-        }
-    }
-
-    next.switches.insert(place, {.before = pick.name,
-                                 .to = to,
-                                 .location = pick.clues.location,
-                                 .statement = pick.clues.statement});
+    next.switches.push_back({.before = pick.name,
+                             .to = to,
+                             .location = pick.clues.location,
+                             .statement = pick.clues.statement});
     add_starts(next, pick.starts);
     add_starts(next, starts_of(calls, to));
     change_to(std::move(next));

@@ -23,7 +23,7 @@ public:
 
     void add_constraint(const Pick& first, const Pick& then);
 
-    /// `calls` is the run that the point is of. It tells which switches come before this one.
+    /// It goes last. Only a run can tell where it belongs.
     void add_switch(const CallTree& calls, RecordIndex point, ContextId to);
 
     void start_with(ContextId context);

@@ -12,7 +12,9 @@ Matcher::Matcher(const RunView& view, std::string_view text)
       minds_case_(std::ranges::any_of(text, [](unsigned char one) { return std::isupper(one); })) {}
 
 bool Matcher::is_in(const Row& row) const {
-    const std::string words = words_of(view_, row) + "\n" + location_of(view_, row);
+    const bool is_place = text_.find_first_of(".:/") != std::string::npos;
+    const std::string words =
+        words_of(view_, row) + "\n" + (is_place ? location_of(view_, row) : "");
     const auto is_same = [&](unsigned char one, unsigned char wanted) {
         return (minds_case_ ? one : std::tolower(one)) == wanted;
     };

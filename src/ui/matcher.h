@@ -6,8 +6,9 @@
 
 namespace baton::ui {
 
-/// Whether a row's words or its location have a text in them. Case counts only if the text has a
-/// capital. Rows of one place in the code are put into words only once.
+/// Whether a row has a text in its words or, if that looks like a file's name, its location. Case
+/// counts only if the text has a capital. Rows of one place in the code are put into words only
+/// once.
 class Matcher {
 public:
     Matcher(const RunView& view, std::string_view text);

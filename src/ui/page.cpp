@@ -91,6 +91,10 @@ std::string live_page() {
 std::string report_page(Workbench& bench) {
     Outline& outline = bench.outline();
     const Outline before = outline;
+
+    // The report is of the run, and so has the order that the run had.
+    const Draft draft = bench.draft();
+    bench.attempt([&] { bench.draft().refresh(bench.shown().schedule); });
     outline.unfold_all();
 
     const size_t count = std::min(outline.size(), most_rows);
@@ -127,6 +131,7 @@ std::string report_page(Workbench& bench) {
     }
 
     outline = before;
+    bench.attempt([&] { bench.draft() = draft; });
     return page_with("'none'", without_tags(dump(report)));
 }
 

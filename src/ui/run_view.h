@@ -53,6 +53,7 @@ public:
     RunView& operator=(const RunView&) = delete;
 
     const std::string& test() const { return saved_.test; }
+    const std::string& schedule_text() const { return saved_.schedule; }
     const Run& run() const { return saved_.run; }
     const Trace& trace() const { return trace_; }
     const CallTree& calls() const { return calls_; }

@@ -9,6 +9,35 @@
 #include <fmt/core.h>
 
 namespace baton::ui {
+namespace {
+
+/// The user says where to switch, and the run tells the rest of what a schedule says of switches:
+/// their order, and whether a wait that follows one is part of the failure.
+void fit_switches(Resolution& resolution, const Trace& trace) {
+    const std::vector<RecordIndex> records = action_records(resolution.plan, trace.run());
+    std::vector<std::tuple<RecordIndex, Switch, std::optional<size_t>>> steps;
+
+    for (size_t index = 0; index < resolution.switch_actions.size(); ++index) {
+        const std::optional<size_t> action = resolution.switch_actions[index];
+        const RecordIndex done = action ? records[*action] : no_record;
+        Switch step = resolution.schedule.switches[index];
+
+        if (trace.run().failure && !step.picks && done != no_record &&
+            trace[done].size == BATON_DONE) {
+            const RecordIndex end = end_of_turn(trace, done);
+            step.blocks |= end != no_record && is_blocking(trace[end]);
+        }
+        steps.emplace_back(done, std::move(step), action);
+    }
+
+    std::ranges::stable_sort(steps, {}, [](const auto& step) { return std::get<0>(step); });
+    for (size_t index = 0; index < steps.size(); ++index) {
+        resolution.schedule.switches[index] = std::get<1>(steps[index]);
+        resolution.switch_actions[index] = std::get<2>(steps[index]);
+    }
+}
+
+} // namespace
 
 Runner::Runner(LiveTest test, fs::path folder)
     : test_(std::move(test)), folder_(std::move(folder)),
@@ -149,10 +178,11 @@ Delivery Runner::do_run(const Schedule& schedule, const KnownPoints& known) {
     Resolver resolver(schedule);
     resolver.take_as_found(known.hashes);
 
-    const Resolution resolution =
+    Resolution resolution =
         known.opening == openings_ ? resolver.resolution() : resolve(open, schedule);
     const Run run = open.execute(resolution.plan);
     const Trace trace(run, open.code());
+    fit_switches(resolution, trace);
 
     Result result = result_of(run, resolution.schedule, "by hand");
     result.order = verify_order(resolution, trace);
@@ -196,8 +226,7 @@ Delivery Runner::do_search() {
 
     for (size_t index = 0; index < findings.failures.size(); ++index) {
         const FoundFailure& found = findings.failures[index];
-        add(found.example,
-            fmt::format("{} in run {}", found.confirmed ? "found" : "unconfirmed", found.first_run),
+        add(found.example, found.confirmed ? "by the search" : "unconfirmed",
             saved.failures[index]);
     }
     for (size_t index = 0, most = 0; index < findings.outcomes.size(); ++index) {
@@ -209,7 +238,8 @@ Delivery Runner::do_search() {
             most = saved.outcomes[index].preemptions;
             delivery.best = delivery.results.size();
         }
-        add(*outcome.example, "found in " + counted(outcome.runs, "run"), saved.outcomes[index]);
+        add(*outcome.example, "by the search, " + counted(outcome.runs, "time"),
+            saved.outcomes[index]);
     }
 
     if (exploration.interrupted) {

@@ -70,6 +70,7 @@ json result_json(const Result& result) {
             {"origin", result.origin},
             {"verdict", verdict_of(result)},
             {"headline", headline_of(result)},
+            {"errorText", error_text_of(result)},
             {"ordering", result.order && !result.items.empty()
                              ? json(to_string(result.order->ordering))
                              : json()},

@@ -26,6 +26,11 @@ size_t records_in(const std::deque<Result>& history) {
     return count;
 }
 
+std::string_view first_line(const Error& error) {
+    const std::string_view line = trim(split(trim(error.what()), '\n').front());
+    return line.substr(0, line.size() - (line.ends_with(':') ? 1 : 0));
+}
+
 bool shows_the_same(const Filter& one, const Filter& other) {
     return one.label() == other.label() && one.inlined == other.inlined;
 }
@@ -43,9 +48,15 @@ std::string_view verdict_of(const Result& result) {
                                                 : Verdict::Pass);
 }
 
+std::string error_text_of(const Result& result) {
+    const std::string_view text = result.error ? trim(result.error->what()) : "";
+    const size_t end = text.find('\n');
+    return end == std::string_view::npos ? "" : printable(text.substr(end + 1));
+}
+
 std::string headline_of(const Result& result) {
     if (!result.view) {
-        return one_line(result.error ? trim(result.error->what()) : "");
+        return one_line(result.error ? first_line(*result.error) : "");
     }
 
     const Run& run = result.view->run();
@@ -95,15 +106,15 @@ Workbench::Workbench(const fs::path& run, const WorkbenchOptions& options)
     findings.add({}, result.view->trace());
     result.doubt = findings.reason_for_doubt();
 
-    std::error_code ignored;
     try {
-        if (const fs::path beside = fs::path(run).replace_extension(".toml");
-            fs::exists(beside, ignored)) {
-            result.schedule = read_schedule(beside, result.view->test());
+        if (const std::string& text = result.view->schedule_text(); !text.empty()) {
+            result.schedule = parse_schedule(text, run.string());
+            Equipment& equipment = result.schedule.settings.equipment;
+            equipment = anchored(equipment, run.parent_path());
         }
     } catch (const Error& error) {
         result.warnings.push_back(
-            fmt::format("The schedule beside the run was left out: {}.", error.what()));
+            fmt::format("The run's schedule was left out: {}.", error.what()));
     }
 
     draft_.refresh(result.schedule);
@@ -157,8 +168,9 @@ bool Workbench::poll() {
 }
 
 void Workbench::complain(const Error& error) {
-    std::string text = one_line(trim(error.what()));
-    if (text.size() > 1 && std::islower(static_cast<unsigned char>(text[0])) != 0) {
+    // A file's name keeps its spelling.
+    std::string text(first_line(error));
+    if (text.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == text.find(' ') && !text.empty()) {
         text[0] = static_cast<char>(std::toupper(text[0]));
     }
     message_ = {one_line(trim(fmt::format("{}. {}", text, error.remedy()))), true};
@@ -320,7 +332,8 @@ void Workbench::find(std::string_view text, Direction direction) {
     if (!outline_.find(text, direction)) {
         const bool is_all = outline_.filter().kind == Filter::Kind::Everything;
         throw bad_input(fmt::format("no row has \"{}\"", text),
-                        is_all ? "" : "The filter may hide it.");
+                        std::string("Values and locks are not searched") +
+                            (is_all ? "." : ", nor what the filter hides."));
     }
 }
 

@@ -33,6 +33,9 @@ struct OrderItem {
 std::string_view verdict_of(const Result& result);
 std::string headline_of(const Result& result);
 
+/// The further lines of its error, such as a compiler's.
+std::string error_text_of(const Result& result);
+
 struct WorkbenchOptions {
     /// For what is saved.
     fs::path folder = "baton-out";
@@ -48,7 +51,7 @@ public:
     Workbench(LiveTest test, Schedule schedule, const WorkbenchOptions& options,
               Progress& progress);
 
-    /// Opens a saved run, and the schedule beside it if there is one.
+    /// Opens a saved run.
     Workbench(const fs::path& run, const WorkbenchOptions& options);
 
     /// Takes in what the runner has done. Returns whether there is something new to draw.
@@ -126,11 +129,12 @@ public:
 
     /// Saves the run if the name ends in .run or .html, and else the schedule. Returns false, and
     /// does nothing, if that would replace a file which it has not written and `replaces` is off.
-    bool save(const fs::path& path, bool replaces);
+    bool save(std::string_view name, bool replaces);
 
 private:
     Runner& runner();
     const Result& result_numbered(size_t number) const;
+    RecordIndex pickable() const;
     RecordIndex selected_point() const;
     bool shows_draft() const;
     Schedule schedule_to_save() const;

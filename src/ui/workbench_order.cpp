@@ -10,8 +10,15 @@
 
 namespace baton::ui {
 
+/// A hand-over stands for the point that it stopped its context at.
+RecordIndex Workbench::pickable() const {
+    const Row* row = outline_.selection();
+    return row != nullptr && row->kind == RowKind::HandOver ? shown_.view->arrival_of(row->record)
+                                                            : outline_.selected_point();
+}
+
 RecordIndex Workbench::selected_point() const {
-    const RecordIndex point = outline_.selected_point();
+    const RecordIndex point = pickable();
     if (point == no_record) {
         throw bad_input("the selected row is no access", "Select a read, a write or a lock.");
     }
@@ -129,7 +136,7 @@ void Workbench::pick() {
 }
 
 std::vector<ContextId> Workbench::switch_targets() const {
-    const RecordIndex point = outline_.selected_point();
+    const RecordIndex point = pickable();
     std::vector<ContextId> targets;
     if (point == no_record) {
         return targets;
@@ -197,12 +204,20 @@ fs::path Workbench::suggested_path() const {
     }
 }
 
-bool Workbench::save(const fs::path& path, bool replaces) {
+bool Workbench::save(std::string_view name, bool replaces) {
+    const char* home = name.starts_with("~/") ? std::getenv("HOME") : nullptr;
+    const fs::path path = home == nullptr ? fs::path(name) : fs::path(home) / name.substr(2);
+    const fs::path folder = path.parent_path();
+
     std::error_code ignored;
     const fs::file_status there = fs::status(path, ignored);
     if (!path.has_filename() || (fs::exists(there) && !fs::is_regular_file(there))) {
         throw bad_input(fmt::format("\"{}\" is no name for a file", path.string()),
                         "Give one that ends in .toml, .run or .html.");
+    }
+    if (!folder.empty() && !fs::is_directory(folder, ignored) &&
+        folder != (options_.folder / "name").parent_path()) {
+        throw bad_input(fmt::format("there is no folder {}", folder.string()), "");
     }
     if (fs::exists(there) && !replaces && !written_.contains(path)) {
         return false;
@@ -210,11 +225,12 @@ bool Workbench::save(const fs::path& path, bool replaces) {
 
     std::string text = fmt::format("Saved {}.", path.string());
     if (path.extension() == ".run") {
-        write_file(path, format_run(shown_.view->calls(), shown_.view->test()));
+        write_file(path, format_run(shown_.view->calls(), shown_.view->test(),
+                                    format_schedule(shown_.schedule, folder)));
     } else if (path.extension() == ".html") {
         write_file(path, report_page(*this));
     } else {
-        write_file(path, format_schedule(schedule_to_save(), path.parent_path()));
+        write_file(path, format_schedule(schedule_to_save(), folder));
         saved_orders_.push_back(draft_.schedule());
         if (!shows_draft()) {
             text += " It has not been run.";

@@ -49,7 +49,33 @@ class Ordering(TerminalTest):
 
         self.write("lost-update.c", "int main( {")
         self.press("R")
-        self.sees("4 error")
+        self.sees(r"4 error.*\n(.*\n)*.*error: expected")
+
+    def test_switches_are_saved_as_they_happened(self):
+        self.open(LOST_UPDATE)
+        self.answer("/", "write account")
+        self.press("n")
+        self.answer("s", "2")
+        self.press("N")
+        self.answer("s", "3")
+        self.press("r")
+        self.sees("run 2  fail.*order: 2 forced")
+        self.assert_replays(LOST_UPDATE)
+
+    def test_a_switch_that_leads_to_a_deadlock_is_forced(self):
+        test = ROOT / "examples/programs/lock-order.cpp"
+        self.open(test)
+        self.find("lock savings")
+        self.answer("s", "3")
+        self.press("r")
+        self.sees("run 2  fail  deadlock.*order: 1 forced")
+        self.assert_replays(test)
+
+    def assert_replays(self, test):
+        self.answer("w", "saved.toml")
+        self.sees("Saved saved.toml")
+        again = self.json("replay", test, "--schedule", "saved.toml", status=FAILURE)
+        self.assertEqual(again["ordering"], "forced")
 
     def test_a_stale_schedule_says_so(self):
         schedule = self.write("old.toml", """
@@ -71,6 +97,8 @@ class Ordering(TerminalTest):
         self.sees("The order is empty")
         self.answer("w", ".")
         self.sees("is no name for a file")
+        self.answer("w", "typo/a.toml")
+        self.sees("There is no folder typo")
 
     def test_nothing_is_lost_without_a_question(self):
         kept = self.write("kept.toml", "mine")
@@ -139,6 +167,19 @@ class SavedRuns(TerminalTest):
         self.press("r")
         self.sees("This is a saved run")
 
+    def test_one_keeps_the_order_that_it_had(self):
+        self.open(LOST_UPDATE, variables=[f"HOME={self.folder}"])
+        self.order("write account->balance")
+        self.press("r")
+        self.sees("1 forced")
+        self.press("t")
+        self.answer("w", "~/a.run")
+        self.answer("w", "a.toml")
+        self.sees("Saved a.toml")
+
+        self.open("a.run")
+        self.sees(r"\[1 first\] write account->balance = 150")
+
 
 class TheTerminal(TerminalTest):
     def test_it_is_given_back_however_baton_ends(self):
@@ -153,8 +194,6 @@ class TheTerminal(TerminalTest):
                 status = 0 if isinstance(ending, str) else 128 + ending
                 self.sees(f"(?s)before.*status {status}\nrestored")
                 self.assertEqual(self.tmux("display", "-p", "#{alternate_on}#{cursor_flag}"), "01\n")
-                self.doCleanups()
-                self.setUp()
 
     def test_it_follows_a_resize(self):
         self.open(LOST_UPDATE)

@@ -39,6 +39,7 @@ export interface Result {
   origin: string;
   verdict: "pass" | "fail" | "inconclusive" | "error";
   headline: string;
+  errorText: string;
   ordering: Ordering | null;
   warnings: string[];
 }

@@ -150,7 +150,8 @@ export class Report implements Backend {
     const mindsCase = text !== text.toLowerCase();
     for (let step = 1; step <= rows.length; step++) {
       const index = (this.selected + (backwards ? rows.length - step : step)) % rows.length;
-      const words = `${rows[index]?.verb} ${rows[index]?.text}\n${rows[index]?.location}`;
+      const location = /[.:/]/.test(text) ? rows[index]?.location : "";
+      const words = `${rows[index]?.verb} ${rows[index]?.text}\n${location}`;
       if ((mindsCase ? words : words.toLowerCase()).includes(text)) {
         return this.goTo(index);
       }

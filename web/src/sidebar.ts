@@ -65,6 +65,7 @@ function historyEntry(app: App, result: Result, state: State): HTMLElement {
         span(`chip ${result.verdict}`, result.verdict),
         span("headline", result.headline)),
       div("origin", result.origin + (result.ordering && result.ordering !== "forced" ? `, ${result.ordering}` : ""))),
+    result.errorText !== "" && element("pre", { class: "error-text", tabindex: 0 }, result.errorText),
     (!isShown || isOther) && result.verdict !== "error" && button(
       { class: "quiet compare", "aria-label": `Compare with run ${number}`, "aria-pressed": String(isOther) },
       () => app.send(isOther ? { name: "compare-none" } : { name: "compare", number }), "Compare"));

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -217,9 +218,28 @@ void ForkServer::end_run(Execution& execution) {
     }
 }
 
+/// A controlled run keeps to the CPU that it starts on. The system would often choose one that
+/// another job's run has, whereas this thread's is about to be free.
+void ForkServer::keep_near() {
+    const int cpu = mailbox_->plan.policy == BATON_POLICY_UNCONTROLLED ? -1 : sched_getcpu();
+    if (std::exchange(cpu_, cpu) == cpu) {
+        return;
+    }
+
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    if (cpu < 0) {
+        sched_getaffinity(0, sizeof cpus, &cpus);
+    } else {
+        CPU_SET(cpu, &cpus);
+    }
+    sched_setaffinity(child_->pid(), sizeof cpus, &cpus);
+}
+
 Execution ForkServer::run() {
     Execution execution;
     Watchdog watchdog(time_out_);
+    keep_near();
     send(socket_.get(), "r", 1, MSG_NOSIGNAL);
 
     while (!await_answer(execution)) {

@@ -47,6 +47,7 @@ private:
     bool await_answer(Execution& execution);
     bool take_output(Execution& execution);
     void end_run(Execution& execution);
+    void keep_near();
 
     ProgramMailbox& mailbox_;
     double time_out_;
@@ -54,6 +55,8 @@ private:
     Descriptor socket_;
     Descriptor output_;
     std::unique_ptr<Child> child_;
+    /// The one CPU that the server may use, or -1.
+    int cpu_ = -1;
 };
 
 /// Has a command's program make runs from this mailbox; with a socket of -1, a single one.

@@ -181,7 +181,7 @@ std::vector<Text> Layout::message_lines(int width) const {
                   dim}}};
     }
     if (!bench_.picked().empty()) {
-        return {{{"Press Enter on the access that is to come after ", caution}, {bench_.picked()}}};
+        return {{{"Now pick what comes after ", caution}, {bench_.picked()}}};
     }
 
     const Outline& outline = bench_.outline();

@@ -219,6 +219,10 @@ PanelContents runs_panel(Workbench& bench, int width) {
               {headline_of(result), {.bold = is_shown}},
               {"  " + result.origin, dim}},
              open});
+        if (&result == &bench.history().back() && result.error) {
+            contents.home = contents.lines.size();
+            add_text(contents, error_text_of(result));
+        }
     }
 
     for (const std::string& sentence : bench.search_summary()) {
@@ -276,7 +280,7 @@ PanelContents help_contents() {
         {"Move", "", "Order", ""},
         {"j k", "down, up; also PgDn, PgUp", "Enter", "pick an access, then a later one"},
         {"g G", "first, last row", "s", "switch context before this access"},
-        {"c C", "next, last conflict", "b", "let this thread start"},
+        {"c C", "next, last conflict", "b", "let this test_thread start"},
         {"/ n N", "search, next, last", "t d", "swap, delete the item; D for all"},
         {"!", "go to the failure", "u", "undo"},
         {"< >", "scroll sideways", "w", "save as .toml, .run or .html"},

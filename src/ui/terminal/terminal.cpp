@@ -275,7 +275,11 @@ private:
         for (const ContextId context : targets) {
             question += " " + bench_.shown().view->trace().label(context) + ",";
         }
-        const std::optional<std::string> answer = ask(question + " by number: ");
+        question += " by number: ";
+
+        const bool fits = width_of(question) + 3 < screen_.area().width;
+        const std::optional<std::string> answer =
+            ask(fits ? question : "Switch to context number: ");
         const auto chosen = std::ranges::find_if(targets, [&](ContextId context) {
             return answer == std::to_string(index_of(context) + 1);
         });
@@ -315,7 +319,7 @@ private:
     }
 
     void save() {
-        const std::optional<std::string> path = ask("Save as: ", bench_.suggested_path());
+        const std::optional<std::string> path = ask("Save as: ", bench_.suggested_path().string());
         if (path && !bench_.save(*path, false) && confirm("Replace " + one_line(*path) + "?")) {
             bench_.save(*path, true);
         }

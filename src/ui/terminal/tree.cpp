@@ -3,6 +3,7 @@
 #include "ui/terminal/styles.h"
 
 #include <algorithm>
+#include <climits>
 
 namespace baton::ui {
 namespace {
@@ -114,12 +115,17 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
     }
     follow_selection(outline);
 
+    // With many columns, some have no heading, and each row names its context instead.
+    const bool is_cramped = lane_count > 1 && start_of(1) - start_of(0) < label_width;
+    int taken = INT_MIN;
     for (size_t lane = 0; lane < lane_count; ++lane) {
         const ContextId context = outline.lanes()[lane];
-        std::string label = outline.view()->trace().label(context);
-        if (lane_count > 1 && start_of(1) - start_of(0) < label_width) {
-            label = std::to_string(index_of(context) + 1);
+        const std::string label = is_cramped ? std::to_string(index_of(context) + 1)
+                                             : outline.view()->trace().label(context);
+        if (start_of(lane) <= taken) {
+            continue;
         }
+        taken = start_of(lane) + width_of(label);
         screen.put(area, 0, start_of(lane),
                    {{label, {style_of(context).colour, true, false, true}}});
     }
@@ -151,11 +157,12 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
         }
 
         const int end = screen.put(area, at, lane + indent, text);
-        const int location = area.width - width_of(line.location) - 1;
-        if (location > std::max(end, start_of(lane_count - 1)) + 1 &&
-            line.row.kind != RowKind::Call) {
-            screen.put(area, at, location,
-                       {{line.location, {.dim = true, .reversed = is_reversed}}});
+        const std::string note = is_cramped ? outline.view()->trace().label(line.row.context)
+                                 : line.row.kind == RowKind::Call ? ""
+                                                                  : line.location;
+        const int location = area.width - width_of(note) - 1;
+        if (location > std::max(end, start_of(lane_count - 1)) + 1) {
+            screen.put(area, at, location, {{note, {.dim = true, .reversed = is_reversed}}});
         }
         if (end > area.width) {
             screen.put(area, at, area.width - 1,
