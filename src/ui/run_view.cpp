@@ -58,16 +58,14 @@ RunView::RunView(SavedRun saved)
 }
 
 void RunView::find_turns() {
+    RecordIndex begin = 0;
     for (RecordIndex index = 0; index < trace_.size(); ++index) {
         const Record& record = trace_[index];
-        if (index == 0 || trace_[index - 1].kind == BATON_HAND_OVER) {
+        const bool hands_over = record.kind == BATON_HAND_OVER;
+        if (hands_over || index + 1 == trace_.size()) {
             turns_by_context_[record.context].push_back(static_cast<uint32_t>(turns_.size()));
-            turns_.push_back({context_of(record), index, index});
-        }
-
-        turns_.back().last = index;
-        if (record.kind == BATON_HAND_OVER) {
-            turns_.back().then = standing_after(record);
+            turns_.push_back({context_of(record), std::exchange(begin, index + 1), index,
+                              hands_over ? standing_after(record) : Standing::Absent});
         } else if (record.kind == BATON_WOKEN && !turns_by_context_[record.value].empty()) {
             turns_[turns_by_context_[record.value].back()].woken = index;
         }

@@ -4,6 +4,8 @@
 #include "fixtures/toy_target.h"
 #include "search/replay.h"
 
+#include <gmock/gmock.h>
+
 namespace baton::ui {
 namespace {
 
@@ -14,7 +16,7 @@ using testing::HasSubstr;
 class Drafts : public testing::Test {
 protected:
     Drafts()
-        : target_(two_increments(0)), run_(target_.execute({})), trace_(run_, target_.code()),
+        : target_(two_increments()), run_(target_.execute({})), trace_(run_, target_.code()),
           calls_(trace_) {}
 
     RecordIndex point(const std::string& thread, const std::string& access) const {
@@ -47,7 +49,7 @@ TEST_F(Drafts, RefuseWhatCannotHold) {
 
     EXPECT_THAT(problem(pick("2", "read"), pick("1", "write")), HasSubstr("already"));
     EXPECT_THAT(problem(pick("1", "read"), pick("1", "write")), HasSubstr("both accesses"));
-    EXPECT_THAT(problem(pick("1", "write"), pick("2", "read")), HasSubstr("item 1"));
+    EXPECT_THAT(problem(pick("1", "write"), pick("2", "read")), HasSubstr("cycle"));
     EXPECT_EQ(draft_.schedule(), before);
 }
 

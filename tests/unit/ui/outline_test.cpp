@@ -5,6 +5,8 @@
 #include "ui/lines.h"
 #include "ui/timeline.h"
 
+#include <gmock/gmock.h>
+
 namespace baton::ui {
 namespace {
 
