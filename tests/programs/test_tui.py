@@ -21,7 +21,7 @@ class Ordering(TerminalTest):
         self.press("Enter")
         self.sees(r"^>.*\[picked\] write")
         self.press("Escape")
-        self.sees(r"^> +write.*\n(.*\n)*◆.*read account->balance = 150")
+        self.sees(r"^>[^[]*write.*\n(.*\n)*◆.*read account->balance = 150")
 
         self.press("Enter", "c", "Enter")
         self.sees(r"1 not run +thread 2: deposit: write.*\n +before thread 3: deposit: read")

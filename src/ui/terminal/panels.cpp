@@ -93,6 +93,19 @@ PanelContents details_panel(Workbench& bench, int width) {
     return contents;
 }
 
+void add_notes(PanelContents& contents, Workbench& bench, const LineNotes& notes) {
+    const Span margin = {std::string(label_width + 2, ' ')};
+    for (const LineNotes::Access& access : notes.accesses) {
+        const std::string times = access.count == 1 ? "" : "  " + counted(access.count, "time");
+        contents.lines.push_back({{margin, {access.text, {.colour = Colour::Cyan}}, {times, dim}},
+                                  revealing(bench, access.record)});
+    }
+    for (const LineNotes::Callee& callee : notes.callees) {
+        contents.lines.push_back({{margin, {"-> " + callee.function, {.colour = Colour::Blue}}},
+                                  revealing_call(bench, callee.call)});
+    }
+}
+
 PanelContents source_panel(Workbench& bench, int width) {
     const SourcePane pane = source_pane_of(bench.outline());
     PanelContents contents;
@@ -118,17 +131,11 @@ PanelContents source_panel(Workbench& bench, int width) {
                            {source.lines[static_cast<size_t>(number - 1)],
                             {.bold = number == pane.line, .dim = !has_run}}}};
 
-        if (has_run) {
-            for (const LineNotes::Access& access : notes->second.accesses) {
-                line.text.push_back({"  " + access.text, {.colour = Colour::Cyan}});
-                line.action = revealing(bench, access.record);
-            }
-            if (!notes->second.callees.empty()) {
-                line.action = revealing_call(bench, notes->second.callees.front().call);
-            }
-        }
         contents.home = number == pane.line ? contents.lines.size() : contents.home;
         contents.lines.push_back(std::move(line));
+        if (has_run) {
+            add_notes(contents, bench, notes->second);
+        }
     }
     return contents;
 }
@@ -296,7 +303,7 @@ PanelContents help_contents() {
         {"", "", "1-7", "show one"},
         {"q", "quit", "Tab", "go into it; Enter follows a line"},
         {"", "", "z", "give it the whole screen"},
-        {"", "A line beside the rows: single if ready, double if held back, dotted if blocked.", "",
+        {"", "A context's line: thick runs, thin is ready, double held back, dotted blocked.", "",
          ""},
     }};
 

@@ -29,6 +29,8 @@ int lane_start(size_t lane, size_t lane_count, int width) {
 
 std::string guide_for(const Screen& screen, Standing standing) {
     switch (standing) {
+    case Standing::Running:
+        return screen.glyph("┃", "I");
     case Standing::Ready:
         return screen.glyph("│", "|");
     case Standing::HeldBack:
@@ -139,7 +141,7 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
         const bool is_selected = place == outline.selected();
         const bool is_reversed = is_selected && has_focus;
 
-        const int lane = start_of(line.lane);
+        const int lane = start_of(line.lane) + 1;
         const int indent = std::min(static_cast<int>(line.row.depth) * step,
                                     std::max(area.width - lane - least_text_width, 0));
         Text text = text_of(screen, line);
@@ -150,10 +152,12 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
         screen.put(
             area, at, 0,
             {{std::string(static_cast<size_t>(area.width), ' '), {.reversed = is_reversed}}});
-        for (size_t other = 0; other < lane_count && !is_reversed; ++other) {
+        for (size_t other = 0; other < lane_count; ++other) {
             screen.put(area, at, start_of(other),
                        {{guide_for(screen, line.standings[other]),
-                         {.colour = style_of(outline.lanes()[other]).colour, .dim = true}}});
+                         {.colour = style_of(outline.lanes()[other]).colour,
+                          .dim = other != line.lane,
+                          .reversed = is_reversed}}});
         }
 
         const int end = screen.put(area, at, lane + indent, text);
