@@ -70,8 +70,8 @@ def main() -> None:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
     stress = ["--strategy", "stress"]
-    sides = {"auto": [], "stress": stress, "plain KASAN": [*stress, "--kernel", PLAIN_KERNEL]}
-    compare(arguments, KERNEL_TESTS, sides)
+    unchanged = [*stress, "--kernel", PLAIN_KERNEL]
+    compare(arguments, KERNEL_TESTS, {"auto": [], "stress": stress, "plain KASAN": unchanged})
     compare(arguments, PROGRAMS, {"1 job": [], "2 jobs": ["--jobs", "2"]})
 
 

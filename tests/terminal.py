@@ -22,7 +22,8 @@ class TerminalTest(CommandTest):
 
     def open(self, *arguments, variables=(), size=(80, 24)):
         """A shell says what Baton left behind: its status, and whether the modes are as before."""
-        baton = shlex.join(["env", "LC_ALL=C.UTF-8", *variables, BATON, "tui", *map(str, arguments)])
+        words = ["env", "LC_ALL=C.UTF-8", *variables, BATON, "tui", *arguments]
+        baton = shlex.join(map(str, words))
         script = f"""ulimit -c 0; modes=$(stty -g); echo before; {baton}; echo "status $?"
                      [ "$modes" = "$(stty -g)" ] && echo restored; exec sleep 1000"""
 

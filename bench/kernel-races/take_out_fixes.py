@@ -103,7 +103,8 @@ EDITS = {
     "3e74fabd3971": [
         Edit("kernel/fork.c", "mm_access", pattern, replacement)
         for pattern, replacement in [
-            (r"down_read_killable\((.*)exec_update_lock", r"mutex_lock_killable(\1cred_guard_mutex"),
+            (r"down_read_killable\((.*)exec_update_lock",
+             r"mutex_lock_killable(\1cred_guard_mutex"),
             (r"up_read\((.*)exec_update_lock", r"mutex_unlock(\1cred_guard_mutex"),
         ]
     ],

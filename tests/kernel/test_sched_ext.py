@@ -56,7 +56,8 @@ class Admissibility(CommandTest):
 
     def test_every_yield_of_a_random_run_is_at_an_admissible_point(self):
         test = ROOT / "tests/kernel/cases/contention.c"
-        result = self.json("explore", test, *SCHED_EXT, "--strategy", "random-walk", "--max-runs", 50)
+        search = ["--strategy", "random-walk", "--max-runs", 50]
+        result = self.json("explore", test, *SCHED_EXT, *search)
         self.assertGreater(result["losses"]["put_off_switches"], 0)
         self.assertGreater(result["hand_overs"]["switch"], 100)
 

@@ -121,7 +121,8 @@ class BenchmarkTest(CommandTest):
         self.assertEqual(rows(table)[2][2], "0/1, 1 inconclusive")
 
     def test_a_schedule_gives_its_settings(self):
-        self.write("echo.c", "#include <stdio.h>" + CORRECT.replace("(); }", "(); puts(words[1]); }"))
+        echo = CORRECT.replace("(); }", "(); puts(words[1]); }")
+        self.write("echo.c", "#include <stdio.h>" + echo)
         self.write("echo.toml", 'format = 1\narguments = ["bad"]\nfail-on-output = "^bad"\n')
         self.assertEqual(rows(self.bench(tests="echo.c").stdout)[2][2], "1/1")
         self.assertEqual(rows(self.bench("--", "--", "good", tests="echo.c").stdout)[2][2], "0/1")
@@ -137,7 +138,8 @@ class BenchmarkTest(CommandTest):
         top = self.folder.resolve()
         stored = json.loads(self.trial("bounded", "correct.c", 1).read_text())
         expected = [f"--module={top}/driver to=a/b", "--disk=8M", f"--disk={top}/tests/a.img"]
-        self.assertEqual(stored["request"]["options"], [*expected, f"--setup={top}/tests/helper.sh"])
+        options = stored["request"]["options"]
+        self.assertEqual(options, [*expected, f"--setup={top}/tests/helper.sh"])
 
     def test_bad_input(self):
         def refusal(*options, tests="tests"):

@@ -85,7 +85,7 @@ class Guards(ServerTest):
 
     def test_a_port_that_is_taken(self):
         self.serve(LOST_UPDATE)
-        self.assertIn("cannot listen on port", self.refusal("gui", LOST_UPDATE, "--port", self.port))
+        self.assertIn("cannot listen", self.refusal("gui", LOST_UPDATE, "--port", self.port))
 
     def test_it_ends_on_a_signal(self):
         self.serve(LOST_UPDATE)

@@ -130,7 +130,8 @@ class Strategies(CommandTest):
         result = self.json("explore", self.counters, "--focus", "counters.c")
         self.assertEqual(len(outputs(result)), 4)
 
-        text = self.baton("explore", self.counters, "--focus", "nowhere", status=INCONCLUSIVE).stdout
+        nowhere = ["--focus", "nowhere"]
+        text = self.baton("explore", self.counters, *nowhere, status=INCONCLUSIVE).stdout
         self.assertIn("fits --focus nowhere", text)
 
     def test_require_complete(self):
@@ -158,7 +159,8 @@ class Strategies(CommandTest):
                 self.addCleanup(process.kill)
 
                 shown = b""
-                while not re.search(rb"runs, \d+ a second, \d+ outcomes, 0 failures; .* to go", shown):
+                line = rb"runs, \d+ a second, \d+ outcomes, 0 failures; .* to go"
+                while not re.search(line, shown):
                     shown += os.read(terminal, 4096)
                 process.send_signal(signal.SIGINT)
 

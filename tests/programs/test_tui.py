@@ -193,7 +193,8 @@ class TheTerminal(TerminalTest):
 
                 status = 0 if isinstance(ending, str) else 128 + ending
                 self.sees(f"(?s)before.*status {status}\nrestored")
-                self.assertEqual(self.tmux("display", "-p", "#{alternate_on}#{cursor_flag}"), "01\n")
+                modes = self.tmux("display", "-p", "#{alternate_on}#{cursor_flag}")
+                self.assertEqual(modes, "01\n")
 
     def test_it_follows_a_resize(self):
         self.open(LOST_UPDATE)
