@@ -1,5 +1,5 @@
 add_executable(baton_guest
-    cpus.c init.c machine.c mailbox.c memory.c preparation.c program.c reset.c syscalls.c
+    calls.c cpus.c init.c machine.c mailbox.c memory.c preparation.c program.c reset.c syscalls.c
     test_case.c worker.c)
 target_include_directories(baton_guest PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(baton_guest PRIVATE _GNU_SOURCE)
@@ -7,7 +7,7 @@ target_link_libraries(baton_guest PRIVATE baton_warnings pthread ${CMAKE_DL_LIBS
 
 # Lazy binding would fault and write in the middle of a run.
 target_link_options(baton_guest PRIVATE -Wl,-z,now -s)
-target_link_options(baton_guest PRIVATE -Wl,--export-dynamic-symbol=baton_hook_mark)
+target_link_options(baton_guest PRIVATE -Wl,--export-dynamic-symbol=baton_hook_*)
 
 add_executable(baton_scheduler_loader load_scheduler.c)
 target_include_directories(baton_scheduler_loader PRIVATE ${PROJECT_SOURCE_DIR})

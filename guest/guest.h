@@ -79,8 +79,13 @@ struct test_case {
 
 void load_test_case(struct test_case *test);
 
-/* Exported to the test case, for BATON_MARK() of baton.h. */
+/* Exported to the test case, for baton.h. */
 void baton_hook_mark(const char *name);
+void baton_hook_input(void *buffer, size_t size, size_t offset);
+
+/* calls.c */
+
+void load_calls(struct test_case *test);
 
 /* worker.c */
 

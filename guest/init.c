@@ -117,6 +117,11 @@ static void await_first_request(void)
 	} while (!request_is_open());
 }
 
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
 int main(void)
 {
 	struct test_case test = {0};
@@ -132,7 +137,13 @@ int main(void)
 	for (await_first_request(); mailbox->thread_count == 0; await_first_request())
 		prepare_machine();
 
-	unpack_files("");
+	if (mailbox->interrupts_sleeps)
+		sigaction(BATON_INTERRUPT_SIGNAL, &(struct sigaction){.sa_handler = do_nothing},
+			  NULL);
+	if (mailbox->makes_calls)
+		load_calls(&test);
+	else
+		unpack_files("");
 	if (mailbox->program.is_one)
 		serve_program();
 	if (mailbox->loads_quietly)

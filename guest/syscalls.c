@@ -67,6 +67,11 @@ static const short mapping_calls[] = {
 	SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_brk, SYS_mlock, SYS_mlock2,
 	SYS_munlock, SYS_shmat, SYS_shmdt, SYS_remap_file_pages,
 };
+
+/* The fuzzer's programs release what these make, and the fingerprint shows a new keyring. */
+static const short released[] = {
+	SYS_add_key, SYS_request_key, SYS_keyctl, SYS_semop, SYS_semtimedop,
+};
 /* clang-format on */
 
 static bool is_among(long number, const short *calls, size_t count)
@@ -81,6 +86,8 @@ static bool is_among(long number, const short *calls, size_t count)
 static enum effect effect_of(long number)
 {
 	if (is_among(number, harmless, ARRAY_SIZE(harmless)))
+		return NONE;
+	if (mailbox->makes_calls && is_among(number, released, ARRAY_SIZE(released)))
 		return NONE;
 	if (is_among(number, mapping_calls, ARRAY_SIZE(mapping_calls)))
 		return MAPPINGS;

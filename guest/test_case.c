@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Loads the test case, finds its functions, and serves its marks. */
+/* Loads the test case, finds its functions, and serves its marks and its input. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "guest.h"
+#include "runtime/core/input.h"
 
 /* A function `void NAME()` under its C name, or else its C++ one. */
 static test_function find_function(void *library, const char *name)
@@ -22,6 +23,11 @@ void baton_hook_mark(const char *name)
 
 	strncpy(copy, name, sizeof(copy) - 1);
 	call_runtime(BATON_CALL_MARK, (unsigned long)copy);
+}
+
+void baton_hook_input(void *buffer, size_t size, size_t offset)
+{
+	baton_read_input(&mailbox->input, buffer, size, offset);
 }
 
 void load_test_case(struct test_case *test)

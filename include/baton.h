@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * Checks and marks for tests, in C and C++. There is nothing to link, and a build without Baton
- * works too: its checks abort, and its marks do nothing.
+ * Checks, marks and input for tests, in C and C++. There is nothing to link, and a build without
+ * Baton works too: its checks abort, its marks do nothing, and its input is all zeros.
  */
 #ifndef BATON_H
 #define BATON_H
@@ -28,8 +28,24 @@
 extern "C" {
 #endif
 
-/* Only Baton's runtimes define this. */
+/* Only Baton's runtimes define these. */
 void baton_hook_mark(const char* name) __attribute__((weak, visibility("default")));
+void baton_hook_input(void* buffer, size_t size, size_t offset)
+    __attribute__((weak, visibility("default")));
+
+/*
+ * Fills the buffer with the run's input from `offset` on, and with zeros beyond its end. `baton
+ * fuzz` chooses the bytes, and a schedule keeps them. Reading uses nothing up, so what a thread
+ * gets does not depend on the order: give each its own offsets.
+ */
+__attribute__((unused, no_sanitize("thread"))) static __inline__ void
+baton_input(void* buffer, size_t size, size_t offset) {
+    if (baton_hook_input) {
+        baton_hook_input(buffer, size, offset);
+    } else {
+        __builtin_memset(buffer, 0, size);
+    }
+}
 
 /* Baton takes a failure's title from this line, which is one write so that no other splits it. */
 __attribute__((noreturn, unused, no_sanitize("thread"),

@@ -22,6 +22,8 @@
 /* The bytes of a mark's name, with the 0 at its end. */
 #define BATON_MARK_SIZE 64
 #define BATON_NO_CONTEXT 0xffff
+#define BATON_MAX_INPUT 16384
+#define BATON_LOGGED_BYTES 96
 
 /* The address that stands for every descriptor, as the ends of a channel have unrelated numbers. */
 #define BATON_DESCRIPTORS 8
@@ -94,6 +96,26 @@ struct baton_plan {
 	struct baton_action actions[BATON_MAX_ACTIONS];
 	/* Where a random policy decides: see core/steps.h. */
 	uint8_t sites[BATON_SITE_BITS / 8];
+};
+
+/* What a test gets from baton_input(). */
+struct baton_input {
+	uint32_t size;
+	/* How far it has asked, which may be beyond the size. */
+	uint32_t read;
+	uint8_t bytes[BATON_MAX_INPUT];
+};
+
+/* A system call that a test has made in a kernel, as it was on its return. */
+struct baton_logged_call {
+	uint64_t number;
+	int64_t result;
+	uint64_t arguments[6];
+	/* From 1, or 0 for test_setup and test_end. */
+	uint16_t thread;
+	/* The start of what each argument points to, if it is a pointer. */
+	uint8_t sizes[6];
+	char memory[6][BATON_LOGGED_BYTES];
 };
 
 /* Saved runs hold these numbers: add new ones at the end, and never reuse one. */

@@ -70,7 +70,7 @@ static long dispatch(enum baton_call call, unsigned long argument)
 {
 	switch (call) {
 	case BATON_CALL_AWAIT_REQUEST:
-		return await_request();
+		return await_request() ?: baton_log_calls();
 	case BATON_CALL_RING:
 		baton_ring();
 		return 0;

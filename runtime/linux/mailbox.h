@@ -24,6 +24,10 @@
 
 /* The mailbox is at offset 0. Only pages that are written cost the host any memory. */
 #define BATON_MAILBOX_SIZE (64ul << 10)
+#define BATON_BRANCHES_OFFSET BATON_MAILBOX_SIZE
+#define BATON_MAX_BRANCHES (176ul << 10)
+#define BATON_CALL_LOG_OFFSET (768ul << 10)
+#define BATON_MAX_LOGGED_CALLS 256ul
 #define BATON_CONSOLE_OFFSET (1ul << 20)
 #define BATON_CONSOLE_SIZE (1ul << 20)
 #define BATON_OUTPUT_OFFSET (2ul << 20)
@@ -33,6 +37,9 @@
 #define BATON_RECORDS_OFFSET (96ul << 20)
 #define BATON_SHARED_SIZE (256ul << 20)
 #define BATON_MAX_RECORDS ((BATON_SHARED_SIZE - BATON_RECORDS_OFFSET) / sizeof(struct baton_record))
+
+/* What ends a sleep if `interrupts_sleeps` is set. */
+#define BATON_INTERRUPT_SIGNAL 64
 
 /* A byte written to this port wakes the host. */
 #define BATON_DOORBELL_PORT 0xe9
@@ -62,6 +69,13 @@ enum baton_grain {
 	BATON_GRAIN_ALL,
 	BATON_GRAIN_LOCKS,
 	BATON_GRAIN_SYSCALLS,
+};
+
+/* A run lists the branches that no earlier one of its sort has reached in this VM. */
+enum baton_coverage {
+	BATON_COVER_NOTHING,
+	BATON_COVER_SERIAL,
+	BATON_COVER_RACED,
 };
 
 /* How a program is run. */
@@ -134,6 +148,10 @@ struct baton_findings {
 	/* The tasks that the test has started, and the laps that they have begun after a first. */
 	uint64_t tasks;
 	uint64_t laps;
+	uint64_t interrupted_sleeps;
+	/* These may exceed their areas. */
+	uint64_t branches;
+	uint64_t logged_calls;
 
 	uint32_t cut;
 	uint32_t stall;
@@ -154,14 +172,20 @@ struct baton_mailbox {
 	uint32_t thread_count;
 	/* Loading the test runs none of its code, so it can be loaded once for all processes. */
 	uint32_t loads_quietly;
+	/* The test is the guest's own, which makes the calls in its input: see guest/calls.h. */
+	uint32_t makes_calls;
+	uint32_t interrupts_sleeps;
+	uint32_t logs_calls;
 
 	/* The host fills in a run and raises `request`. The guest sets `reply` to it when done. */
 	uint32_t request;
 	uint32_t must_fork;
 	uint32_t grain;
+	uint32_t coverage;
 	struct baton_program program;
 	uint64_t record_limit;
 	struct baton_plan plan;
+	struct baton_input input;
 	/* Deferred work with one of these keys gets the id of its place here, after the threads. */
 	uint32_t key_count;
 	uint32_t eager_timers;

@@ -45,6 +45,8 @@ static void on_switch(void *data, bool preempted, struct task_struct *leaving,
 	if (thread && thread->stage == BATON_STAGE_CONTROLLED && !preempted &&
 	    !task_is_running(leaving))
 		fall_asleep(thread->context, leaving);
+	if (!preempted)
+		baton_note_sleeper(leaving);
 	baton_note_switch(thread ? NULL : leaving, 1);
 
 	thread = controlled_thread_of(coming);
@@ -103,6 +105,9 @@ static void on_exit(void *data, struct task_struct *task)
 {
 	struct baton_thread *thread = this_cpu_read(baton_running);
 
+	if (baton_is_watched(task))
+		baton_watch_syscalls(NULL);
+
 	if (thread && (task->flags & PF_KTHREAD))
 		baton_kernel_thread_exits(thread);
 	else
@@ -131,6 +136,11 @@ static void on_interrupt(void *data, int number, struct irqaction *action)
 bool baton_is_watched(const struct task_struct *task)
 {
 	return task == READ_ONCE(watched_task);
+}
+
+struct task_struct *baton_watched_task(void)
+{
+	return READ_ONCE(watched_task);
 }
 
 void baton_watch_syscalls(struct task_struct *task)

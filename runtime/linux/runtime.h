@@ -243,6 +243,19 @@ struct baton_thread *baton_next_thread(struct baton_thread *thread);
 int baton_register_probes(void);
 void baton_watch_syscalls(struct task_struct *task);
 bool baton_is_watched(const struct task_struct *task);
+/* Valid within an RCU read-side section. May be NULL. */
+struct task_struct *baton_watched_task(void);
+
+/* coverage.c */
+void baton_set_coverage(enum baton_coverage sort);
+
+/* call_log.c: starts to, if the host has asked for it. */
+int baton_log_calls(void);
+
+/* interruptions.c: the task leaves its CPU to sleep. */
+void baton_note_sleeper(const struct task_struct *task);
+/* For the watcher. Returns whether it is to look again soon. */
+bool baton_interrupt_sleep(void);
 
 /* spare_cpus.c */
 int baton_start_runners(void);

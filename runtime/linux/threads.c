@@ -97,6 +97,7 @@ static bool close_run(void)
 	if (!READ_ONCE(baton_mailbox->findings.left_running) && !baton_dismiss_kernel_threads())
 		return false;
 
+	baton_set_coverage(BATON_COVER_NOTHING);
 	baton_set_watching(false);
 	baton_count_armed_timers();
 	baton_forget_armed_timers();
@@ -311,6 +312,7 @@ long baton_start_threads(void)
 
 	atomic_set(&unfinished, baton_thread_count);
 	atomic_set(&not_at_start_line, baton_thread_count);
+	baton_set_coverage(READ_ONCE(baton_mailbox->coverage));
 	baton_set_watching(is_controlled() || baton_program.is_one);
 
 	for (unsigned int index = 1; index < baton_thread_count; index++) {

@@ -93,7 +93,7 @@ void baton_on_deadlock(struct baton_context *holder)
 
 static bool is_controlled(const struct baton_run *run)
 {
-	return run->plan->policy != BATON_POLICY_UNCONTROLLED;
+	return run->plan && run->plan->policy != BATON_POLICY_UNCONTROLLED;
 }
 
 static bool may_wake_a_context(struct task_struct *task)
@@ -212,6 +212,9 @@ static int watch(void *unused)
 			baton_bound_run();
 			pause = ms_to_ktime(BOUNDING_MS);
 		}
+
+		if (baton_interrupt_sleep())
+			pause = ms_to_ktime(1);
 
 		set_current_state(TASK_IDLE);
 		if (READ_ONCE(run->holder) == BATON_NO_CONTEXT &&

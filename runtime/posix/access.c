@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Turns what the hooks and interposers report into the core's points. */
+#include "../core/input.h"
 #include "hooks.h"
 #include "thinning.h"
 
@@ -205,6 +206,13 @@ void baton_hook_mark(const char *name)
 	baton_tell_calls(self);
 	baton_pace(self, true);
 	baton_mark(&self->context, self->pc, name);
+}
+
+void baton_hook_input(void *buffer, size_t size, size_t offset)
+{
+	static struct baton_input none;
+
+	baton_read_input(baton_mailbox ? &baton_mailbox->input : &none, buffer, size, offset);
 }
 
 void baton_hook_failed(unsigned int flags)

@@ -33,8 +33,9 @@ BATON_HOOK void baton_hook_access(uintptr_t pc, const volatile void *address, si
 				  unsigned int flags);
 BATON_HOOK void baton_hook_order(uintptr_t pc, const volatile void *address, unsigned int flags);
 
-/* For BATON_MARK() of baton.h, which calls it directly. */
+/* For baton.h, which calls them directly. */
 BATON_HOOK void baton_hook_mark(const char *name);
+BATON_HOOK void baton_hook_input(void *buffer, size_t size, size_t offset);
 
 /* The compare-and-swap just announced has failed, and so had the memory order in `flags`. */
 BATON_HOOK void baton_hook_failed(unsigned int flags);

@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 1)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 2)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -142,6 +142,7 @@ struct baton_posix_mailbox {
 	uint32_t module_count;
 	struct baton_posix_status status;
 	struct baton_plan plan;
+	struct baton_input input;
 	struct baton_ending ending;
 
 	/* These two last from run to run. */

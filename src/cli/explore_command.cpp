@@ -1,11 +1,12 @@
 #include "cli/commands.h"
+#include "cli/shards.h"
 #include "cli/test_options.h"
 #include "report/json.h"
+#include "report/shard_results.h"
 #include "report/text.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
-#include <sched.h>
 
 namespace baton {
 namespace {
@@ -13,25 +14,17 @@ namespace {
 struct ExploreOptions {
     TestOptions test;
     ExplorationOptions search;
+    ShardOptions shards;
     std::string report;
     std::string folder = "baton-out";
 };
-
-/// Each is a process or a VM, and more than this only slow each other down.
-constexpr unsigned most_jobs = 256;
-
-unsigned usable_cores() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0
-               ? std::min<unsigned>(CPU_COUNT(&cores), most_jobs)
-               : 1;
-}
 
 ExitStatus run_explore(ExploreOptions options) {
     const Stopwatch watch;
     Progress progress;
 
     check_output_folder(options.folder);
+    options.search.strategy.shard = options.shards.shard.value_or(Shard{1, std::max(options.shards.slurm, 1U)});
     options.test.target.parallel = strategy_kind(options.search.strategy).uncontrolled;
     if (!options.report.empty()) {
         options.search.report =
@@ -45,6 +38,14 @@ ExitStatus run_explore(ExploreOptions options) {
     };
     const std::unique_ptr<Target> target = open_target(options.test, progress);
 
+    if (options.shards.slurm > 0) {
+        return submit_to_slurm(options.shards, options.folder, options.test.json);
+    }
+    if (options.shards.shard) {
+        options.folder = folder_of_shard(options.folder, *options.shards.shard);
+        fs::remove(fs::path(options.folder) / shard_result_name);
+    }
+
     Exploration exploration = explore(*target, options.search, progress);
     Results results = prepare_results(
         exploration.findings, *target,
@@ -54,6 +55,9 @@ ExitStatus run_explore(ExploreOptions options) {
     }
     results.total_seconds = watch.seconds();
 
+    if (options.shards.shard) {
+        write_file(fs::path(options.folder) / shard_result_name, exploration_json(exploration, results));
+    }
     fmt::print("{}", options.test.json ? exploration_json(exploration, results)
                                        : exploration_text(exploration, results,
                                                           replay_command_for(options.test)));
@@ -114,6 +118,7 @@ void add_explore_command(CLI::App& app, Action& chosen) {
     command->add_flag("--keep-going", search.keep_going, "Do not stop at the first failure");
     command->add_option("--out", options->folder, "For schedules and runs (default: baton-out)")
         ->type_name("DIR");
+    add_shard_options(*command, options->shards);
 
     command->callback([&chosen, options] {
         chosen = [options] {

@@ -28,6 +28,8 @@ ExitStatus parse_and_run(std::span<char*> arguments) {
     add_trace_command(app, chosen);
     add_show_command(app, chosen);
     add_ui_commands(app, chosen);
+    add_fuzz_command(app, chosen);
+    add_merge_command(app, chosen);
     add_minimise_command(app, chosen);
     add_export_command(app, chosen);
     add_kernel_command(app, chosen);

@@ -12,6 +12,10 @@ namespace {
 GuestTest load_for_kernel(TestKind kind, const TestOptions& options) {
     const Settings& settings = options.settings;
     if (kind == TestKind::Program) {
+        if (settings.interrupts_sleeps || !settings.input.empty()) {
+            throw bad_input("a program on a kernel takes neither --interrupt-sleeps nor --input",
+                            "Leave them out, or make it a test case.");
+        }
         return load_guest_program(options.test, options.compiler_flags, settings);
     }
 
@@ -20,7 +24,8 @@ GuestTest load_for_kernel(TestKind kind, const TestOptions& options) {
                         "and this is a test case on a kernel",
                         "Leave them out, or add --user to give it arguments.");
     }
-    return guest_test_of(load_test_case(options.test, options.compiler_flags));
+    return options.makes_calls ? GuestTest{.path = "the fuzzer's test", .thread_count = 2, .makes_calls = true}
+                               : guest_test_of(load_test_case(options.test, options.compiler_flags));
 }
 
 std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options,
@@ -39,6 +44,7 @@ std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options
     kernel.executor = settings.executor;
     kernel.grain = settings.grain.value_or(BATON_GRAIN_ALL);
     kernel.bounds = settings.bounds;
+    kernel.interrupts_sleeps = settings.interrupts_sleeps;
 
     std::unique_ptr<Target> target =
         make_kernel_target(load_for_kernel(kind, options), kernel, settings.equipment, progress);
@@ -57,6 +63,10 @@ void check_local_settings(const Settings& settings) {
         throw bad_input("--module, --setup, --disk, --device and --append are for a VM, and this "
                         "test runs as a local process",
                         "Leave them out of the command and the schedule, or add --kernel default.");
+    }
+    if (settings.interrupts_sleeps) {
+        throw bad_input("only a sleep in a kernel can be interrupted",
+                        "Leave --interrupt-sleeps out of the command and the schedule.");
     }
     if (!settings.failing_allocations.empty()) {
         throw bad_input("only a kernel's allocations can be made to fail",
@@ -82,9 +92,13 @@ bool runs_on_kernel(TestKind kind, const TestOptions& options) {
 }
 
 std::unique_ptr<Target> open_plain_target(const TestOptions& options, Progress& progress) {
-    const TestKind kind = kind_of_test(options.test, options.compiler_flags);
-    return runs_on_kernel(kind, options) ? open_on_kernel(kind, options, progress)
+    const TestKind kind = options.makes_calls ? TestKind::TestCase
+                                              : kind_of_test(options.test, options.compiler_flags);
+    std::unique_ptr<Target> target = runs_on_kernel(kind, options)
+                                         ? open_on_kernel(kind, options, progress)
                                          : open_locally(kind, options);
+    target->set_input(options.settings.input, InputChange::Slight);
+    return target;
 }
 
 } // namespace

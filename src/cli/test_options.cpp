@@ -48,6 +48,18 @@ void add_program_options(CLI::App& command, TestOptions& options) {
     command.add_flag("--spurious-wakeups", settings.spurious_wake_ups,
                      "Let a program's waits on conditions return for no reason");
 
+    command.add_flag("--interrupt-sleeps", settings.interrupts_sleeps,
+                     "In a kernel, fail a call that would wait for ever with EINTR");
+
+    const auto set_input = [&](const std::string& path) {
+        settings.input = read_input_file(path, "input");
+        if (settings.input.size() > BATON_MAX_INPUT) {
+            throw bad_input(path + " has more than 16,384 bytes", "Give a shorter input.");
+        }
+    };
+    command.add_option_function<std::string>("--input", set_input, "What baton_input() is to give")
+        ->type_name("FILE");
+
     const auto set_arguments = [&](const std::vector<std::string>& words) {
         for (const std::string& word : words) {
             settings.arguments.push_back(word.substr(1));
@@ -282,10 +294,14 @@ std::string options_for(const Equipment& equipment) {
 }
 
 std::string replay_command_for(const TestOptions& options) {
+    return fmt::format("{} replay {}{} --schedule", shell_word(program_invocation_name),
+                       shell_word(options.test), replay_options_for(options));
+}
+
+std::string replay_options_for(const TestOptions& options) {
     const KernelTargetOptions usual;
     const KernelTargetOptions& target = options.target;
-    std::string command =
-        shell_word(program_invocation_name) + " replay " + shell_word(options.test);
+    std::string command;
 
     if (target.kernel != usual.kernel) {
         command += " --kernel " + shell_word(target.kernel);
@@ -308,7 +324,7 @@ std::string replay_command_for(const TestOptions& options) {
     if (target.setup_time_out != usual.setup_time_out) {
         command += fmt::format(" --setup-timeout {:g}", target.setup_time_out);
     }
-    return command + options_for(relative_to(options.unsaved_equipment, ".")) + " --schedule";
+    return command + options_for(relative_to(options.unsaved_equipment, "."));
 }
 
 void check_output_folder(const fs::path& folder) {

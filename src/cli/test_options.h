@@ -26,6 +26,8 @@ struct TestOptions {
     /// Take a schedule that was made for a test of another name.
     bool any_test = false;
     bool json = false;
+    /// There is no test: the guest makes the calls that the fuzzer gives it.
+    bool makes_calls = false;
 };
 
 void add_test_options(CLI::App& command, TestOptions& options);
@@ -53,6 +55,9 @@ bool runs_on_kernel(const TestOptions& options);
 
 /// The command that replays this test as it was run, up to where the schedule's path follows.
 std::string replay_command_for(const TestOptions& options);
+
+/// The options in that command, each with a space before it.
+std::string replay_options_for(const TestOptions& options);
 
 /// Refuses a folder that results could not be written to, before there are any to lose.
 void check_output_folder(const fs::path& folder);

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/test_options.h"
+#include "fuzz/store.h"
 #include "ui/server/server.h"
 #include "ui/terminal/screen.h"
 #include "ui/terminal/terminal.h"
@@ -54,11 +55,17 @@ ExitStatus run_tui(const UiOptions& options) {
 }
 
 ExitStatus run_gui(const UiOptions& options) {
-    ui::serve(*open_workbench(options), options.port, [](const std::string& address) {
+    const auto announce = [](const std::string& address) {
         fmt::print(stderr, "Open this address in a browser. Ctrl-C ends Baton.\n");
         fmt::print("{}\n", address);
         std::fflush(stdout);
-    });
+    };
+
+    if (fuzz::is_campaign(options.test.test)) {
+        ui::serve_campaign(options.test.test, options.port, announce);
+    } else {
+        ui::serve(*open_workbench(options), options.port, announce);
+    }
     return ExitStatus::Pass;
 }
 
@@ -95,6 +102,8 @@ void add_ui_commands(CLI::App& app, Action& chosen) {
         });
 
     CLI::App* gui = add_ui_command(app, "gui", "Explore a race by hand, in a browser", *options);
+    gui->get_option("TEST")->description(
+        "A program, a test case, a saved .run file, or a campaign's folder");
     gui->add_option("--port", options->port, "Of 127.0.0.1 (default: a free one)")
         ->check(whole_number(0, UINT16_MAX))
         ->type_name("N");

@@ -147,6 +147,12 @@ std::string exploration_json(const Exploration& exploration, const Results& resu
     object["minimisation_runs"] = exploration.minimisation_runs;
     object["minimisation_cut_short"] = exploration.minimisation_cut_short;
 
+    if (exploration.shard.count > 1) {
+        object["shard"] = {{"number", exploration.shard.number},
+                           {"count", exploration.shard.count},
+                           {"bound", exploration.whole_bound},
+                           {"deal", fmt::format("{:x}", exploration.coverage.deal)}};
+    }
     if (const std::optional<GivenReport>& report = exploration.report) {
         object["given_report"] = {{"kind", report->kind},
                                   {"title", report->title},

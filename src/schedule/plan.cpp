@@ -76,6 +76,12 @@ void encode(const Plan& plan, baton_plan& encoded) {
     }
 }
 
+void encode(std::string_view input, baton_input& encoded) {
+    encoded.size = static_cast<uint32_t>(
+        input.copy(reinterpret_cast<char*>(encoded.bytes), sizeof encoded.bytes));
+    encoded.read = 0;
+}
+
 Plan make_directed(const Plan& random, Run& run) {
     Plan plan = {.first = random.first};
     std::vector<Record> records;

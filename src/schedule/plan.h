@@ -33,12 +33,17 @@ struct Plan {
     std::vector<SiteHash> sites;
 
     bool is_random() const { return policy >= BATON_POLICY_RANDOM_WALK; }
+    /// Whether each context runs for as long as it can.
+    bool is_serial() const { return policy == BATON_POLICY_DIRECTED && actions.empty(); }
 
     auto operator<=>(const Plan&) const = default;
 };
 
 /// Writes the plan in the runtime's layout.
 void encode(const Plan& plan, baton_plan& encoded);
+
+/// The same for what the test reads with baton_input().
+void encode(std::string_view input, baton_input& encoded);
 
 /// For a run under a random policy: returns the directed plan that repeats it, and makes the run
 /// one of that plan.

@@ -132,6 +132,8 @@ Settings with_defaults(Settings settings, const Settings& saved) {
     fill_in(settings.fail_on_race, saved.fail_on_race);
     fill_in(settings.eager_time_outs, saved.eager_time_outs);
     fill_in(settings.spurious_wake_ups, saved.spurious_wake_ups);
+    fill_in(settings.interrupts_sleeps, saved.interrupts_sleeps);
+    fill_in(settings.input, saved.input);
     fill_in(settings.failing_allocations, saved.failing_allocations);
     fill_in(settings.executor, saved.executor);
     fill_in(settings.grain, saved.grain);

@@ -83,6 +83,10 @@ struct Settings {
     /// A time-out may expire while other threads could run; in a kernel, a far timer too.
     bool eager_time_outs = false;
     bool spurious_wake_ups = false;
+    /// On a kernel: a sleep that nothing is left to end fails with EINTR, and is no deadlock.
+    bool interrupts_sleeps = false;
+    /// What baton_input() gives.
+    std::string input;
     Equipment equipment;
     /// Names of allocations in the kernel, or their short forms.
     std::vector<std::string> failing_allocations;

@@ -79,13 +79,22 @@ uint32_t bound(const ValueReader& reader, const toml::table& file, std::string_v
     return static_cast<uint32_t>(number);
 }
 
+std::string read_input(const ValueReader& reader, const toml::table& file) {
+    const std::optional<std::string> bytes = from_hex(reader.text(file, "input").value_or(""));
+    if (!bytes || bytes->size() > BATON_MAX_INPUT) {
+        throw reader.error(file.get("input")->source(),
+                           R"(expected up to 16,384 bytes in hex, as in "01ff")");
+    }
+    return *bytes;
+}
+
 } // namespace
 
 std::vector<std::string_view> with_settings_keys(std::vector<std::string_view> others) {
     others.insert(others.end(),
                   {"arguments", "fail-on-output", "fail-on-race", "timeouts", "spurious-wakeups",
                    "modules", "disks", "devices", "append", "setup", "fail-allocations", "target",
-                   "executor", "points", "environment", "copy", "laps", "max-syscalls"});
+                   "executor", "points", "environment", "copy", "laps", "max-syscalls", "interrupt-sleeps", "input"});
     return others;
 }
 
@@ -101,6 +110,8 @@ std::string settings_lines(const Settings& settings) {
     text += settings.fail_on_race ? "fail-on-race = true\n" : "";
     text += settings.eager_time_outs ? "timeouts = \"eager\"\n" : "";
     text += settings.spurious_wake_ups ? "spurious-wakeups = true\n" : "";
+    text += settings.interrupts_sleeps ? "interrupt-sleeps = true\n" : "";
+    text += settings.input.empty() ? "" : optional_line("input", to_hex(settings.input));
     text += list_line("fail-allocations", settings.failing_allocations);
     return text + equipment_lines(settings.equipment);
 }
@@ -117,6 +128,8 @@ Settings read_settings(const ValueReader& reader, const toml::table& file) {
             .fail_on_race = reader.flag(file, "fail-on-race"),
             .eager_time_outs = time_outs == "eager",
             .spurious_wake_ups = reader.flag(file, "spurious-wakeups"),
+            .interrupts_sleeps = reader.flag(file, "interrupt-sleeps"),
+            .input = read_input(reader, file),
             .equipment = read_equipment(reader, file),
             .failing_allocations =
                 words(reader, file, "fail-allocations", R"(["alloc_pipe_info"])"),

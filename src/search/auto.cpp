@@ -21,7 +21,8 @@ public:
     explicit Auto(const StrategyOptions& options)
         : search_({.required = options.preemptions.value_or(options.sees_every_wait ? 2 : 1),
                    .deepens = !options.preemptions,
-                   .by_switches = true},
+                   .by_switches = true,
+                   .shard = options.shard},
                   options.focus),
           sampler_(options.seed), leads_(options.leads) {}
 

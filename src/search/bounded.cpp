@@ -13,7 +13,8 @@ class Bounded final : public Strategy {
 public:
     explicit Bounded(const StrategyOptions& options)
         : search_({.required = options.preemptions.value_or(usual_preemptions),
-                   .by_switches = options.fewest_switches_first},
+                   .by_switches = options.fewest_switches_first,
+                   .shard = options.shard},
                   options.focus) {}
 
     std::optional<Plan> next() override {

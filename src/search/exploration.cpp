@@ -37,6 +37,7 @@ public:
             result_.report = options_.report;
             strategy_options_.leads = &leads_.emplace(*options.report);
         }
+        strategy_options_.seed += options.strategy.shard.number - 1;
         strategy_options_.sees_every_wait = target.sees_every_wait();
         strategy_ = kind_.make(strategy_options_);
     }
@@ -69,6 +70,15 @@ private:
             const std::string_view places = places_of_stops(target_.account());
             coverage.bound += places;
             coverage.lesser_bound += coverage.lesser_bound.empty() ? "" : places;
+        }
+
+        result_.shard = options_.strategy.shard;
+        result_.whole_bound = coverage.bound;
+        if (result_.shard.count > 1 && !coverage.is_sample) {
+            const std::string share =
+                fmt::format("shard {}/{} of ", result_.shard.number, result_.shard.count);
+            coverage.bound.insert(0, share);
+            coverage.lesser_bound.insert(0, coverage.lesser_bound.empty() ? "" : share);
         }
 
         const std::vector<std::string>& focus = options_.strategy.focus;

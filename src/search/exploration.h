@@ -27,6 +27,9 @@ struct ExplorationOptions {
 struct Exploration {
     Findings findings;
     Coverage coverage;
+    /// Which part of the search this is, and the bound of all parts together.
+    Shard shard;
+    std::string whole_bound;
     /// Executions that were made only to confirm a failure.
     uint64_t confirmations = 0;
     /// Those that were made to minimise failures, and whether a smaller schedule may be left.

@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <numeric>
 #include <utility>
 
 namespace baton {
@@ -43,6 +44,14 @@ void Frontier::open(const Branch& branch) {
 }
 
 void Frontier::add(const Branch& branch) {
+    if (is_dealing_ && branch.action) {
+        dealt_.insert(branch.identity);
+        if (branch.identity % bounds_.shard.count + 1 != bounds_.shard.number) {
+            rule_out(branch.identity);
+            return;
+        }
+    }
+
     if (const auto known = states_.find(branch.identity); known != states_.end()) {
         known->second.is_needed = true;
         return;
@@ -120,12 +129,13 @@ Coverage Frontier::coverage() const {
         std::min(first_gap_, open_.empty() ? UINT32_MAX : open_.begin()->first);
     Coverage coverage = {.bound = bound_of(bounds_.required),
                          .complete = first_open > bounds_.required,
-                         .unreached = unreached_};
+                         .unreached = unreached_,
+                         .deal = std::accumulate(dealt_.begin(), dealt_.end(), uint64_t{0})};
 
     for (const auto& [preemptions, count] : open_) {
         (preemptions <= bounds_.required ? coverage.remaining : coverage.beyond) += count;
     }
-    if (coverage.complete && bounds_.deepens) {
+    if (coverage.complete && bounds_.deepens && bounds_.shard.count == 1) {
         coverage.bound = first_open == UINT32_MAX ? "every schedule" : bound_of(first_open - 1);
     } else if (!coverage.complete && first_open > 0) {
         coverage.lesser_bound = bound_of(first_open - 1);

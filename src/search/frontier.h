@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 namespace baton {
 
@@ -18,6 +19,7 @@ public:
         bool deepens = false;
         /// Up to `required`, take the fewest switches first and not the fewest preemptions.
         bool by_switches = false;
+        Shard shard;
     };
 
     explicit Frontier(Bounds bounds);
@@ -27,6 +29,10 @@ public:
 
     /// Each plan is taken only once, however often it is added.
     void add(const Branch& branch);
+
+    /// Every shard makes the runs without a switch. While their branches are added, it keeps only
+    /// its share. What a deeper run shows may be known to no other shard, and is always kept.
+    void set_dealing(bool is_dealing) { is_dealing_ = is_dealing && bounds_.shard.count > 1; }
 
     /// A plan that would only repeat a run.
     void rule_out(uint64_t identity);
@@ -76,6 +82,8 @@ private:
     unsigned first_gap_ = UINT32_MAX;
     uint64_t unreached_ = 0;
     bool has_overflowed_ = false;
+    bool is_dealing_ = false;
+    std::set<uint64_t> dealt_;
 };
 
 } // namespace baton

@@ -51,6 +51,10 @@ void check_options(const StrategyKind& kind, const StrategyOptions& options) {
         throw bad_input(fmt::format("the strategy {} has no bound on preemptions", kind.name),
                         "Leave --preemptions out. For pct there is --depth.");
     }
+    if (options.shard.count > 1 && !kind.reverses && !kind.uncontrolled) {
+        throw bad_input(fmt::format("the strategy {} cannot be split into shards", kind.name),
+                        "Leave --strategy out.");
+    }
     if (!options.focus.empty() && !kind.reverses) {
         throw bad_input(fmt::format("the strategy {} cannot have a focus", kind.name),
                         "Leave --focus or --strategy out.");

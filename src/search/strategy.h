@@ -11,6 +11,12 @@ namespace baton {
 class Focus;
 class Leads;
 
+/// One of several parts of a search, from 1.
+struct Shard {
+    unsigned number = 1;
+    unsigned count = 1;
+};
+
 /// What a search has covered so far.
 struct Coverage {
     /// The schedules that the strategy sets out to run: "every schedule with 1 preemption". One
@@ -33,6 +39,8 @@ struct Coverage {
     std::optional<bool> communicated;
     /// The patterns of the focus that no point has fitted.
     std::vector<std::string> unmatched_focus;
+    /// Shards that agree in this have dealt out the same plans, so together they leave none out.
+    uint64_t deal = 0;
 
     void add_focus(const Focus& focus);
 };
@@ -59,6 +67,7 @@ struct StrategyOptions {
     std::optional<unsigned> preemptions;
     std::optional<unsigned> depth;
     std::vector<std::string> focus;
+    Shard shard;
 
     /// These are not the user's. Leads may be null.
     Leads* leads = nullptr;

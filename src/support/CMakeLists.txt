@@ -1,7 +1,7 @@
-# The baton binary carries the runtimes and the guest's init, so it works wherever it is.
+# The baton binary carries the runtimes, the guest's init and the descriptions, so it works wherever it is.
 file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     ${PROJECT_SOURCE_DIR}/runtime/bpf/* ${PROJECT_SOURCE_DIR}/runtime/core/*
-    ${PROJECT_SOURCE_DIR}/runtime/linux/*)
+    ${PROJECT_SOURCE_DIR}/runtime/linux/* ${PROJECT_SOURCE_DIR}/descriptions/*.calls)
 set(embedded "guest/init=${PROJECT_BINARY_DIR}/guest/baton_guest"
     "guest/load-scheduler=${PROJECT_BINARY_DIR}/guest/baton_scheduler_loader")
 foreach(name IN ITEMS runtime/posix/program.o runtime/posix/library.o web/page.js web/page.css)

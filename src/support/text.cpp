@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <fmt/core.h>
 
 namespace baton {
@@ -112,6 +113,27 @@ std::string counted(size_t count, std::string_view noun) {
     const bool sibilant = noun.ends_with('s') || noun.ends_with("ch");
     const std::string_view plural = sibilant ? "es" : "s";
     return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : plural);
+}
+
+std::string to_hex(std::string_view bytes) {
+    std::string digits;
+    for (const char byte : bytes) {
+        digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    }
+    return digits;
+}
+
+std::optional<std::string> from_hex(std::string_view digits) {
+    std::string bytes;
+    for (digits = trim(digits); !digits.empty(); digits = trim(digits.substr(2))) {
+        const std::string_view two = digits.substr(0, 2);
+        unsigned char byte = 0;
+        if (std::from_chars(two.data(), two.data() + two.size(), byte, 16).ptr - two.data() != 2) {
+            return std::nullopt;
+        }
+        bytes += static_cast<char>(byte);
+    }
+    return bytes;
 }
 
 std::string shell_word(std::string_view word) {

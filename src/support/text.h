@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,10 @@ std::string printable(std::string_view text);
 
 /// "1 run", "1,200 runs".
 std::string counted(size_t count, std::string_view noun);
+
+/// Two lower-case digits for each byte, and the reverse, which allows spaces between the bytes.
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view digits);
 
 /// Quoted, where needed, so that it can be pasted into a shell as one word.
 std::string shell_word(std::string_view word);

@@ -61,6 +61,15 @@ std::vector<std::string> compiler_named_by(const std::string& variable) {
     return words;
 }
 
+std::vector<std::string> required_compiler(Language language) {
+    std::vector<std::string> command = compiler_named_by(compiler_variable(language));
+    if (command.empty()) {
+        command.emplace_back(default_compiler(language));
+    }
+    require_program(command.front(), compiler_package(language));
+    return command;
+}
+
 std::vector<std::string> header_options() {
     const std::string_view header = embedded_file("include/baton.h");
     const fs::path folder = cache_directory() / "wrappers" / digest(header);
@@ -102,13 +111,7 @@ std::vector<std::string> build_arguments(const fs::path& source,
 
 void compile_without_hooks(const fs::path& source, const std::vector<std::string>& options,
                            const std::vector<std::string>& flags, const fs::path& output) {
-    const Language language = language_of(source);
-    std::vector<std::string> arguments = compiler_named_by(compiler_variable(language));
-    if (arguments.empty()) {
-        arguments.emplace_back(default_compiler(language));
-    }
-    require_program(arguments.front(), compiler_package(language));
-
+    std::vector<std::string> arguments = required_compiler(language_of(source));
     const std::vector<std::string> rest = build_arguments(source, flags, output);
     arguments.insert(arguments.end(), options.begin(), options.end());
     arguments.insert(arguments.end(), rest.begin(), rest.end());

@@ -32,6 +32,9 @@ std::string compiler_package(Language language);
 /// The words of an environment variable such as CC. Empty if it is not set.
 std::vector<std::string> compiler_named_by(const std::string& variable);
 
+/// The command of the user's own compiler. One that is missing is an error.
+std::vector<std::string> required_compiler(Language language);
+
 /// Lets the compiler find baton.h, after any copy that the user's own options lead to.
 std::vector<std::string> header_options();
 

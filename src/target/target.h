@@ -7,6 +7,13 @@
 
 namespace baton {
 
+enum class InputChange : uint8_t {
+    /// The test is to do much the same, so plans stay valid.
+    Slight,
+    /// What earlier runs have shown of the test no longer holds.
+    Whole,
+};
+
 /// What executes plans for one test. Nothing above this knows which kind it has.
 class Target {
 public:
@@ -24,7 +31,15 @@ public:
     /// Makes the next run independent of all earlier ones.
     virtual void start_afresh() = 0;
 
+    /// What the test is to get from baton_input() in all further runs.
+    virtual void set_input(const std::string& /*bytes*/, InputChange /*change*/) {
+        throw broken("this target takes no input");
+    }
+
     virtual const CodeMap& code() const = 0;
+
+    /// Equal for targets whose code has the same addresses.
+    virtual std::string build_identity() const { return {}; }
 
     /// Whether its traces show each thread start, block and wake, so that all can be chosen.
     virtual bool sees_every_wait() const { return false; }

@@ -9,5 +9,5 @@ baton_library(baton_terminal
     USES baton_ui PkgConfig::ncurses)
 
 baton_library(baton_server
-    SOURCES server/requests.cpp server/server.cpp
-    USES baton_ui PkgConfig::httplib)
+    SOURCES server/local_server.cpp server/requests.cpp server/server.cpp
+    USES baton_fuzz baton_ui PkgConfig::httplib)

@@ -88,6 +88,10 @@ std::string live_page() {
     return page_with("'self'", "null");
 }
 
+std::string campaign_page() {
+    return page_with("'self'", R"("campaign")");
+}
+
 std::string report_page(Workbench& bench) {
     Outline& outline = bench.outline();
     const Outline before = outline;

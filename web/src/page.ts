@@ -1,4 +1,5 @@
 import { App } from "./app";
+import { CampaignPage } from "./campaign";
 import { Commands } from "./commands";
 import { detailsPane } from "./details";
 import { element } from "./dom";
@@ -10,8 +11,15 @@ import { sidebar } from "./sidebar";
 import { Tabs } from "./tabs";
 import { filterBar, SearchBox, statusBar, titleBar } from "./toolbar";
 
+/** A report brings its data. The other pages ask their server. */
+type Start = ReportData | "campaign" | null;
+
 async function start(): Promise<void> {
-  const data = JSON.parse(document.getElementById("report")?.textContent ?? "null") as ReportData | null;
+  const data = JSON.parse(document.getElementById("report")?.textContent ?? "null") as Start;
+  if (data === "campaign") {
+    return new CampaignPage().follow();
+  }
+
   const backend = data ? new Report(data) : new Server();
   const app = new App(backend, await backend.state(0));
 

@@ -19,6 +19,8 @@ struct GuestTest {
     /// For a test case: whether loading it runs code, and whether it has a way to start tasks.
     bool has_constructors = false;
     bool may_spawn = false;
+    /// It is the guest's own test case, which makes the calls that its input lists.
+    bool makes_calls = false;
 };
 
 GuestTest guest_test_of(const TestCase& test);

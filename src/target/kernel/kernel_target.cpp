@@ -1,3 +1,4 @@
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/kernel_symbols.h"
@@ -16,12 +17,23 @@ namespace {
 /// What each task of a program gets whose loops start no task. Every call is a thousand records.
 constexpr uint32_t usual_syscall_bound = 100;
 
+std::string identify(const Kernel& kernel, const std::optional<Preparation>& preparation) {
+    std::string parts = kernel.id;
+    if (preparation) {
+        for (const BuiltModule& module : preparation->modules) {
+            parts += digest(module.image);
+        }
+    }
+    return digest(parts);
+}
+
 class KernelTarget final : public Target {
 public:
     KernelTarget(TargetParts parts, Progress& progress)
         : test_(std::move(parts.test)), options_(std::move(parts.options)),
           keys_(options_.work_keys ? options_.work_keys : std::make_shared<WorkKeys>()),
           kernel_(std::move(parts.kernel)), snapshot_(kernel_, std::move(parts.machine), progress),
+          identity_(identify(kernel_, parts.preparation)),
           uninstrumented_(kernel_.objects, parts.preparation ? parts.preparation->modules
                                                              : std::span<const BuiltModule>()),
           code_(prepared_symbols(std::move(parts.preparation)), linux_rules()),
@@ -41,6 +53,7 @@ public:
         }
 
         const bool fresh = !session_;
+        is_warming_up_ = false;
         Attempt attempt = run_in_guest(plan);
 
         // Earlier runs may have used up something that outlives a process, such as a queue's name.
@@ -62,7 +75,24 @@ public:
 
     void start_afresh() override { session_.reset(); }
 
+    void set_input(const std::string& bytes, InputChange change) override {
+        if (session_ && session_->has_begun()) {
+            session_.reset();
+        }
+
+        input_ = bytes;
+        warm_up_failure_.clear();
+        if (test_.makes_calls) {
+            fork_reason_.clear();
+        }
+        if (change == InputChange::Whole) {
+            keys_->forget();
+        }
+    }
+
     const CodeMap& code() const override { return code_; }
+
+    std::string build_identity() const override { return identity_; }
 
     Account account() const override {
         Account account = {.warm_ups = warm_ups_,
@@ -148,6 +178,7 @@ private:
     /// what the plan asks for anyway.
     std::optional<Run> warm_up(const Plan& plan) {
         const Plan plain = {.policy = plain_policy(), .first = plan.first, .order = plan.order};
+        is_warming_up_ = true;
         Attempt attempt = run_in_guest(plain);
 
         if (!attempt.run.failure && !attempt.run.skipped) {
@@ -193,8 +224,11 @@ private:
             const bool forked = forks();
             Attempt attempt = request(plan);
             if (attempt.phase == BATON_PHASE_ABANDONED && !forked && forks()) {
-                // The set-up may have run, and the kernel should not show it.
-                session_.reset();
+                // The set-up may have run, and the kernel should not show it. Among generated
+                // programs, one more makes no difference.
+                if (!test_.makes_calls) {
+                    session_.reset();
+                }
             } else if (attempt.phase != BATON_PHASE_IDLE || (attempt.kernel_failed && !fresh)) {
                 return attempt;
             } else if (first_try) {
@@ -222,7 +256,11 @@ private:
                             .syscalls = options_.bounds.syscalls,
                             .far_ms = static_cast<uint32_t>(
                                 std::min(options_.run_time_out * 1000 / 2, double{UINT32_MAX}))},
-                .is_trial = is_on_trial_};
+                .is_trial = is_on_trial_,
+                .input = input_,
+                .interrupts_sleeps = options_.interrupts_sleeps,
+                .covers = options_.covers && !is_warming_up_,
+                .logs_calls = options_.logs_calls};
     }
 
     Attempt request(const Plan& plan) {
@@ -247,11 +285,14 @@ private:
     std::shared_ptr<WorkKeys> keys_;
     Kernel kernel_;
     Snapshot snapshot_;
+    std::string identity_;
     UninstrumentedCode uninstrumented_;
     CodeMap code_;
 
     std::unique_ptr<Session> session_;
+    std::string input_;
     bool is_on_trial_;
+    bool is_warming_up_ = false;
     bool follows_from_start_ = false;
     std::string fork_reason_;
     bool needs_snapshot_ = false;

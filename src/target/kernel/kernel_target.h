@@ -36,6 +36,10 @@ struct KernelTargetOptions {
     Executor executor = Executor::None;
     baton_grain grain = BATON_GRAIN_ALL;
     ProgramBounds bounds;
+    bool interrupts_sleeps = false;
+    /// Whether runs have their `branches`, and their `calls`.
+    bool covers = false;
+    bool logs_calls = false;
 };
 
 /// Runs a test on a kernel in a VM. Builds and boots that kernel first, if need be.

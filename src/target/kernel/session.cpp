@@ -49,6 +49,7 @@ Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code)
     shared_.put_files(test.files);
     mailbox.thread_count = static_cast<uint32_t>(test.thread_count);
     mailbox.loads_quietly = !test.has_constructors && test.files.size() == 1;
+    mailbox.makes_calls = test.makes_calls;
     qemu_ = snapshot.restore(shared_);
 }
 
@@ -56,7 +57,14 @@ void Session::send(const Plan& plan, const Request& request) {
     baton_mailbox& mailbox = shared_.mailbox();
 
     encode(plan, mailbox.plan);
+    encode(request.input, mailbox.input);
     mailbox.must_fork = request.must_fork;
+    mailbox.fork_reason[0] = '\0';
+    mailbox.interrupts_sleeps = request.interrupts_sleeps;
+    mailbox.logs_calls = request.logs_calls;
+    mailbox.coverage = !request.covers    ? BATON_COVER_NOTHING
+                       : plan.is_serial() ? BATON_COVER_SERIAL
+                                          : BATON_COVER_RACED;
     mailbox.record_limit = request.record_limit;
     mailbox.phase = BATON_PHASE_IDLE;
     mailbox.output_size = 0;
@@ -140,7 +148,7 @@ void Session::note_function(Run& run, uint64_t function, std::string_view fate) 
     }
 }
 
-Run Session::collect(WorkKeys& keys) {
+Run Session::collect(const Request& request, WorkKeys& keys) {
     baton_mailbox& mailbox = shared_.mailbox();
     const baton_trace trace = mailbox.trace;
     const uint64_t output_size = mailbox.output_size;
@@ -153,7 +161,12 @@ Run Session::collect(WorkKeys& keys) {
                .records = {records.begin(), records.end()},
                .output = std::string(shared_.output(output_size)),
                .console = std::string(shared_.console(console_size)),
-               .durations_ns = {mailbox.duration_ns, mailbox.duration_ns + test_.thread_count}};
+               .durations_ns = {mailbox.duration_ns, mailbox.duration_ns + test_.thread_count},
+               .input_read = std::min<uint32_t>(mailbox.input.read, BATON_MAX_INPUT),
+               .calls = shared_.logged_calls(mailbox.findings.logged_calls)};
+    if (request.covers) {
+        run.branches = shared_.branches(mailbox.findings.branches);
+    }
 
     run.losses = losses_in(trace);
     run.losses.output_bytes = excess(output_size, BATON_OUTPUT_SIZE);
@@ -166,6 +179,9 @@ Run Session::collect(WorkKeys& keys) {
     run.losses.cut_runs = mailbox.findings.cut == BATON_CUT_ALL ? 1 : 0;
     if (mailbox.findings.cut == BATON_CUT_LEFTOVERS) {
         run.notes.emplace_back("The program left processes behind, which were killed.");
+    }
+    if (mailbox.findings.interrupted_sleeps > 0) {
+        run.notes.emplace_back("A call would have waited for ever, and was interrupted.");
     }
     note_function(run, mailbox.findings.uncontrolled_function, "ran uncontrolled");
     note_function(run, mailbox.findings.pending_function, "was not ordered");
@@ -194,7 +210,9 @@ void Session::read_reply(Attempt& attempt) const {
     Run& run = attempt.run;
     const bool was_cut = run.losses.cut_runs > 0 && WIFSIGNALED(mailbox.wait_status) &&
                          WTERMSIG(mailbox.wait_status) == SIGKILL;
-    const int status = was_cut ? 0 : mailbox.wait_status;
+
+    // Generated calls are free to kill their process.
+    const int status = was_cut || test_.makes_calls ? 0 : mailbox.wait_status;
 
     check_reply();
     run.skipped = is_skip(status);
@@ -239,7 +257,7 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
 
     const baton_mailbox& mailbox = shared_.mailbox();
     const uint32_t phase = std::min<uint32_t>(mailbox.phase, BATON_PHASE_ABANDONED);
-    Attempt attempt = {.run = collect(keys),
+    Attempt attempt = {.run = collect(request, keys),
                        .phase = static_cast<baton_phase>(phase),
                        .fork_reason = message_in(mailbox.fork_reason),
                        .tasks = mailbox.findings.tasks,
@@ -266,6 +284,7 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
     } else if (!run.failure) {
         read_reply(attempt);
     }
+    attempt.kernel_failed |= test_.makes_calls && run.failure;
     return attempt;
 }
 

@@ -38,6 +38,10 @@ struct Request {
     baton_program program = {};
     /// Time out as soon as a program's laps have started more tasks than can be followed.
     bool is_trial = false;
+    std::string_view input;
+    bool interrupts_sleeps = false;
+    bool covers = false;
+    bool logs_calls = false;
 };
 
 /// One VM with one test in it, from the snapshot until a run spoils it.
@@ -48,6 +52,7 @@ public:
 
     /// Optional. run() has to follow, with the same plan.
     void begin(const Plan& plan, const Request& request, WorkKeys& keys);
+    bool has_begun() const { return begun_.has_value(); }
     bool has_begun_another(const Plan& plan) const { return begun_ && *begun_ != plan; }
 
     Attempt run(const Plan& plan, const Request& request, WorkKeys& keys);
@@ -66,7 +71,7 @@ private:
     Ending await_reply(const Request& request, WorkKeys& keys);
     bool sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const;
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
-    Run collect(WorkKeys& keys);
+    Run collect(const Request& request, WorkKeys& keys);
     void check_reply() const;
     void read_reply(Attempt& attempt) const;
     Failure hang(const Attempt& attempt, double time_out) const;

@@ -81,4 +81,15 @@ std::span<const baton_record> SharedRam::records(uint64_t count) const {
             std::min(count, BATON_MAX_RECORDS)};
 }
 
+std::vector<uint32_t> SharedRam::branches(uint64_t count) const {
+    const auto* first = reinterpret_cast<const uint32_t*>(&memory_.bytes()[BATON_BRANCHES_OFFSET]);
+    return {first, first + std::min(count, BATON_MAX_BRANCHES)};
+}
+
+std::vector<baton_logged_call> SharedRam::logged_calls(uint64_t count) const {
+    const auto* first =
+        reinterpret_cast<const baton_logged_call*>(&memory_.bytes()[BATON_CALL_LOG_OFFSET]);
+    return {first, first + std::min(count, BATON_MAX_LOGGED_CALLS)};
+}
+
 } // namespace baton

@@ -5,6 +5,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace baton {
 
@@ -54,6 +55,8 @@ public:
     std::string_view console(uint64_t size) const;
     std::string_view output(uint64_t size) const;
     std::span<const baton_record> records(uint64_t count) const;
+    std::vector<uint32_t> branches(uint64_t count) const;
+    std::vector<baton_logged_call> logged_calls(uint64_t count) const;
 
 private:
     MappedMemory memory_;

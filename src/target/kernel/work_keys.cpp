@@ -30,6 +30,11 @@ size_t WorkKeys::write(baton_mailbox& mailbox) const {
     return keys_.size();
 }
 
+void WorkKeys::forget() {
+    const std::scoped_lock lock(mutex_);
+    keys_.clear();
+}
+
 WorkKeys::Ids WorkKeys::learn(Run& run, size_t known) {
     const std::scoped_lock lock(mutex_);
     const size_t threads = run.context_count;

@@ -23,6 +23,8 @@ public:
     /// learns their keys. Work that another run has brought in meanwhile gets the id from there.
     Ids learn(Run& run, size_t known);
 
+    void forget();
+
 private:
     mutable std::mutex mutex_;
     std::vector<uint64_t> keys_;

@@ -28,7 +28,7 @@ ProgramMailbox::~ProgramMailbox() {
     munmap(contents_, size_);
 }
 
-void ProgramMailbox::post(const Plan& plan) {
+void ProgramMailbox::post(const Plan& plan, std::string_view input) {
     if (contents_->status.has_ending != 0) {
         contents_->ending = {};
     }
@@ -36,6 +36,7 @@ void ProgramMailbox::post(const Plan& plan) {
     contents_->capacity = capacity_;
     contents_->options = options_;
     encode(plan, contents_->plan);
+    encode(input, contents_->input);
 }
 
 Run ProgramMailbox::collect() const {
@@ -44,7 +45,8 @@ Run ProgramMailbox::collect() const {
 
     Run run = {.context_count = std::clamp<size_t>(status.context_count, 1, BATON_MAX_CONTEXTS),
                .records = {records, records + std::min(status.trace.count, capacity_)},
-               .losses = losses_in(status.trace)};
+               .losses = losses_in(status.trace),
+               .input_read = std::min<uint32_t>(contents_->input.read, BATON_MAX_INPUT)};
     drop_damaged_records(run);
     return run;
 }

@@ -19,7 +19,7 @@ public:
     baton_posix_mailbox* operator->() const { return contents_; }
 
     /// Makes it ready for a run.
-    void post(const Plan& plan);
+    void post(const Plan& plan, std::string_view input);
 
     /// The trace and its losses.
     Run collect() const;

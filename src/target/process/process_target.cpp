@@ -1,6 +1,8 @@
 #include "target/process/process_target.h"
 
+#include "support/digest.h"
 #include "support/text.h"
+#include "target/elf_file.h"
 #include "target/process/ending.h"
 #include "target/process/module_symbols.h"
 #include "target/process/uncontrolled.h"
@@ -66,7 +68,17 @@ public:
     /// Every run is a new process.
     void start_afresh() override {}
 
+    void set_input(const std::string& bytes, InputChange /*change*/) override {
+        input_ = bytes;
+        first_.reset();
+        last_failure_.reset();
+    }
+
     const CodeMap& code() const override { return code_; }
+
+    std::string build_identity() const override {
+        return digest(ElfFile(read_file(program_.executable)).section(".text").value_or(""));
+    }
 
     bool sees_every_wait() const override { return true; }
 
@@ -78,7 +90,7 @@ public:
                                  {require_program("gdb", "gdb"), "-quiet", "-ex",
                                   "set print thread-events off", "-ex", "run", "-ex", "backtrace",
                                   "--args"});
-        mailbox_.post(plan);
+        mailbox_.post(plan, input_);
         connect_to(command, mailbox_, -1);
         run_in_foreground(command);
     }
@@ -93,7 +105,7 @@ private:
     Run run_whole(const Plan& plan) {
         Execution execution;
         for (unsigned reruns = 0;; ++reruns) {
-            mailbox_.post(plan);
+            mailbox_.post(plan, input_);
             execution = server_.run();
             if (mailbox_->status.newly_watched == 0) {
                 break;
@@ -190,6 +202,7 @@ private:
     ProgramMailbox mailbox_;
     CodeMap code_;
     ForkServer server_;
+    std::string input_;
 
     std::optional<Reference> first_;
     std::optional<Reference> last_failure_;

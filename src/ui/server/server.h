@@ -9,4 +9,8 @@ namespace baton::ui {
 void serve(Workbench& bench, uint16_t port,
            const std::function<void(const std::string&)>& announce);
 
+/// The same for the page of a campaign, which may be running.
+void serve_campaign(const fs::path& folder, uint16_t port,
+                    const std::function<void(const std::string&)>& announce);
+
 } // namespace baton::ui

@@ -174,11 +174,20 @@ static struct miscdevice specimen_device = {
 
 static int __init specimens_init(void)
 {
-	return misc_register(&specimen_device);
+	int error = misc_register(&specimen_device);
+
+	if (error)
+		return error;
+
+	error = misc_register(&shelf_device);
+	if (error)
+		misc_deregister(&specimen_device);
+	return error;
 }
 
 static void __exit specimens_exit(void)
 {
+	misc_deregister(&shelf_device);
 	misc_deregister(&specimen_device);
 	rcu_barrier();
 }

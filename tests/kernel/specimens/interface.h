@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
-/* The ioctls of /dev/specimens, for the module and for the test case. */
+/* The ioctls of /dev/specimens and /dev/shelf, for the module and for its tests. */
 #ifndef SPECIMENS_INTERFACE_H
 #define SPECIMENS_INTERFACE_H
 
@@ -21,5 +21,18 @@ struct specimen_choice {
 
 /* Takes the specimen down once no part is running, and says in words who came first. */
 #define SPECIMEN_FINISH _IOR('s', 3, char[SPECIMEN_TEXT_SIZE])
+
+#define SHELF_PLACES 2
+
+struct shelf_request {
+	__u32 place;
+	__u32 size;
+};
+
+#define SHELF_PUT _IOW('s', 10, struct shelf_request)
+#define SHELF_TAKE _IOW('s', 11, struct shelf_request)
+#define SHELF_RESIZE _IOW('s', 12, struct shelf_request)
+#define SHELF_LEND _IOW('s', 13, struct shelf_request)
+#define SHELF_MEASURE _IOW('s', 14, struct shelf_request)
 
 #endif

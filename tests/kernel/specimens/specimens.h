@@ -57,6 +57,9 @@ extern const struct specimen error_path_specimen;
 extern const struct specimen rcu_callback_specimen;
 extern const struct specimen kfree_rcu_specimen;
 
+/* shelf.c */
+extern struct miscdevice shelf_device;
+
 /* storage.c */
 extern const struct specimen on_stack_specimen;
 extern const struct specimen global_specimen;

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * A program of system calls, as the fuzzer gives it to the guest: a row of steps in the run's
+ * input. Read as C and as C++.
+ */
+#ifndef BATON_CALLS_H
+#define BATON_CALLS_H
+
+#include <stdint.h>
+
+#define BATON_MAX_CALLS 64
+#define BATON_MAX_VARIABLES 256
+/* For all that the arguments point to. It is zero at the start of a run. */
+#define BATON_CALL_MEMORY (96u << 10)
+
+/* The function of a test case that a step stands for. */
+enum baton_place {
+	BATON_IN_SETUP,
+	BATON_IN_THREAD_1,
+	BATON_IN_THREAD_2,
+	BATON_IN_END,
+};
+
+enum baton_step_kind {
+	/* `size` bytes of the operand go to the memory at `target`. */
+	BATON_STEP_STORE,
+	/* The operand is the argument number `target` of the next call. */
+	BATON_STEP_PASS,
+	/* The operand is the number of the system call. Its result goes to the variable `target`.
+	 */
+	BATON_STEP_CALL,
+	/* If that call succeeded, the variable `value` gets `size` bytes from `target`. */
+	BATON_STEP_LOAD,
+	BATON_STEP_MARK,
+	/* Prints a baton_call_result for each call so far. */
+	BATON_STEP_REPORT,
+};
+
+/* What `value` is, in a step that has an operand. */
+enum baton_operand {
+	BATON_NUMBER,
+	BATON_VARIABLE,
+	BATON_OFFSET,
+};
+
+enum baton_call_result {
+	BATON_SUCCEEDED = '+',
+	BATON_FAILED = '-',
+	/* It slept, and nothing was left that could wake it. */
+	BATON_INTERRUPTED = '!',
+};
+
+struct baton_step {
+	uint8_t place;
+	uint8_t kind;
+	uint8_t operand;
+	uint8_t size;
+	uint32_t target;
+	uint64_t value;
+};
+
+#endif

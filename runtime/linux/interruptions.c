@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * If the host asks for it, a call that would wait for ever gets a signal, and fails with EINTR.
+ * Generated programs often read what nobody writes. A sleep that no signal ends is still a
+ * deadlock.
+ */
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
+
+#include "runtime.h"
+
+#define SETTLING_NS (NSEC_PER_MSEC / 2)
+/* A periodic timer is work that is left for ever. */
+#define LONGEST_SLEEP_NS (200 * NSEC_PER_MSEC)
+
+static struct {
+	const struct task_struct *task;
+	unsigned long switches;
+	u64 since_ns;
+} seen;
+
+static bool can_be_interrupted(const struct task_struct *task)
+{
+	return task && (READ_ONCE(task->__state) & TASK_INTERRUPTIBLE);
+}
+
+void baton_note_sleeper(const struct task_struct *task)
+{
+	if (READ_ONCE(baton_mailbox->interrupts_sleeps) && can_be_interrupted(task) &&
+	    (baton_is_watched(task) || baton_thread_of(task)))
+		baton_alert_watcher();
+}
+
+/* The first of the test's threads that sleeps so, unless another can still run. */
+static struct task_struct *find_sleeper(void)
+{
+	struct task_struct *sleeper = baton_watched_task();
+
+	if (sleeper)
+		return can_be_interrupted(sleeper) ? sleeper : NULL;
+
+	for_each_thread_slot(thread)
+	{
+		struct task_struct *task = READ_ONCE(thread->task);
+		const enum baton_stage stage = READ_ONCE(thread->stage);
+
+		if (!task || stage == BATON_STAGE_IDLE)
+			continue;
+		if (stage != BATON_STAGE_CONTROLLED && task_is_running(task))
+			return NULL;
+		if (!sleeper && can_be_interrupted(task) &&
+		    (stage == BATON_STAGE_FREE ||
+		     (stage == BATON_STAGE_CONTROLLED &&
+		      READ_ONCE(thread->context->state) == BATON_BLOCKED)))
+			sleeper = task;
+	}
+	return sleeper;
+}
+
+static bool is_in_vain(u64 slept_ns)
+{
+	if (slept_ns < SETTLING_NS)
+		return false;
+	if (!baton_has_work_left(false))
+		return true;
+	return slept_ns > LONGEST_SLEEP_NS &&
+	       (!baton_the_run.plan || baton_the_run.plan->policy == BATON_POLICY_UNCONTROLLED ||
+		READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT);
+}
+
+bool baton_interrupt_sleep(void)
+{
+	struct task_struct *sleeper;
+
+	if (!READ_ONCE(baton_mailbox->interrupts_sleeps))
+		return false;
+
+	rcu_read_lock();
+	sleeper = find_sleeper();
+	if (sleeper && (sleeper != seen.task || sleeper->nvcsw != seen.switches)) {
+		seen.switches = sleeper->nvcsw;
+		seen.since_ns = sched_clock();
+	} else if (sleeper && is_in_vain(sched_clock() - seen.since_ns)) {
+		baton_count(interrupted_sleeps);
+		send_sig(BATON_INTERRUPT_SIGNAL, sleeper, 1);
+		sleeper = NULL;
+	}
+	seen.task = sleeper;
+	rcu_read_unlock();
+
+	return sleeper;
+}

@@ -1,0 +1,213 @@
+// Programs of system calls as a campaign's inputs.
+
+#include "fuzz/calls/encoder.h"
+#include "fuzz/calls/generator.h"
+#include "fuzz/calls/race_queue.h"
+#include "fuzz/calls/test_writer.h"
+#include "fuzz/inputs.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace baton::fuzz {
+namespace {
+
+/// One input in so many is made from nothing, and one race from an earlier race.
+constexpr uint64_t fresh_interval = 4;
+constexpr uint64_t variant_interval = 8;
+
+/// Calls of a program, each with its new place.
+struct Arrangement {
+    std::vector<size_t> indices;
+    std::vector<baton_place> places;
+
+    void add(size_t index, baton_place place) {
+        indices.push_back(index);
+        places.push_back(place);
+    }
+};
+
+class CallInputs final : public Inputs {
+public:
+    CallInputs(const Descriptions& all, Dice& dice)
+        : all_(all), dice_(dice), generator_(all, dice) {}
+
+    std::string encode(const std::string& input) const override {
+        return fuzz::encode(parse(input), all_).value_or("");
+    }
+
+    Proposal invent() override {
+        if (corpus_.empty() || dice_.one_in(fresh_interval)) {
+            return {to_text(generator_.fresh())};
+        }
+
+        const Program& donor = dice_.among(corpus_);
+        return {to_text(generator_.mutate(dice_.among_recent(corpus_), donor))};
+    }
+
+    void study(const std::string& input, const Trace& trace) override {
+        Program program = parse(input);
+        const std::string& results = trace.run().output;
+        if (results.size() < program.size()) {
+            return;
+        }
+
+        // The place notes whether a call is of any use in a set-up.
+        for (size_t index = 0; index < program.size(); ++index) {
+            program[index].place = results[index] == BATON_SUCCEEDED ? BATON_IN_SETUP : BATON_IN_END;
+        }
+
+        const auto shared = std::make_shared<const Program>(std::move(program));
+        for (Meeting& meeting : find_meetings(trace, shared->size())) {
+            const bool both_fail =
+                results[meeting.first] == BATON_FAILED && results[meeting.second] == BATON_FAILED;
+            const bool needs_first = meeting.first != meeting.second &&
+                                     needs_of(*shared, meeting.second)[meeting.first];
+            if (!needs_first && (!both_fail || dice_.one_in(4))) {
+                queue_.offer({shared, std::move(meeting)});
+            }
+        }
+    }
+
+    void keep(const Proposal& found) override {
+        Program program = parse(found.input);
+        if (fuzz::is_race(program)) {
+            races_.push_back(program);
+        }
+        if (!program.empty()) {
+            corpus_.push_back(std::move(program));
+        }
+    }
+
+    std::optional<std::string> next_race(Ledger::Tries& tries) override {
+        last_ = {};
+        Program race;
+        if (!races_.empty() && dice_.one_in(variant_interval)) {
+            race = dice_.among_recent(races_);
+            generator_.vary(race, dice_.below(race.size()));
+        } else if (std::optional<RaceQueue::Entry> entry = queue_.take(tries)) {
+            race = arrange(*entry->program, entry->meeting);
+            last_ = std::move(entry->meeting);
+        }
+
+        const bool is_fit = !race.empty() && is_runnable(race) && fuzz::encode(race, all_);
+        return is_fit ? std::optional(to_text(race)) : std::nullopt;
+    }
+
+    void retire_race(Ledger::Tries& tries) override { queue_.retire(last_, tries); }
+    void add_tries(const Ledger::Tries& tries) override { queue_.add_tries(tries); }
+
+    bool is_race(const std::string& input) const override { return fuzz::is_race(parse(input)); }
+
+    std::vector<std::string> simpler_than(const std::string& input) const override {
+        std::vector<std::string> inputs;
+        std::ranges::transform(fuzz::simpler_than(parse(input)), std::back_inserter(inputs), to_text);
+        return inputs;
+    }
+
+    /// Damage to a global list shows when the same objects are released and made again.
+    std::optional<std::string> prolonged(const std::string& input) const override {
+        const Program program = parse(input);
+        Program longer = completed(program, all_);
+        const size_t offset = longer.size();
+        if (!fuzz::is_race(program) || offset + program.size() > most_calls) {
+            return std::nullopt;
+        }
+
+        for (Call call : program) {
+            call.place = BATON_IN_END;
+            visit_chosen(call, [&](const Type& part) {
+                if (part.kind == Type::Kind::Use && call.choices[part.slot] != 0) {
+                    call.choices[part.slot] += offset * most_results;
+                }
+            });
+            longer.push_back(std::move(call));
+        }
+        return fuzz::encode(longer, all_) ? std::optional(to_text(longer)) : std::nullopt;
+    }
+
+    std::string summary_of(const std::string& input) const override {
+        const Program program = parse(input);
+        std::array<std::string, 2> threads;
+        for (const Call& call : program) {
+            if (call.place == BATON_IN_THREAD_1 || call.place == BATON_IN_THREAD_2) {
+                std::string& names = threads.at(call.place - BATON_IN_THREAD_1);
+                names += (names.empty() ? "" : ", ") + call.type->name;
+            }
+        }
+
+        std::ranges::sort(threads);
+        return threads[0].empty() ? threads[1] : fmt::format("{}", fmt::join(threads, " against "));
+    }
+
+    Reproducer reproducer(const std::string& input, std::string_view title) const override {
+        const Program program = parse(input);
+        Reproducer made = {write_test_case(program, all_, title)};
+        for (const Header& header : headers_of(program, all_)) {
+            if (!header.path.empty()) {
+                made.headers[header.path.filename()] = read_file(header.path);
+            }
+        }
+        return made;
+    }
+
+private:
+    Program parse(const std::string& input) const { return parse_program(input, all_); }
+
+    /// One thread cannot use what the other has yet to make.
+    static bool is_runnable(const Program& race) {
+        return std::ranges::none_of(race, [&](const Call& call) {
+            return call.place == BATON_IN_THREAD_2 &&
+                   std::ranges::any_of(uses_of(call), [&](Variable used) {
+                       return race[used.call].place == BATON_IN_THREAD_1;
+                   });
+        });
+    }
+
+    /// The first call was traced before those between the two, and the second after them, so either
+    /// state may be the one in which they meet.
+    Program arrange(const Program& program, const Meeting& meeting) {
+        const std::vector<bool> after_first = dependants_of(program, meeting.first);
+        const std::vector<bool> for_first = needs_of(program, meeting.first);
+        const std::vector<bool> for_second = needs_of(program, meeting.second);
+        const size_t set_up_end = dice_.one_in(2) ? meeting.first : meeting.second;
+
+        Arrangement race;
+        for (size_t index = 0; index < meeting.second; ++index) {
+            const bool has_effect = program[index].place == BATON_IN_SETUP && index < set_up_end;
+            if (!after_first[index] && (has_effect || for_first[index] || for_second[index])) {
+                race.add(index, BATON_IN_SETUP);
+            }
+        }
+        race.add(meeting.first, BATON_IN_THREAD_1);
+        race.add(meeting.second, BATON_IN_THREAD_2);
+
+        // What a race has damaged may show only in a later call.
+        for (size_t index = meeting.second + 1; index < program.size() && dice_.one_in(3); ++index) {
+            race.add(index, index == meeting.second + 1 && dice_.one_in(2) ? BATON_IN_THREAD_2
+                                                                           : BATON_IN_END);
+        }
+
+        Program arranged = select(program, race.indices);
+        for (size_t index = 0; index < arranged.size(); ++index) {
+            arranged[index].place = race.places[index];
+        }
+        return arranged;
+    }
+
+    const Descriptions& all_;
+    Dice& dice_;
+    Generator generator_;
+    std::vector<Program> corpus_;
+    std::vector<Program> races_;
+    RaceQueue queue_;
+    Meeting last_;
+};
+
+} // namespace
+
+std::unique_ptr<Inputs> make_call_inputs(const Descriptions& all, Dice& dice) {
+    return std::make_unique<CallInputs>(all, dice);
+}
+
+} // namespace baton::fuzz

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "fuzz/calls/program.h"
+
+namespace baton::fuzz {
+
+/// The steps of guest/calls.h, or nothing if they or their memory would not fit. A program that is
+/// no race has a mark before each call and before its releases, and prints how each call went.
+std::optional<std::string> encode(const Program& program, const Descriptions& all);
+
+/// With its releases: at the end of a race, and else in the thread, where they are traced.
+Program completed(const Program& program, const Descriptions& all);
+
+} // namespace baton::fuzz

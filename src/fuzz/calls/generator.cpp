@@ -1,0 +1,332 @@
+#include "fuzz/calls/generator.h"
+
+#include "fuzz/calls/encoder.h"
+#include "fuzz/calls/values.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace baton::fuzz {
+namespace {
+
+using Kind = Type::Kind;
+
+/// Each call is traced, and a race's set-up is repeated in every run.
+constexpr size_t longest = 12;
+constexpr size_t shortest_fresh = 3;
+constexpr unsigned deepest = 3;
+
+std::vector<size_t> first_indices(size_t count) {
+    std::vector<size_t> indices(count);
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+}
+
+std::vector<const Type*> chosen_parts(const Call& call, bool (*is_wanted)(const Type&)) {
+    std::vector<const Type*> parts;
+    visit_chosen(call, [&](const Type& type) {
+        if (is_wanted(type)) {
+            parts.push_back(&type);
+        }
+    });
+    return parts;
+}
+
+bool can_start(const CallType& call) {
+    return std::ranges::count(call.arguments, Kind::Use, &Type::kind) == 0;
+}
+
+std::vector<const Type*> choices_of(const Call& call) {
+    return chosen_parts(call, [](const Type& type) { return type.has_choice(); });
+}
+
+/// Leaves out the calls that do not fit.
+Program joined(const Program& first, const Program& second, const Descriptions& all) {
+    std::string text = to_text(first);
+    for (Call call : second) {
+        for (const Type* use :
+             chosen_parts(call, [](const Type& type) { return type.kind == Kind::Use; })) {
+            call.choices[use->slot] += call.choices[use->slot] == 0 ? 0 : first.size() * most_results;
+        }
+        text += to_text({call});
+    }
+    return parse_program(text, all);
+}
+
+} // namespace
+
+Generator::Generator(const Descriptions& all, Dice& dice)
+    : all_(all), dice_(dice), makers_(all.resources.size()), users_(all.resources.size()),
+      subsystems_(all.subsystems.size()) {
+    find_usable();
+    if (usable_.empty()) {
+        throw bad_input("none of the described calls can be made, as nothing makes what they use",
+                        "Add a subsystem to --only, or describe a call that ends with `-> NAME`.");
+    }
+
+    for (const CallType* call : usable_) {
+        subsystems_[call->subsystem].push_back(call);
+        for (const size_t resource : call->uses) {
+            if (std::ranges::count(users_[resource], call) == 0) {
+                users_[resource].push_back(call);
+            }
+        }
+    }
+    std::erase_if(subsystems_, [](const auto& calls) {
+        return std::ranges::none_of(calls, [](const CallType* call) { return !call->results.empty() && can_start(*call); });
+    });
+    if (subsystems_.empty()) {
+        subsystems_.push_back(usable_);
+    }
+}
+
+bool Generator::can_give(const Type& type) const {
+    const auto can_give_part = [&](const Type& part) {
+        return can_give(part);
+    };
+    if (type.kind == Kind::Use) {
+        return !makers_[type.resource].empty();
+    }
+    return type.kind == Kind::One ? std::ranges::any_of(type.parts, can_give_part)
+                                  : std::ranges::all_of(type.parts, can_give_part);
+}
+
+void Generator::find_usable() {
+    for (size_t known = SIZE_MAX; known != usable_.size();) {
+        known = usable_.size();
+        for (const CallType& call : all_.calls) {
+            if (std::ranges::count(usable_, &call) > 0 ||
+                !std::ranges::all_of(call.arguments, [&](const Type& one) { return can_give(one); })) {
+                continue;
+            }
+
+            usable_.push_back(&call);
+            for (const size_t made : call.results) {
+                for (std::optional<size_t> sort = made; sort; sort = all_.resources[*sort].parent) {
+                    makers_[*sort].push_back(&call);
+                }
+            }
+        }
+    }
+}
+
+std::vector<Variable> Generator::variables(const Program& program, size_t end,
+                                           std::optional<size_t> wanted) const {
+    std::vector<Variable> found;
+    for (size_t call = 0; call < end; ++call) {
+        const std::vector<size_t>& results = program[call].type->results;
+        for (size_t result = 0; result < results.size(); ++result) {
+            if (!wanted || all_.is_a(results[result], *wanted)) {
+                found.push_back({call, result});
+            }
+        }
+    }
+    return found;
+}
+
+const CallType& Generator::next_type(const Program& program, std::optional<Variable>& subject) {
+    const std::vector<Variable> known = variables(program, program.size(), std::nullopt);
+    if (!known.empty() && !dice_.one_in(3)) {
+        subject = dice_.among(known);
+        size_t resource = program[subject->call].type->results[subject->result];
+        for (std::optional<size_t> parent = all_.resources[resource].parent;
+             parent && (users_[resource].empty() || dice_.one_in(3));
+             parent = all_.resources[resource].parent) {
+            resource = *parent;
+        }
+        if (!users_[resource].empty()) {
+            return *dice_.among(users_[resource]);
+        }
+    }
+
+    if (!program.empty() && !dice_.one_in(3)) {
+        const size_t subsystem = dice_.among(program).type->subsystem;
+        const auto own = std::ranges::find(subsystems_, subsystem, [](const auto& calls) {
+            return calls.front()->subsystem;
+        });
+        if (own != subsystems_.end()) {
+            return *dice_.among(*own);
+        }
+    }
+    return *dice_.among(dice_.one_in(2) ? usable_ : dice_.among(subsystems_));
+}
+
+uint64_t Generator::provide(Program& program, size_t resource, unsigned depth) {
+    std::vector<Variable> known = variables(program, program.size(), resource);
+    if ((known.empty() || dice_.one_in(12)) && !makers_[resource].empty() && depth < deepest &&
+        program.size() + deepest < most_calls) {
+        append(program, *dice_.among(makers_[resource]), std::nullopt, depth + 1);
+        known = variables(program, program.size(), resource);
+        std::erase_if(known, [&](Variable one) { return one.call + 1 != program.size(); });
+    }
+    return known.empty() ? 0 : dice_.among(known).choice();
+}
+
+/// Calls meet through a name as they do through a resource, so one that is in use is favoured.
+uint64_t Generator::choose_one(const Type& type, const Program& program) {
+    std::vector<uint64_t> in_use;
+    if (type.parts.front().kind == Kind::Text && dice_.one_in(2)) {
+        for (const Call& call : program) {
+            for (const Type* text :
+                 chosen_parts(call, [](const Type& part) { return part.kind == Kind::Text; })) {
+                const auto same = std::ranges::find(type.parts, text->text, &Type::text);
+                if (same != type.parts.end()) {
+                    in_use.push_back(same - type.parts.begin());
+                }
+            }
+        }
+    }
+    return in_use.empty() ? dice_.below(type.parts.size()) : dice_.among(in_use);
+}
+
+uint64_t Generator::choose(const Type& type, const Program& program) {
+    if (type.kind == Kind::One) {
+        return choose_one(type, program);
+    }
+    if (type.kind == Kind::Any) {
+        const uint64_t all = UINT64_MAX >> (64 - type.parts.size());
+        uint64_t bits = dice_.any();
+        // Of many flags, most combinations are refused.
+        for (uint64_t halvings = dice_.below(type.parts.size() > 2 ? 4 : 2); halvings > 0; --halvings) {
+            bits &= dice_.any();
+        }
+        return bits & all;
+    }
+    if (type.kind == Kind::Range && width_of(type) != 0) {
+        return dice_.one_in(4) ? (width_of(type) - 1) * dice_.below(2) : dice_.below(width_of(type));
+    }
+    return dice_.one_in(2) ? 0 : dice_.any() >> 32;
+}
+
+void Generator::append(Program& program, const CallType& type, std::optional<Variable> subject,
+                       unsigned depth) {
+    Call call = {&type, std::vector<uint64_t>(type.choice_count)};
+    visit_chosen(call, [&](const Type& part) {
+        if (part.kind != Kind::Use) {
+            if (part.has_choice()) {
+                call.choices[part.slot] = choose(part, program);
+            }
+        } else if (subject &&
+                   all_.is_a(program[subject->call].type->results[subject->result], part.resource)) {
+            call.choices[part.slot] = subject->choice();
+            subject.reset();
+        } else {
+            call.choices[part.slot] = provide(program, part.resource, depth);
+        }
+    });
+    program.push_back(std::move(call));
+}
+
+void Generator::insert(Program& program) {
+    const size_t place = std::max(dice_.below(program.size() + 1), dice_.below(program.size() + 1));
+    Program start = select(program, first_indices(place));
+    std::optional<Variable> subject;
+    const CallType& type = next_type(start, subject);
+    append(start, type, subject, 0);
+
+    // The new calls use only earlier ones and each other, so they can stand at the end at first.
+    const size_t old_count = program.size();
+    std::vector<size_t> order = first_indices(old_count);
+    for (size_t index = place; index < start.size(); ++index) {
+        Call& call = program.emplace_back(start[index]);
+        for (const Type* use :
+             chosen_parts(call, [](const Type& part) { return part.kind == Kind::Use; })) {
+            const bool is_new = call.choices[use->slot] > place * most_results;
+            call.choices[use->slot] += is_new ? (old_count - place) * most_results : 0;
+        }
+        order.insert(order.begin() + static_cast<std::ptrdiff_t>(index), program.size() - 1);
+    }
+    program = select(program, order);
+}
+
+void Generator::vary(Program& program, size_t index) {
+    Call& call = program[index];
+    const std::vector<const Type*> before = choices_of(call);
+    if (before.empty()) {
+        return;
+    }
+
+    const Type* changed = dice_.among(before);
+    visit_chosen(call, [&](const Type& part) {
+        if (!part.has_choice() || (&part != changed && std::ranges::count(before, &part) > 0)) {
+            return;
+        }
+
+        uint64_t& choice = call.choices[part.slot];
+        if (part.kind == Kind::Use) {
+            const std::vector<Variable> known = variables(program, index, part.resource);
+            choice = known.empty() ? 0 : dice_.among(known).choice();
+        } else if (part.kind == Kind::Any && &part == changed && !dice_.one_in(3)) {
+            choice ^= uint64_t{1} << dice_.below(part.parts.size());
+        } else {
+            choice = choose(part, {});
+        }
+    });
+}
+
+void Generator::trim(Program& program) {
+    while (program.size() > longest || !encode(program, all_)) {
+        const size_t call = dice_.below(program.size());
+        Program rest = without(program, call);
+        program = rest.size() + 3 >= program.size() ? std::move(rest)
+                                                    : without(program, program.size() - 1);
+    }
+}
+
+Program Generator::fresh() {
+    const size_t length = shortest_fresh + dice_.below(longest - shortest_fresh - 2);
+    Program program;
+    while (program.size() < length) {
+        std::optional<Variable> subject;
+        const CallType& type = next_type(program, subject);
+        append(program, type, subject, 0);
+    }
+    trim(program);
+    return program;
+}
+
+Program Generator::mutate(Program program, const Program& donor) {
+    for (Call& call : program) {
+        call.place = BATON_IN_THREAD_1;
+    }
+
+    do {
+        const uint64_t throw_of_dice = program.empty() ? 0 : dice_.below(20);
+        if (throw_of_dice < 11) {
+            insert(program);
+        } else if (throw_of_dice < 17) {
+            vary(program, dice_.below(program.size()));
+        } else if (throw_of_dice < 19) {
+            program = without(program, dice_.below(program.size()));
+        } else {
+            program = joined(program, donor, all_);
+            for (Call& call : program) {
+                call.place = BATON_IN_THREAD_1;
+            }
+        }
+        trim(program);
+    } while (program.empty() || !dice_.one_in(3));
+    return program;
+}
+
+std::vector<Program> simpler_than(const Program& program) {
+    std::vector<Program> simpler;
+    for (size_t index = program.size(); index-- > 0;) {
+        Program rest = without(program, index);
+        if (!rest.empty() && is_race(rest) == is_race(program)) {
+            simpler.push_back(std::move(rest));
+        }
+    }
+
+    for (size_t index = 0; index < program.size(); ++index) {
+        for (const Type* part : choices_of(program[index])) {
+            if ((part->kind == Kind::Any || part->kind == Kind::Bytes) &&
+                program[index].choices[part->slot] != 0) {
+                simpler.emplace_back(program)[index].choices[part->slot] = 0;
+            }
+        }
+    }
+    return simpler;
+}
+
+} // namespace baton::fuzz

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "fuzz/calls/program.h"
+#include "fuzz/dice.h"
+
+namespace baton::fuzz {
+
+/// Makes and changes programs. It favours calls on what a program already has, as those can meet.
+class Generator {
+public:
+    /// Both must outlive it. Descriptions of which no call can be made are bad input.
+    Generator(const Descriptions& all, Dice& dice);
+
+    Program fresh();
+
+    /// `donor` may give it some calls.
+    Program mutate(Program program, const Program& donor);
+
+    /// Changes one argument of a call, and adds no call.
+    void vary(Program& program, size_t call);
+
+private:
+    bool can_give(const Type& type) const;
+    void find_usable();
+    std::vector<Variable> variables(const Program& program, size_t end,
+                                    std::optional<size_t> wanted) const;
+    const CallType& next_type(const Program& program, std::optional<Variable>& subject);
+    void append(Program& program, const CallType& type, std::optional<Variable> subject,
+                unsigned depth);
+    uint64_t provide(Program& program, size_t resource, unsigned depth);
+    uint64_t choose(const Type& type, const Program& program);
+    uint64_t choose_one(const Type& type, const Program& program);
+    void insert(Program& program);
+    void trim(Program& program);
+
+    const Descriptions& all_;
+    Dice& dice_;
+    std::vector<const CallType*> usable_;
+    /// By resource: the calls that make one or a sort of it, and those that name just this one.
+    std::vector<std::vector<const CallType*>> makers_;
+    std::vector<std::vector<const CallType*>> users_;
+    /// The calls of each subsystem that makes a resource from nothing.
+    std::vector<std::vector<const CallType*>> subsystems_;
+};
+
+/// Programs with a call less, the last call first, and then with one argument simpler.
+std::vector<Program> simpler_than(const Program& program);
+
+} // namespace baton::fuzz

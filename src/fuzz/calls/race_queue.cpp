@@ -1,0 +1,108 @@
+#include "fuzz/calls/race_queue.h"
+
+#include "runtime/core/hash.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace baton::fuzz {
+namespace {
+
+constexpr size_t most_entries = 10000;
+constexpr size_t offer_slots = 1 << 20;
+/// The same pairs can be harmless with one set-up and fatal with another.
+constexpr uint8_t most_offers = 2;
+constexpr uint8_t most_tries = 24;
+
+/// What each kind besides the best adds, as a race tries them all at once.
+constexpr float breadth = 0.05F;
+
+} // namespace
+
+RaceQueue::RaceQueue() : counts_(kind_count), offers_(offer_slots) {}
+
+float RaceQueue::score_of(const Meeting& meeting) const {
+    float best = 0;
+    float sum = 0;
+    for (const PairKind kind : meeting.kinds) {
+        const Count count = counts_[kind];
+        const float rarity = 1 + 1.0F / float(std::max<uint8_t>(count.seen, 1));
+        const float weight = rarity / float((count.tried + 1) * (count.tried + 1));
+        best = std::max(best, weight);
+        sum += weight;
+    }
+    return best * (1 + breadth * std::log2(sum / best));
+}
+
+void RaceQueue::offer(Entry entry) {
+    const Program& program = *entry.program;
+    uint64_t hash = 0;
+    for (const size_t call : {entry.meeting.first, entry.meeting.second}) {
+        hash += std::hash<std::string>()(program[call].type->name);
+    }
+    entry.meeting.kinds.push_back(baton_mix(0, hash) % kind_count);
+
+    for (const PairKind kind : entry.meeting.kinds) {
+        counts_[kind].seen += counts_[kind].seen < UINT8_MAX ? 1 : 0;
+        hash = baton_mix(hash, kind);
+    }
+
+    if (++offer_count_ % (offer_slots / 4) == 0) {
+        std::ranges::fill(offers_, 0);
+    }
+    if (uint8_t& offers = offers_[hash % offer_slots]; offers < most_offers) {
+        ++offers;
+        entry.score = score_of(entry.meeting);
+        heap_.push_back(std::move(entry));
+        std::push_heap(heap_.begin(), heap_.end());
+    }
+    if (heap_.size() == 2 * most_entries) {
+        prune();
+    }
+}
+
+void RaceQueue::prune() {
+    for (Entry& entry : heap_) {
+        entry.score = score_of(entry.meeting);
+    }
+    std::ranges::stable_sort(heap_, std::greater(), &Entry::score);
+    heap_.resize(most_entries);
+    std::make_heap(heap_.begin(), heap_.end());
+}
+
+std::optional<RaceQueue::Entry> RaceQueue::take(Ledger::Tries& tries) {
+    while (!heap_.empty()) {
+        std::pop_heap(heap_.begin(), heap_.end());
+        Entry& top = heap_.back();
+        if (const float score = score_of(top.meeting); score < top.score) {
+            top.score = score;
+            std::push_heap(heap_.begin(), heap_.end());
+            continue;
+        }
+
+        for (const PairKind kind : top.meeting.kinds) {
+            if (counts_[kind].tried < most_tries) {
+                tries[kind] = ++counts_[kind].tried;
+            }
+        }
+        std::optional<Entry> entry = std::move(top);
+        heap_.pop_back();
+        return entry;
+    }
+    return std::nullopt;
+}
+
+void RaceQueue::add_tries(const Ledger::Tries& tries) {
+    for (const auto& [kind, count] : tries) {
+        uint8_t& tried = counts_[kind % kind_count].tried;
+        tried = std::max(tried, std::min(count, most_tries));
+    }
+}
+
+void RaceQueue::retire(const Meeting& meeting, Ledger::Tries& tries) {
+    for (const PairKind kind : meeting.kinds) {
+        tries[kind] = counts_[kind].tried = most_tries;
+    }
+}
+
+} // namespace baton::fuzz

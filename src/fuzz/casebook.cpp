@@ -1,0 +1,128 @@
+#include "fuzz/casebook.h"
+
+#include "support/text.h"
+
+#include <algorithm>
+#include <bit>
+#include <fmt/core.h>
+#include <ranges>
+
+namespace baton::fuzz {
+
+using State = Finding::State;
+
+Casebook::Casebook(Target& target, const Inputs& inputs, const CampaignOptions& options,
+                   Ledger& news, std::function<void()> save, Progress& progress)
+    : target_(target), options_(options), news_(news), save_(std::move(save)), progress_(progress),
+      triage_(target, inputs, options.triage, progress),
+      is_controlled_(!strategy_kind(options.strategy).uncontrolled) {}
+
+void Casebook::take_in(const Ledger& news) {
+    for (const auto& [key, finding] : news.findings) {
+        findings_[key] = finding;
+    }
+}
+
+const Finding* Casebook::reproduced(const std::function<bool(const Finding&)>& fits) const {
+    for (const Finding& finding : std::views::values(findings_)) {
+        if (finding.state == State::Reproduced && fits(finding)) {
+            return &finding;
+        }
+    }
+    return nullptr;
+}
+
+void Casebook::note(const Finding& finding) {
+    const Key key = {options_.shard, finding.failure.title};
+    news_.findings[key] = findings_[key] = finding;
+}
+
+bool Casebook::add(const Sighting& sighting) {
+    const Key key = {options_.shard, sighting.failure.title};
+    Finding finding = findings_.contains(key) ? findings_.at(key)
+                                              : Finding{.failure = sighting.failure,
+                                                        .first_run = sighting.run,
+                                                        .first_seconds = sighting.seconds};
+    ++finding.hits;
+
+    // One that did not come again may do so from another input, but each try is dear.
+    const bool is_worth_a_try =
+        finding.state == State::Pending ||
+        (finding.state == State::Unconfirmed && is_controlled_ && std::has_single_bit(finding.hits));
+    if (!is_worth_a_try) {
+        note(finding);
+        return finding.state != State::Unconfirmed || !is_controlled_;
+    }
+
+    finding.input = sighting.input;
+    finding.state = State::Pending;
+    note(finding);
+    save_();
+    settle(finding, sighting.plan, sighting.earlier);
+    return findings_.at(key).state != State::Unconfirmed || !is_controlled_;
+}
+
+void Casebook::settle(Finding finding, const std::optional<Plan>& plan,
+                      std::span<const std::string> earlier) {
+    const Finding as_seen = finding;
+    const auto has_same_title = [&](const Finding& other) {
+        return other.failure.title == finding.failure.title;
+    };
+    const auto has_same_calls = [&](const Finding& other) {
+        return !other.summary.empty() && other.summary == finding.summary;
+    };
+
+    const Finding* same = reproduced(has_same_title);
+    if (same == nullptr && !is_controlled_) {
+        triage_.publish_unconfirmed(finding, "a run without control has no schedule");
+    } else if (same == nullptr && !triage_.confirm(finding, plan, earlier)) {
+        triage_.publish_unconfirmed(finding, "it did not come again from a fresh start");
+    } else if (same == nullptr && (same = reproduced(has_same_title)) == nullptr) {
+        triage_.shrink(finding);
+        if (same = reproduced(has_same_calls); same == nullptr) {
+            triage_.publish(finding);
+        }
+    }
+
+    if (same != nullptr) {
+        finding = as_seen;
+        finding.state = State::Duplicate;
+        finding.remark = same->failure.title;
+    } else if (finding.failure.title != as_seen.failure.title) {
+        Finding alias = as_seen;
+        alias.state = State::Duplicate;
+        alias.remark = finding.failure.title;
+        note(alias);
+        finding.hits = 0;
+    }
+    note(finding);
+    save_();
+
+    if (same == nullptr) {
+        progress_.say(printable(fmt::format(
+            "{} after {:.0f} s: {}{}", finding.state == State::Reproduced ? "Found" : "Unconfirmed",
+            finding.first_seconds, finding.failure.title,
+            finding.summary.empty() ? "" : " (" + finding.summary + ")")));
+    }
+    target_.start_afresh();
+}
+
+void Casebook::settle_pending() {
+    for (const auto& [key, finding] : std::map(findings_)) {
+        if (key.first == options_.shard && finding.state == State::Pending) {
+            settle(finding, std::nullopt, {});
+        }
+    }
+}
+
+size_t Casebook::count() const {
+    std::set<std::string_view> titles;
+    for (const Finding& finding : std::views::values(findings_)) {
+        if (finding.state == (is_controlled_ ? State::Reproduced : State::Unconfirmed)) {
+            titles.insert(finding.failure.title);
+        }
+    }
+    return titles.size();
+}
+
+} // namespace baton::fuzz

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "fuzz/campaign.h"
+
+namespace baton::fuzz {
+
+/// A run that failed.
+struct Sighting {
+    Failure failure;
+    std::string input;
+    Plan plan;
+    /// Inputs that ran before it in the same VM.
+    std::vector<std::string> earlier;
+    uint64_t run = 0;
+    double seconds = 0;
+};
+
+/// A campaign's findings: merges each failure with its duplicates, and sends a new one to triage.
+class Casebook {
+public:
+    /// Every change goes into `news`, and `save` stores that. All must outlive it.
+    Casebook(Target& target, const Inputs& inputs, const CampaignOptions& options, Ledger& news,
+             std::function<void()> save, Progress& progress);
+
+    void take_in(const Ledger& news);
+
+    /// Returns whether the failure is settled, so that more of it are of no use.
+    bool add(const Sighting& sighting);
+
+    /// Takes up the findings whose triage was cut off.
+    void settle_pending();
+
+    /// Of those that are reproduced, by any shard. Without control, of all.
+    size_t count() const;
+
+private:
+    using Key = std::pair<Ledger::Shard, std::string>;
+
+    const Finding* reproduced(const std::function<bool(const Finding&)>& fits) const;
+    void settle(Finding finding, const std::optional<Plan>& plan, std::span<const std::string> earlier);
+    void note(const Finding& finding);
+
+    Target& target_;
+    const CampaignOptions& options_;
+    Ledger& news_;
+    std::function<void()> save_;
+    Progress& progress_;
+    Triage triage_;
+    bool is_controlled_;
+    std::map<Key, Finding> findings_;
+};
+
+} // namespace baton::fuzz

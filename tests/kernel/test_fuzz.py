@@ -1,0 +1,98 @@
+"""Campaigns of system calls on a real kernel."""
+
+import unittest
+
+from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs, repeats
+
+MODULE = ROOT / "tests/kernel/specimens"
+ON_KERNEL = ("--kernel", KERNEL)
+SHELF = (*ON_KERNEL, "--descriptions", MODULE / "shelf.calls")
+UNTIL_FOUND = ("--max-findings", 1, "--max-runs", 60000)
+
+
+class Campaigns(CommandTest):
+    def test_it_finds_a_planted_race_and_hands_back_a_test(self):
+        result = self.json("fuzz", *SHELF, "--module", MODULE, *UNTIL_FOUND, status=FAILURE)
+        [found] = result["failures"]
+        self.assertEqual(found["title"], "use-after-free in shelf_measure")
+        self.assertEqual((found["calls"], found["preemptions"]), ("ioctl.measure against ioctl.take", 1))
+
+        source = (self.folder / found["test"]).read_text()
+        self.assertEqual([source.count(word) for word in ("SHELF_PUT", "SHELF_LEND", "SHELF_RESIZE")],
+                         [1, 1, 0])
+
+        count = repeats(3, 100)
+        again = self.json("replay", found["test"], "--schedule", found["schedule"], *ON_KERNEL,
+                          "--repeat", count, status=FAILURE)
+        self.assertEqual((again["ordering"], again["failed_runs"]), ("forced", count))
+
+        self.baton("test", "baton-campaign/findings", *ON_KERNEL, status=FAILURE)
+        self.baton("test", "baton-campaign/findings", *ON_KERNEL, "--module", f"{MODULE} fixed_shelf=1")
+
+    def test_the_shipped_descriptions_run_without_a_finding(self):
+        result = self.json("fuzz", *ON_KERNEL, "--max-runs", 600)
+        self.assertEqual((result["runs"], result["lossy_runs"]), (600, 0))
+        self.assertGreater(result["branches"], 5000)
+        self.assertGreater(result["race_only_branches"], 0)
+        self.assertGreater(result["pairs"], 0)
+
+    def test_a_seed_is_raced_as_it_stands(self):
+        seed = ROOT / "bench/kernel-races/timerfd-cancel.c"
+        fuzzer = self.baton("fuzz", seed, "--kernel", "races", "--only", "timerfd", "--max-runs", 30,
+                            "--max-findings", 1, status=FAILURE)
+        self.assertIn("Took 4 calls from", fuzzer.stderr)
+        self.assertIn("timerfd_settime against timerfd_settime", fuzzer.stdout)
+        self.assertIn("no description fits", self.refusal("fuzz", seed, *ON_KERNEL, "--only", "keys",
+                                                          "--out", "other"))
+
+    def test_calls_that_wreck_the_guest_do_not_end_the_campaign(self):
+        wrecker = self.write("wrecker.calls", """
+            use eventfd
+            include <sys/mount.h>
+            exit_group(0..3)
+            kill(0, SIGSEGV)
+            close_range(0, 9, 0)
+            munmap(0, 0x7f0000000000)
+            mount("none", ".", "tmpfs", 0, 0)
+            """)
+        result = self.json("fuzz", *ON_KERNEL, "--descriptions", wrecker, "--max-runs", 60)
+        self.assertEqual((result["runs"], result["unconfirmed_failures"]), (60, []))
+        self.assertGreater(result["spoilt_runs"], 0)
+
+
+class TestCases(CommandTest):
+    def test_a_sleep_that_nothing_ends_is_interrupted_if_that_is_asked_for(self):
+        test = self.write("sleeper.c", """
+            #include <errno.h>
+            #include <stdio.h>
+            #include <unistd.h>
+
+            static int ends[2], results[2];
+            static int take(void) { char byte; return read(ends[0], &byte, 1) < 0 ? errno : 0; }
+
+            void test_setup(void) { pipe(ends); take(); }
+            void test_thread1(void) { results[0] = take(); results[1] = take(); }
+            void test_thread2(void) { write(ends[1], "", 1); }
+            void test_end(void) { printf("%d %d %d", results[0], results[1], take()); }
+            """)
+        result = self.json("explore", test, *ON_KERNEL, "--interrupt-sleeps", "--max-runs", 10)
+        self.assertEqual(outputs(result), {"0 4 4"})
+        self.assertIn("was interrupted", " ".join(result["warnings"]))
+
+    def test_one_that_reads_bytes_gets_them_from_the_fuzzer(self):
+        test = self.write("reader.c", """
+            #include <baton.h>
+            #include <unistd.h>
+
+            static unsigned char byte;
+
+            void test_thread1(void) { baton_input(&byte, 1, 0); getpid(); }
+            void test_thread2(void) { getppid(); }
+            void test_end(void) { BATON_CHECK(byte % 16 != 9, "%d", byte); }
+            """)
+        [found] = self.json("fuzz", test, *ON_KERNEL, *UNTIL_FOUND, status=FAILURE)["failures"]
+        self.baton("replay", test, *ON_KERNEL, "--schedule", found["schedule"], status=FAILURE)
+
+
+if __name__ == "__main__":
+    unittest.main()

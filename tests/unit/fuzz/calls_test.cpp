@@ -1,0 +1,105 @@
+#include "fuzz/calls/encoder.h"
+#include "fuzz/calls/generator.h"
+#include "fuzz/calls/race_queue.h"
+#include "fuzz/calls/test_writer.h"
+#include "target/source_file.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+namespace baton::fuzz {
+namespace {
+
+const Descriptions& shipped() {
+    static const Descriptions all = load_descriptions({}, {}, {});
+    return all;
+}
+
+/// Each is made from nothing or from the one before.
+std::vector<Program> programs(size_t count) {
+    Dice dice(1);
+    Generator generator(shipped(), dice);
+    std::vector<Program> made = {generator.fresh()};
+    while (made.size() < count) {
+        made.push_back(made.size() % 2 == 0 ? generator.fresh()
+                                            : generator.mutate(made.back(), dice.among(made)));
+    }
+    return made;
+}
+
+TEST(Generator, MakesEveryShippedCallWithResourcesOfTheRightSort) {
+    std::set<const CallType*> seen;
+    for (const Program& program : programs(4000)) {
+        ASSERT_TRUE(encode(program, shipped()));
+        ASSERT_EQ(to_text(parse_program(to_text(program), shipped())), to_text(program));
+
+        for (size_t index = 0; index < program.size(); ++index) {
+            seen.insert(program[index].type);
+            visit_chosen(program[index], [&](const Type& part) {
+                const std::optional<Variable> used = part.kind == Type::Kind::Use
+                                                         ? Variable::of(program[index].choices[part.slot])
+                                                         : std::nullopt;
+                EXPECT_TRUE(!used || (used->call < index &&
+                                      shipped().is_a(program[used->call].type->results.at(used->result),
+                                                     part.resource)))
+                    << to_text(program);
+            });
+        }
+    }
+    EXPECT_EQ(seen.size(), shipped().calls.size());
+}
+
+TEST(TestWriter, WritesCThatCompilesForEveryShippedCall) {
+    const TemporaryDirectory scratch;
+    std::set<const CallType*> seen;
+
+    for (const Program& program : programs(4000)) {
+        const size_t known = seen.size();
+        for (const Call& call : program) {
+            seen.insert(call.type);
+        }
+        if (seen.size() == known) {
+            continue;
+        }
+
+        const fs::path path = scratch.path() / "test.c";
+        write_file(path, write_test_case(program, shipped(), "A test"));
+        const CommandResult result = run_command({{"cc", "-fsyntax-only", "-Wall", "-Werror", path}});
+        ASSERT_TRUE(result.succeeded) << result.output << read_file(path);
+    }
+}
+
+TEST(Program, AnyStoredTextGivesOneThatCanBeRun) {
+    const Program program = parse_program("1 no_such_call 1\n"
+                                          "\n"
+                                          "7 close 1\n"
+                                          "1 eventfd2 99999999999 x\n"
+                                          "1 close 13\n"
+                                          "1 close 14\n"
+                                          "1 close 1\n"
+                                          "1 close 999\n",
+                                          shipped());
+    EXPECT_EQ(to_text(program),
+              "1 eventfd2 99999999999 0\n1 close 1\n1 close 0\n1 close 0\n1 close 0\n");
+    EXPECT_TRUE(encode(program, shipped()));
+}
+
+TEST(RaceQueue, GivesTheRarestKindFirstAndOneThatWasTriedLast) {
+    const auto program = std::make_shared<const Program>(parse_program("1 fsync 0\n", shipped()));
+    RaceQueue queue;
+    queue.add_tries({{3, 1}});
+    for (const std::vector<PairKind>& kinds : {std::vector<PairKind>{3}, {1}, {1}, {2}}) {
+        queue.offer({program, {.kinds = kinds}});
+    }
+
+    Ledger::Tries tries;
+    std::vector<PairKind> order;
+    while (const std::optional<RaceQueue::Entry> entry = queue.take(tries)) {
+        order.push_back(entry->meeting.kinds.front());
+    }
+    EXPECT_EQ(order, (std::vector<PairKind>{2, 1, 3, 1}));
+    EXPECT_EQ(tries.at(1), 2);
+}
+
+} // namespace
+} // namespace baton::fuzz
