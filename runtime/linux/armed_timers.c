@@ -16,7 +16,7 @@
 static void *armed[MAX_ARMED];
 /* The function of each, until it has been counted. NULL for the time-out of a sleep. */
 static const void *to_count[MAX_ARMED];
-/* Whether it is due too late to matter in a program's run. */
+/* Whether it is due too late to matter to a sleeper. */
 static bool is_far[MAX_ARMED];
 static atomic_t armed_count;
 static bool overflowed;
@@ -45,6 +45,13 @@ static bool forget(void *timer)
 	return false;
 }
 
+static bool is_too_late(s64 left_ms)
+{
+	if (baton_program.is_one)
+		return left_ms >= baton_program.far_ms;
+	return READ_ONCE(baton_mailbox->interrupts_sleeps) && left_ms > BATON_LONGEST_SLEEP_MS;
+}
+
 static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms)
 {
 	const bool is_again = timer == last_expired[raw_smp_processor_id()];
@@ -60,8 +67,7 @@ static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms
 	for (unsigned int index = 0; index < MAX_ARMED; index++) {
 		if (!READ_ONCE(armed[index]) && !cmpxchg(&armed[index], NULL, timer)) {
 			WRITE_ONCE(to_count[index], ends_sleep ? NULL : function);
-			WRITE_ONCE(is_far[index], baton_program.is_one && !ends_sleep &&
-							  left_ms >= baton_program.far_ms);
+			WRITE_ONCE(is_far[index], !ends_sleep && is_too_late(left_ms));
 			atomic_inc(&armed_count);
 			return;
 		}

@@ -10,8 +10,6 @@
 #include "runtime.h"
 
 #define SETTLING_NS (NSEC_PER_MSEC / 2)
-/* A periodic timer is work that is left for ever. */
-#define LONGEST_SLEEP_NS (200 * NSEC_PER_MSEC)
 
 static struct {
 	const struct task_struct *task;
@@ -63,7 +61,7 @@ static bool is_in_vain(u64 slept_ns)
 		return false;
 	if (!baton_has_work_left(false))
 		return true;
-	return slept_ns > LONGEST_SLEEP_NS &&
+	return slept_ns > BATON_LONGEST_SLEEP_MS * NSEC_PER_MSEC &&
 	       (!baton_the_run.plan || baton_the_run.plan->policy == BATON_POLICY_UNCONTROLLED ||
 		READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT);
 }

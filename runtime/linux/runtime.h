@@ -252,7 +252,9 @@ void baton_set_coverage(enum baton_coverage sort);
 /* call_log.c: starts to, if the host has asked for it. */
 int baton_log_calls(void);
 
-/* interruptions.c: the task leaves its CPU to sleep. */
+/* interruptions.c: a periodic timer is work that is left for ever, so no sleep gets more. */
+#define BATON_LONGEST_SLEEP_MS 50
+/* The task leaves its CPU to sleep. */
 void baton_note_sleeper(const struct task_struct *task);
 /* For the watcher. Returns whether it is to look again soon. */
 bool baton_interrupt_sleep(void);

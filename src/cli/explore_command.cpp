@@ -24,7 +24,8 @@ ExitStatus run_explore(ExploreOptions options) {
     Progress progress;
 
     check_output_folder(options.folder);
-    options.search.strategy.shard = options.shards.shard.value_or(Shard{1, std::max(options.shards.slurm, 1U)});
+    options.search.strategy.shard =
+        options.shards.shard.value_or(Shard{1, std::max(options.shards.slurm, 1U)});
     options.test.target.parallel = strategy_kind(options.search.strategy).uncontrolled;
     if (!options.report.empty()) {
         options.search.report =
@@ -56,7 +57,8 @@ ExitStatus run_explore(ExploreOptions options) {
     results.total_seconds = watch.seconds();
 
     if (options.shards.shard) {
-        write_file(fs::path(options.folder) / shard_result_name, exploration_json(exploration, results));
+        write_file(fs::path(options.folder) / shard_result_name,
+                   exploration_json(exploration, results));
     }
     fmt::print("{}", options.test.json ? exploration_json(exploration, results)
                                        : exploration_text(exploration, results,

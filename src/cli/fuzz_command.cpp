@@ -39,7 +39,8 @@ bool fuzzes_bytes(const FuzzOptions& options) {
     if (options.tests.size() == 1 &&
         (!runs_on_kernel(test) ||
          (kind_of_test(test.test, test.compiler_flags) == TestKind::TestCase &&
-          ElfFile(load_test_case(test.test, test.compiler_flags).image).mentions("baton_hook_input")))) {
+          ElfFile(load_test_case(test.test, test.compiler_flags).image)
+              .mentions("baton_hook_input")))) {
         if (!options.only.empty() || !options.descriptions.empty()) {
             throw bad_input(
                 fmt::format("{} is fuzzed through its input, and takes no descriptions", test.test),
@@ -79,7 +80,8 @@ ExitStatus list_calls(const fuzz::Descriptions& all) {
 /// Returns whether it has ended.
 bool check_job(Child& job, const fs::path& log) {
     const std::optional<int> status = job.poll();
-    const auto exit = static_cast<ExitStatus>(status && WIFEXITED(*status) ? WEXITSTATUS(*status) : 3);
+    const auto exit =
+        static_cast<ExitStatus>(status && WIFEXITED(*status) ? WEXITSTATUS(*status) : 3);
     if (status && (exit == ExitStatus::BadInput || exit == ExitStatus::Broken)) {
         throw Error(exit, "a job has ended:\n" + indent(last_lines(read_file(log), 6), "  "),
                     "What the jobs have found so far is kept.");
@@ -111,7 +113,8 @@ void run_jobs(const FuzzOptions& options, Progress& progress) {
             progress.status(fuzz::Summary(ledger, options.folder).headline());
 
             unsigned number = 0;
-            ended = std::ranges::count_if(jobs, [&](Child& job) { return check_job(job, log_of(++number)); });
+            ended = std::ranges::count_if(
+                jobs, [&](Child& job) { return check_job(job, log_of(++number)); });
         }
     } catch (const Interrupted&) {
         jobs.clear();
@@ -256,7 +259,8 @@ void add_fuzz_command(CLI::App& app, Action& chosen) {
                      "For each race, as in explore (default: auto)")
         ->type_name("NAME");
     command
-        ->add_option("--seed", options->campaign.strategy.seed, "For what is drawn at random (default: 1)")
+        ->add_option("--seed", options->campaign.strategy.seed,
+                     "For what is drawn at random (default: 1)")
         ->check(whole_number(0))
         ->type_name("N");
     command->add_option("--out", options->folder, "The campaign's folder (default: baton-campaign)")

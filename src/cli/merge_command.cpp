@@ -16,7 +16,8 @@ struct MergeOptions {
 
 ExitStatus run_merge(const MergeOptions& options) {
     if (fuzz::is_campaign(options.folder)) {
-        return fuzz::print_summary(fuzz::merge_campaign(options.folder), options.folder, options.json);
+        return fuzz::print_summary(fuzz::merge_campaign(options.folder), options.folder,
+                                   options.json);
     }
 
     const MergedSearch merged = merge_searches(options.folder);
@@ -29,9 +30,12 @@ ExitStatus run_merge(const MergeOptions& options) {
 void add_merge_command(CLI::App& app, Action& chosen) {
     const auto options = std::make_shared<MergeOptions>();
 
-    CLI::App* command = app.add_subcommand("merge", "Join the results of a campaign's or a search's shards");
+    CLI::App* command =
+        app.add_subcommand("merge", "Join the results of a campaign's or a search's shards");
     command->footer("Example: baton merge baton-campaign");
-    command->add_option("DIR", options->folder, "The shards' --out folder")->required()->type_name("");
+    command->add_option("DIR", options->folder, "The shards' --out folder")
+        ->required()
+        ->type_name("");
     command->add_flag("--json", options->json, "Print one JSON object");
 
     command->callback([&chosen, options] {

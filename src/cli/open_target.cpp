@@ -24,8 +24,9 @@ GuestTest load_for_kernel(TestKind kind, const TestOptions& options) {
                         "and this is a test case on a kernel",
                         "Leave them out, or add --user to give it arguments.");
     }
-    return options.makes_calls ? GuestTest{.path = "the fuzzer's test", .thread_count = 2, .makes_calls = true}
-                               : guest_test_of(load_test_case(options.test, options.compiler_flags));
+    return options.makes_calls
+               ? GuestTest{.path = "the fuzzer's test", .thread_count = 2, .makes_calls = true}
+               : guest_test_of(load_test_case(options.test, options.compiler_flags));
 }
 
 std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options,

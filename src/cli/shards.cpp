@@ -68,7 +68,8 @@ void add_shard_options(CLI::App& command, ShardOptions& options) {
         ->check(whole_number(1, most_shards))
         ->excludes("--shard")
         ->type_name("N");
-    command.add_option("--sbatch", options.sbatch_options, "An option for sbatch: --sbatch=--mem=2G")
+    command
+        .add_option("--sbatch", options.sbatch_options, "An option for sbatch: --sbatch=--mem=2G")
         ->needs("--slurm")
         ->allow_extra_args(false)
         ->type_name("OPTION");
@@ -80,8 +81,8 @@ std::vector<std::string> command_of_shard(const std::string& shard,
     std::vector<std::string_view> words = split(line, '\0');
     words.pop_back();
 
-    std::vector<std::string> command = {fs::read_symlink("/proc/self/exe"), std::string(words.at(1)),
-                                        "--shard", shard};
+    std::vector<std::string> command = {fs::read_symlink("/proc/self/exe"),
+                                        std::string(words.at(1)), "--shard", shard};
     const auto end = std::ranges::find(words, "--");
     for (auto word = words.begin() + 2; word < end; ++word) {
         const auto option = std::ranges::find_if(left_out, [&](const std::string& name) {

@@ -19,13 +19,17 @@ namespace {
 constexpr unsigned patience = 10;
 constexpr unsigned most_runs_of_a_race = 64;
 
-/// What an ordered pair is worth beside a branch, and a kind of pair that is tried for the first time.
+/// One with slow runs ends once it has taken as long as so many runs usually do.
+constexpr double longest_race = 96;
+
+/// What an ordered pair is worth beside a branch, and a kind of pair that is tried for the first
+/// time.
 constexpr double worth_of_a_pair = 0.25;
 constexpr double worth_of_a_kind = 0.05;
 
 /// Neither phase gets less of the time than this, since each feeds the other.
 constexpr double least_share = 0.2;
-constexpr double memory_seconds = 20;
+constexpr double memory_seconds = 10;
 
 /// Whatever programs leak in the kernel, and QEMU in its translations, goes with a restore.
 constexpr double longest_life_of_a_vm = 120;
@@ -54,7 +58,8 @@ public:
         : target_(target), inputs_(inputs), dice_(dice), store_(store), options_(options),
           progress_(progress), kind_(strategy_kind(options.strategy)),
           build_(target.build_identity()), totals_(known.last_sample(options.shard)),
-          start_(totals_), casebook_(target, inputs, options, news_, [this] { save(); }, progress),
+          start_(totals_), casebook_(
+                               target, inputs, options, news_, [this] { save(); }, progress),
           due_(options.seeds.begin(), options.seeds.end()) {
         const bool was_cut_off = options.shard != 0 && totals_.seconds < totals_.deadline;
         if (!options.time_out || !was_cut_off) {
@@ -191,7 +196,9 @@ private:
             *one = {one->seconds * kept, one->gains * kept};
         }
         account.seconds += seconds;
-        account.gains += gains_;
+
+        // One lucky step says little of the next.
+        account.gains += std::log1p(std::max(gains_, 0.0));
     }
 
     std::string take_due() {
@@ -252,10 +259,12 @@ private:
 
         // Without a trace, nothing can show that more runs are in vain.
         unsigned dull_runs = 0;
+        const Stopwatch watch;
+        const double time_out = longest_race * seconds() / double(totals_.runs + 1);
         for (unsigned runs = 0; runs < most_runs_of_a_race && dull_runs < patience && has_budget();
              ++runs) {
             std::optional<Plan> plan = strategy->next();
-            if (!plan) {
+            if (!plan || (runs >= patience && watch.seconds() > time_out)) {
                 break;
             }
 
@@ -267,7 +276,8 @@ private:
             if (run.failure) {
                 return sight(input, *plan, run);
             }
-            if (run.losses.left_running + run.losses.early_exits > 0 || !run.losses.kept_control()) {
+            if (run.losses.left_running + run.losses.early_exits > 0 ||
+                !run.losses.kept_control()) {
                 break;
             }
 

@@ -47,8 +47,8 @@ bool Casebook::add(const Sighting& sighting) {
 
     // One that did not come again may do so from another input, but each try is dear.
     const bool is_worth_a_try =
-        finding.state == State::Pending ||
-        (finding.state == State::Unconfirmed && is_controlled_ && std::has_single_bit(finding.hits));
+        finding.state == State::Pending || (finding.state == State::Unconfirmed && is_controlled_ &&
+                                            std::has_single_bit(finding.hits));
     if (!is_worth_a_try) {
         note(finding);
         return finding.state != State::Unconfirmed || !is_controlled_;

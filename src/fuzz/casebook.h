@@ -37,7 +37,8 @@ private:
     using Key = std::pair<Ledger::Shard, std::string>;
 
     const Finding* reproduced(const std::function<bool(const Finding&)>& fits) const;
-    void settle(Finding finding, const std::optional<Plan>& plan, std::span<const std::string> earlier);
+    void settle(Finding finding, const std::optional<Plan>& plan,
+                std::span<const std::string> earlier);
     void note(const Finding& finding);
 
     Target& target_;

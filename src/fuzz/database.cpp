@@ -118,7 +118,8 @@ Ledger Database::read() {
 
     run("SELECT build, raced, branch FROM branches", {}, [&](const Row& row) {
         Knowledge& known = ledger.builds[row.text(0)];
-        (row.number<bool>(1) ? known.raced_branches : known.branches).insert(row.number<uint32_t>(2));
+        (row.number<bool>(1) ? known.raced_branches : known.branches)
+            .insert(row.number<uint32_t>(2));
     });
     run("SELECT build, pair FROM pairs", {},
         [&](const Row& row) { ledger.builds[row.text(0)].pairs.insert(row.number<uint64_t>(1)); });

@@ -57,7 +57,8 @@ size_t Feedback::add_pairs(const Observation& seen, Knowledge& news) {
 
         // JSON's readers keep only 53 bits.
         const uint64_t pair =
-            baton_mix(baton_mix(0, seen.trace()[race.earlier].pc), seen.trace()[race.later].pc) >> 11;
+            baton_mix(baton_mix(0, seen.trace()[race.earlier].pc), seen.trace()[race.later].pc) >>
+            11;
         if (pairs_.insert(pair).second) {
             news.pairs.insert(pair);
         }

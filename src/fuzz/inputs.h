@@ -41,8 +41,8 @@ public:
     /// Adds it to the corpus. It reached something new under this plan.
     virtual void keep(const Proposal& found) = 0;
 
-    /// For the second phase. Nothing if the first has yet to find something to race. What it thereby
-    /// tries is added to `tries`.
+    /// For the second phase. Nothing if the first has yet to find something to race. What it
+    /// thereby tries is added to `tries`.
     virtual std::optional<std::string> next_race(Ledger::Tries& tries) = 0;
 
     /// The last race failed in a known way, and more like it would only do so again.

@@ -42,7 +42,8 @@ JournalWriter::JournalWriter(fs::path path)
 void JournalWriter::write(const Ledger& addition) {
     nlohmann::json object = addition;
     object["format"] = campaign_format;
-    const std::string line = (std::exchange(is_first_, false) ? "\n" : "") + on_one_line(object) + "\n";
+    const std::string line =
+        (std::exchange(is_first_, false) ? "\n" : "") + on_one_line(object) + "\n";
 
     for (std::string_view rest = line; !rest.empty();) {
         const ssize_t written = ::write(file_.get(), rest.data(), rest.size());

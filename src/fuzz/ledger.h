@@ -74,7 +74,8 @@ struct Knowledge {
 };
 
 /// All that a campaign stores, or an addition to it. Adding the same twice changes nothing, and
-/// shards never write the same entry, so ledgers can be merged in any order and any number of times.
+/// shards never write the same entry, so ledgers can be merged in any order and any number of
+/// times.
 struct Ledger {
     using Tries = decltype(Knowledge::tries);
     /// 0 is the campaign that has no shards.

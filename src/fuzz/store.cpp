@@ -1,5 +1,5 @@
-// SQLite's locks are not safe in a folder that machines share. So shards write journals, and whoever
-// may be on another machine reads and writes the database through a copy.
+// SQLite's locks are not safe in a folder that machines share. So shards write journals, and
+// whoever may be on another machine reads and writes the database through a copy.
 
 #include "fuzz/store.h"
 
@@ -16,8 +16,8 @@ constexpr const char* database_name = "campaign.db";
 constexpr const char* log_name = "campaign.db-wal";
 
 Descriptor claim(const fs::path& folder, Ledger::Shard shard) {
-    const fs::path lock = shard == 0 ? folder / ".lock"
-                                     : journal_path(folder, shard).replace_extension(".lock");
+    const fs::path lock =
+        shard == 0 ? folder / ".lock" : journal_path(folder, shard).replace_extension(".lock");
     fs::create_directories(lock.parent_path());
     return lock_file(lock, LockMode::Exclusive, [&] {
         throw bad_input(fmt::format("another Baton is working on {}{}",

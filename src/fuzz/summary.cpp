@@ -19,7 +19,8 @@ Json or_null(const std::string& text) {
 
 } // namespace
 
-Summary::Summary(const Ledger& ledger, fs::path folder) : ledger_(ledger), folder_(std::move(folder)) {
+Summary::Summary(const Ledger& ledger, fs::path folder)
+    : ledger_(ledger), folder_(std::move(folder)) {
     for (const auto& key : std::views::keys(ledger.samples)) {
         shards_.insert(key.first);
     }
@@ -61,7 +62,8 @@ void Summary::merge_findings() {
             const Finding& other = known.finding;
             return other.failure.title == title || known.aliases.contains(title) ||
                    (finding.state == State::Duplicate &&
-                    (other.failure.title == finding.remark || known.aliases.contains(finding.remark))) ||
+                    (other.failure.title == finding.remark ||
+                     known.aliases.contains(finding.remark))) ||
                    (finding.state == State::Reproduced && !finding.summary.empty() &&
                     other.summary == finding.summary);
         };
@@ -128,8 +130,8 @@ std::string Summary::headline() const {
     return fmt::format("{} in {:.0f} s{}: {} kept, {} branches ({} only under a race), {}. {}",
                        counted(totals_.runs, "run"), longest_seconds_,
                        shards_.size() > 1 ? " on " + counted(shards_.size(), "shard") : "",
-                       counted(ledger_.corpus.size(), "input"), totals_.branches,
-                       race_only_, counted(totals_.pairs, "ordered pair"),
+                       counted(ledger_.corpus.size(), "input"), totals_.branches, race_only_,
+                       counted(totals_.pairs, "ordered pair"),
                        reproduced_.empty() ? "No finding" : counted(reproduced_.size(), "finding"));
 }
 
@@ -184,33 +186,35 @@ Json Summary::to_json(const Merged& merged) const {
             {"run", or_null(file_of(finding, ".run"))},
             {"replay", or_null(command_for(finding))},
             {"diagram", finding.diagram},
-            {"unconfirmed_because", or_null(finding.state == State::Unconfirmed ? finding.remark : "")}};
+            {"unconfirmed_because",
+             or_null(finding.state == State::Unconfirmed ? finding.remark : "")}};
 }
 
 Json Summary::json() const {
-    Json object = {
-        {"format", campaign_format},
-        {"verdict", to_string(verdict())},
-        {"runs", totals_.runs},
-        {"complete", false},
-        {"seconds",
-         {{"total", longest_seconds_}, {"search", totals_.seconds}, {"racing", totals_.racing_seconds}}},
-        {"inconclusive_because",
-         or_null(verdict() == Verdict::Fail ? "" : reason_for_doubt().value_or(""))},
-        {"subject", fact("subject")},
-        {"shards", shards_.size()},
-        {"inputs", totals_.inputs},
-        {"races", totals_.races},
-        {"corpus", ledger_.corpus.size()},
-        {"branches", totals_.branches},
-        {"race_only_branches", race_only_},
-        {"pairs", totals_.pairs},
-        {"spoilt_runs", totals_.spoilt_runs},
-        {"lossy_runs", totals_.lossy_runs},
-        {"failures", Json::array()},
-        {"unconfirmed_failures", Json::array()},
-        {"outcomes", Json::array()},
-        {"warnings", warnings()}};
+    Json object = {{"format", campaign_format},
+                   {"verdict", to_string(verdict())},
+                   {"runs", totals_.runs},
+                   {"complete", false},
+                   {"seconds",
+                    {{"total", longest_seconds_},
+                     {"search", totals_.seconds},
+                     {"racing", totals_.racing_seconds}}},
+                   {"inconclusive_because",
+                    or_null(verdict() == Verdict::Fail ? "" : reason_for_doubt().value_or(""))},
+                   {"subject", fact("subject")},
+                   {"shards", shards_.size()},
+                   {"inputs", totals_.inputs},
+                   {"races", totals_.races},
+                   {"corpus", ledger_.corpus.size()},
+                   {"branches", totals_.branches},
+                   {"race_only_branches", race_only_},
+                   {"pairs", totals_.pairs},
+                   {"spoilt_runs", totals_.spoilt_runs},
+                   {"lossy_runs", totals_.lossy_runs},
+                   {"failures", Json::array()},
+                   {"unconfirmed_failures", Json::array()},
+                   {"outcomes", Json::array()},
+                   {"warnings", warnings()}};
 
     for (const Merged& merged : reproduced_) {
         object["failures"].push_back(to_json(merged));
@@ -235,8 +239,10 @@ Json Summary::json_for_page() const {
     // A campaign from elsewhere could name any file.
     for (const char* list : {"failures", "unconfirmed_failures"}) {
         for (Json& finding : object[list]) {
-            const fs::path test = finding["test"].is_null() ? "" : finding["test"].get<std::string>();
-            const fs::path inside = fs::weakly_canonical(test).lexically_relative(fs::canonical(folder_));
+            const fs::path test =
+                finding["test"].is_null() ? "" : finding["test"].get<std::string>();
+            const fs::path inside =
+                fs::weakly_canonical(test).lexically_relative(fs::canonical(folder_));
             const bool is_inside = !inside.empty() && *inside.begin() != "..";
             finding["source"] = is_inside ? try_read_source(test).value_or("") : "";
         }
@@ -246,8 +252,9 @@ Json Summary::json_for_page() const {
 
 ExitStatus print_summary(const Ledger& ledger, const fs::path& folder, bool as_json) {
     const Summary summary(ledger, folder);
-    fmt::print("{}", as_json ? summary.json().dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
-                             : summary.text());
+    fmt::print("{}", as_json
+                         ? summary.json().dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
+                         : summary.text());
     return exit_status_of(summary.verdict());
 }
 

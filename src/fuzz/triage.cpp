@@ -59,7 +59,8 @@ private:
 
 } // namespace
 
-Triage::Triage(Target& target, const Inputs& inputs, const TriageOptions& options, Progress& progress)
+Triage::Triage(Target& target, const Inputs& inputs, const TriageOptions& options,
+               Progress& progress)
     : target_(target), inputs_(inputs), options_(options), progress_(progress),
       quiet_([](std::string_view, bool) {}) {}
 
@@ -214,12 +215,11 @@ void Triage::publish(Finding& finding) {
 
     Findings findings;
     findings.add(example->plan, Trace(example->run, written->code()));
-    const Exhibit exhibit =
-        prepare_results(findings, *written,
-                        {.test = test.empty() ? options_.test : test,
-                         .folder = draft.path(),
-                         .settings = settings})
-            .failures.at(0);
+    const Exhibit exhibit = prepare_results(findings, *written,
+                                            {.test = test.empty() ? options_.test : test,
+                                             .folder = draft.path(),
+                                             .settings = settings})
+                                .failures.at(0);
     fs::rename(exhibit.schedule, draft.path() / (name + ".toml"));
     fs::rename(exhibit.run, draft.path() / (name + ".run"));
     write_file(draft.path() / "diagram.txt", exhibit.diagram);

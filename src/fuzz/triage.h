@@ -26,8 +26,8 @@ public:
     Triage(Target& target, const Inputs& inputs, const TriageOptions& options, Progress& progress);
 
     /// Makes it fail again from a fresh start: under `plan` if there is one, and else in a search.
-    /// `earlier` are the inputs that the VM ran last, whose late effect it may be. Its input and its
-    /// title may change.
+    /// `earlier` are the inputs that the VM ran last, whose late effect it may be. Its input and
+    /// its title may change.
     bool confirm(Finding& finding, const std::optional<Plan>& plan,
                  std::span<const std::string> earlier);
 

@@ -26,9 +26,10 @@ unsigned count_shards(const fs::path& folder) {
     }
 
     if (counts.empty()) {
-        throw bad_input(folder.string() + " has no results of shards",
-                        "Give the --out folder of `baton fuzz` or `baton explore --shard`. If a job "
-                        "is running, its first shard has yet to end.");
+        throw bad_input(
+            folder.string() + " has no results of shards",
+            "Give the --out folder of `baton fuzz` or `baton explore --shard`. If a job "
+            "is running, its first shard has yet to end.");
     }
     if (counts.size() > 1) {
         throw bad_input(fmt::format("{} has the shards of searches in {} parts", folder.string(),
@@ -51,8 +52,8 @@ public:
                     doubts_.push_back(fmt::format("shard {} has no result", number));
                 }
             } catch (const Json::exception& problem) {
-                throw bad_input(fmt::format("cannot read {}: {}", (own / shard_result_name).string(),
-                                            problem.what()),
+                throw bad_input(fmt::format("cannot read {}: {}",
+                                            (own / shard_result_name).string(), problem.what()),
                                 "Run that shard again.");
             }
         }
@@ -132,20 +133,22 @@ private:
 
     std::string text() const {
         const Json& failures = all_["failures"];
-        std::string text = fmt::format(
-            "{} on {}, {}. {}; {}.\n", counted(runs_, "run"), counted(count_, "shard"),
-            all_["complete"] == true ? bound_ : "not complete",
-            failures.empty() ? "No failure" : counted(failures.size(), "failure"),
-            counted(all_["outcomes"].size(), "outcome"));
+        std::string text =
+            fmt::format("{} on {}, {}. {}; {}.\n", counted(runs_, "run"), counted(count_, "shard"),
+                        all_["complete"] == true ? bound_ : "not complete",
+                        failures.empty() ? "No failure" : counted(failures.size(), "failure"),
+                        counted(all_["outcomes"].size(), "outcome"));
 
         text += all_["outcomes"].empty() ? "" : "\n";
         for (const Json& outcome : all_["outcomes"]) {
-            text += fmt::format("  {:>6}  {}  {}\n", outcome["runs"].get<uint64_t>(),
-                                on_one_line(text_at(outcome, "output")), text_at(outcome, "schedule"));
+            text +=
+                fmt::format("  {:>6}  {}  {}\n", outcome["runs"].get<uint64_t>(),
+                            on_one_line(text_at(outcome, "output")), text_at(outcome, "schedule"));
         }
         for (const Json& failure : failures) {
             text += fmt::format("\nFailure: {}\n\n{}\nSchedule: {}\n", text_at(failure, "title"),
-                                indent(text_at(failure, "diagram"), "  "), text_at(failure, "schedule"));
+                                indent(text_at(failure, "diagram"), "  "),
+                                text_at(failure, "schedule"));
         }
         for (const std::string& warning : warnings_) {
             text += fmt::format("\nWarning: {}\n", warning);

@@ -17,7 +17,8 @@ struct MergedSearch {
     std::string json;
 };
 
-/// Adds up the searches of the shards in a folder. One that has no result yet makes it inconclusive.
+/// Adds up the searches of the shards in a folder. One that has no result yet makes it
+/// inconclusive.
 MergedSearch merge_searches(const fs::path& folder);
 
 } // namespace baton

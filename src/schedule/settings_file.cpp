@@ -91,10 +91,26 @@ std::string read_input(const ValueReader& reader, const toml::table& file) {
 } // namespace
 
 std::vector<std::string_view> with_settings_keys(std::vector<std::string_view> others) {
-    others.insert(others.end(),
-                  {"arguments", "fail-on-output", "fail-on-race", "timeouts", "spurious-wakeups",
-                   "modules", "disks", "devices", "append", "setup", "fail-allocations", "target",
-                   "executor", "points", "environment", "copy", "laps", "max-syscalls", "interrupt-sleeps", "input"});
+    others.insert(others.end(), {"arguments",
+                                 "fail-on-output",
+                                 "fail-on-race",
+                                 "timeouts",
+                                 "spurious-wakeups",
+                                 "modules",
+                                 "disks",
+                                 "devices",
+                                 "append",
+                                 "setup",
+                                 "fail-allocations",
+                                 "target",
+                                 "executor",
+                                 "points",
+                                 "environment",
+                                 "copy",
+                                 "laps",
+                                 "max-syscalls",
+                                 "interrupt-sleeps",
+                                 "input"});
     return others;
 }
 

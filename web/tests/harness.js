@@ -57,7 +57,7 @@ export class Desk {
     throw new Error(`baton gui ended: ${log}`);
   }
 
-  async visit(address, options = {}) {
+  async visit(address, options = {}, first = ".row[aria-selected=true]") {
     const context = await this.browser.newContext({ viewport: { width: 1440, height: 860 }, ...options });
     this.undo.push(() => context.close());
     context.setDefaultTimeout(patience);
@@ -67,7 +67,7 @@ export class Desk {
     this.page.on("pageerror", (error) => this.complaints.push(String(error)));
     this.page.on("request", (request) => this.requests.push(request.url()));
     await this.page.goto(address);
-    await this.selected("");
+    await this.sees(first, "");
     return this.page;
   }
 

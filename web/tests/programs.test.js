@@ -154,3 +154,21 @@ test("a report needs nothing else, and what a test prints stays text", async (co
     }
   }
 });
+
+test("a campaign's page follows it while it runs", async (context) => {
+  const desk = new Desk(context, browser);
+  const fuzz = (...budget) => desk.command("fuzz", join(root, "examples/fuzzing/cache.c"), "--user", ...budget);
+  fuzz("--max-runs", "5");
+  const page = await desk.visit(await desk.serve("baton-campaign"), {}, ".figure");
+  await desk.sees(".findings h2", "No finding so far");
+
+  fuzz("--max-findings", "1", "--max-runs", "400000");
+  await desk.sees(".finding .title", "use-after-free in look_up");
+  await page.locator("summary").focus();
+  await desk.press("Enter");
+  await desk.sees(".finding[open] pre", "baton replay");
+
+  assert.equal(await page.locator(".chart polyline").count(), 2);
+  assert.equal(await page.locator(".chart circle").count(), 2);
+  assert.deepEqual(desk.complaints, []);
+});

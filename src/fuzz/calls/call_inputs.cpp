@@ -1,5 +1,7 @@
 // Programs of system calls as a campaign's inputs.
 
+#include "fuzz/calls/arrangement.h"
+#include "fuzz/calls/costs.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/generator.h"
 #include "fuzz/calls/race_queue.h"
@@ -7,6 +9,7 @@
 #include "fuzz/inputs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/format.h>
 
 namespace baton::fuzz {
@@ -15,17 +18,6 @@ namespace {
 /// One input in so many is made from nothing, and one race from an earlier race.
 constexpr uint64_t fresh_interval = 4;
 constexpr uint64_t variant_interval = 8;
-
-/// Calls of a program, each with its new place.
-struct Arrangement {
-    std::vector<size_t> indices;
-    std::vector<baton_place> places;
-
-    void add(size_t index, baton_place place) {
-        indices.push_back(index);
-        places.push_back(place);
-    }
-};
 
 class CallInputs final : public Inputs {
 public:
@@ -37,16 +29,16 @@ public:
     }
 
     Proposal invent() override {
-        if (corpus_.empty() || dice_.one_in(fresh_interval)) {
-            return {to_text(generator_.fresh())};
-        }
-
-        const Program& donor = dice_.among(corpus_);
-        return {to_text(generator_.mutate(dice_.among_recent(corpus_), donor))};
+        Program program;
+        do {
+            program = next_program();
+        } while (!is_affordable(program));
+        return {to_text(program)};
     }
 
     void study(const std::string& input, const Trace& trace) override {
         Program program = parse(input);
+        costs_.learn(program, trace.run());
         const std::string& results = trace.run().output;
         if (results.size() < program.size()) {
             return;
@@ -54,17 +46,19 @@ public:
 
         // The place notes whether a call is of any use in a set-up.
         for (size_t index = 0; index < program.size(); ++index) {
-            program[index].place = results[index] == BATON_SUCCEEDED ? BATON_IN_SETUP : BATON_IN_END;
+            program[index].place =
+                results[index] == BATON_SUCCEEDED ? BATON_IN_SETUP : BATON_IN_END;
         }
 
         const auto shared = std::make_shared<const Program>(std::move(program));
         for (Meeting& meeting : find_meetings(trace, shared->size())) {
             const bool both_fail =
                 results[meeting.first] == BATON_FAILED && results[meeting.second] == BATON_FAILED;
-            const bool needs_first = meeting.first != meeting.second &&
-                                     needs_of(*shared, meeting.second)[meeting.first];
+            const bool needs_first =
+                meeting.first != meeting.second && needs_of(*shared, meeting.second)[meeting.first];
             if (!needs_first && (!both_fail || dice_.one_in(4))) {
-                queue_.offer({shared, std::move(meeting)});
+                const float promise = promise_of(*shared, meeting);
+                queue_.offer({shared, std::move(meeting), promise});
             }
         }
     }
@@ -85,12 +79,17 @@ public:
         if (!races_.empty() && dice_.one_in(variant_interval)) {
             race = dice_.among_recent(races_);
             generator_.vary(race, dice_.below(race.size()));
-        } else if (std::optional<RaceQueue::Entry> entry = queue_.take(tries)) {
-            race = arrange(*entry->program, entry->meeting);
+        }
+        if (race.empty() || !is_affordable(race)) {
+            std::optional<RaceQueue::Entry> entry = queue_.take(tries);
+            if (!entry) {
+                return std::nullopt;
+            }
+            race = arrange(*entry->program, entry->meeting, dice_);
             last_ = std::move(entry->meeting);
         }
 
-        const bool is_fit = !race.empty() && is_runnable(race) && fuzz::encode(race, all_);
+        const bool is_fit = is_runnable(race) && fuzz::encode(race, all_);
         return is_fit ? std::optional(to_text(race)) : std::nullopt;
     }
 
@@ -101,7 +100,8 @@ public:
 
     std::vector<std::string> simpler_than(const std::string& input) const override {
         std::vector<std::string> inputs;
-        std::ranges::transform(fuzz::simpler_than(parse(input)), std::back_inserter(inputs), to_text);
+        std::ranges::transform(fuzz::simpler_than(parse(input)), std::back_inserter(inputs),
+                               to_text);
         return inputs;
     }
 
@@ -154,45 +154,28 @@ public:
 private:
     Program parse(const std::string& input) const { return parse_program(input, all_); }
 
-    /// One thread cannot use what the other has yet to make.
-    static bool is_runnable(const Program& race) {
-        return std::ranges::none_of(race, [&](const Call& call) {
-            return call.place == BATON_IN_THREAD_2 &&
-                   std::ranges::any_of(uses_of(call), [&](Variable used) {
-                       return race[used.call].place == BATON_IN_THREAD_1;
-                   });
-        });
+    bool is_affordable(const Program& program) {
+        constexpr uint64_t steps = 1000;
+        return double(dice_.below(steps)) <= steps * costs_.cheapness_of(program);
     }
 
-    /// The first call was traced before those between the two, and the second after them, so either
-    /// state may be the one in which they meet.
-    Program arrange(const Program& program, const Meeting& meeting) {
-        const std::vector<bool> after_first = dependants_of(program, meeting.first);
-        const std::vector<bool> for_first = needs_of(program, meeting.first);
-        const std::vector<bool> for_second = needs_of(program, meeting.second);
-        const size_t set_up_end = dice_.one_in(2) ? meeting.first : meeting.second;
-
-        Arrangement race;
-        for (size_t index = 0; index < meeting.second; ++index) {
-            const bool has_effect = program[index].place == BATON_IN_SETUP && index < set_up_end;
-            if (!after_first[index] && (has_effect || for_first[index] || for_second[index])) {
-                race.add(index, BATON_IN_SETUP);
-            }
-        }
-        race.add(meeting.first, BATON_IN_THREAD_1);
-        race.add(meeting.second, BATON_IN_THREAD_2);
-
-        // What a race has damaged may show only in a later call.
-        for (size_t index = meeting.second + 1; index < program.size() && dice_.one_in(3); ++index) {
-            race.add(index, index == meeting.second + 1 && dice_.one_in(2) ? BATON_IN_THREAD_2
-                                                                           : BATON_IN_END);
+    Program next_program() {
+        if (corpus_.empty() || dice_.one_in(fresh_interval)) {
+            return generator_.fresh();
         }
 
-        Program arranged = select(program, race.indices);
-        for (size_t index = 0; index < arranged.size(); ++index) {
-            arranged[index].place = race.places[index];
-        }
-        return arranged;
+        const Program& donor = dice_.among(corpus_);
+        return generator_.mutate(dice_.among_recent(corpus_), donor);
+    }
+
+    /// Two calls that take nothing from the program meet only in the kernel's own tables.
+    float promise_of(const Program& program, const Meeting& meeting) const {
+        const Program pair = {program[meeting.first], program[meeting.second]};
+        const bool are_strangers = meeting.first == meeting.second
+                                       ? uses_of(pair[0]).empty() && !pair[0].type->results.empty()
+                                       : !relatives_of(program, meeting.first)[meeting.second];
+        return static_cast<float>(std::sqrt(costs_.cheapness_of(pair))) *
+               (are_strangers ? 0.3F : 1);
     }
 
     const Descriptions& all_;
@@ -200,6 +183,7 @@ private:
     Generator generator_;
     std::vector<Program> corpus_;
     std::vector<Program> races_;
+    Costs costs_;
     RaceQueue queue_;
     Meeting last_;
 };

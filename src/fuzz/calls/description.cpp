@@ -23,7 +23,8 @@ public:
         if (const auto known = scopes_.find(name); known != scopes_.end()) {
             return known->second;
         }
-        if (asked_at != nullptr && std::ranges::count(all_.subsystems, name, &Subsystem::name) > 0) {
+        if (asked_at != nullptr &&
+            std::ranges::count(all_.subsystems, name, &Subsystem::name) > 0) {
             throw asked_at->error(fmt::format("{} uses itself", name));
         }
 

@@ -16,7 +16,8 @@ constexpr uint64_t margin = 32;
 class Encoder {
 public:
     void add(baton_place place, baton_step_kind kind) {
-        steps_.push_back({.place = static_cast<uint8_t>(place), .kind = static_cast<uint8_t>(kind)});
+        steps_.push_back(
+            {.place = static_cast<uint8_t>(place), .kind = static_cast<uint8_t>(kind)});
     }
 
     void add_call(const Program& program, size_t index) {

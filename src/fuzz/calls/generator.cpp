@@ -46,7 +46,8 @@ Program joined(const Program& first, const Program& second, const Descriptions& 
     for (Call call : second) {
         for (const Type* use :
              chosen_parts(call, [](const Type& type) { return type.kind == Kind::Use; })) {
-            call.choices[use->slot] += call.choices[use->slot] == 0 ? 0 : first.size() * most_results;
+            call.choices[use->slot] +=
+                call.choices[use->slot] == 0 ? 0 : first.size() * most_results;
         }
         text += to_text({call});
     }
@@ -73,7 +74,8 @@ Generator::Generator(const Descriptions& all, Dice& dice)
         }
     }
     std::erase_if(subsystems_, [](const auto& calls) {
-        return std::ranges::none_of(calls, [](const CallType* call) { return !call->results.empty() && can_start(*call); });
+        return std::ranges::none_of(
+            calls, [](const CallType* call) { return !call->results.empty() && can_start(*call); });
     });
     if (subsystems_.empty()) {
         subsystems_.push_back(usable_);
@@ -96,7 +98,8 @@ void Generator::find_usable() {
         known = usable_.size();
         for (const CallType& call : all_.calls) {
             if (std::ranges::count(usable_, &call) > 0 ||
-                !std::ranges::all_of(call.arguments, [&](const Type& one) { return can_give(one); })) {
+                !std::ranges::all_of(call.arguments,
+                                     [&](const Type& one) { return can_give(one); })) {
                 continue;
             }
 
@@ -141,9 +144,8 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
 
     if (!program.empty() && !dice_.one_in(3)) {
         const size_t subsystem = dice_.among(program).type->subsystem;
-        const auto own = std::ranges::find(subsystems_, subsystem, [](const auto& calls) {
-            return calls.front()->subsystem;
-        });
+        const auto own = std::ranges::find(
+            subsystems_, subsystem, [](const auto& calls) { return calls.front()->subsystem; });
         if (own != subsystems_.end()) {
             return *dice_.among(*own);
         }
@@ -187,13 +189,15 @@ uint64_t Generator::choose(const Type& type, const Program& program) {
         const uint64_t all = UINT64_MAX >> (64 - type.parts.size());
         uint64_t bits = dice_.any();
         // Of many flags, most combinations are refused.
-        for (uint64_t halvings = dice_.below(type.parts.size() > 2 ? 4 : 2); halvings > 0; --halvings) {
+        for (uint64_t halvings = dice_.below(type.parts.size() > 2 ? 4 : 2); halvings > 0;
+             --halvings) {
             bits &= dice_.any();
         }
         return bits & all;
     }
     if (type.kind == Kind::Range && width_of(type) != 0) {
-        return dice_.one_in(4) ? (width_of(type) - 1) * dice_.below(2) : dice_.below(width_of(type));
+        return dice_.one_in(4) ? (width_of(type) - 1) * dice_.below(2)
+                               : dice_.below(width_of(type));
     }
     return dice_.one_in(2) ? 0 : dice_.any() >> 32;
 }
@@ -206,8 +210,8 @@ void Generator::append(Program& program, const CallType& type, std::optional<Var
             if (part.has_choice()) {
                 call.choices[part.slot] = choose(part, program);
             }
-        } else if (subject &&
-                   all_.is_a(program[subject->call].type->results[subject->result], part.resource)) {
+        } else if (subject && all_.is_a(program[subject->call].type->results[subject->result],
+                                        part.resource)) {
             call.choices[part.slot] = subject->choice();
             subject.reset();
         } else {

@@ -1,5 +1,5 @@
-// After Snowboard (Gong et al., SOSP 2021): calls that ran one after the other show where they would
-// meet if they ran at once.
+// After Snowboard (Gong et al., SOSP 2021): calls that ran one after the other show where they
+// would meet if they ran at once.
 
 #include "fuzz/calls/meetings.h"
 
@@ -75,7 +75,8 @@ private:
         } else if (is_worth_a_race(index)) {
             each_word(record, most_words_of_an_access, [&](uint64_t word, uint8_t bytes) {
                 meet(words_[word],
-                     {record.pc, static_cast<uint8_t>(call), bytes, record.kind != BATON_READ}, word);
+                     {record.pc, static_cast<uint8_t>(call), bytes, record.kind != BATON_READ},
+                     word);
             });
         }
     }

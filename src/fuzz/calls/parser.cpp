@@ -17,8 +17,9 @@ constexpr unsigned deepest = 16;
 constexpr size_t most_parts = 2000;
 constexpr size_t most_flags = 64;
 
-constexpr std::array<std::string_view, 12> keywords = {
-    "any", "bytes", "include", "new", "one", "out", "release", "resource", "size", "struct", "type", "use"};
+constexpr std::array<std::string_view, 12> keywords = {"any",  "bytes",  "include", "new",
+                                                       "one",  "out",    "release", "resource",
+                                                       "size", "struct", "type",    "use"};
 
 /// Words that another has to follow in a C type.
 constexpr std::array<std::string_view, 4> type_prefixes = {"struct", "union", "enum", "unsigned"};
@@ -38,9 +39,9 @@ bool is_number(const Type& type) {
 
 class Parser {
 public:
-    Parser(const DescriptionFile& file, size_t subsystem, Descriptions& all, const UseSubsystem& use)
-        : file_(file), subsystem_(subsystem), all_(all), use_(use),
-          in_(file.path, file.text) {}
+    Parser(const DescriptionFile& file, size_t subsystem, Descriptions& all,
+           const UseSubsystem& use)
+        : file_(file), subsystem_(subsystem), all_(all), use_(use), in_(file.path, file.text) {}
 
     Scope run() {
         while (!in_.at_end()) {
@@ -67,7 +68,8 @@ public:
         }
 
         for (Resource& resource : all_.resources) {
-            if (resource.origin.file == file_.path && all_.find(resource.release + qualifier()) != nullptr) {
+            if (resource.origin.file == file_.path &&
+                all_.find(resource.release + qualifier()) != nullptr) {
                 resource.release += qualifier();
             }
         }
@@ -164,14 +166,17 @@ private:
     }
 
     /// For a call whose name another file has used.
-    std::string qualifier() const { return fmt::format(".{}", digest(file_.path.stem().native()).substr(0, 4)); }
+    std::string qualifier() const {
+        return fmt::format(".{}", digest(file_.path.stem().native()).substr(0, 4));
+    }
 
     void read_call(const Origin& origin) {
         CallType call = {.name = call_name(), .subsystem = subsystem_, .origin = origin};
         in_.expect("(", "after " + call.name);
         if (!own_names_.insert(call.name + "()").second) {
-            throw origin.error(fmt::format("this file has described {} before", call.name),
-                               fmt::format("Give this form a name, as in {}.other.", call.syscall()));
+            throw origin.error(
+                fmt::format("this file has described {} before", call.name),
+                fmt::format("Give this form a name, as in {}.other.", call.syscall()));
         }
         if (all_.find(call.name) != nullptr) {
             call.name += qualifier();
@@ -303,7 +308,8 @@ private:
         Type type = read_constant();
         if (in_.take("..")) {
             const Origin origin = type.origin;
-            return {.kind = Kind::Range, .parts = {std::move(type), read_constant()}, .origin = origin};
+            return {
+                .kind = Kind::Range, .parts = {std::move(type), read_constant()}, .origin = origin};
         }
 
         const bool has_prefix = std::ranges::count(type_prefixes, type.text) > 0;
@@ -329,7 +335,8 @@ private:
     Type read_field(unsigned depth) {
         std::string designator;
         while (in_.sees("[") || in_.sees(".")) {
-            designator += in_.take(".") ? "." + in_.word("a field's name") : in_.bracketed('[', ']');
+            designator +=
+                in_.take(".") ? "." + in_.word("a field's name") : in_.bracketed('[', ']');
         }
         if (!designator.empty()) {
             in_.expect("=", "after " + designator);

@@ -134,8 +134,8 @@ std::vector<bool> dependants_of(const Program& program, size_t call) {
     std::vector<bool> depends(program.size());
     depends[call] = true;
     for (size_t index = call + 1; index < program.size(); ++index) {
-        depends[index] = std::ranges::any_of(uses_of(program[index]),
-                                             [&](Variable used) { return bool(depends[used.call]); });
+        depends[index] = std::ranges::any_of(
+            uses_of(program[index]), [&](Variable used) { return bool(depends[used.call]); });
     }
     return depends;
 }
@@ -144,7 +144,8 @@ std::vector<bool> needs_of(const Program& program, size_t call) {
     std::vector<bool> needed(program.size());
     needed[call] = true;
     for (size_t index = call + 1; index-- > 0;) {
-        for (const Variable used : needed[index] ? uses_of(program[index]) : std::vector<Variable>()) {
+        for (const Variable used :
+             needed[index] ? uses_of(program[index]) : std::vector<Variable>()) {
             needed[used.call] = true;
         }
     }

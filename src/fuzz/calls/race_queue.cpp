@@ -21,17 +21,17 @@ constexpr float breadth = 0.05F;
 
 RaceQueue::RaceQueue() : counts_(kind_count), offers_(offer_slots) {}
 
-float RaceQueue::score_of(const Meeting& meeting) const {
+float RaceQueue::score_of(const Entry& entry) const {
     float best = 0;
     float sum = 0;
-    for (const PairKind kind : meeting.kinds) {
+    for (const PairKind kind : entry.meeting.kinds) {
         const Count count = counts_[kind];
         const float rarity = 1 + 1.0F / float(std::max<uint8_t>(count.seen, 1));
         const float weight = rarity / float((count.tried + 1) * (count.tried + 1));
         best = std::max(best, weight);
         sum += weight;
     }
-    return best * (1 + breadth * std::log2(sum / best));
+    return entry.promise * best * (1 + breadth * std::log2(sum / best));
 }
 
 void RaceQueue::offer(Entry entry) {
@@ -52,7 +52,7 @@ void RaceQueue::offer(Entry entry) {
     }
     if (uint8_t& offers = offers_[hash % offer_slots]; offers < most_offers) {
         ++offers;
-        entry.score = score_of(entry.meeting);
+        entry.score = score_of(entry);
         heap_.push_back(std::move(entry));
         std::push_heap(heap_.begin(), heap_.end());
     }
@@ -63,7 +63,7 @@ void RaceQueue::offer(Entry entry) {
 
 void RaceQueue::prune() {
     for (Entry& entry : heap_) {
-        entry.score = score_of(entry.meeting);
+        entry.score = score_of(entry);
     }
     std::ranges::stable_sort(heap_, std::greater(), &Entry::score);
     heap_.resize(most_entries);
@@ -74,7 +74,7 @@ std::optional<RaceQueue::Entry> RaceQueue::take(Ledger::Tries& tries) {
     while (!heap_.empty()) {
         std::pop_heap(heap_.begin(), heap_.end());
         Entry& top = heap_.back();
-        if (const float score = score_of(top.meeting); score < top.score) {
+        if (const float score = score_of(top); score < top.score) {
             top.score = score;
             std::push_heap(heap_.begin(), heap_.end());
             continue;

@@ -13,6 +13,8 @@ public:
     struct Entry {
         std::shared_ptr<const Program> program;
         Meeting meeting;
+        /// Its score is multiplied by this.
+        float promise = 1;
         float score = 0;
 
         bool operator<(const Entry& other) const { return score < other.score; }
@@ -38,7 +40,7 @@ private:
         uint8_t seen = 0;
     };
 
-    float score_of(const Meeting& meeting) const;
+    float score_of(const Entry& entry) const;
     void prune();
 
     std::vector<Count> counts_;

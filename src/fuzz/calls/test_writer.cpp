@@ -86,13 +86,15 @@ private:
         const size_t bracket = std::min(value.text.find('['), value.text.size());
         const size_t space = value.text.rfind(' ', bracket);
         const std::string type = value.text.substr(0, bracket);
-        const std::string name = unique(value.text.starts_with("struct ") ? type.substr(space + 1) + "_" : "value_");
+        const std::string name =
+            unique(value.text.starts_with("struct ") ? type.substr(space + 1) + "_" : "value_");
 
         std::vector<std::string> fields;
         for (const Value& field : value.fields) {
             const std::string& designator = field.field->designator;
             if (field.kind == Value::Kind::New) {
-                results_ += fmt::format("\t\t{} = {}{};\n", variable(field.number), name, designator);
+                results_ +=
+                    fmt::format("\t\t{} = {}{};\n", variable(field.number), name, designator);
             } else if (field.kind != Value::Kind::Number || field.text != "0") {
                 fields.push_back((designator.empty() ? "" : designator + " = ") + in_field(field));
             }
@@ -103,7 +105,8 @@ private:
         if (fields.empty()) {
             fields.emplace_back("0");
         }
-        *statements_ += is_scalar ? wrapped(start, fields, ";") : wrapped(start + "{", fields, "};");
+        *statements_ +=
+            is_scalar ? wrapped(start, fields, ";") : wrapped(start + "{", fields, "};");
         return bracket < value.text.size() ? name : "&" + name;
     }
 
@@ -134,8 +137,9 @@ private:
         }
 
         std::string name = unique("buffer_");
-        globals_ += fmt::format("static char {}[{}]{};\n", name, std::max<uint64_t>(value.number, 1),
-                                value.text.empty() ? "" : " = " + c_string(value.text));
+        globals_ +=
+            fmt::format("static char {}[{}]{};\n", name, std::max<uint64_t>(value.number, 1),
+                        value.text.empty() ? "" : " = " + c_string(value.text));
         return name;
     }
 

@@ -34,7 +34,8 @@ private:
     Value combine(const Type& type, uint64_t chosen) const {
         Value result;
         for (size_t index = 0; index < type.parts.size(); ++index) {
-            const Value part = (chosen >> index % 64 & 1) != 0 ? evaluate(type.parts[index], 0) : number(0);
+            const Value part =
+                (chosen >> index % 64 & 1) != 0 ? evaluate(type.parts[index], 0) : number(0);
             result.number |= part.number;
             result.text += part.text == "0" ? "" : (result.text.empty() ? "" : " | ") + part.text;
         }

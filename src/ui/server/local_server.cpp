@@ -99,8 +99,8 @@ std::string LocalServer::start(uint16_t wanted) {
 
 bool LocalServer::admit(const Request& request, Response& response) const {
     const std::string host = request.get_header_value("Host");
-    if (!is_loopback(host) || (request.has_header("Origin") &&
-                               request.get_header_value("Origin") != "http://" + host)) {
+    if (!is_loopback(host) ||
+        (request.has_header("Origin") && request.get_header_value("Origin") != "http://" + host)) {
         refuse(response, 403, "Baton answers only to localhost, and only to its own page.");
         return false;
     }

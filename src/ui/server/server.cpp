@@ -29,9 +29,7 @@ size_t number_in(const Request& request, const char* name) {
 
 class Server {
 public:
-    explicit Server(Workbench& bench) : bench_(bench) {
-        add_routes();
-    }
+    explicit Server(Workbench& bench) : bench_(bench) { add_routes(); }
 
     Server(const Server&) = delete;
     Server& operator=(const Server&) = delete;
@@ -144,7 +142,9 @@ void serve_campaign(const fs::path& folder, uint16_t port,
     LocalServer server(campaign_page);
     server.get("/api/campaign", [&](const Request&) {
         const fuzz::Ledger ledger = fuzz::read_campaign(folder);
-        return fuzz::Summary(ledger, folder).json_for_page().dump(-1, ' ', false, json::error_handler_t::replace);
+        return fuzz::Summary(ledger, folder)
+            .json_for_page()
+            .dump(-1, ' ', false, json::error_handler_t::replace);
     });
     announce(server.start(port));
 

@@ -36,12 +36,13 @@ TEST(Generator, MakesEveryShippedCallWithResourcesOfTheRightSort) {
         for (size_t index = 0; index < program.size(); ++index) {
             seen.insert(program[index].type);
             visit_chosen(program[index], [&](const Type& part) {
-                const std::optional<Variable> used = part.kind == Type::Kind::Use
-                                                         ? Variable::of(program[index].choices[part.slot])
-                                                         : std::nullopt;
-                EXPECT_TRUE(!used || (used->call < index &&
-                                      shipped().is_a(program[used->call].type->results.at(used->result),
-                                                     part.resource)))
+                const std::optional<Variable> used =
+                    part.kind == Type::Kind::Use ? Variable::of(program[index].choices[part.slot])
+                                                 : std::nullopt;
+                EXPECT_TRUE(!used ||
+                            (used->call < index &&
+                             shipped().is_a(program[used->call].type->results.at(used->result),
+                                            part.resource)))
                     << to_text(program);
             });
         }
@@ -64,7 +65,8 @@ TEST(TestWriter, WritesCThatCompilesForEveryShippedCall) {
 
         const fs::path path = scratch.path() / "test.c";
         write_file(path, write_test_case(program, shipped(), "A test"));
-        const CommandResult result = run_command({{"cc", "-fsyntax-only", "-Wall", "-Werror", path}});
+        const CommandResult result =
+            run_command({{"cc", "-fsyntax-only", "-Wall", "-Werror", path}});
         ASSERT_TRUE(result.succeeded) << result.output << read_file(path);
     }
 }

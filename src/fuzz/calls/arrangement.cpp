@@ -1,0 +1,102 @@
+#include "fuzz/calls/arrangement.h"
+
+#include <algorithm>
+
+namespace baton::fuzz {
+namespace {
+
+/// A string that is no device's path may name what another call has made, or the folder that it is
+/// in.
+bool has_name(const Call& call) {
+    bool found = false;
+    visit_chosen(call, [&](const Type& part) {
+        found |= part.kind == Type::Kind::Text && !part.text.starts_with('/');
+    });
+    return found;
+}
+
+} // namespace
+
+std::vector<bool> relatives_of(const Program& program, size_t call) {
+    std::vector<size_t> families(program.size());
+    const auto join = [&](size_t one, size_t other) {
+        std::ranges::replace(families, size_t{families[one]}, size_t{families[other]});
+    };
+
+    std::optional<size_t> last_with_name;
+    for (size_t index = 0; index < program.size(); ++index) {
+        families[index] = index + 1;
+        for (const Variable used : uses_of(program[index])) {
+            join(index, used.call);
+        }
+        if (has_name(program[index])) {
+            join(index, last_with_name.value_or(index));
+            last_with_name = index;
+        }
+    }
+
+    std::vector<bool> related(program.size());
+    for (size_t index = 0; index < program.size(); ++index) {
+        related[index] = families[index] == families[call];
+    }
+    return related;
+}
+
+Program arrange(const Program& program, const Meeting& meeting, Dice& dice) {
+    const std::vector<bool> after_first = dependants_of(program, meeting.first);
+    const std::vector<bool> of_first = relatives_of(program, meeting.first);
+    const std::vector<bool> of_second = relatives_of(program, meeting.second);
+
+    // The first call was traced before those between the two, and the second after them, so either
+    // state may be the one in which they meet.
+    const size_t set_up_end = dice.one_in(2) ? meeting.first : meeting.second;
+
+    // Others can still matter, as through a port.
+    const bool takes_all = dice.one_in(4);
+
+    std::vector<bool> is_wanted(program.size());
+    for (size_t index = 0; index <= meeting.second; ++index) {
+        const bool has_effect = program[index].place == BATON_IN_SETUP && index < set_up_end &&
+                                !after_first[index] &&
+                                (takes_all || of_first[index] || of_second[index]);
+        if (has_effect || index == meeting.first || index == meeting.second) {
+            const std::vector<bool> needs = needs_of(program, index);
+            std::transform(needs.begin(), needs.end(), is_wanted.begin(), is_wanted.begin(),
+                           std::logical_or());
+        }
+    }
+
+    std::vector<size_t> indices;
+    for (size_t index = 0; index < meeting.second; ++index) {
+        if (is_wanted[index] && index != meeting.first) {
+            indices.push_back(index);
+        }
+    }
+    std::vector<baton_place> places(indices.size(), BATON_IN_SETUP);
+    indices.insert(indices.end(), {meeting.first, meeting.second});
+    places.insert(places.end(), {BATON_IN_THREAD_1, BATON_IN_THREAD_2});
+
+    // What a race has damaged may show only in a later call.
+    for (size_t index = meeting.second + 1; index < program.size() && dice.one_in(4); ++index) {
+        const bool follows_at_once = index == meeting.second + 1 && dice.one_in(3);
+        indices.push_back(index);
+        places.push_back(follows_at_once ? BATON_IN_THREAD_2 : BATON_IN_END);
+    }
+
+    Program race = select(program, indices);
+    for (size_t index = 0; index < race.size(); ++index) {
+        race[index].place = places[index];
+    }
+    return race;
+}
+
+bool is_runnable(const Program& race) {
+    return std::ranges::none_of(race, [&](const Call& call) {
+        return call.place == BATON_IN_THREAD_2 &&
+               std::ranges::any_of(uses_of(call), [&](Variable used) {
+                   return race[used.call].place == BATON_IN_THREAD_1;
+               });
+    });
+}
+
+} // namespace baton::fuzz
