@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 DUP = str(ROOT / "examples/kernel/dup-vs-close.c")
 MANY_THREADS = str(ROOT / "tests/kernel/cases/many-threads.c")
 PANICKING = str(ROOT / "bench/kernel-races/timerfd-cancel.c")
+# This measures the target, and not the search.
+SIMPLEST = ["--strategy", "aba"]
 PANICS = 10
 SPECIMEN = str(ROOT / "tests/kernel/cases/specimen.c")
 SPECIMENS = str(ROOT / "tests/kernel/specimens")
@@ -38,12 +40,12 @@ class Bench:
 
     def rate(self, test: str, *options: str) -> float:
         """The search's clock starts when its first run ends."""
-        result = self.run("explore", test, *options)
+        result = self.run("explore", test, *SIMPLEST, *options)
         return float((result["runs"] - 1) / result["seconds"]["search"])
 
     def whole_command(self) -> float:
         start = time.monotonic()
-        self.run("explore", DUP)
+        self.run("explore", DUP, *SIMPLEST)
         return time.monotonic() - start
 
     def panic_cycle(self) -> float:

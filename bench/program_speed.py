@@ -42,7 +42,8 @@ def seconds_per_plain_run(runs: int, *command: str) -> float:
 def explore(runs: int, program: str, *arguments: str) -> Search:
     """The time is the whole command's: starting, checks for repeatability and saving included."""
     command = [BATON, "explore", program, "--json", f"--min-runs={runs}", f"--max-runs={runs}"]
-    with subprocess.Popen([*command, "--", *arguments], stdout=subprocess.PIPE) as process:
+    command += ["--strategy=bounded", "--", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         result = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]

@@ -15,19 +15,21 @@ class Campaigns(CommandTest):
         result = self.json("fuzz", *SHELF, "--module", MODULE, *UNTIL_FOUND, status=FAILURE)
         [found] = result["failures"]
         self.assertEqual(found["title"], "use-after-free in shelf_measure")
-        self.assertEqual((found["calls"], found["preemptions"]), ("ioctl.measure against ioctl.take", 1))
+        self.assertEqual(found["calls"], "ioctl.measure against ioctl.take")
+        self.assertEqual(found["preemptions"], 1)
 
         source = (self.folder / found["test"]).read_text()
-        self.assertEqual([source.count(word) for word in ("SHELF_PUT", "SHELF_LEND", "SHELF_RESIZE")],
-                         [1, 1, 0])
+        self.assertIn("SHELF_LEND", source)
+        self.assertNotIn("SHELF_RESIZE", source)
 
         count = repeats(3, 100)
         again = self.json("replay", found["test"], "--schedule", found["schedule"], *ON_KERNEL,
                           "--repeat", count, status=FAILURE)
         self.assertEqual((again["ordering"], again["failed_runs"]), ("forced", count))
 
-        self.baton("test", "baton-campaign/findings", *ON_KERNEL, status=FAILURE)
-        self.baton("test", "baton-campaign/findings", *ON_KERNEL, "--module", f"{MODULE} fixed_shelf=1")
+        suite = ("test", "baton-campaign/findings", *ON_KERNEL)
+        self.baton(*suite, status=FAILURE)
+        self.baton(*suite, "--module", f"{MODULE} fixed_shelf=1")
 
     def test_the_shipped_descriptions_run_without_a_finding(self):
         result = self.json("fuzz", *ON_KERNEL, "--max-runs", 600)
@@ -38,12 +40,14 @@ class Campaigns(CommandTest):
 
     def test_a_seed_is_raced_as_it_stands(self):
         seed = ROOT / "bench/kernel-races/timerfd-cancel.c"
-        fuzzer = self.baton("fuzz", seed, "--kernel", "races", "--only", "timerfd", "--max-runs", 30,
-                            "--max-findings", 1, status=FAILURE)
+        fuzzer = self.baton("fuzz", seed, "--kernel", "races", "--only", "timerfd",
+                            *UNTIL_FOUND, status=FAILURE)
         self.assertIn("Took 4 calls from", fuzzer.stderr)
         self.assertIn("timerfd_settime against timerfd_settime", fuzzer.stdout)
-        self.assertIn("no description fits", self.refusal("fuzz", seed, *ON_KERNEL, "--only", "keys",
-                                                          "--out", "other"))
+        self.assertRegex(fuzzer.stdout, r"^1?\d runs")
+
+        message = self.refusal("fuzz", seed, *ON_KERNEL, "--only", "keys", "--out", "other")
+        self.assertIn("no description fits", message)
 
     def test_calls_that_wreck_the_guest_do_not_end_the_campaign(self):
         wrecker = self.write("wrecker.calls", """

@@ -66,7 +66,8 @@ class Bytes(CommandTest):
     def test_bytes_that_matter_only_in_one_order(self):
         test = self.write("race.c", BEHIND_A_RACE)
         result = self.json("fuzz", test, "--user", *UNTIL_FOUND, status=FAILURE)
-        self.assertIn('input = "5ac3"', (self.folder / result["failures"][0]["schedule"]).read_text())
+        schedule = self.folder / result["failures"][0]["schedule"]
+        self.assertIn('input = "5ac3"', schedule.read_text())
         self.assertGreater(result["race_only_branches"], 0)
 
     def test_input_is_zero_beyond_its_end_and_without_baton(self):

@@ -39,7 +39,8 @@ class Slurm(CommandTest):
         wait_for(lambda: not slurm("squeue", "--noheader").strip())
 
     def test_a_shard_that_is_killed_and_requeued_carries_on(self):
-        job = self.json("fuzz", CACHE, "--user", "--slurm", 2, "--timeout", 20, "--out", "a 100%")["job"]
+        options = ("--slurm", 2, "--timeout", 20, "--out", "a 100%")
+        job = self.json("fuzz", CACHE, "--user", *options)["job"]
         journal = self.folder / "a 100%/journals/2.jsonl"
         wait_for(lambda: any(sample["seconds"] > 5 for sample in samples_of(journal)))
 
@@ -58,7 +59,8 @@ class Slurm(CommandTest):
 
         merged = self.json("merge", "a 100%", status=FAILURE)
         first = samples_of(journal.with_stem("1"))
-        self.assertEqual((merged["shards"], merged["runs"]), (2, first[-1]["runs"] + after[-1]["runs"]))
+        self.assertEqual(merged["shards"], 2)
+        self.assertEqual(merged["runs"], first[-1]["runs"] + after[-1]["runs"])
         self.assertEqual([one["kind"] for one in merged["failures"]], ["use-after-free"])
 
     def test_a_search(self):
