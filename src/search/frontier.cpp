@@ -1,8 +1,8 @@
 #include "search/frontier.h"
 
+#include "runtime/core/hash.h"
 #include "support/text.h"
 
-#include <numeric>
 #include <utility>
 
 namespace baton {
@@ -13,6 +13,9 @@ constexpr size_t most_queued = 400000;
 
 /// How often a plan is run before its point is given up as one that does not recur.
 constexpr unsigned most_tries = 3;
+
+/// Of the branches that are dealt out, for each shard.
+constexpr uint64_t least_share = 4;
 
 std::string bound_of(unsigned preemptions) {
     return "every schedule with " +
@@ -44,14 +47,6 @@ void Frontier::open(const Branch& branch) {
 }
 
 void Frontier::add(const Branch& branch) {
-    if (is_dealing_ && branch.action) {
-        dealt_.insert(branch.identity);
-        if (branch.identity % bounds_.shard.count + 1 != bounds_.shard.number) {
-            rule_out(branch.identity);
-            return;
-        }
-    }
-
     if (const auto known = states_.find(branch.identity); known != states_.end()) {
         known->second.is_needed = true;
         return;
@@ -74,7 +69,41 @@ void Frontier::rule_out(uint64_t identity) {
     states_.try_emplace(identity);
 }
 
+bool Frontier::is_time_to_deal() const {
+    if (bounds_.shard.count == 1 || deal_) {
+        return false;
+    }
+
+    const Coverage left = coverage();
+    return (left.remaining > 0 ? left.remaining : left.beyond) >= least_share * bounds_.shard.count;
+}
+
+void Frontier::deal() {
+    uint64_t sum = 0;
+    unsigned turn = 0;
+
+    for (const auto& [rank, queue] : queues_) {
+        for (const Branch& branch : queue) {
+            bool& is_queued = states_[branch.identity].is_queued;
+            if (!is_queued) {
+                continue;
+            }
+
+            sum = baton_mix(sum, branch.identity);
+            if (turn++ % bounds_.shard.count + 1 != bounds_.shard.number) {
+                is_queued = false;
+                close(branch);
+            }
+        }
+    }
+    deal_ = sum;
+}
+
 std::optional<Branch> Frontier::take() {
+    if (is_time_to_deal()) {
+        deal();
+    }
+
     while (!queues_.empty()) {
         std::deque<Branch>& queue = queues_.begin()->second;
         Branch branch = std::move(queue.front());
@@ -92,6 +121,10 @@ std::optional<Branch> Frontier::take() {
 }
 
 bool Frontier::claim(const Branch& branch) {
+    if (is_time_to_deal()) {
+        deal();
+    }
+
     const auto [state, is_new] = states_.try_emplace(branch.identity);
     if (is_new) {
         open(branch);
@@ -130,7 +163,7 @@ Coverage Frontier::coverage() const {
     Coverage coverage = {.bound = bound_of(bounds_.required),
                          .complete = first_open > bounds_.required,
                          .unreached = unreached_,
-                         .deal = std::accumulate(dealt_.begin(), dealt_.end(), uint64_t{0})};
+                         .deal = deal_.value_or(0)};
 
     for (const auto& [preemptions, count] : open_) {
         (preemptions <= bounds_.required ? coverage.remaining : coverage.beyond) += count;

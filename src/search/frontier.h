@@ -5,7 +5,6 @@
 
 #include <deque>
 #include <map>
-#include <set>
 
 namespace baton {
 
@@ -29,10 +28,6 @@ public:
 
     /// Each plan is taken only once, however often it is added.
     void add(const Branch& branch);
-
-    /// Every shard makes the runs without a switch. While their branches are added, it keeps only
-    /// its share. What a deeper run shows may be known to no other shard, and is always kept.
-    void set_dealing(bool is_dealing) { is_dealing_ = is_dealing && bounds_.shard.count > 1; }
 
     /// A plan that would only repeat a run.
     void rule_out(uint64_t identity);
@@ -67,6 +62,11 @@ private:
 
     using Rank = std::pair<unsigned, size_t>;
 
+    /// All shards search alike until enough branches wait. Then each keeps its share of those, and
+    /// whatever it finds later, which may be known to no other.
+    bool is_time_to_deal() const;
+    void deal();
+
     void enqueue(const Branch& branch);
     void open(const Branch& branch);
     void close(const Branch& branch);
@@ -82,8 +82,8 @@ private:
     unsigned first_gap_ = UINT32_MAX;
     uint64_t unreached_ = 0;
     bool has_overflowed_ = false;
-    bool is_dealing_ = false;
-    std::set<uint64_t> dealt_;
+    /// A hash of the identities that were dealt out.
+    std::optional<uint64_t> deal_;
 };
 
 } // namespace baton

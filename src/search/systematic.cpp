@@ -270,9 +270,7 @@ bool Systematic::observe(const Branch& branch, const Observation& seen) {
     Expansion expansion(*this, seen);
     if (was_obeyed) {
         learn(seen);
-        frontier_.set_dealing(branch.switches() == 0);
         expansion.add_all();
-        frontier_.set_dealing(false);
     } else if (branch.action && branch.action->kind == BATON_SWITCH) {
         expansion.add_everyone(seen.course().fork_of(*branch.action, reached.back()), has_effect,
                                ContextSet().set());

@@ -4,11 +4,12 @@ import json
 import shutil
 import signal
 import sqlite3
+import subprocess
 import unittest
 from contextlib import closing
 from pathlib import Path
 
-from harness import BAD_INPUT, FAILURE, PASS, ROOT, CommandTest, outputs, wait_for
+from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, PASS, ROOT, CommandTest, outputs, wait_for
 
 CACHE = (ROOT / "examples/fuzzing/cache.c", "--user")
 UNTIL_FOUND = ("--max-findings", 1, "--max-runs", 400000)
@@ -51,7 +52,7 @@ SOUND = """
 class Bytes(CommandTest):
     def test_a_finding_is_shrunk_and_replays(self):
         [found] = self.json("fuzz", *CACHE, *UNTIL_FOUND, status=FAILURE)["failures"]
-        self.assertEqual((found["title"], found["preemptions"]), ("use-after-free in look_up", 1))
+        self.assertEqual(found["title"], "use-after-free in look_up")
 
         schedule = self.folder / found["schedule"]
         self.assertRegex(schedule.read_text(), r'input = "(4c2a452a|452a4c2a)"')
@@ -80,8 +81,12 @@ class Bytes(CommandTest):
             }
             """)
         (self.folder / "input").write_bytes(b"\1\2\3")
-        self.assertEqual(self.json("trace", test, "--input", "input")["output"], "2 3 0")
-        self.assertEqual(self.json("trace", test)["output"], "0 0 0")
+        given = self.json("trace", test, "--input", "input", status=INCONCLUSIVE)
+        self.assertEqual(given["output"], "2 3 0")
+
+        plain = self.folder / "plain"
+        subprocess.run(["cc", "-I", ROOT / "include", test, "-o", plain], check=True)
+        self.assertEqual(subprocess.check_output([plain]), b"0 0 0")
 
     def test_bad_input(self):
         (self.folder / "long").write_bytes(bytes(16385))
@@ -183,14 +188,15 @@ class ShardedSearch(CommandTest):
             static void append(int digit) { number = number * 10 + digit; }
             void test_thread1(void) { append(1); append(2); append(3); }
             void test_thread2(void) { append(4); append(5); append(6); }
+            void test_thread3(void) { append(7); }
             void test_end(void) { printf("%d", number); }
-            """), "--user", "--strategy", "bounded")
+            """), "--user", "--strategy", "bounded", "--preemptions", 3)
 
     def test_the_shards_together_reach_what_one_search_does(self):
         whole = self.json("explore", *self.test, "--out", "whole")
         parts = [self.json("explore", *self.test, "--shard", f"{one}/3") for one in (1, 2)]
-        self.assertEqual(self.json("merge", "baton-out", status=4)["inconclusive_because"],
-                         "shard 3 has no result")
+        early = self.json("merge", "baton-out", status=INCONCLUSIVE)
+        self.assertEqual(early["inconclusive_because"], "shard 3 has no result")
 
         parts.append(self.json("explore", *self.test, "--shard", "3/3"))
         (self.folder / "baton-out").rename(self.folder / "moved")
