@@ -41,6 +41,9 @@ static __attribute__((noreturn)) void become(char **arguments, char **variables)
 	start_on_first_cpu();
 	setsid();
 
+	if (!arguments[0])
+		refuse_test("it has no name");
+
 	execve(arguments[0], arguments, variables);
 	refuse_test("%s", strerror(errno));
 }

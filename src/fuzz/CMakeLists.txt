@@ -4,5 +4,5 @@ baton_library(baton_fuzz
             calls/call_inputs.cpp calls/costs.cpp calls/description.cpp calls/encoder.cpp
             calls/arrangement.cpp calls/generator.cpp calls/layouts.cpp calls/meetings.cpp calls/parser.cpp calls/program.cpp
             calls/race_queue.cpp calls/scanner.cpp calls/seeds.cpp calls/test_writer.cpp
-            calls/values.cpp
+            calls/stems.cpp calls/values.cpp
     USES baton_report PkgConfig::sqlite)

@@ -5,6 +5,7 @@
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/generator.h"
 #include "fuzz/calls/race_queue.h"
+#include "fuzz/calls/stems.h"
 #include "fuzz/calls/test_writer.h"
 #include "fuzz/inputs.h"
 
@@ -16,7 +17,7 @@ namespace baton::fuzz {
 namespace {
 
 /// One input in so many is made from nothing, and one race from an earlier race.
-constexpr uint64_t fresh_interval = 4;
+constexpr uint64_t fresh_interval = 6;
 constexpr uint64_t variant_interval = 8;
 
 class CallInputs final : public Inputs {
@@ -50,6 +51,7 @@ public:
                 results[index] == BATON_SUCCEEDED ? BATON_IN_SETUP : BATON_IN_END;
         }
 
+        stems_.learn(program, trace);
         const auto shared = std::make_shared<const Program>(std::move(program));
         for (Meeting& meeting : find_meetings(trace, shared->size())) {
             const bool both_fail =
@@ -164,6 +166,10 @@ private:
             return generator_.fresh();
         }
 
+        if (!stems_.empty() && !dice_.one_in(3)) {
+            return generator_.extend(stems_.take(dice_));
+        }
+
         const Program& donor = dice_.among(corpus_);
         return generator_.mutate(dice_.among_recent(corpus_), donor);
     }
@@ -184,6 +190,7 @@ private:
     std::vector<Program> corpus_;
     std::vector<Program> races_;
     Costs costs_;
+    Stems stems_;
     RaceQueue queue_;
     Meeting last_;
 };

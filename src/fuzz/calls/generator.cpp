@@ -13,7 +13,8 @@ using Kind = Type::Kind;
 
 /// Each call is traced, and a race's set-up is repeated in every run.
 constexpr size_t longest = 12;
-constexpr size_t shortest_fresh = 3;
+constexpr size_t fewest_added = 2;
+constexpr size_t most_added = 5;
 constexpr unsigned deepest = 3;
 
 std::vector<size_t> first_indices(size_t count) {
@@ -129,11 +130,11 @@ std::vector<Variable> Generator::variables(const Program& program, size_t end,
 
 const CallType& Generator::next_type(const Program& program, std::optional<Variable>& subject) {
     const std::vector<Variable> known = variables(program, program.size(), std::nullopt);
-    if (!known.empty() && !dice_.one_in(3)) {
+    if (!known.empty() && !dice_.one_in(4)) {
         subject = dice_.among(known);
         size_t resource = program[subject->call].type->results[subject->result];
         for (std::optional<size_t> parent = all_.resources[resource].parent;
-             parent && (users_[resource].empty() || dice_.one_in(3));
+             parent && (users_[resource].empty() || dice_.one_in(4));
              parent = all_.resources[resource].parent) {
             resource = *parent;
         }
@@ -164,26 +165,33 @@ uint64_t Generator::provide(Program& program, size_t resource, unsigned depth) {
     return known.empty() ? 0 : dice_.among(known).choice();
 }
 
-/// Calls meet through a name as they do through a resource, so one that is in use is favoured.
-uint64_t Generator::choose_one(const Type& type, const Program& program) {
+/// Calls meet through a name, a port or an index as they do through a resource. Values from the
+/// same line of a description are taken for the same thing.
+std::optional<uint64_t> Generator::choice_in_use(const Type& type, const Program& program) {
+    const Type& first = type.parts.front();
     std::vector<uint64_t> in_use;
-    if (type.parts.front().kind == Kind::Text && dice_.one_in(2)) {
-        for (const Call& call : program) {
-            for (const Type* text :
-                 chosen_parts(call, [](const Type& part) { return part.kind == Kind::Text; })) {
-                const auto same = std::ranges::find(type.parts, text->text, &Type::text);
-                if (same != type.parts.end()) {
-                    in_use.push_back(same - type.parts.begin());
-                }
+
+    for (const Call& call : program) {
+        for (const Type* other : choices_of(call)) {
+            if (other->kind == type.kind && other->parts.size() == type.parts.size() &&
+                other->field.designator == type.field.designator &&
+                other->parts.front().origin.line == first.origin.line &&
+                other->parts.front().text == first.text) {
+                in_use.push_back(call.choices[other->slot]);
             }
         }
     }
-    return in_use.empty() ? dice_.below(type.parts.size()) : dice_.among(in_use);
+    return in_use.empty() ? std::nullopt : std::optional(dice_.among(in_use));
 }
 
 uint64_t Generator::choose(const Type& type, const Program& program) {
+    if ((type.kind == Kind::One || type.kind == Kind::Range) && dice_.one_in(2)) {
+        if (const std::optional<uint64_t> choice = choice_in_use(type, program)) {
+            return *choice;
+        }
+    }
     if (type.kind == Kind::One) {
-        return choose_one(type, program);
+        return dice_.below(type.parts.size());
     }
     if (type.kind == Kind::Any) {
         const uint64_t all = UINT64_MAX >> (64 - type.parts.size());
@@ -277,16 +285,20 @@ void Generator::trim(Program& program) {
     }
 }
 
-Program Generator::fresh() {
-    const size_t length = shortest_fresh + dice_.below(longest - shortest_fresh - 2);
-    Program program;
-    while (program.size() < length) {
+Program Generator::extend(Program program) {
+    const size_t length =
+        program.size() + fewest_added + dice_.below(most_added - fewest_added + 1);
+    while (program.size() < std::min(length, longest + 1)) {
         std::optional<Variable> subject;
         const CallType& type = next_type(program, subject);
         append(program, type, subject, 0);
     }
     trim(program);
     return program;
+}
+
+Program Generator::fresh() {
+    return extend(extend({}));
 }
 
 Program Generator::mutate(Program program, const Program& donor) {

@@ -13,6 +13,9 @@ public:
 
     Program fresh();
 
+    /// Adds a few calls at its end.
+    Program extend(Program program);
+
     /// `donor` may give it some calls.
     Program mutate(Program program, const Program& donor);
 
@@ -29,7 +32,7 @@ private:
                 unsigned depth);
     uint64_t provide(Program& program, size_t resource, unsigned depth);
     uint64_t choose(const Type& type, const Program& program);
-    uint64_t choose_one(const Type& type, const Program& program);
+    std::optional<uint64_t> choice_in_use(const Type& type, const Program& program);
     void insert(Program& program);
     void trim(Program& program);
 

@@ -1,0 +1,53 @@
+#include "fuzz/calls/stems.h"
+
+#include "fuzz/calls/arrangement.h"
+
+namespace baton::fuzz {
+namespace {
+
+Program stem_of(const Program& program, size_t call) {
+    const std::vector<bool> related = relatives_of(program, call);
+    const std::vector<bool> needed = needs_of(program, call);
+
+    std::vector<size_t> indices;
+    for (size_t index = 0; index <= call; ++index) {
+        if (needed[index] || (related[index] && program[index].place == BATON_IN_SETUP)) {
+            indices.push_back(index);
+        }
+    }
+
+    Program stem = select(program, indices);
+    for (Call& one : stem) {
+        one.place = BATON_IN_THREAD_1;
+    }
+    return stem;
+}
+
+} // namespace
+
+void Stems::learn(const Program& program, const Trace& trace) {
+    size_t marks = 0;
+    size_t last_stem = 0;
+
+    for (RecordIndex index = 0; index < trace.size() && marks <= program.size(); ++index) {
+        const Record& record = trace[index];
+        if (record.kind == BATON_MARK) {
+            ++marks;
+        } else if (record.context == 0 && marks > 0 && is_point(record) &&
+                   known_.insert(record.pc).second && last_stem != marks &&
+                   !trace.is_housekeeping(index)) {
+            stems_.push_back({stem_of(program, marks - 1)});
+            last_stem = marks;
+        }
+    }
+}
+
+const Program& Stems::take(Dice& dice) {
+    Stem& one = stems_[dice.below(stems_.size())];
+    Stem& other = stems_[dice.below(stems_.size())];
+    Stem& chosen = one.turns <= other.turns ? one : other;
+    ++chosen.turns;
+    return chosen.program;
+}
+
+} // namespace baton::fuzz
