@@ -158,6 +158,11 @@ void Database::write_knowledge(const std::string& build, const Knowledge& knowle
 }
 
 void Database::write(const Ledger& addition) {
+    // After a write that failed.
+    if (sqlite3_get_autocommit(handle_.get()) == 0) {
+        run("ROLLBACK");
+    }
+
     run("BEGIN");
     for (const auto& [name, value] : addition.facts) {
         run("REPLACE INTO facts VALUES (?, ?)", {name, value});

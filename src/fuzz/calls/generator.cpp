@@ -33,8 +33,9 @@ std::vector<const Type*> chosen_parts(const Call& call, bool (*is_wanted)(const 
     return parts;
 }
 
-bool can_start(const CallType& call) {
-    return std::ranges::count(call.arguments, Kind::Use, &Type::kind) == 0;
+bool can_start(const CallType* call) {
+    return call->uses.empty() || (!call->results.empty() &&
+                                  std::ranges::count(call->arguments, Kind::Use, &Type::kind) == 0);
 }
 
 std::vector<const Type*> choices_of(const Call& call) {
@@ -74,10 +75,8 @@ Generator::Generator(const Descriptions& all, Dice& dice)
             }
         }
     }
-    std::erase_if(subsystems_, [](const auto& calls) {
-        return std::ranges::none_of(
-            calls, [](const CallType* call) { return !call->results.empty() && can_start(*call); });
-    });
+    std::erase_if(subsystems_,
+                  [](const auto& calls) { return std::ranges::none_of(calls, can_start); });
     if (subsystems_.empty()) {
         subsystems_.push_back(usable_);
     }

@@ -42,7 +42,7 @@ private:
     /// By resource: the calls that make one or a sort of it, and those that name just this one.
     std::vector<std::vector<const CallType*>> makers_;
     std::vector<std::vector<const CallType*>> users_;
-    /// The calls of each subsystem that makes a resource from nothing.
+    /// The calls of each subsystem that does not only work on the resources of others.
     std::vector<std::vector<const CallType*>> subsystems_;
 };
 
