@@ -12,4 +12,4 @@ baton-owner-flags := -include $(srctree)/kernel/baton/linux/owner.h
 CFLAGS_rtmutex_api.o += $(baton-owner-flags)
 CFLAGS_spinlock_rt.o += $(baton-owner-flags)
 CFLAGS_ww_rt_mutex.o += $(baton-owner-flags)
-CFLAGS_rwsem.o += $(if $(CONFIG_PREEMPT_RT),$(baton-owner-flags))
+CFLAGS_rwsem.o += $(baton-owner-flags)

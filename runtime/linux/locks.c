@@ -73,7 +73,7 @@ BATON_WRAP(bool, osq_lock, struct optimistic_spin_queue *queue)
 }
 #endif
 
-/* The waiters of an rt_mutex have no such queue. They ask this instead: see owner.h. */
+/* Some waiters spin without joining that queue. They ask this instead: see owner.h. */
 bool baton_may_spin_on_owner(void)
 {
 	return !this_cpu_read(baton_running);

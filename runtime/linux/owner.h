@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * Included ahead of the files that implement rt_mutex. A waiter there spins while the owner is on a
- * CPU, as a stopped thread always is. To a thread under control no owner seems to be, so it sleeps.
+ * Included ahead of the files that implement rt_mutex and rwsem. A waiter there spins while the
+ * owner is on a CPU, as a stopped thread always is. An rwsem's does so once it has waited for a
+ * tick. To a thread under control no owner seems to be on a CPU, so it sleeps.
  */
 #include <linux/sched.h>
 

@@ -87,8 +87,12 @@ void Rivals::follow_records() {
         if (record.kind == BATON_SPAWN || record.kind == BATON_QUEUED ||
             record.kind == BATON_WOKEN) {
             wakings_[record.value].push_back(index);
-        } else if ((record.kind == BATON_RCU_LOCK && depth++ == 0) ||
-                   (record.kind == BATON_RCU_UNLOCK && depth > 0 && --depth == 0)) {
+        }
+
+        const bool was_reading = depth > 0;
+        depth += record.kind == BATON_RCU_LOCK ? 1 : 0;
+        depth -= record.kind == BATON_RCU_UNLOCK && was_reading ? 1 : 0;
+        if (was_reading != (depth > 0)) {
             readings_[record.context].push_back(index);
         }
     }

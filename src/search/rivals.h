@@ -21,7 +21,7 @@ public:
     const std::vector<EventIndex>& typical_events() const { return typical_events_; }
 
     /// One for each context that conflicts with it.
-    std::vector<Rivalry> of(EventIndex event) const;
+    std::vector<Rivalry> of(EventIndex number) const;
 
     /// The context to give the baton to, so that `rival` gets to run. `hops` gets the switches from
     /// that one on.
@@ -32,7 +32,7 @@ public:
     bool is_first_or_last_use(EventIndex use, EventIndex free) const;
 
     /// Bit locks count too.
-    bool is_lock_call(EventIndex event) const;
+    bool is_lock_call(EventIndex number) const;
 
     /// Where the visitor, holding the lock that `call` asks for, asks for one that the caller has.
     EventIndex inverse_of(EventIndex call, const Events::Visitor& visitor) const;

@@ -255,6 +255,7 @@ class Descriptions(CommandTest):
             ("dup.x(any(fd))", 2, "only numbers"),
             ("dup.x(out(99999))", 2, "up to 32,768 bytes"),
             ("dup.x(1, 2, 3, 4, 5, 6, 7)", 2, "at most 6"),
+            ("dup.x(\u00a0fd)", 2, "outside ASCII"),
             ('chdir("open', 2, "does not end"),
             ("dup.x(" + "one(" * 1000, 2, "nested too deeply"),
         ]:

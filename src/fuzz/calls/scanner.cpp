@@ -143,6 +143,10 @@ std::string Scanner::text() {
 
 Error Scanner::expected(std::string_view what) {
     const std::string_view word = next_word();
+    if (!at_end() && static_cast<unsigned char>(rest_.front()) > '~') {
+        return origin().error("only strings and comments can have characters outside ASCII",
+                              "Look for a no-break space, or a typographic quote or dash.");
+    }
     return origin().error(fmt::format(
         "expected {}, and found {}", what,
         at_end() ? "the end" : fmt::format("\"{}\"", word.empty() ? rest_.substr(0, 1) : word)));
