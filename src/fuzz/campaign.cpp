@@ -78,7 +78,9 @@ public:
                 step();
                 breakdowns_ = 0;
             } catch (const Error& error) {
-                recover_from(error);
+                if (!recover_from(error)) {
+                    throw;
+                }
             }
             keep_house();
         }
@@ -144,12 +146,13 @@ private:
     }
 
     /// A program can wreck the guest so that it stops answering. That is no finding.
-    void recover_from(const Error& error) {
+    bool recover_from(const Error& error) {
         if (error.status() != ExitStatus::Broken || ++breakdowns_ == most_breakdowns_in_a_row) {
-            throw error;
+            return false;
         }
         ++totals_.spoilt_runs;
         target_.start_afresh();
+        return true;
     }
 
     double racing_share() const {

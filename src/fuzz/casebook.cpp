@@ -62,9 +62,8 @@ bool Casebook::add(const Sighting& sighting) {
     return findings_.at(key).state != State::Unconfirmed || !is_controlled_;
 }
 
-void Casebook::settle(Finding finding, const std::optional<Plan>& plan,
-                      std::span<const std::string> earlier) {
-    const Finding as_seen = finding;
+const Finding* Casebook::investigate(Finding& finding, const std::optional<Plan>& plan,
+                                     std::span<const std::string> earlier) {
     const auto has_same_title = [&](const Finding& other) {
         return other.failure.title == finding.failure.title;
     };
@@ -72,17 +71,33 @@ void Casebook::settle(Finding finding, const std::optional<Plan>& plan,
         return !other.summary.empty() && other.summary == finding.summary;
     };
 
-    const Finding* same = reproduced(has_same_title);
-    if (same == nullptr && !is_controlled_) {
-        triage_.publish_unconfirmed(finding, "a run without control has no schedule");
-    } else if (same == nullptr && !triage_.confirm(finding, plan, earlier)) {
-        triage_.publish_unconfirmed(finding, "it did not come again from a fresh start");
-    } else if (same == nullptr && (same = reproduced(has_same_title)) == nullptr) {
-        triage_.shrink(finding);
-        if (same = reproduced(has_same_calls); same == nullptr) {
-            triage_.publish(finding);
-        }
+    if (const Finding* same = reproduced(has_same_title)) {
+        return same;
     }
+    if (!is_controlled_ || !triage_.confirm(finding, plan, earlier)) {
+        triage_.publish_unconfirmed(finding, is_controlled_
+                                                 ? "it did not come again from a fresh start"
+                                                 : "a run without control has no schedule");
+        return nullptr;
+    }
+
+    // From a fresh start it may have shown in another way.
+    if (const Finding* same = reproduced(has_same_title)) {
+        return same;
+    }
+
+    triage_.shrink(finding);
+    const Finding* same = reproduced(has_same_calls);
+    if (same == nullptr) {
+        triage_.publish(finding);
+    }
+    return same;
+}
+
+void Casebook::settle(Finding finding, const std::optional<Plan>& plan,
+                      std::span<const std::string> earlier) {
+    const Finding as_seen = finding;
+    const Finding* same = investigate(finding, plan, earlier);
 
     if (same != nullptr) {
         finding = as_seen;

@@ -37,6 +37,9 @@ private:
     using Key = std::pair<Ledger::Shard, std::string>;
 
     const Finding* reproduced(const std::function<bool(const Finding&)>& fits) const;
+    /// Returns the finding that it turns out to be a duplicate of, if any.
+    const Finding* investigate(Finding& finding, const std::optional<Plan>& plan,
+                               std::span<const std::string> earlier);
     void settle(Finding finding, const std::optional<Plan>& plan,
                 std::span<const std::string> earlier);
     void note(const Finding& finding);

@@ -30,7 +30,8 @@ def crowd_in(output):
 
 class OneAtATime(CommandTest):
     def crowds(self, *options):
-        result = self.json("explore", CROWD, "--kernel", KERNEL, *options)
+        # Printing the kernel's trace alone takes seconds.
+        result = self.json("explore", CROWD, "--kernel", KERNEL, "--run-timeout", 300, *options)
         self.assertEqual(len(result["outcomes"]), result["runs"])
         return result, [crowd_in(one["output"]) for one in result["outcomes"]]
 
