@@ -32,6 +32,8 @@ add_subdirectory(runtime/posix)
 add_subdirectory(web)
 add_subdirectory(src)
 include(cmake/Package.cmake)
+include(cmake/Manual.cmake)
+include(cmake/Debian.cmake)
 
 if(BATON_BUILD_TESTS)
     enable_testing()

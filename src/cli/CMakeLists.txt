@@ -1,11 +1,11 @@
 add_executable(baton
-    export_command.cpp minimise_command.cpp
-    compiler_command.cpp explore_command.cpp kernel_command.cpp main.cpp open_target.cpp replay_command.cpp
-    show_command.cpp test_options.cpp trace_command.cpp)
-target_link_libraries(baton PRIVATE baton_report baton_kernel_target baton_process_target baton_program CLI11::CLI11)
-target_sources(baton PRIVATE fuzz_command.cpp fuzz_seeds.cpp merge_command.cpp shards.cpp test_command.cpp
-    ui_commands.cpp)
-target_link_libraries(baton PRIVATE baton_server baton_suite baton_terminal)
+    compiler_command.cpp doctor_command.cpp explore_command.cpp export_command.cpp fuzz_command.cpp
+    fuzz_seeds.cpp kernel_command.cpp main.cpp manual_command.cpp merge_command.cpp
+    minimise_command.cpp open_target.cpp replay_command.cpp shards.cpp show_command.cpp
+    test_command.cpp test_options.cpp trace_command.cpp ui_commands.cpp)
+target_link_libraries(baton PRIVATE
+    baton_kernel_target baton_prerequisites baton_process_target baton_program baton_report
+    baton_server baton_suite baton_terminal CLI11::CLI11)
 target_compile_definitions(baton PRIVATE BATON_VERSION="${PROJECT_VERSION}")
 set_target_properties(baton PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

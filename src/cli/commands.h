@@ -16,10 +16,12 @@ namespace baton {
 using Action = std::function<ExitStatus()>;
 
 // Each adds its command to `app`, and sets `chosen` when the arguments name it.
+void add_doctor_command(CLI::App& app, Action& chosen);
 void add_explore_command(CLI::App& app, Action& chosen);
 void add_export_command(CLI::App& app, Action& chosen);
 void add_fuzz_command(CLI::App& app, Action& chosen);
 void add_kernel_command(CLI::App& app, Action& chosen);
+void add_manual_command(CLI::App& app, Action& chosen);
 void add_merge_command(CLI::App& app, Action& chosen);
 void add_minimise_command(CLI::App& app, Action& chosen);
 void add_replay_command(CLI::App& app, Action& chosen);

@@ -6,8 +6,10 @@
 namespace baton {
 
 void add_compiler_commands(CLI::App& app) {
-    app.add_subcommand("cc", "Compile and link C for Baton; takes the arguments of cc");
-    app.add_subcommand("c++", "Compile and link C++ for Baton; takes the arguments of c++");
+    app.add_subcommand("cc", "Compile and link C for Baton; takes the arguments of cc")
+        ->footer("Example: baton cc -g -O1 -pthread queue.c -o queue");
+    app.add_subcommand("c++", "Compile and link C++ for Baton; takes the arguments of c++")
+        ->footer("Example: make CXX=baton-c++");
 }
 
 void run_if_compiler_command(std::span<char* const> words) {

@@ -247,6 +247,7 @@ void add_build_options(CLI::App& command, KernelOptions& options) {
 void add_kernel_command(CLI::App& app, Action& chosen) {
     CLI::App* kernel = app.add_subcommand("kernel", "Build, list and remove instrumented kernels");
     kernel->require_subcommand(1);
+    kernel->footer("Example: baton kernel list");
 
     const auto options = std::make_shared<KernelOptions>();
     const auto add = [&](const char* name, const char* description,
@@ -264,6 +265,7 @@ void add_kernel_command(CLI::App& app, Action& chosen) {
     add_build_options(*add("build", "Build a kernel, or bring it up to date", build), *options);
     add("list", "List the kernels in the cache", list);
     add("remove", "Remove a kernel from the cache", remove)
+        ->footer("Example: baton kernel remove fixed")
         ->add_option("NAME", options->name, "The kernel's name")
         ->required();
 }

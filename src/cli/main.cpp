@@ -34,6 +34,8 @@ ExitStatus parse_and_run(std::span<char*> arguments) {
     add_export_command(app, chosen);
     add_kernel_command(app, chosen);
     add_compiler_commands(app);
+    add_doctor_command(app, chosen);
+    add_manual_command(app, chosen);
 
     try {
         // CLI11 takes them last first, and without the program's name.

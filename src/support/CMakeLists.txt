@@ -16,7 +16,7 @@ endforeach()
 baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 baton_library(baton_support
-    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp process.cpp progress.cpp
-            text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
+    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp packages.cpp process.cpp
+            progress.cpp text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     USES PkgConfig::xxhash)
 add_dependencies(baton_support baton_guest baton_scheduler_loader baton_posix_runtime baton_web)

@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/packages.h"
 #include "support/text.h"
 
 #include <array>
@@ -213,7 +214,7 @@ fs::path require_program(std::string_view name, std::string_view package) {
     std::optional<fs::path> program = find_program(name);
     if (!program) {
         throw broken(fmt::format("{} is not on PATH", name),
-                     fmt::format("Install it; on Debian: sudo apt install {}", package));
+                     "Install it: " + install_command({std::string(package)}));
     }
     return std::move(*program);
 }

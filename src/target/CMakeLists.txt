@@ -19,3 +19,5 @@ baton_library(baton_process_target
             process/process_target.cpp process/server.cpp process/stacks.cpp
             process/stuck_threads.cpp process/uncontrolled.cpp
     USES baton_target baton_program)
+
+baton_library(baton_prerequisites SOURCES prerequisites.cpp USES baton_kernel_target baton_program)

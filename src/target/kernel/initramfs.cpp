@@ -2,6 +2,7 @@
 
 #include "support/embedded.h"
 #include "support/error.h"
+#include "support/packages.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "target/kernel/shared_ram.h"
@@ -59,7 +60,7 @@ void add_shell(Archive& archive, const fs::path& busybox) {
     const CommandResult applets = run_command({{busybox, "--list"}});
     if (!applets.succeeded) {
         throw broken(busybox.string() + " cannot list its commands",
-                     "Install BusyBox; on Debian: sudo apt install busybox-static");
+                     "Install BusyBox: " + install_command({"busybox-static"}));
     }
 
     archive.add("bin/busybox", program, read_file(busybox));

@@ -155,8 +155,7 @@ StoredSource find_source(const fs::path& path, const KernelCache& cache) {
         const std::string cause = fmt::format("cannot read the kernel source {}: {}",
                                               given.string(), std::strerror(errno));
         if (path.empty()) {
-            throw broken(cause, "On Debian: sudo apt install linux-source-6.12\n"
-                                "Or use your own: baton kernel build --source DIR|TARBALL");
+            throw broken(cause, std::string(stock_source_remedy));
         }
         throw bad_input(cause, source_remedy);
     }

@@ -9,6 +9,10 @@
 
 namespace baton {
 
+constexpr std::string_view stock_source_remedy =
+    "On Debian: sudo apt install linux-source-6.12\n"
+    "Elsewhere, give a tree or a tarball of Linux 6.12: baton kernel build --source DIR|TARBALL";
+
 /// Checks and identifies a folder or tarball, or the stock source if `path` is empty. The result
 /// has no listing yet.
 StoredSource find_source(const fs::path& path, const KernelCache& cache);

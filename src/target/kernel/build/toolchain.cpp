@@ -1,6 +1,7 @@
 #include "target/kernel/build/toolchain.h"
 
 #include "support/error.h"
+#include "support/packages.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -174,21 +175,23 @@ bool has_header(const char* header) {
         .succeeded;
 }
 
-std::vector<Need> missing_tools() {
-    std::vector<Need> missing;
+std::vector<BuildTool> build_tools(const std::optional<Toolchain>& toolchain,
+                                   const std::string& flaws) {
+    std::vector<BuildTool> tools = {
+        {fmt::format("clang {} or later with lld and LLVM", oldest_clang),
+         std::string(clang_packages), toolchain.has_value(),
+         toolchain ? toolchain->version : flaws}};
+
     for (const Need& program : programs) {
-        if (!find_program(program.name)) {
-            missing.push_back(program);
-        }
+        tools.push_back({program.name, program.package, find_program(program.name).has_value()});
     }
 
     // Without gcc there is no telling, and asking for too much saves a second round.
     for (const Need& header : headers) {
-        if (!find_program("gcc") || !has_header(header.name)) {
-            missing.push_back(header);
-        }
+        tools.push_back(
+            {header.name, header.package, find_program("gcc") && has_header(header.name)});
     }
-    return missing;
+    return tools;
 }
 
 } // namespace
@@ -207,22 +210,26 @@ Toolchain find_toolchain(const std::string& clang) {
     }
 
     std::vector<std::string> names;
-    std::vector<std::string_view> packages;
-    if (!toolchain) {
-        names.push_back(fmt::format("clang {} or later with lld and LLVM", oldest_clang));
-        packages.push_back(clang_packages);
-    }
-    for (const Need& need : missing_tools()) {
-        names.emplace_back(need.name);
-        packages.emplace_back(need.package);
+    std::vector<std::string> packages;
+    for (const BuildTool& tool : build_tools(toolchain, flaws)) {
+        if (!tool.is_there) {
+            names.push_back(tool.name);
+            packages.push_back(tool.packages);
+        }
     }
 
     if (!toolchain || !names.empty()) {
         throw broken(fmt::format("a kernel build needs what is missing here: {}{}",
                                  fmt::join(names, ", "), toolchain ? "" : flaws),
-                     fmt::format("On Debian: sudo apt install {}", fmt::join(packages, " ")));
+                     "Install it: " + install_command(packages));
     }
     return *toolchain;
+}
+
+std::vector<BuildTool> survey_build_tools() {
+    std::string flaws;
+    const std::optional<Toolchain> toolchain = newest_toolchain(flaws);
+    return build_tools(toolchain, flaws);
 }
 
 std::vector<std::string> plain_environment() {

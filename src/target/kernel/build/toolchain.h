@@ -22,6 +22,19 @@ struct Toolchain {
 /// other tool that a kernel build needs as well, so that one message names all that is missing.
 Toolchain find_toolchain(const std::string& clang);
 
+/// Something that a kernel build needs.
+struct BuildTool {
+    std::string name;
+    /// Debian's.
+    std::string packages;
+    bool is_there = false;
+    /// Its version, or why what there is will not do. May be empty.
+    std::string details;
+};
+
+/// All that find_toolchain() looks for, with the newest clang.
+std::vector<BuildTool> survey_build_tools();
+
 /// For Command::environment. It takes away all variables but the few that say where things are:
 /// any other may be one that the kernel's Makefiles, tar or patch obey.
 std::vector<std::string> plain_environment();
