@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import textwrap
@@ -16,6 +17,9 @@ BATON = os.environ.get("BATON", str(ROOT / "build/baton"))
 KERNEL = os.environ.get("BATON_TEST_KERNEL", "default")
 
 PASS, FAILURE, BAD_INPUT, BROKEN, INCONCLUSIVE = range(5)
+
+# A shell's `&` makes a command ignore Ctrl-C, and Baton would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def repeats(usual, thorough):

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
  * If the host asks for it, a call that would wait for ever gets a signal, and fails with EINTR.
- * Generated programs often read what nobody writes. A sleep that no signal ends is still a
- * deadlock.
+ * Generated programs often read what nobody writes. So does one that runs on and on, as when it
+ * copies a file onto its own end. What no signal ends is still a deadlock or a hang.
  */
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
@@ -10,6 +10,7 @@
 #include "runtime.h"
 
 #define SETTLING_NS (NSEC_PER_MSEC / 2)
+#define LONGEST_RUN_NS (2 * NSEC_PER_SEC)
 
 static struct {
 	const struct task_struct *task;
@@ -66,6 +67,41 @@ static bool is_in_vain(u64 slept_ns)
 		READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT);
 }
 
+static bool is_overdue(void)
+{
+	static u32 request;
+	static u64 since_ns;
+	const u32 phase = READ_ONCE(baton_mailbox->phase);
+	const u32 latest = READ_ONCE(baton_mailbox->request);
+
+	if (latest != request || phase < BATON_PHASE_SETUP || phase > BATON_PHASE_END) {
+		request = latest;
+		since_ns = sched_clock();
+	}
+	return sched_clock() - since_ns > LONGEST_RUN_NS;
+}
+
+static void interrupt_if_running(struct task_struct *task)
+{
+	if (task && task_is_running(task)) {
+		baton_count(interrupted_sleeps);
+		send_sig(BATON_INTERRUPT_SIGNAL, task, 1);
+	}
+}
+
+static void interrupt_runners(void)
+{
+	interrupt_if_running(baton_watched_task());
+
+	for_each_thread_slot(thread)
+	{
+		const enum baton_stage stage = READ_ONCE(thread->stage);
+
+		if (stage == BATON_STAGE_FREE || stage == BATON_STAGE_CONTROLLED)
+			interrupt_if_running(READ_ONCE(thread->task));
+	}
+}
+
 bool baton_interrupt_sleep(void)
 {
 	struct task_struct *sleeper;
@@ -74,6 +110,9 @@ bool baton_interrupt_sleep(void)
 		return false;
 
 	rcu_read_lock();
+	if (is_overdue())
+		interrupt_runners();
+
 	sleeper = find_sleeper();
 	if (sleeper && (sleeper != seen.task || sleeper->nvcsw != seen.switches)) {
 		seen.switches = sleeper->nvcsw;

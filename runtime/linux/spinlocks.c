@@ -21,11 +21,17 @@
 		after_unlock(thread);                                                              \
 	}                                                                                          \
                                                                                                    \
-	/* The softirqs that run at its end are no part of the lock. */                            \
+	/* The softirqs that run at its end are no part of the lock, but its release is. */        \
 	BATON_WRAP(void, prefix##_unlock_bh, type *lock)                                           \
 	{                                                                                          \
-		after_unlock(before_unlock(lock, flags, _RET_IP_));                                \
+		struct baton_thread *thread = before_unlock(lock, flags, _RET_IP_);                \
+                                                                                                   \
+		if (thread)                                                                        \
+			local_bh_disable();                                                        \
 		__real_##prefix##_unlock_bh(lock);                                                 \
+		after_unlock(thread);                                                              \
+		if (thread)                                                                        \
+			local_bh_enable();                                                         \
 	}
 
 static bool is_run_queue_lock(const void *lock)

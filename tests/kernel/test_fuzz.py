@@ -83,6 +83,25 @@ class TestCases(CommandTest):
         self.assertEqual(outputs(result), {"0 4 4"})
         self.assertIn("was interrupted", " ".join(result["warnings"]))
 
+    def test_a_call_that_only_runs_on_is_no_hang(self):
+        test = self.write("creeper.c", """
+            #include <fcntl.h>
+            #include <stdio.h>
+            #include <sys/sendfile.h>
+            #include <unistd.h>
+
+            static int file;
+            static long copied;
+            static off_t from;
+
+            void test_setup(void) { write(file = open("a", O_CREAT | O_RDWR, 0600), "", 1); }
+            void test_thread1(void) { copied = sendfile(file, file, &from, 1 << 30); }
+            void test_thread2(void) { fsync(file); }
+            void test_end(void) { printf("%d", copied > 1 && copied < 1 << 30); }
+            """)
+        result = self.json("replay", test, *ON_KERNEL, "--interrupt-sleeps", "--run-timeout", 60)
+        self.assertEqual(outputs(result), {"1"})
+
     def test_one_that_reads_bytes_gets_them_from_the_fuzzer(self):
         test = self.write("reader.c", """
             #include <baton.h>

@@ -33,6 +33,21 @@ class Tracing(CommandTest):
         self.assertNotIn(reads[0]["id"] + 1, [one["id"] for one in points
                                               if one["address"] == reads[0]["address"]])
 
+    def test_the_release_of_a_lock_is_no_point_of_its_own(self):
+        test = self.write("binds.c", """
+            #include <netinet/in.h>
+
+            static int both;
+            static struct sockaddr_in any = {AF_INET};
+
+            void test_setup(void) { both = socket(AF_INET, SOCK_DGRAM, 0); }
+            void test_thread1(void) { bind(both, (struct sockaddr *)&any, sizeof(any)); }
+            void test_thread2(void) { test_thread1(); }
+            """)
+        points = self.json("trace", test)["points"]
+        kinds = {one["kind"] for one in points if "sk_lock.slock" in one["name"]}
+        self.assertEqual(kinds, {"lock", "unlock"})
+
     def test_every_kind_of_event_is_recorded(self):
         traced = self.json("trace", CASES / "rename-vs-walk.c", "--all")
         piped = self.json("trace", CASES / "pipe.c", "--all")

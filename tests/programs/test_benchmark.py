@@ -10,10 +10,11 @@ from harness import BAD_INPUT, BATON, BROKEN, FAILURE, INCONCLUSIVE, PASS, ROOT,
 
 CORRECT = """
 #include <pthread.h>
-static void *idle(void *nothing) { return nothing; }
+int steps;
+static void *step(void *nothing) { steps++; return nothing; }
 static void run_a_thread(void) {
     pthread_t id;
-    pthread_create(&id, 0, idle, 0);
+    pthread_create(&id, 0, step, 0);
     pthread_join(id, 0);
 }
 int main(int count, char **words) { run_a_thread(); }
@@ -96,10 +97,10 @@ class BenchmarkTest(CommandTest):
                 path.write_text(json.dumps(stored))
 
         table = rows(self.bench(*options).stdout)
-        self.assertEqual(table[2], ["correct.c", "bounded", "3/3", "4", "8", "0.4", "2.8"])
-        self.assertEqual(table[3], ["correct.c", "stress", "3/3", "100", "250", "1", "3.4"])
-        self.assertEqual(table[4], ["racy.c", "bounded", "2/3", "16", ">32", "1.6", "4"])
-        self.assertEqual(table[5], ["racy.c", "stress", "1/3", ">800", ">1,000", ">8", ">10.4"])
+        self.assertEqual(table[2], ["correct.c", "bounded", "3/3", "4", "8", "0.4", "2.8", "114"])
+        self.assertEqual(table[3], ["correct.c", "stress", "3/3", "100", "250", "1", "3.4", "10"])
+        self.assertEqual(table[4], ["racy.c", "bounded", "2/3", "16", ">32", "1.6", "4", "103"])
+        self.assertEqual(table[5][2:], ["1/3", ">800", ">1,000", ">8", ">10.4", "10"])
         self.assertEqual(table[8], ["bounded", "1/2", "10", ">16"])
         self.assertEqual(table[9], ["stress", "1/2", ">450", ">500"])
         self.assertEqual(table[12], ["bounded", "1", ">50", ">5", ">2.6"])
@@ -112,7 +113,7 @@ class BenchmarkTest(CommandTest):
     def test_an_error_is_no_miss(self):
         self.write("broken.c", "int main(void) { return }\n")
         table = self.bench(tests="broken.c", status=BROKEN).stdout
-        self.assertEqual(rows(table)[2], ["broken.c", "bounded", "0/1, 1 error", *"----"])
+        self.assertEqual(rows(table)[2], ["broken.c", "bounded", "0/1, 1 error", *"-----"])
         self.assertIn("- broken.c, bounded, seed 1: status 2: ", table)
 
     def test_inconclusive(self):

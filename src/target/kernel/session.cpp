@@ -181,7 +181,7 @@ Run Session::collect(const Request& request, WorkKeys& keys) {
         run.notes.emplace_back("The program left processes behind, which were killed.");
     }
     if (mailbox.findings.interrupted_sleeps > 0) {
-        run.notes.emplace_back("A call would have waited for ever, and was interrupted.");
+        run.notes.emplace_back("A call would have waited for ever or ran on, and was interrupted.");
     }
     note_function(run, mailbox.findings.uncontrolled_function, "ran uncontrolled");
     note_function(run, mailbox.findings.pending_function, "was not ordered");
