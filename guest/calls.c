@@ -3,6 +3,7 @@
 #include "calls.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -104,8 +105,22 @@ static void end(void)
 	take_steps(BATON_IN_END);
 }
 
+/* Closing a socket can wait for a grace period, which would take ten times as long as the run. */
+static void hasten_grace_periods(void)
+{
+	const int file = open("/sys/kernel/rcu_expedited", O_WRONLY);
+
+	if (file < 0)
+		return;
+	if (write(file, "1", 1) != 1)
+		fail("expedite RCU");
+	close(file);
+}
+
 void load_calls(struct test_case *test)
 {
+	hasten_grace_periods();
+
 	state = mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		     0);
 	if (state == MAP_FAILED)

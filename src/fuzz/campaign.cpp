@@ -179,9 +179,13 @@ private:
         }
         gains_ += worth_of_a_kind * count_first_tries();
 
+        const uint64_t earlier_runs = totals_.runs;
         const std::optional<Sighting> sighting = race ? search(*race) : grow();
-        pay(race ? racing_ : growing_, watch.seconds());
-        totals_.racing_seconds += race ? watch.seconds() : 0;
+        pay(race ? racing_ : growing_, watch.seconds(), totals_.runs - earlier_runs);
+        if (race) {
+            totals_.racing_seconds += watch.seconds();
+            inputs_.charge(*race, totals_.runs - earlier_runs, watch.seconds());
+        }
 
         if (sighting) {
             if (casebook_.add(*sighting) && race) {
@@ -193,15 +197,16 @@ private:
         }
     }
 
-    void pay(Account& account, double seconds) {
+    void pay(Account& account, double seconds, uint64_t runs) {
         const double kept = std::exp(-seconds / memory_seconds);
         for (Account* one : {&growing_, &racing_}) {
             *one = {one->seconds * kept, one->gains * kept};
         }
         account.seconds += seconds;
 
-        // One lucky step says little of the next.
-        account.gains += std::log1p(std::max(gains_, 0.0));
+        // One lucky run says little of the next.
+        const double count = std::max(double(runs), 1.0);
+        account.gains += count * std::log1p(std::max(gains_, 0.0) / count);
     }
 
     std::string take_due() {
@@ -239,7 +244,9 @@ private:
     std::optional<Sighting> grow() {
         const Proposal next = due_.empty() ? inputs_.invent() : Proposal{take_due()};
         target_.set_input(inputs_.encode(next.input), InputChange::Whole);
+        const Stopwatch watch;
         const Run run = target_.execute(next.plan);
+        inputs_.charge(next.input, 1, watch.seconds());
 
         ++totals_.inputs;
         count(next.input, next.plan, run);
@@ -267,7 +274,7 @@ private:
         for (unsigned runs = 0; runs < most_runs_of_a_race && dull_runs < patience && has_budget();
              ++runs) {
             std::optional<Plan> plan = strategy->next();
-            if (!plan || (runs >= patience && watch.seconds() > time_out)) {
+            if (!plan || (runs >= patience / 2 && watch.seconds() > time_out)) {
                 break;
             }
 

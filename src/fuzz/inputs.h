@@ -45,6 +45,9 @@ public:
     /// thereby tries is added to `tries`.
     virtual std::optional<std::string> next_race(Ledger::Tries& tries) = 0;
 
+    /// Says what the runs of an input, of either phase, have taken together.
+    virtual void charge(const std::string& /*input*/, uint64_t /*runs*/, double /*seconds*/) {}
+
     /// The last race failed in a known way, and more like it would only do so again.
     virtual void retire_race(Ledger::Tries& /*tries*/) {}
     virtual void add_tries(const Ledger::Tries& /*tries*/) {}

@@ -99,7 +99,8 @@ class TestCases(CommandTest):
             void test_thread2(void) { fsync(file); }
             void test_end(void) { printf("%d", copied > 1 && copied < 1 << 30); }
             """)
-        result = self.json("replay", test, *ON_KERNEL, "--interrupt-sleeps", "--run-timeout", 60)
+        options = ("--interrupt-sleeps", "--run-timeout", 60, "--max-runs", 1)
+        result = self.json("explore", test, *ON_KERNEL, *options)
         self.assertEqual(outputs(result), {"1"})
 
     def test_one_that_reads_bytes_gets_them_from_the_fuzzer(self):

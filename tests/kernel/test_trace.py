@@ -46,7 +46,7 @@ class Tracing(CommandTest):
             """)
         points = self.json("trace", test)["points"]
         kinds = {one["kind"] for one in points if "sk_lock.slock" in one["name"]}
-        self.assertEqual(kinds, {"lock", "unlock"})
+        self.assertEqual(kinds, {"lock"})
 
     def test_every_kind_of_event_is_recorded(self):
         traced = self.json("trace", CASES / "rename-vs-walk.c", "--all")

@@ -42,6 +42,17 @@ std::vector<bool> relatives_of(const Program& program, size_t call) {
     return related;
 }
 
+bool has_its_resources(const Program& program, size_t call) {
+    bool has_all = true;
+    visit_chosen(program[call], [&](const Type& part) {
+        if (part.kind == Type::Kind::Use) {
+            const std::optional<Variable> used = Variable::of(program[call].choices[part.slot]);
+            has_all &= used && program[used->call].place == BATON_IN_SETUP;
+        }
+    });
+    return has_all;
+}
+
 Program arrange(const Program& program, const Meeting& meeting, Dice& dice) {
     const std::vector<bool> after_first = dependants_of(program, meeting.first);
     const std::vector<bool> of_first = relatives_of(program, meeting.first);

@@ -10,7 +10,6 @@
 #include "fuzz/inputs.h"
 
 #include <algorithm>
-#include <cmath>
 #include <fmt/format.h>
 
 namespace baton::fuzz {
@@ -19,6 +18,13 @@ namespace {
 /// One input in so many is made from nothing, and one race from an earlier race.
 constexpr uint64_t fresh_interval = 6;
 constexpr uint64_t variant_interval = 8;
+
+/// Two calls that share nothing of the program meet only in the kernel's own tables.
+bool are_strangers(const Program& program, const Meeting& meeting) {
+    const Call& first = program[meeting.first];
+    return meeting.first == meeting.second ? uses_of(first).empty() && !first.type->results.empty()
+                                           : !relatives_of(program, meeting.first)[meeting.second];
+}
 
 class CallInputs final : public Inputs {
 public:
@@ -30,15 +36,16 @@ public:
     }
 
     Proposal invent() override {
-        Program program;
-        do {
+        Program program = next_program();
+        while (!is_affordable(program)) {
             program = next_program();
-        } while (!is_affordable(program));
+        }
         return {to_text(program)};
     }
 
     void study(const std::string& input, const Trace& trace) override {
         Program program = parse(input);
+        generator_.note_run(program);
         costs_.learn(program, trace.run());
         const std::string& results = trace.run().output;
         if (results.size() < program.size()) {
@@ -52,15 +59,19 @@ public:
         }
 
         stems_.learn(program, trace);
-        const auto shared = std::make_shared<const Program>(std::move(program));
-        for (Meeting& meeting : find_meetings(trace, shared->size())) {
+        for (Meeting& meeting : find_meetings(trace, program.size())) {
             const bool both_fail =
                 results[meeting.first] == BATON_FAILED && results[meeting.second] == BATON_FAILED;
             const bool needs_first =
-                meeting.first != meeting.second && needs_of(*shared, meeting.second)[meeting.first];
-            if (!needs_first && (!both_fail || dice_.one_in(4))) {
-                const float promise = promise_of(*shared, meeting);
-                queue_.offer({shared, std::move(meeting), promise});
+                meeting.first != meeting.second && needs_of(program, meeting.second)[meeting.first];
+            const bool is_sound = has_its_resources(program, meeting.first) &&
+                                  has_its_resources(program, meeting.second);
+            if (is_sound && !needs_first && (!both_fail || dice_.one_in(4))) {
+                Program race = arrange(program, meeting, dice_);
+                const double promise =
+                    (are_strangers(program, meeting) ? 0.3 : 1) / costs_.seconds_of(race);
+                queue_.offer(
+                    {std::move(race), std::move(meeting.kinds), static_cast<float>(promise)});
             }
         }
     }
@@ -87,12 +98,20 @@ public:
             if (!entry) {
                 return std::nullopt;
             }
-            race = arrange(*entry->program, entry->meeting, dice_);
-            last_ = std::move(entry->meeting);
+            race = std::move(entry->race);
+            last_ = std::move(entry->kinds);
         }
 
         const bool is_fit = is_runnable(race) && fuzz::encode(race, all_);
         return is_fit ? std::optional(to_text(race)) : std::nullopt;
+    }
+
+    void charge(const std::string& input, uint64_t runs, double seconds) override {
+        const Program program = parse(input);
+        costs_.learn(program, seconds / double(std::max<uint64_t>(runs, 1)));
+        if (fuzz::is_race(program)) {
+            queue_.charge(program, seconds);
+        }
     }
 
     void retire_race(Ledger::Tries& tries) override { queue_.retire(last_, tries); }
@@ -156,9 +175,12 @@ public:
 private:
     Program parse(const std::string& input) const { return parse_program(input, all_); }
 
+    /// Throws the dice, so that a dear program gets about as much time as a cheap one.
     bool is_affordable(const Program& program) {
         constexpr uint64_t steps = 1000;
-        return double(dice_.below(steps)) <= steps * costs_.cheapness_of(program);
+        const double seconds = costs_.seconds_of(program);
+        usual_seconds_ += (seconds - usual_seconds_) / 100;
+        return double(dice_.below(steps)) <= steps * usual_seconds_ / (2 * seconds);
     }
 
     Program next_program() {
@@ -174,25 +196,17 @@ private:
         return generator_.mutate(dice_.among_recent(corpus_), donor);
     }
 
-    /// Two calls that take nothing from the program meet only in the kernel's own tables.
-    float promise_of(const Program& program, const Meeting& meeting) const {
-        const Program pair = {program[meeting.first], program[meeting.second]};
-        const bool are_strangers = meeting.first == meeting.second
-                                       ? uses_of(pair[0]).empty() && !pair[0].type->results.empty()
-                                       : !relatives_of(program, meeting.first)[meeting.second];
-        return static_cast<float>(std::sqrt(costs_.cheapness_of(pair))) *
-               (are_strangers ? 0.3F : 1);
-    }
-
     const Descriptions& all_;
     Dice& dice_;
     Generator generator_;
     std::vector<Program> corpus_;
     std::vector<Program> races_;
     Costs costs_;
+    /// What the programs that were thought of lately would take.
+    double usual_seconds_ = 0;
     Stems stems_;
     RaceQueue queue_;
-    Meeting last_;
+    std::vector<PairKind> last_;
 };
 
 } // namespace

@@ -1,51 +1,67 @@
 #include "fuzz/calls/costs.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 namespace baton::fuzz {
 namespace {
 
-/// Deferred work has no duration of its own, and a trace has to be analysed.
-constexpr double seconds_of_a_record = 1e-6;
 constexpr double seconds_of_a_run = 1e-3;
+constexpr double seconds_of_a_record = 1e-6;
+constexpr double seconds_of_a_new_call = 1e-3;
+constexpr double least_seconds_of_a_call = 1e-4;
 
-constexpr unsigned memory = 32;
-/// Up to this many times the usual cost counts as usual.
-constexpr double tolerance = 1.5;
+/// A run may also have paid for translating code or restoring the VM, so it counts for no more than
+/// this many times what was expected.
+constexpr double most_surprise = 4;
+
+/// An estimate moves by a share of each error that falls from the first to the second.
+constexpr double first_step = 0.5;
+constexpr double last_step = 0.05;
 
 } // namespace
 
-void Costs::Average::add(double logarithm) {
-    count = std::min(count + 1, memory);
-    value += (logarithm - value) / count;
+Costs::Cost Costs::cost_of(const Call& call) const {
+    const auto known = by_call_.find(call.type);
+    return known == by_call_.end() ? Cost{seconds_of_a_new_call} : known->second;
+}
+
+void Costs::learn(const Program& program, double seconds) {
+    const double expected = seconds_of(program);
+    const double error = std::min(seconds / expected, most_surprise) - 1;
+
+    // The calls that are thought dear take most of the blame, and of the credit.
+    for (const Call& call : program) {
+        Cost cost = cost_of(call);
+        const double step = std::max(last_step, first_step / ++cost.count);
+        cost.seconds = std::max(least_seconds_of_a_call, cost.seconds * (1 + step * error));
+        by_call_[call.type] = cost;
+    }
 }
 
 void Costs::learn(const Program& program, const Run& run) {
-    const double in_thread = run.durations_ns.empty() ? 0 : double(run.durations_ns.front()) / 1e9;
-    const double logarithm =
-        std::log(seconds_of_a_run + in_thread + seconds_of_a_record * double(run.records.size()));
-
-    std::set<const CallType*> seen;
-    for (const Call& call : program) {
-        if (seen.insert(call.type).second) {
-            by_call_[call.type].add(logarithm);
+    std::vector<double> counts;
+    for (const Record& record : run.records) {
+        if (record.kind == BATON_MARK) {
+            counts.push_back(0);
+        } else if (!counts.empty()) {
+            ++counts.back();
         }
     }
-    all_.add(logarithm);
+
+    for (size_t index = 0; index < std::min(program.size(), counts.size()); ++index) {
+        Cost cost = cost_of(program[index]);
+        cost.records += (counts[index] - cost.records) * (cost.records == 0 ? 1 : last_step);
+        cost.seconds = std::max(cost.seconds, cost.records * seconds_of_a_record);
+        by_call_[program[index].type] = cost;
+    }
 }
 
-double Costs::cheapness_of(const Program& program) const {
-    double most = all_.value;
+double Costs::seconds_of(const Program& program) const {
+    double seconds = seconds_of_a_run;
     for (const Call& call : program) {
-        // A first run also pays for translating the code.
-        if (const auto known = by_call_.find(call.type);
-            known != by_call_.end() && known->second.count > 2) {
-            most = std::max(most, known->second.value);
-        }
+        seconds += cost_of(call).seconds;
     }
-    return std::min(1.0, tolerance * std::exp(all_.value - most));
+    return seconds;
 }
 
 } // namespace baton::fuzz

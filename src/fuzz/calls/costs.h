@@ -7,26 +7,29 @@
 
 namespace baton::fuzz {
 
-/// Learns which calls make a run slow. A few take a hundred times as long as the rest, as they wait
-/// for a grace period or patch the kernel's code, and they would have nearly all of the time.
+/// Learns what each call adds to the time of a run. Some wait for a grace period or make a new
+/// process necessary, and take a hundred times as long as others.
 class Costs {
 public:
+    void learn(const Program& program, double seconds);
+
+    /// Takes a run in which a mark comes before each call. Its records show at once which is dear.
     void learn(const Program& program, const Run& run);
 
-    /// From 1 for a program of the usual cost, down towards 0.
-    double cheapness_of(const Program& program) const;
+    /// What a run of it is likely to take.
+    double seconds_of(const Program& program) const;
 
 private:
-    /// Of the logarithms of the seconds that programs took.
-    struct Average {
-        double value = 0;
+    struct Cost {
+        double seconds = 0;
         unsigned count = 0;
-
-        void add(double logarithm);
+        /// The mean of its recent numbers of records.
+        double records = 0;
     };
 
-    Average all_;
-    std::unordered_map<const CallType*, Average> by_call_;
+    Cost cost_of(const Call& call) const;
+
+    std::unordered_map<const CallType*, Cost> by_call_;
 };
 
 } // namespace baton::fuzz

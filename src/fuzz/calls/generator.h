@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fuzz/calls/company.h"
 #include "fuzz/calls/program.h"
 #include "fuzz/dice.h"
 
@@ -22,6 +23,8 @@ public:
     /// Changes one argument of a call, and adds no call.
     void vary(Program& program, size_t call);
 
+    void note_run(const Program& program) { company_.note(program); }
+
 private:
     bool can_give(const Type& type) const;
     void find_usable();
@@ -38,6 +41,7 @@ private:
 
     const Descriptions& all_;
     Dice& dice_;
+    Company company_;
     std::vector<const CallType*> usable_;
     /// By resource: the calls that make one or a sort of it, and those that name just this one.
     std::vector<std::vector<const CallType*>> makers_;

@@ -4,6 +4,7 @@
 #include "fuzz/calls/meetings.h"
 
 #include "runtime/core/hash.h"
+#include "trace/lock_sets.h"
 
 #include <algorithm>
 #include <map>
@@ -23,7 +24,7 @@ class MeetingFinder {
 public:
     MeetingFinder(const Trace& trace, size_t call_count)
         : trace_(trace), call_count_(call_count), calls_(BATON_MAX_CONTEXTS, no_call),
-          allocations_(call_count) {}
+          allocations_(call_count), locks_(BATON_MAX_CONTEXTS) {}
 
     std::vector<Meeting> run() {
         for (RecordIndex index = 0; index < trace_.size(); ++index) {
@@ -47,11 +48,32 @@ private:
         uint8_t call;
         uint8_t bytes;
         bool writes;
+        bool frees;
+        bool is_atomic;
+        LockSets::Id locks;
     };
+
+    Use use_of(const Record& record, size_t call, uint8_t bytes) const {
+        return {.pc = record.pc,
+                .call = static_cast<uint8_t>(call),
+                .bytes = bytes,
+                .writes = record.kind != BATON_READ,
+                .frees = record.kind == BATON_FREE,
+                .is_atomic = has_flag(record, BATON_ANNOUNCED) && record.kind == BATON_WRITE,
+                .locks = locks_.held_by(context_of(record))};
+    }
+
+    Exposure exposure_between(const Use& one, const Use& other) const {
+        if ((one.is_atomic && other.is_atomic) || locks_.common_lock(one.locks, other.locks) != 0) {
+            return Exposure::Protected;
+        }
+        return one.frees != other.frees ? Exposure::Freed : Exposure::Unprotected;
+    }
 
     void add(RecordIndex index) {
         const Record& record = trace_[index];
         size_t& call = calls_[record.context];
+        locks_.add(record);
 
         if (record.kind == BATON_MARK) {
             ++call;
@@ -69,14 +91,12 @@ private:
         } else if (record.kind == BATON_FREE) {
             each_word(record, most_words_of_an_object, [&](uint64_t word, uint8_t bytes) {
                 if (const auto known = words_.find(word); known != words_.end()) {
-                    meet(known->second, {record.pc, static_cast<uint8_t>(call), bytes, true}, word);
+                    meet(known->second, use_of(record, call, bytes), word);
                 }
             });
         } else if (is_worth_a_race(index)) {
             each_word(record, most_words_of_an_access, [&](uint64_t word, uint8_t bytes) {
-                meet(words_[word],
-                     {record.pc, static_cast<uint8_t>(call), bytes, record.kind != BATON_READ},
-                     word);
+                meet(words_[word], use_of(record, call, bytes), word);
             });
         }
     }
@@ -121,7 +141,8 @@ private:
                 (other.call != use.call || !has_made(use.call, word))) {
                 const uint64_t hash =
                     baton_mix(baton_mix(0, std::min(use.pc, other.pc)), std::max(use.pc, other.pc));
-                kinds_[std::minmax<size_t>({other.call, use.call})].push_back(hash % kind_count);
+                kinds_[std::minmax<size_t>({other.call, use.call})].push_back(
+                    make_kind(exposure_between(use, other), hash));
             }
         }
     }
@@ -132,6 +153,7 @@ private:
     std::vector<size_t> calls_;
     /// By call: the start and the size of each.
     std::vector<std::vector<std::pair<uint64_t, uint64_t>>> allocations_;
+    LockSets locks_;
     std::unordered_map<uint64_t, std::vector<Use>> words_;
     std::map<std::pair<size_t, size_t>, std::vector<PairKind>> kinds_;
 };

@@ -17,6 +17,28 @@ constexpr uint8_t most_tries = 24;
 /// What each kind besides the best adds, as a race tries them all at once.
 constexpr float breadth = 0.05F;
 
+/// Long calls never run out of new kinds. So a race's score is halved once its two calls have had
+/// so much time together, or so much with any others.
+constexpr float halving_seconds_together = 1;
+constexpr float halving_seconds_apart = 4;
+/// One slow race says little of the next.
+constexpr float most_charged_seconds = 0.5F;
+
+RaceQueue::Calls calls_of(const Program& race) {
+    const auto name_in = [&](baton_place thread) {
+        const auto call = std::ranges::find(race, thread, &Call::place);
+        return call == race.end() ? 0 : std::hash<std::string>()(call->type->name);
+    };
+
+    const uint64_t first = name_in(BATON_IN_THREAD_1);
+    const uint64_t second = name_in(BATON_IN_THREAD_2);
+    return {first, second, baton_mix(0, first + second)};
+}
+
+float worth_of(PairKind kind) {
+    return exposure_of(kind) == Exposure::Protected ? 0.2F : 1;
+}
+
 } // namespace
 
 RaceQueue::RaceQueue() : counts_(kind_count), offers_(offer_slots) {}
@@ -24,25 +46,30 @@ RaceQueue::RaceQueue() : counts_(kind_count), offers_(offer_slots) {}
 float RaceQueue::score_of(const Entry& entry) const {
     float best = 0;
     float sum = 0;
-    for (const PairKind kind : entry.meeting.kinds) {
+    for (const PairKind kind : entry.kinds) {
         const Count count = counts_[kind];
         const float rarity = 1 + 1.0F / float(std::max<uint8_t>(count.seen, 1));
-        const float weight = rarity / float((count.tried + 1) * (count.tried + 1));
+        const float weight = worth_of(kind) * rarity / float((count.tried + 1) * (count.tried + 1));
         best = std::max(best, weight);
         sum += weight;
     }
-    return entry.promise * best * (1 + breadth * std::log2(sum / best));
+
+    const auto spent = [&](uint64_t calls) {
+        const auto found = seconds_.find(calls);
+        return found == seconds_.end() ? 0 : found->second;
+    };
+    const float fatigue =
+        1 + spent(entry.calls.both) / halving_seconds_together +
+        (spent(entry.calls.first) + spent(entry.calls.second)) / halving_seconds_apart;
+    return entry.promise * best * (1 + breadth * std::log2(sum / best)) / fatigue;
 }
 
 void RaceQueue::offer(Entry entry) {
-    const Program& program = *entry.program;
-    uint64_t hash = 0;
-    for (const size_t call : {entry.meeting.first, entry.meeting.second}) {
-        hash += std::hash<std::string>()(program[call].type->name);
-    }
-    entry.meeting.kinds.push_back(baton_mix(0, hash) % kind_count);
+    entry.calls = calls_of(entry.race);
+    entry.kinds.push_back(make_kind(Exposure::Protected, entry.calls.both));
 
-    for (const PairKind kind : entry.meeting.kinds) {
+    uint64_t hash = 0;
+    for (const PairKind kind : entry.kinds) {
         counts_[kind].seen += counts_[kind].seen < UINT8_MAX ? 1 : 0;
         hash = baton_mix(hash, kind);
     }
@@ -80,7 +107,7 @@ std::optional<RaceQueue::Entry> RaceQueue::take(Ledger::Tries& tries) {
             continue;
         }
 
-        for (const PairKind kind : top.meeting.kinds) {
+        for (const PairKind kind : top.kinds) {
             if (counts_[kind].tried < most_tries) {
                 tries[kind] = ++counts_[kind].tried;
             }
@@ -92,6 +119,13 @@ std::optional<RaceQueue::Entry> RaceQueue::take(Ledger::Tries& tries) {
     return std::nullopt;
 }
 
+void RaceQueue::charge(const Program& race, double seconds) {
+    const Calls calls = calls_of(race);
+    for (const uint64_t name : {calls.first, calls.second, calls.both}) {
+        seconds_[name] += std::min(static_cast<float>(seconds), most_charged_seconds);
+    }
+}
+
 void RaceQueue::add_tries(const Ledger::Tries& tries) {
     for (const auto& [kind, count] : tries) {
         uint8_t& tried = counts_[kind % kind_count].tried;
@@ -99,8 +133,8 @@ void RaceQueue::add_tries(const Ledger::Tries& tries) {
     }
 }
 
-void RaceQueue::retire(const Meeting& meeting, Ledger::Tries& tries) {
-    for (const PairKind kind : meeting.kinds) {
+void RaceQueue::retire(const std::vector<PairKind>& kinds, Ledger::Tries& tries) {
+    for (const PairKind kind : kinds) {
         tries[kind] = counts_[kind].tried = most_tries;
     }
 }

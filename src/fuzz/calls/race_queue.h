@@ -4,35 +4,48 @@
 #include "fuzz/calls/program.h"
 #include "fuzz/ledger.h"
 
+#include <unordered_map>
+
 namespace baton::fuzz {
 
-/// The meetings that wait to be raced: first those with a kind of pair that has been tried least,
+/// The races that wait: first those with an unprotected kind of pair that has been tried least,
 /// and of those the rarest. Its memory is bounded.
 class RaceQueue {
 public:
+    /// Hashes of the names of the two calls that race.
+    struct Calls {
+        uint64_t first = 0;
+        uint64_t second = 0;
+        uint64_t both = 0;
+    };
+
     struct Entry {
-        std::shared_ptr<const Program> program;
-        Meeting meeting;
+        Program race;
+        std::vector<PairKind> kinds;
         /// Its score is multiplied by this.
         float promise = 1;
         float score = 0;
+        Calls calls;
 
         bool operator<(const Entry& other) const { return score < other.score; }
     };
 
     RaceQueue();
 
-    /// Of meetings with the same kinds between the same calls, only the first few are kept.
+    /// Of races with the same kinds between the same calls, only the first few are kept.
     void offer(Entry entry);
 
     /// Its kinds then count as tried, and their counts are added to `tries`.
     std::optional<Entry> take(Ledger::Tries& tries);
 
+    /// The more time races between two calls have had, the longer the next one waits.
+    void charge(const Program& race, double seconds);
+
     /// Takes note of what other shards or earlier commands have tried.
     void add_tries(const Ledger::Tries& tries);
 
     /// Counts an entry's kinds as tried often enough.
-    void retire(const Meeting& meeting, Ledger::Tries& tries);
+    void retire(const std::vector<PairKind>& kinds, Ledger::Tries& tries);
 
 private:
     struct Count {
@@ -44,6 +57,7 @@ private:
     void prune();
 
     std::vector<Count> counts_;
+    std::unordered_map<uint64_t, float> seconds_;
     std::vector<uint8_t> offers_;
     size_t offer_count_ = 0;
     /// Scores only fall, so one is worked out again when it comes to the top.

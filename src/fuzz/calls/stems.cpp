@@ -34,8 +34,8 @@ void Stems::learn(const Program& program, const Trace& trace) {
         if (record.kind == BATON_MARK) {
             ++marks;
         } else if (record.context == 0 && marks > 0 && is_point(record) &&
-                   known_.insert(record.pc).second && last_stem != marks &&
-                   !trace.is_housekeeping(index)) {
+                   known_.insert(record.pc).second && has_its_resources(program, marks - 1) &&
+                   last_stem != marks && !trace.is_housekeeping(index)) {
             stems_.push_back({stem_of(program, marks - 1)});
             last_stem = marks;
         }

@@ -1,3 +1,4 @@
+#include "fuzz/calls/costs.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/generator.h"
 #include "fuzz/calls/race_queue.h"
@@ -87,20 +88,51 @@ TEST(Program, AnyStoredTextGivesOneThatCanBeRun) {
 }
 
 TEST(RaceQueue, GivesTheRarestKindFirstAndOneThatWasTriedLast) {
-    const auto program = std::make_shared<const Program>(parse_program("1 fsync 0\n", shipped()));
+    const auto program = parse_program("1 fsync 0\n", shipped());
     RaceQueue queue;
     queue.add_tries({{3, 1}});
     for (const std::vector<PairKind>& kinds : {std::vector<PairKind>{3}, {1}, {1}, {2}}) {
-        queue.offer({program, {.kinds = kinds}});
+        queue.offer({program, kinds});
     }
 
     Ledger::Tries tries;
     std::vector<PairKind> order;
     while (const std::optional<RaceQueue::Entry> entry = queue.take(tries)) {
-        order.push_back(entry->meeting.kinds.front());
+        order.push_back(entry->kinds.front());
     }
     EXPECT_EQ(order, (std::vector<PairKind>{2, 1, 3, 1}));
     EXPECT_EQ(tries.at(1), 2);
+}
+
+TEST(RaceQueue, PutsOffProtectedKindsAndCallsThatHaveHadTheirTime) {
+    const Program fresh = parse_program("1 dup 0\n2 dup 0\n", shipped());
+    const Program worn = parse_program("1 close 0\n2 fsync 0\n", shipped());
+    const PairKind guarded = make_kind(Exposure::Protected, 1);
+    RaceQueue queue;
+    queue.offer({worn, {2}});
+    queue.offer({fresh, {guarded}});
+    queue.offer({fresh, {3}});
+    for (int count = 0; count < 10; ++count) {
+        queue.charge(parse_program("1 fsync 0\n2 close 0\n", shipped()), 1);
+    }
+
+    Ledger::Tries tries;
+    for (const PairKind expected : {PairKind{3}, guarded, PairKind{2}}) {
+        EXPECT_EQ(queue.take(tries).value_or(RaceQueue::Entry{.kinds = {0}}).kinds[0], expected);
+    }
+}
+
+TEST(Costs, FindOutWhichCallOfAProgramIsTheDearOne) {
+    const auto program = [](const char* text) {
+        return parse_program(text, shipped());
+    };
+    Costs costs;
+    for (int round = 0; round < 200; ++round) {
+        costs.learn(program("1 fsync 0\n1 close 0\n"), 0.1);
+        costs.learn(program("1 dup 0\n1 close 0\n"), 0.002);
+    }
+    EXPECT_GT(costs.seconds_of(program("1 fsync 0\n")), 0.08);
+    EXPECT_LT(costs.seconds_of(program("1 close 0\n")), 0.004);
 }
 
 } // namespace
