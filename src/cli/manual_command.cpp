@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
+#include <ranges>
 
 namespace baton {
 namespace {
@@ -149,8 +150,8 @@ std::string bash_completion(const std::vector<Topic>& topics) {
     *' -- '*) ;;
 )";
     // The longest command first.
-    for (auto topic = topics.rbegin(); topic != topics.rend(); ++topic) {
-        script += bash_case(*topic);
+    for (const Topic& topic : std::views::reverse(topics)) {
+        script += bash_case(topic);
     }
     return script + R"(    esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
@@ -190,8 +191,8 @@ std::string zsh_case(const Topic& topic) {
 
 std::string zsh_completion(const std::vector<Topic>& topics) {
     std::string script = "#compdef baton\ncase \"baton ${words[2,CURRENT-1]} \" in\n";
-    for (auto topic = topics.rbegin(); topic != topics.rend(); ++topic) {
-        script += zsh_case(*topic);
+    for (const Topic& topic : std::views::reverse(topics)) {
+        script += zsh_case(topic);
     }
     return script + "esac\n";
 }

@@ -18,8 +18,7 @@ Shard parse_shard(const std::string& text) {
     const std::vector<std::string_view> parts = split(text, '/');
     const auto number = [](std::string_view digits) {
         unsigned value = 0;
-        const char* end = digits.data() + digits.size();
-        return std::from_chars(digits.data(), end, value).ptr == end ? value : 0;
+        return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() ? value : 0;
     };
 
     const Shard shard = {number(parts.front()), number(parts.back())};

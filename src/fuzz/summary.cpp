@@ -103,7 +103,7 @@ std::vector<std::string> Summary::warnings() const {
     std::vector<std::string> sentences;
     if (totals_.spoilt_runs > 0) {
         sentences.push_back(counted(totals_.spoilt_runs, "run") +
-                            " ended early or left work running, and was searched no further.");
+                            " ended early or left work running, which ends the search of a race.");
     }
     if (totals_.lossy_runs > 0) {
         sentences.push_back(counted(totals_.lossy_runs, "run") + " lost records or control.");

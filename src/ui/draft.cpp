@@ -123,7 +123,7 @@ void Draft::start_with(ContextId context) {
     change_to(std::move(next));
 }
 
-void Draft::swap(size_t item) {
+void Draft::reverse(size_t item) {
     check_item(item, size());
     if (item < schedule_.switches.size()) {
         throw bad_input("only a constraint can be swapped, and this is a switch", "");

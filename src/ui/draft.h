@@ -27,7 +27,7 @@ public:
     void add_switch(const CallTree& calls, RecordIndex point, ContextId to);
 
     void start_with(ContextId context);
-    void swap(size_t item);
+    void reverse(size_t item);
     void remove(size_t item);
     void clear();
 

@@ -149,8 +149,8 @@ std::vector<ContextId> Workbench::switch_targets() const {
     }
 
     // Work that was cancelled has had no turn, and a switch is the way to give it one.
-    for (uint16_t number = 0; number < view.run().context_count; ++number) {
-        const ContextId context{number};
+    for (size_t number = 0; number < view.run().context_count; ++number) {
+        const auto context = static_cast<ContextId>(number);
         const bool exists = has_turns.contains(context) || number < view.run().thread_count() ||
                             view.trace().queueing_of(context) != no_record;
         if (exists && context != context_of(view.trace()[point])) {

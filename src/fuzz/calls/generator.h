@@ -21,7 +21,7 @@ public:
     Program mutate(Program program, const Program& donor);
 
     /// Changes one argument of a call, and adds no call.
-    void vary(Program& program, size_t call);
+    void vary(Program& program, size_t index);
 
     void note_run(const Program& program) { company_.note(program); }
 

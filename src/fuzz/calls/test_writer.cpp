@@ -115,7 +115,7 @@ private:
             return c_string(value.text);
         }
 
-        const std::string text = expression(value);
+        std::string text = expression(value);
         if (value.field->is_pointer == value.is_memory()) {
             return text;
         }

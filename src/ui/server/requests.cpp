@@ -89,7 +89,7 @@ bool change_order(Workbench& bench, const std::string& name, const json& request
     } else if (name == "start") {
         bench.start_with_selected();
     } else if (name == "swap") {
-        bench.draft().swap(number_in<size_t>(request, "item"));
+        bench.draft().reverse(number_in<size_t>(request, "item"));
     } else if (name == "delete") {
         bench.draft().remove(number_in<size_t>(request, "item"));
     } else if (name == "clear") {

@@ -301,7 +301,7 @@ private:
         } else if (key == 'b') {
             bench_.start_with_selected();
         } else if (key == 't') {
-            bench_.draft().swap(chosen_item());
+            bench_.draft().reverse(chosen_item());
         } else if (key == 'd' || key == key::remove) {
             bench_.draft().remove(chosen_item());
         } else if (key == 'D') {

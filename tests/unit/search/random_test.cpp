@@ -37,7 +37,8 @@ double rate_of(ToyTarget& target, Plan plan, const std::string& output, unsigned
 /// given steps, and prints what it saw.
 ToyProgram counters(unsigned length, const std::set<unsigned>& first,
                     const std::set<unsigned>& second) {
-    const auto thread = [length](const char* own, const char* other, std::set<unsigned> looks) {
+    const auto thread = [length](const char* own, const char* other,
+                                 const std::set<unsigned>& looks) {
         return [=](Toy& toy) {
             for (unsigned step = 0; step <= length; ++step) {
                 if (looks.contains(step)) {

@@ -56,7 +56,7 @@ TEST_F(Drafts, RefuseWhatCannotHold) {
 TEST_F(Drafts, UndoEachChange) {
     draft_.add_constraint(pick("2", "read"), pick("1", "write"));
     const Schedule first = draft_.schedule();
-    draft_.swap(0);
+    draft_.reverse(0);
     draft_.add_switch(calls_, point("1", "write"), thread_2);
     draft_.remove(1);
     EXPECT_EQ(draft_.schedule().switches.size(), draft_.size());
