@@ -101,6 +101,13 @@ Program arrange(const Program& program, const Meeting& meeting, Dice& dice) {
     return race;
 }
 
+Program arrange_change(const Program& program, const Meeting& meeting, Call again, Dice& dice) {
+    Program longer = program;
+    longer.resize(meeting.second + 1);
+    longer.push_back(std::move(again));
+    return arrange(longer, {meeting.second, meeting.second + 1}, dice);
+}
+
 bool is_runnable(const Program& race) {
     return std::ranges::none_of(race, [&](const Call& call) {
         return call.place == BATON_IN_THREAD_2 &&

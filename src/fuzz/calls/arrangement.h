@@ -15,6 +15,10 @@ bool has_its_resources(const Program& program, size_t call);
 /// Makes a race of two calls. In `program`, those that succeeded have the place BATON_IN_SETUP.
 Program arrange(const Program& program, const Meeting& meeting, Dice& dice);
 
+/// Makes a race of the second call and `again`, which is the first with another argument. The first
+/// stays in the set-up, so the second starts out in the state in which it was traced.
+Program arrange_change(const Program& program, const Meeting& meeting, Call again, Dice& dice);
+
 /// Whether neither thread uses what the other has yet to make.
 bool is_runnable(const Program& race);
 

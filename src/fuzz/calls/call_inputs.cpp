@@ -8,6 +8,7 @@
 #include "fuzz/calls/stems.h"
 #include "fuzz/calls/test_writer.h"
 #include "fuzz/inputs.h"
+#include "runtime/core/hash.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -24,6 +25,17 @@ bool are_strangers(const Program& program, const Meeting& meeting) {
     const Call& first = program[meeting.first];
     return meeting.first == meeting.second ? uses_of(first).empty() && !first.type->results.empty()
                                            : !relatives_of(program, meeting.first)[meeting.second];
+}
+
+enum class Role : uint8_t {
+    Rival,
+    Changer
+};
+
+/// One path of a call against another call counts as a kind of pair.
+PairKind kind_of_path(Stems::Path path, const Call& other, Role role) {
+    const uint64_t name = std::hash<std::string>()(other.type->name);
+    return make_kind(Exposure::Unprotected, baton_mix(baton_mix(name, path), uint64_t(role)));
 }
 
 class CallInputs final : public Inputs {
@@ -58,7 +70,7 @@ public:
                 results[index] == BATON_SUCCEEDED ? BATON_IN_SETUP : BATON_IN_END;
         }
 
-        stems_.learn(program, trace);
+        const std::vector<Stems::Path> paths = stems_.learn(program, trace);
         for (Meeting& meeting : find_meetings(trace, program.size())) {
             const bool both_fail =
                 results[meeting.first] == BATON_FAILED && results[meeting.second] == BATON_FAILED;
@@ -67,11 +79,7 @@ public:
             const bool is_sound = has_its_resources(program, meeting.first) &&
                                   has_its_resources(program, meeting.second);
             if (is_sound && !needs_first && (!both_fail || dice_.one_in(4))) {
-                Program race = arrange(program, meeting, dice_);
-                const double promise =
-                    (are_strangers(program, meeting) ? 0.3 : 1) / costs_.seconds_of(race);
-                queue_.offer(
-                    {std::move(race), std::move(meeting.kinds), static_cast<float>(promise)});
+                offer(program, std::move(meeting), paths);
             }
         }
     }
@@ -174,6 +182,43 @@ public:
 
 private:
     Program parse(const std::string& input) const { return parse_program(input, all_); }
+
+    void offer(const Program& program, Meeting meeting, std::span<const Stems::Path> paths) {
+        const bool are_related = !are_strangers(program, meeting);
+        const auto add = [&](Program race, std::vector<PairKind> kinds) {
+            const double promise = (are_related ? 1 : 0.3) / costs_.seconds_of(race);
+            queue_.offer({std::move(race), std::move(kinds), static_cast<float>(promise)});
+        };
+
+        // A pair that is harmless on a call's usual path need not be on a rare one.
+        if (are_related && exposure_of(meeting.kinds.front()) != Exposure::Protected) {
+            const PairKind change =
+                kind_of_path(paths[meeting.second], program[meeting.first], Role::Changer);
+            if (std::optional<Call> again = changed_first_call(program, meeting)) {
+                add(arrange_change(program, meeting, std::move(*again), dice_), {change});
+            }
+            meeting.kinds.push_back(
+                kind_of_path(paths[meeting.first], program[meeting.second], Role::Rival));
+            meeting.kinds.push_back(
+                kind_of_path(paths[meeting.second], program[meeting.first], Role::Rival));
+        }
+        Program race = arrange(program, meeting, dice_);
+        add(std::move(race), std::move(meeting.kinds));
+    }
+
+    /// Only for a call that has set something on a resource, which the second may then rely on.
+    std::optional<Call> changed_first_call(Program program, const Meeting& meeting) {
+        const Call first = program[meeting.first];
+        if (meeting.first == meeting.second || first.place != BATON_IN_SETUP ||
+            uses_of(first).empty() || !first.type->results.empty()) {
+            return std::nullopt;
+        }
+
+        generator_.vary(program, meeting.first);
+        const Call& again = program[meeting.first];
+        const bool is_fit = again.choices != first.choices && uses_of(again) == uses_of(first);
+        return is_fit ? std::optional(again) : std::nullopt;
+    }
 
     /// Throws the dice, so that a dear program gets about as much time as a cheap one.
     bool is_affordable(const Program& program) {

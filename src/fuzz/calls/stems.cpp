@@ -2,6 +2,8 @@
 
 #include "fuzz/calls/arrangement.h"
 
+#include <utility>
+
 namespace baton::fuzz {
 namespace {
 
@@ -25,21 +27,28 @@ Program stem_of(const Program& program, size_t call) {
 
 } // namespace
 
-void Stems::learn(const Program& program, const Trace& trace) {
+std::vector<Stems::Path> Stems::learn(const Program& program, const Trace& trace) {
+    std::vector<Path> paths(program.size());
     size_t marks = 0;
     size_t last_stem = 0;
 
     for (RecordIndex index = 0; index < trace.size() && marks <= program.size(); ++index) {
         const Record& record = trace[index];
-        if (record.kind == BATON_MARK) {
-            ++marks;
-        } else if (record.context == 0 && marks > 0 && is_point(record) &&
-                   known_.insert(record.pc).second && has_its_resources(program, marks - 1) &&
-                   last_stem != marks && !trace.is_housekeeping(index)) {
-            stems_.push_back({stem_of(program, marks - 1)});
-            last_stem = marks;
+        marks += record.kind == BATON_MARK ? 1 : 0;
+        if (record.kind == BATON_MARK || record.context != 0 || marks == 0 || !is_point(record)) {
+            continue;
         }
+
+        const auto [known, is_new] = known_.try_emplace(record.pc);
+        if (is_new && has_its_resources(program, marks - 1) && !trace.is_housekeeping(index)) {
+            if (std::exchange(last_stem, marks) != marks) {
+                stems_.push_back({stem_of(program, marks - 1)});
+            }
+            known->second = static_cast<Path>(stems_.size());
+        }
+        paths[marks - 1] = std::max(paths[marks - 1], known->second);
     }
+    return paths;
 }
 
 const Program& Stems::take(Dice& dice) {

@@ -4,7 +4,7 @@
 #include "fuzz/dice.h"
 #include "trace/trace.h"
 
-#include <unordered_set>
+#include <unordered_map>
 
 namespace baton::fuzz {
 
@@ -12,8 +12,13 @@ namespace baton::fuzz {
 /// can race with that access has to be added to just such a program.
 class Stems {
 public:
-    /// For a run as find_meetings() takes it, and a program as arrange() does.
-    void learn(const Program& program, const Trace& trace);
+    /// The number of the last stem to be found of those whose accesses a call makes. It tells a
+    /// call's rare paths from each other and from its usual one.
+    using Path = uint32_t;
+
+    /// For a run as find_meetings() takes it, and a program as arrange() does. Returns the path of
+    /// each call.
+    std::vector<Path> learn(const Program& program, const Trace& trace);
 
     bool empty() const { return stems_.empty(); }
 
@@ -26,7 +31,8 @@ private:
         unsigned turns = 0;
     };
 
-    std::unordered_set<uint64_t> known_;
+    /// By instruction. Stems count from 1, and 0 is for one that has led to none.
+    std::unordered_map<uint64_t, Path> known_;
     std::vector<Stem> stems_;
 };
 

@@ -1,3 +1,4 @@
+#include "fuzz/calls/arrangement.h"
 #include "fuzz/calls/costs.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/generator.h"
@@ -85,6 +86,23 @@ TEST(Program, AnyStoredTextGivesOneThatCanBeRun) {
     EXPECT_EQ(to_text(program),
               "1 eventfd2 99999999999 0\n1 close 1\n1 close 0\n1 close 0\n1 close 0\n");
     EXPECT_TRUE(encode(program, shipped()));
+}
+
+TEST(Arrangement, AChangeKeepsTheFirstSettingInTheSetUp) {
+    const Program program = parse_program("setup eventfd2 0 0\n"
+                                          "setup fcntl.set_flags 1 1\n"
+                                          "setup fcntl.get_flags 1\n"
+                                          "setup close 1\n",
+                                          shipped());
+    Call again = program[1];
+    again.choices.back() = 2;
+
+    Dice dice(1);
+    for (int count = 0; count < 20; ++count) {
+        EXPECT_EQ(to_text(arrange_change(program, {1, 2}, again, dice)),
+                  "setup eventfd2 0 0\nsetup fcntl.set_flags 1 1\n"
+                  "1 fcntl.get_flags 1\n2 fcntl.set_flags 1 2\n");
+    }
 }
 
 TEST(RaceQueue, GivesTheRarestKindFirstAndOneThatWasTriedLast) {
