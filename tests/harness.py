@@ -1,5 +1,6 @@
 """Runs build/baton as a user would, each test in a folder of its own."""
 
+import contextlib
 import json
 import os
 import signal
@@ -39,6 +40,18 @@ def wait_for(condition, seconds=300):
     return value
 
 
+def fill(folder):
+    """Takes all the room that is left, with the file that it returns."""
+    with contextlib.suppress(OSError), (folder / "ballast").open("wb", buffering=0) as file:
+        while True:
+            file.write(bytes(1 << 16))
+    return folder / "ballast"
+
+
+def files_under(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def children_of(pid, name):
     found = []
     lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
@@ -60,6 +73,7 @@ def is_alive(pid):
 
 class CommandTest(unittest.TestCase):
     maxDiff = None
+    launcher = ()
 
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="baton tést ")))
@@ -69,9 +83,23 @@ class CommandTest(unittest.TestCase):
         path.write_text(textwrap.dedent(text))
         return path
 
+    def small_disk(self, size):
+        """A folder on a tmpfs that only later commands of this test see, and the way to it."""
+        folder = self.folder / "disk"
+        folder.mkdir()
+        script = 'mount -t tmpfs -o size=$1 none "$2" && echo && read -r'
+        holder = self.enterContext(subprocess.Popen(
+            ["unshare", "--map-root-user", "--mount", "bash", "-c", script, "", size, folder],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        self.assertEqual(holder.stdout.readline(), b"\n", "this test needs user namespaces")
+
+        self.launcher = ["nsenter", f"--target={holder.pid}", "--user", "--mount",
+                         "--preserve-credentials", f"--wd={self.folder}"]
+        return folder, Path(f"/proc/{holder.pid}/root{folder}")
+
     def start(self, *arguments, env=None):
         process = subprocess.Popen(
-            [BATON, *map(str, arguments)],
+            [*self.launcher, BATON, *map(str, arguments)],
             cwd=self.folder,
             env={**os.environ, **(env or {})},
             stdout=subprocess.PIPE,

@@ -126,6 +126,7 @@ void run_here(FuzzOptions& options, Target& target, const fuzz::Descriptions* al
               Progress& progress) {
     fuzz::CampaignOptions& campaign = options.campaign;
     campaign.shard = options.shards.shard ? options.shards.shard->number : 0;
+    campaign.triage.shard = campaign.shard;
     const std::unique_ptr<fuzz::Store> store = fuzz::open_store(options.folder, campaign.shard);
     const fuzz::Ledger known = store->read_news();
 

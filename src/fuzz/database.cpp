@@ -72,6 +72,9 @@ Error Database::failure() const {
     const int code = sqlite3_errcode(handle_.get());
     const std::string cause =
         fmt::format("cannot use {}: {}", name_.string(), sqlite3_errmsg(handle_.get()));
+    if (code == SQLITE_FULL || sqlite3_extended_errcode(handle_.get()) == SQLITE_IOERR_SHMSIZE) {
+        return full_disk(cause);
+    }
     return code == SQLITE_NOTADB || code == SQLITE_CORRUPT || code == SQLITE_ERROR
                ? bad_input(cause, "Move it away to start afresh. The findings' files stay.")
                : broken(cause, "Check the disk. The campaign goes on from where it was.");

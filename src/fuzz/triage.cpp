@@ -7,7 +7,6 @@
 #include "support/text.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 namespace baton::fuzz {
 namespace {
@@ -34,11 +33,12 @@ std::string name_for(const std::string& title) {
     return name + (name.ends_with('-') ? "" : "-") + digest(title).substr(0, 4);
 }
 
-/// A folder beside those of the findings, so that relative paths hold when it becomes one.
+/// A folder beside those of the findings, so that relative paths hold when it becomes one. A shard
+/// that was killed takes up the finding again, and so clears its draft.
 class Draft {
 public:
-    Draft(const fs::path& parent, const std::string& name)
-        : path_(parent / fmt::format(".{}-{}", name, getpid())) {
+    Draft(const fs::path& parent, Ledger::Shard shard)
+        : path_(parent / fmt::format(".draft-{}", shard)) {
         fs::remove_all(path_);
         fs::create_directories(path_);
     }
@@ -190,7 +190,7 @@ void Triage::put_in_place(Finding& finding, const fs::path& draft, const std::st
 void Triage::publish(Finding& finding) {
     progress_.status("Writing " + printable(finding.failure.title));
     const std::string name = name_for(finding.failure.title);
-    const Draft draft(options_.folder / "findings", name);
+    const Draft draft(options_.folder / "findings", options_.shard);
     const fs::path test = write_test(finding, draft.path());
 
     Settings settings = options_.settings;
@@ -235,7 +235,7 @@ void Triage::publish(Finding& finding) {
 
 void Triage::publish_unconfirmed(Finding& finding, std::string why) {
     const std::string name = name_for(finding.failure.title);
-    const Draft draft(options_.folder / "unconfirmed", name);
+    const Draft draft(options_.folder / "unconfirmed", options_.shard);
     write_test(finding, draft.path());
     put_in_place(finding, draft.path(), name);
 

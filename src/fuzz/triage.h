@@ -17,6 +17,7 @@ struct TriageOptions {
     /// What the schedules are to have.
     Settings settings;
     OpenTest open;
+    Ledger::Shard shard = 0;
 };
 
 /// Takes a failure from its first sight to a test and a schedule.

@@ -53,8 +53,15 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
                                  : copy_of_schedule(options.schedule, options.folder);
     const fs::path path = place_for(options.folder, stem, text, taken);
     result.run = fs::path(path).replace_extension(".run");
-    write_file(path, text);
-    write_file(result.run, format_run(calls, schedule.test, text));
+    try {
+        write_file(path, text);
+        write_file(result.run, format_run(calls, schedule.test, text));
+    } catch (const Error& error) {
+        // It may have taken hours to find.
+        const std::string rescue =
+            run.failure ? "\nThis is the schedule of the failure:\n\n" + text : "";
+        throw Error(error.status(), error.what(), std::string(trim(error.remedy() + rescue)));
+    }
     if (options.schedule.empty()) {
         result.schedule = path;
     }

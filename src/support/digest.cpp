@@ -24,6 +24,10 @@ std::string digest(std::string_view bytes) {
     return hex_digits(XXH3_128bits(bytes.data(), bytes.size()));
 }
 
+uint64_t short_digest(std::string_view bytes, uint64_t seed) {
+    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
 std::string digest_file(const fs::path& path) {
     const Descriptor file = open_file(path, O_RDONLY);
     const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),

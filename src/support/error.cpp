@@ -1,5 +1,7 @@
 #include "support/error.h"
 
+#include "support/text.h"
+
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -17,11 +19,18 @@ Error broken(const std::string& cause, std::string remedy) {
     return {ExitStatus::Broken, cause, std::move(remedy)};
 }
 
+Error full_disk(const std::string& cause) {
+    return broken(cause, "Free some disk space and run the command again.");
+}
+
+bool reports_full_disk(std::string_view output) {
+    return contains(output, "No space left on device") || contains(output, "Disk quota exceeded");
+}
+
 Error system_failure(const std::string& action) {
     const int code = errno;
-    const bool disk_full = code == ENOSPC || code == EDQUOT;
-    return broken("cannot " + action + ": " + std::strerror(code),
-                  disk_full ? "Free some disk space and run the command again." : "");
+    const std::string cause = "cannot " + action + ": " + std::strerror(code);
+    return code == ENOSPC || code == EDQUOT ? full_disk(cause) : broken(cause);
 }
 
 } // namespace baton

@@ -32,6 +32,11 @@ Error bad_input(const std::string& cause, std::string remedy);
 /// Baton or its environment broke.
 Error broken(const std::string& cause, std::string remedy = {});
 
+Error full_disk(const std::string& cause);
+
+/// Whether that is why another program has failed, by what it printed.
+bool reports_full_disk(std::string_view output);
+
 /// A system call failed: `action` reads like "write /some/file", and errno gives the rest.
 Error system_failure(const std::string& action);
 

@@ -1,5 +1,6 @@
 #include "support/files.h"
 
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 
@@ -10,6 +11,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 namespace baton {
@@ -35,6 +38,57 @@ bool write_all(const Descriptor& file, std::string_view contents) {
         contents.remove_prefix(written < 0 ? 0 : static_cast<size_t>(written));
     }
     return true;
+}
+
+/// The file gets its name only once it is whole, so that a kill leaves nothing behind.
+bool write_nameless(const fs::path& path, std::string_view contents) {
+    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    const Descriptor file(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    return file && write_all(file, contents) &&
+           linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(), AT_FDCWD,
+                  path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+/// For file systems that have no files without a name.
+bool write_named(const fs::path& path, std::string_view contents) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    return file && write_all(file, contents);
+}
+
+/// Machines may share a folder, and yet not see each other's locks.
+std::string scratch_prefix() {
+    utsname machine = {};
+    uname(&machine);
+    return fmt::format("baton-scratch.{}.", digest(machine.nodename).substr(0, 4));
+}
+
+/// Made once the folder is locked.
+constexpr std::string_view work_folder = "work";
+
+/// Its owner holds this for as long as it lives.
+Descriptor try_to_own(const fs::path& folder) {
+    Descriptor held(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    struct stat status = {};
+    const bool is_ours = held && flock(held.get(), LOCK_EX | LOCK_NB) == 0 &&
+                         fstat(held.get(), &status) == 0 && status.st_uid == geteuid();
+    return is_ours ? std::move(held) : Descriptor();
+}
+
+/// Those of Batons that were killed.
+void remove_abandoned_folders(const fs::path& parent) {
+    const std::string prefix = scratch_prefix();
+    std::error_code problem;
+    std::error_code ignored;
+    for (fs::directory_iterator entry(parent, problem), end; !problem && entry != end;
+         entry.increment(problem)) {
+        const fs::path& folder = entry->path();
+        if (folder.filename().string().starts_with(prefix) &&
+            fs::exists(folder / work_folder, ignored)) {
+            if (const Descriptor held = try_to_own(folder)) {
+                fs::remove_all(folder, ignored);
+            }
+        }
+    }
 }
 
 } // namespace
@@ -108,8 +162,8 @@ void write_file(const fs::path& path, std::string_view contents) {
     create_parent(path);
 
     const fs::path draft = fmt::format("{}.{}.tmp", path.string(), getpid());
-    const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!file || !write_all(file, contents) || rename(draft.c_str(), path.c_str()) != 0) {
+    const bool is_written = write_nameless(draft, contents) || write_named(draft, contents);
+    if (!is_written || rename(draft.c_str(), path.c_str()) != 0) {
         const int cause = errno;
         unlink(draft.c_str());
         errno = cause;
@@ -132,16 +186,28 @@ fs::path cache_directory() {
 }
 
 TemporaryDirectory::TemporaryDirectory() {
-    std::string name = fs::temp_directory_path() / "baton-XXXXXX";
+    const char* setting = std::getenv("TMPDIR");
+    const fs::path parent = fs::absolute(setting != nullptr && *setting != '\0' ? setting : "/tmp");
+    remove_abandoned_folders(parent);
+
+    std::string name = parent / (scratch_prefix() + "XXXXXX");
     if (mkdtemp(name.data()) == nullptr) {
-        throw system_failure("create " + name);
+        throw system_failure("create a temporary folder in " + parent.string());
     }
-    path_ = name;
+
+    lock_ = try_to_own(name);
+    path_ = fs::path(name) / work_folder;
+    if (mkdir(path_.c_str(), 0700) != 0) {
+        const int cause = errno;
+        rmdir(name.c_str());
+        errno = cause;
+        throw system_failure("create " + path_.string());
+    }
 }
 
 TemporaryDirectory::~TemporaryDirectory() {
     std::error_code ignored;
-    fs::remove_all(path_, ignored);
+    fs::remove_all(path_.parent_path(), ignored);
 }
 
 Descriptor lock_file(const fs::path& path, LockMode mode, const std::function<void()>& on_wait) {

@@ -48,7 +48,8 @@ void write_file(const fs::path& path, std::string_view contents);
 /// $XDG_CACHE_HOME/baton, or ~/.cache/baton.
 fs::path cache_directory();
 
-/// A folder under the system's temporary one that is removed with all it holds.
+/// A folder under the system's temporary one that is removed with all it holds. If Baton is
+/// killed, that happens when the next one makes such a folder.
 class TemporaryDirectory {
 public:
     TemporaryDirectory();
@@ -60,6 +61,7 @@ public:
 
 private:
     fs::path path_;
+    Descriptor lock_;
 };
 
 enum class LockMode {

@@ -129,6 +129,9 @@ void run_compiler(const Command& command, const fs::path& source) {
     for (size_t index = 0; index < std::min(lines.size(), most_error_lines); ++index) {
         errors += fmt::format("\n  {}", lines[index]);
     }
+    if (reports_full_disk(result.output)) {
+        throw full_disk("cannot compile " + source.string() + ":" + errors);
+    }
     throw bad_input(source.string() + " does not compile:" + errors,
                     "Mend it, or pass the compiler what it lacks with --cflag.");
 }

@@ -46,7 +46,8 @@ public:
         command.insert(command.end(), {"-c", "-fno-lto", "-o", object});
         if (const CommandResult result = run_command({command, {}, {"LC_ALL=C"}});
             !result.succeeded) {
-            throw complaint(result.output);
+            throw reports_full_disk(result.output) ? full_disk(result.output)
+                                                   : complaint(result.output);
         }
 
         const ElfFile elf(read_file(object));

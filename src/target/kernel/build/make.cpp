@@ -1,5 +1,6 @@
 #include "target/kernel/build/make.h"
 
+#include "support/error.h"
 #include "support/interrupt.h"
 #include "support/process.h"
 #include "support/text.h"

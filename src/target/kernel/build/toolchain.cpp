@@ -245,8 +245,4 @@ std::vector<std::string> plain_environment() {
     return changes;
 }
 
-bool reports_full_disk(std::string_view output) {
-    return contains(output, "No space left on device") || contains(output, "Disk quota exceeded");
-}
-
 } // namespace baton

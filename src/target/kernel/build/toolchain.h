@@ -39,7 +39,4 @@ std::vector<BuildTool> survey_build_tools();
 /// any other may be one that the kernel's Makefiles, tar or patch obey.
 std::vector<std::string> plain_environment();
 
-/// Whether a tool that ran in that environment says that it ran out of disk space.
-bool reports_full_disk(std::string_view output);
-
 } // namespace baton

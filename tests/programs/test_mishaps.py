@@ -1,0 +1,81 @@
+"""A full disk or a kill loses nothing that was saved, leaves nothing, and the next command works."""
+
+import json
+import signal
+import unittest
+
+from harness import (BROKEN, FAILURE, ROOT, CommandTest, children_of, files_under, fill, is_alive,
+                     wait_for)
+
+RACY = ROOT / "examples/programs/lost-update.c"
+CORRECT = ROOT / "tests/programs/correct/mutexes.c"
+CACHE = ROOT / "examples/fuzzing/cache.c"
+
+
+class FullDisk(CommandTest):
+    def test_under_the_results(self):
+        disk, view = self.small_disk("1m")
+        self.baton("explore", RACY, "--out", disk / "out", status=FAILURE)
+        saved = files_under(view / "out")
+        ballast = fill(view)
+
+        message = self.baton("explore", RACY, "--out", disk / "out", status=BROKEN).stderr
+        self.assertRegex(message, "No space left on device\nFree some disk space")
+        self.assertEqual(files_under(view / "out"), saved)
+        rescued = self.write("rescued.toml", message[message.index("format = 1"):])
+        self.baton("replay", RACY, "--schedule", rescued, status=FAILURE)
+
+        ballast.unlink()
+        self.baton("explore", RACY, "--out", disk / "out", status=FAILURE)
+
+    def test_under_the_temporary_folder(self):
+        disk, view = self.small_disk("64k")
+        ballast = fill(view)
+        message = self.refusal("explore", RACY, status=BROKEN, env={"TMPDIR": str(disk)})
+        self.assertRegex(message, "(?s)No space left on device.*Free some disk space")
+        self.assertEqual(list(view.iterdir()), [ballast])
+
+    def test_under_the_cache(self):
+        disk, view = self.small_disk("20m")
+        ballast = fill(view)
+        env = {"XDG_CACHE_HOME": str(disk)}
+        self.assertIn("Free some disk space", self.refusal("explore", RACY, status=BROKEN, env=env))
+
+        ballast.unlink()
+        self.baton("explore", RACY, status=FAILURE, env=env)
+
+    def test_under_a_campaign(self):
+        disk, view = self.small_disk("4m")
+        fuzz = ["fuzz", CACHE, "--user", "--out", disk / "campaign", "--max-runs", 20]
+        before = json.loads(self.start(*fuzz, "--json").communicate()[0])
+        ballast = fill(view)
+        self.assertIn("Free some disk space", self.baton(*fuzz, status=BROKEN).stderr)
+
+        ballast.unlink()
+        after = json.loads(self.start(*fuzz, "--json").communicate()[0])
+        self.assertGreater(after["runs"], before["runs"])
+
+
+class Killed(CommandTest):
+    def test_the_next_command_clears_what_a_killed_one_left_and_no_more(self):
+        temporary = self.folder / "tmp"
+        (temporary / "baton-output").mkdir(parents=True)
+        env = {"TMPDIR": str(temporary)}
+        killed, living = [
+            self.start("explore", CORRECT, "--min-runs", 10**9, "--out", name, env=env)
+            for name in ["one", "other"]]
+        servers = [wait_for(lambda: children_of(one.pid, "mutexes")) for one in [killed, living]]
+
+        killed.kill()
+        wait_for(lambda: not is_alive(servers[0][0]))
+        self.assertEqual(len(list(temporary.iterdir())), 3)
+        self.baton("explore", RACY, status=FAILURE, env=env)
+        self.assertEqual(len(list(temporary.iterdir())), 2)
+
+        living.send_signal(signal.SIGINT)
+        living.communicate()
+        self.assertEqual([path.name for path in temporary.iterdir()], ["baton-output"])
+
+
+if __name__ == "__main__":
+    unittest.main()
