@@ -11,11 +11,12 @@ baton_library(baton_kernel_target
             kernel/module_builder.cpp kernel/module_source.cpp kernel/modules.cpp
             kernel/preparation.cpp kernel/qemu.cpp kernel/qmp.cpp
             kernel/rules.cpp kernel/session.cpp kernel/shared_ram.cpp kernel/snapshot.cpp
+            kernel/snapshot_file.cpp
             kernel/cpu_stacks.cpp kernel/stall.cpp kernel/uninstrumented.cpp kernel/work_keys.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 
 baton_library(baton_process_target
-    SOURCES process/ending.cpp process/mailbox.cpp process/module_symbols.cpp
+    SOURCES process/ending.cpp process/footprint.cpp process/mailbox.cpp process/module_symbols.cpp
             process/process_target.cpp process/server.cpp process/stacks.cpp
             process/stuck_threads.cpp process/uncontrolled.cpp
     USES baton_target baton_program)

@@ -19,7 +19,6 @@ public:
     ElfFile(const ElfFile&) = delete;
     ElfFile& operator=(const ElfFile&) = delete;
 
-    bool is_elf() const { return type() != ET_NONE; }
     bool is_x86_64() const;
 
     /// ET_EXEC, ET_DYN and so on.

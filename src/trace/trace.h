@@ -36,9 +36,6 @@ public:
     /// Whether its contexts were started by one another. Every way to wait is then in the trace.
     bool has_spawns() const { return has_spawns_; }
 
-    /// Whether it has tasks that the test started in a kernel.
-    bool has_tasks() const { return has_tasks_; }
-
     /// Whether its contexts could have been stopped at every point.
     bool is_all_admissible() const { return is_all_admissible_; }
 

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import signal
+import time
 import unittest
 from pathlib import Path
 
@@ -76,6 +78,21 @@ class BadTests(CommandTest):
         result = self.json("explore", test, "--max-runs", 2, "--executor", "spin")
         self.assertEqual(result["losses"]["uncontrolled_tasks"], 2)
 
+    def test_a_flood_of_output_is_counted(self):
+        end = "static char text[65536]; for (int n = 0; n < 48; n++) write(1, text, sizeof text);"
+        losses = self.json("explore", self.case(end=end), "--max-runs", 2)["losses"]
+        self.assertEqual(losses["output_bytes"], 2 * (2 << 20))
+
+    def test_filling_the_memory_is_a_failure(self):
+        case = self.case(end="for (;;) *(volatile char *)malloc(4000) = 1;")
+        result = self.json("trace", case, "--run-timeout", 300, status=FAILURE)
+        self.assertEqual(result["failure"]["kind"], "out-of-memory")
+
+    def test_forks_without_end_are_no_pass(self):
+        case = self.case(first="for (;;) if (!fork()) pause();")
+        result = self.json("trace", case, "--run-timeout", 3, status=FAILURE)
+        self.assertIn(result["failure"]["kind"], ["hang", "out-of-memory"])
+
     def test_wrong_calls(self):
         self.assertIn("--max-runs", self.refusal("explore", DUP, "--max-runs", "-1"))
         self.assertIn("aba", self.refusal("explore", DUP, "--strategy", "luck"))
@@ -140,6 +157,35 @@ class BrokenSurroundings(CommandTest):
         self.assertEqual(search.returncode, -signal.SIGTERM)
 
 
+class Snapshots(CommandTest):
+    def test_one_is_shared_and_made_anew_when_damaged(self):
+        """A boot argument of its own gives this test a snapshot that no other uses."""
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "baton"
+        mark = f"BATON_TEST={os.getpid()}-{time.time_ns()}"
+        explore = ["explore", DUP, "--append", mark, "--json"]
+
+        both = [self.start(*explore, "--out", name) for name in ["one", "other"]]
+        answers = [process.communicate() for process in both]
+        self.assertEqual([len(outputs(json.loads(out))) for out, _ in answers], [3, 3])
+        self.assertEqual(sum("Booting" in said for _, said in answers), 1)
+
+        search = self.start(*explore, "--min-runs", 10**9)
+        qemu = wait_for(lambda: children_of(search.pid, "qemu"))[0]
+        maps = Path(f"/proc/{qemu}/maps")
+        snapshot = Path(wait_for(lambda: re.search(f"{cache}/.*snapshot-.*", maps.read_text()))[0])
+        self.addCleanup(snapshot.unlink)
+        self.addCleanup(Path(f"{snapshot}.lock").unlink)
+        search.kill()
+
+        # The kernel's text is at 16 MiB. No run would notice this byte.
+        with snapshot.open("r+b") as file:
+            file.seek(16 << 20)
+            file.write(b"\xcc")
+        mended = self.baton(*explore)
+        self.assertIn("is made anew", mended.stderr)
+        self.assertEqual(len(outputs(json.loads(mended.stdout))), 3)
+
+
 class BrokenKernels(CommandTest):
     """One kernel of its own goes through all, as each build takes a minute."""
 
@@ -156,6 +202,15 @@ class BrokenKernels(CommandTest):
     def test_a_kernel_that_does_not_build_or_boot_leaves_the_cache_usable(self):
         self.name = f"broken-{os.getpid()}"
         self.addCleanup(self.baton, "kernel", "remove", self.name)
+
+        arguments = ["kernel", "build", "--name", self.name, "--patch", self.patch("this is not C")]
+        for number in [signal.SIGINT, signal.SIGKILL]:
+            build = self.start(*arguments)
+            make = wait_for(lambda: children_of(build.pid, "make"))[0]
+            build.send_signal(number)
+            build.communicate()
+            self.assertEqual(build.returncode, -number)
+            wait_for(lambda: not is_alive(make))
 
         self.assertRegex(self.build("this is not C", status=2).stderr, "planted.c:2:.*error")
 

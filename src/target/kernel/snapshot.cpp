@@ -2,13 +2,13 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/kernel/snapshot_file.h"
 
 #include <algorithm>
 #include <atomic>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 namespace baton {
@@ -19,7 +19,6 @@ constexpr double emulated_boot_time_out = 180;
 constexpr double kvm_boot_time_out = 30;
 
 constexpr size_t shown_lines = 15;
-constexpr size_t page_size = 4096;
 
 /// An error from QEMU's monitor, with what QEMU said of it.
 Error with_log(const Error& error, const Qemu& qemu) {
@@ -44,37 +43,6 @@ std::string_view telling_lines(std::string_view console) {
         end = console.find('\n', end + 1);
     }
     return console.substr(first, end == std::string_view::npos ? end : end - first);
-}
-
-/// Leaves out the pages that are zero, which most are.
-void write_sparsely(const Descriptor& file, const MappedMemory& memory, const fs::path& path) {
-    const std::string zero_page(page_size, '\0');
-    const int source = memory.file().get();
-
-    for (off_t data = 0; (data = lseek(source, data, SEEK_DATA)) >= 0;) {
-        for (const off_t hole = lseek(source, data, SEEK_HOLE); data < hole; data += page_size) {
-            const std::string_view page(&memory.bytes()[static_cast<size_t>(data)], page_size);
-            if (page != zero_page &&
-                pwrite(file.get(), page.data(), page.size(), data) != std::ssize(page)) {
-                throw system_failure("write " + path.string());
-            }
-        }
-    }
-}
-
-/// Keeps its holes.
-Descriptor copy_into_memory(const Descriptor& file) {
-    Descriptor copy = memory_file("baton-guest");
-    for (off_t data = 0; (data = lseek(file.get(), data, SEEK_DATA)) >= 0;) {
-        const off_t hole = lseek(file.get(), data, SEEK_HOLE);
-        lseek(copy.get(), data, SEEK_SET);
-        while (data < hole) {
-            if (sendfile(copy.get(), file.get(), &data, static_cast<size_t>(hole - data)) <= 0) {
-                throw system_failure("copy the VM's snapshot");
-            }
-        }
-    }
-    return copy;
 }
 
 std::vector<Disk> with_new_layers(const std::vector<Disk>& disks) {
@@ -157,15 +125,22 @@ fs::path Snapshot::path() const {
     return kernel_.derived / fmt::format("snapshot-{}", identity_);
 }
 
+Descriptor Snapshot::lock() const {
+    return lock_file(path().string() + ".lock", LockMode::Exclusive, [&] {
+        progress_.say("Waiting for another Baton that is booting this kernel.");
+    });
+}
+
 void Snapshot::ensure_exists() {
-    if (fs::exists(path())) {
+    if (is_intact(path())) {
         return;
     }
 
-    const Descriptor lock = lock_file(path().string() + ".lock", LockMode::Exclusive, [&] {
-        progress_.say("Waiting for another Baton that is booting this kernel.");
-    });
-    if (!fs::exists(path())) {
+    const Descriptor held = lock();
+    if (!is_intact(path())) {
+        if (fs::exists(path())) {
+            progress_.say("The VM's snapshot does not have its checksum, and is made anew.");
+        }
         boot_and_save();
     }
 }
@@ -178,8 +153,8 @@ void Snapshot::make_anew(std::string_view cause) {
 
     progress_.say(fmt::format("The VM's snapshot does not work, and is made anew: {}",
                               printable(trim(cause))));
-    fs::remove(path());
-    ensure_exists();
+    const Descriptor held = lock();
+    boot_and_save();
 }
 
 void Snapshot::boot_and_save() {
@@ -249,11 +224,12 @@ void Snapshot::save(Qemu& qemu, const MappedMemory& memory) const {
     // The lock makes this name ours, and a draft that a killed Baton left is overwritten.
     const fs::path draft = path().string() + ".draft";
     try {
-        const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+        const Descriptor file = open_file(draft, O_RDWR | O_CREAT | O_TRUNC);
         qemu.monitor().execute("stop");
         write_sparsely(file, memory, draft);
         lseek(file.get(), guest_memory_size, SEEK_SET);
         qemu.monitor().save_state(file);
+        seal(file, draft);
         fs::rename(draft, path());
     } catch (...) {
         fs::remove(draft);

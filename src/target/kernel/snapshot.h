@@ -31,6 +31,7 @@ public:
 
 private:
     fs::path path() const;
+    Descriptor lock() const;
     void ensure_exists();
     void boot_and_save();
     void save(Qemu& qemu, const MappedMemory& memory) const;

@@ -4,6 +4,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "target/hang.h"
+#include "target/process/footprint.h"
 #include "target/process/stacks.h"
 #include "target/process/stuck_threads.h"
 
@@ -97,6 +98,19 @@ void explain_stop(Run& run, Stop stop, const baton_ending* ending, const CodeMap
     }
 }
 
+Failure describe_excess(Stop stop) {
+    const Footprint most = largest_footprint();
+    if (stop == Stop::Memory) {
+        return {"out-of-memory", "out of memory",
+                fmt::format("The run was ended, as a process of it had more than {} MiB. If it "
+                            "needs that, raise the limit with `ulimit -m KIB`.\n",
+                            most.bytes >> 20)};
+    }
+    return {"out-of-memory", "too many processes",
+            fmt::format("The run was ended, as it had more than {} processes at once.\n",
+                        most.processes)};
+}
+
 Failure describe_deadlock(const Run& run, const baton_ending& ending, const CodeMap& code) {
     const Trace trace(run, code);
     const CallTree calls(trace);
@@ -126,6 +140,8 @@ void explain_ending(Run& run, const Execution& execution, const baton_ending* en
 
     if (kind == BATON_ENDED_BY_USE_AFTER_FREE || kind == BATON_ENDED_BY_DOUBLE_FREE) {
         run.failure = describe_heap_fault(*ending, code);
+    } else if (execution.stop == Stop::Memory || execution.stop == Stop::Processes) {
+        run.failure = describe_excess(execution.stop);
     } else if (kind == BATON_ENDED_BY_DEADLOCK || kind == BATON_ENDED_BY_IDLING) {
         run.failure = describe_deadlock(run, *ending, code);
     } else if (kind == BATON_ENDED_BY_REQUEST || execution.was_killed()) {

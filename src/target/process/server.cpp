@@ -4,6 +4,7 @@
 #include "support/interrupt.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "target/process/footprint.h"
 
 #include <array>
 #include <csignal>
@@ -66,6 +67,10 @@ public:
     explicit Watchdog(double time_out) : time_out_(time_out) {}
 
     Stop look_at(const baton_posix_status& status) {
+        if (const Stop stop = look_at_footprint(status); stop != Stop::None) {
+            return stop;
+        }
+
         const double patience = time_out_ * patience_fraction;
         if (status.pulse != pulse_) {
             pulse_ = status.pulse;
@@ -96,6 +101,20 @@ public:
     }
 
 private:
+    Stop look_at_footprint(const baton_posix_status& status) {
+        if (status.pid == 0 || since_footprint_.seconds() * 1000 < look_interval_ms) {
+            return Stop::None;
+        }
+
+        const Footprint taken = footprint_of(static_cast<pid_t>(status.pid));
+        const Footprint most = largest_footprint();
+        since_footprint_ = {};
+        if (taken.processes > most.processes) {
+            return Stop::Processes;
+        }
+        return taken.bytes > most.bytes ? Stop::Memory : Stop::None;
+    }
+
     double time_out_;
     uint64_t pulse_ = 0;
     uint64_t novelty_ = 0;
@@ -103,6 +122,7 @@ private:
     Stopwatch since_start_;
     Stopwatch since_pulse_;
     Stopwatch since_novelty_;
+    Stopwatch since_footprint_;
 };
 
 } // namespace
@@ -198,6 +218,9 @@ bool ForkServer::await_answer(Execution& execution) {
 
 void ForkServer::end_run(Execution& execution) {
     const pid_t run = run_of(child_->pid(), static_cast<pid_t>(mailbox_->status.pid));
+    if (run != 0 && (execution.stop == Stop::Memory || execution.stop == Stop::Processes)) {
+        kill(-run, SIGKILL);
+    }
     mailbox_->status.stop = 1;
 
     if (run != 0 && (execution.stop == Stop::Asleep || execution.stop == Stop::Silent ||

@@ -19,6 +19,9 @@ enum class Stop : uint8_t {
     Silent,
     /// It took too long.
     Late,
+    /// It went beyond largest_footprint().
+    Memory,
+    Processes,
 };
 
 struct Execution {
