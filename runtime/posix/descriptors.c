@@ -237,6 +237,18 @@ INTERPOSE int epoll_pwait(int epoll, struct epoll_event *events, int room, int m
 	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds));
 }
 
+#if __GLIBC_PREREQ(2, 35)
+INTERPOSE int epoll_pwait2(int epoll, struct epoll_event *events, int room,
+			   const struct timespec *span, const sigset_t *mask)
+{
+	CONTROLLED(self);
+
+	if (!self)
+		return REAL(epoll_pwait2)(epoll, events, room, span, mask);
+	return epoll_until(self, epoll, events, room, baton_deadline_in(span));
+}
+#endif
+
 INTERPOSE int epoll_ctl(int epoll, int operation, int descriptor, struct epoll_event *event)
 {
 	CONTROLLED(self);

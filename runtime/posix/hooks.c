@@ -124,9 +124,13 @@ ANNOTATION void AnnotateHappensBefore(const char *file __attribute__((unused)),
 	FORWARD(baton_hook_order, CALLER, address, BATON_RELEASES);
 }
 
-ANNOTATION void __tsan_mutex_post_lock(void *address)
+/* __tsan_mutex_try_lock_failed, in the sanitizer's interface. */
+#define TRY_LOCK_FAILED (1u << 5)
+
+ANNOTATION void __tsan_mutex_post_lock(void *address, unsigned int flags)
 {
-	FORWARD(baton_hook_order, CALLER, address, BATON_ACQUIRES);
+	if (!(flags & TRY_LOCK_FAILED))
+		FORWARD(baton_hook_order, CALLER, address, BATON_ACQUIRES);
 }
 
 ANNOTATION int __tsan_mutex_pre_unlock(void *address)

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -129,30 +130,46 @@ static bool waits_for_child(const struct thread *self, int options)
 	return self && !(options & WNOHANG);
 }
 
-static pid_t wait_for_child(struct thread *self, pid_t which, int *status, int options)
+static pid_t wait_for_child(struct thread *self, pid_t which, int *status, int options,
+			    struct rusage *usage)
 {
 	pid_t child;
 
 	if (!waits_for_child(self, options))
-		return REAL(waitpid)(which, status, options);
+		return REAL(wait4)(which, status, options, usage);
 
-	while (!(child = REAL(waitpid)(which, status, options | WNOHANG)))
+	while (!(child = REAL(wait4)(which, status, options | WNOHANG, usage)))
 		await(self, BATON_FOR_CHILD, NEVER);
 	return child;
 }
 
-INTERPOSE pid_t waitpid(pid_t which, int *status, int options)
+#define WAIT_CALL(name, parameters, ...)                  \
+	INTERPOSE pid_t name parameters                   \
+	{                                                 \
+		CONTROLLED(self);                         \
+                                                          \
+		return wait_for_child(self, __VA_ARGS__); \
+	}
+
+WAIT_CALL(wait, (int *status), -1, status, 0, NULL)
+WAIT_CALL(waitpid, (pid_t which, int *status, int options), which, status, options, NULL)
+WAIT_CALL(wait3, (int *status, int options, struct rusage *usage), -1, status, options, usage)
+WAIT_CALL(wait4, (pid_t which, int *status, int options, struct rusage *usage), which, status,
+	  options, usage)
+
+INTERPOSE int waitid(idtype_t sort, id_t which, siginfo_t *answer, int options)
 {
 	CONTROLLED(self);
+	siginfo_t unwanted;
+	int result;
 
-	return wait_for_child(self, which, status, options);
-}
+	if (!waits_for_child(self, options))
+		return REAL(waitid)(sort, which, answer, options);
 
-INTERPOSE pid_t wait(int *status)
-{
-	CONTROLLED(self);
-
-	return wait_for_child(self, -1, status, 0);
+	answer = answer ?: &unwanted;
+	while (!(result = REAL(waitid)(sort, which, answer, options | WNOHANG)) && !answer->si_pid)
+		await(self, BATON_FOR_CHILD, NEVER);
+	return result;
 }
 
 INTERPOSE unsigned int alarm(unsigned int seconds)
@@ -202,6 +219,22 @@ INTERPOSE int kill(pid_t which, int number)
 
 	before_signal(self, number);
 	return REAL(kill)(which, number);
+}
+
+INTERPOSE int pthread_sigqueue(pthread_t handle, int number, const union sigval value)
+{
+	CONTROLLED(self);
+
+	before_signal(self, number);
+	return REAL(pthread_sigqueue)(handle, number, value);
+}
+
+INTERPOSE int sigqueue(pid_t which, int number, const union sigval value)
+{
+	CONTROLLED(self);
+
+	before_signal(self, number);
+	return REAL(sigqueue)(which, number, value);
 }
 
 static int wait_for_signal(struct thread *self, const sigset_t *set, siginfo_t *cause,

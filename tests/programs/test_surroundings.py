@@ -1,6 +1,7 @@
 """Programs that Baton cannot test, or not wholly, and those that misbehave."""
 
 import os
+import resource
 import signal
 import subprocess
 import unittest
@@ -86,16 +87,41 @@ class Surroundings(CommandTest):
         self.assertWarning(result, "write odd in main")
 
     def test_child_is_named_and_may_need_another_thread(self):
-        path = self.program(top="static int ends[2];", before="pipe(ends)",
-                            other='write(ends[1], "x", 1)', main="""
-            char byte;
-            if (!fork()) _exit(read(ends[0], &byte, 1) != 1);
-            int status;
-            wait(&status);
-            if (status) abort()""")
+        for wait in ["wait(&status)", "wait3(&status, 0, 0)", "wait4(-1, &status, 0, 0)",
+                     "siginfo_t end; waitid(P_ALL, 0, &end, WEXITED); status = end.si_status"]:
+            with self.subTest(wait):
+                path = self.program(top="static int ends[2];", before="pipe(ends)",
+                                    other='write(ends[1], "x", 1)', main=f"""
+                    char byte;
+                    if (!fork()) _exit(read(ends[0], &byte, 1) == 1 ? 7 : 0);
+                    int status = 0;
+                    {wait};
+                    if (status != 7 && status != 7 << 8) abort()""")
+                result = self.json("explore", path)
+                self.assertEqual((result["complete"], result["losses"]["time_outs"]), (False, 0))
+                self.assertWarning(result, "child process")
+
+    def test_queued_signal_and_epoll_pwait2_hand_over(self):
+        path = self.program(
+            top="#include <sys/epoll.h>\nstatic sigset_t set; static int ends[2];",
+            before="pipe(ends); sigaddset(&set, SIGUSR1); sigprocmask(SIG_BLOCK, &set, 0)",
+            other='sigwaitinfo(&set, 0); write(ends[1], "x", 1)', main="""
+                struct epoll_event event = {EPOLLIN};
+                const int epoll = epoll_create1(0);
+                epoll_ctl(epoll, EPOLL_CTL_ADD, ends[0], &event);
+                pthread_sigqueue(thread, SIGUSR1, (union sigval){0});
+                printf("%d\\n", epoll_pwait2(epoll, &event, 1, 0, 0))""")
         result = self.json("explore", path)
-        self.assertFalse(result["complete"])
-        self.assertWarning(result, "child process")
+        self.assertEqual((outputs(result), result["losses"]["time_outs"]), ({"1"}, 0))
+
+    def test_annotated_attempt_at_a_lock_orders_only_if_it_succeeds(self):
+        for flags, status in [("__tsan_mutex_try_lock", 0), ("__tsan_mutex_try_lock_failed", 1)]:
+            path = self.program(
+                top="#include <sanitizer/tsan_interface.h>\nint lock, data;",
+                other="data = 1; __tsan_mutex_pre_unlock(&lock, 0)",
+                main=f"sleep(1); __tsan_mutex_post_lock(&lock, {flags}, 0); data = 2")
+            path.write_text(path.read_text().replace("shared++;", ""))
+            self.json("trace", path, "--fail-on-race", status=status)
 
     def test_call_that_baton_cannot_control_is_named(self):
         path = self.program(top="static int ends[2];", before="pipe(ends)",
@@ -161,6 +187,30 @@ class Surroundings(CommandTest):
         result = self.json("explore", path, status=FAILURE)
         self.assertEqual(result["failures"][0]["kind"], "assert")
         self.assertGreater(result["losses"]["output_bytes"], 3000000)
+
+    def test_forks_without_end_are_a_failure_and_none_is_left(self):
+        path = self.program(main="""
+            for (int n = 0; n < 3000; n++, clock()) {
+                const pid_t child = fork();
+                if (!child) pause();
+                if (!n) printf("%d\\n", child);
+            }
+            for (;;) shared++""")
+        result = self.json("trace", path, "--run-timeout", 100, status=FAILURE)
+        self.assertEqual(result["failure"]["title"], "too many processes")
+        wait_for(lambda: not is_alive(int(result["output"])))
+
+    def test_filling_memory_is_a_failure(self):
+        usual = resource.getrlimit(resource.RLIMIT_RSS)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_RSS, usual)
+        resource.setrlimit(resource.RLIMIT_RSS, (100 << 20, usual[1]))
+
+        path = self.program(main="""
+            for (int n = 0; n < 200000; n++) *(volatile char *)malloc(4096) = 1;
+            for (;;) shared++""")
+        failure = self.json("explore", path, "--run-timeout", 100, status=FAILURE)["failures"][0]
+        self.assertEqual(failure["kind"], "out-of-memory")
+        self.assertRegex(failure["report"], "100 MiB.*ulimit -m")
 
     def test_endless_work_is_a_hang(self):
         result = self.json("explore", self.program(other="for (;;) shared++"),
