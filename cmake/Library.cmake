@@ -4,13 +4,17 @@ target_compile_options(baton_warnings INTERFACE
     # Designated initialisers leave members out on purpose.
     -Wno-missing-field-initializers
     # gcc 12 reports std::string's own operator+ (its bug 105651).
-    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+    # Clang 22 reports what libstdc++ 12's own stable_sort calls.
+    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 
 add_library(baton_host INTERFACE)
 target_include_directories(baton_host INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 target_link_libraries(baton_host INTERFACE baton_warnings fmt::fmt)
 if(BATON_SANITIZE)
     target_compile_options(baton_host INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(baton_host INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
+    target_compile_definitions(baton_host INTERFACE _GLIBCXX_ASSERTIONS)
     target_link_options(baton_host INTERFACE -fsanitize=address,undefined)
 endif()
 

@@ -52,6 +52,49 @@ std::vector<uint8_t> decompress(std::string_view bytes) {
     return contents;
 }
 
+/// The CBOR reader recurses without limit, and believes the lengths that it is told.
+void check_nesting(std::span<const uint8_t> bytes) {
+    enum Major : uint8_t {
+        Bytes = 2,
+        Text,
+        Array,
+        Map
+    };
+    constexpr size_t deepest = 32;
+
+    // How many items each open array or map still has.
+    std::vector<uint64_t> left = {1};
+    while (!left.empty() && !bytes.empty()) {
+        const unsigned major = bytes[0] >> 5;
+        const unsigned code = bytes[0] & 31;
+        const size_t head = code < 24 ? 1 : 1 + (size_t{1} << (code - 24));
+        uint64_t count = code < 24 ? code : 0;
+        for (size_t index = 1; index < std::min(head, bytes.size()); ++index) {
+            count = count << 8 | bytes[index];
+        }
+
+        const bool has_length = major >= Bytes && major <= Map;
+        if (code > 27 || head > bytes.size() || (has_length && count > bytes.size() - head) ||
+            left.size() > deepest) {
+            throw std::invalid_argument("a part of it is missing or damaged");
+        }
+
+        bytes = bytes.subspan(head + (major == Bytes || major == Text ? count : 0));
+        --left.back();
+        if (major == Array || major == Map) {
+            left.push_back(major == Map ? 2 * count : count);
+        }
+        while (!left.empty() && left.back() == 0) {
+            left.pop_back();
+        }
+    }
+}
+
+json decode(const std::vector<uint8_t>& contents) {
+    check_nesting(contents);
+    return json::from_cbor(contents);
+}
+
 /// As bytes, since a test's output need not be UTF-8.
 json binary(const void* data, size_t size) {
     const auto* first = static_cast<const uint8_t*>(data);
@@ -212,7 +255,7 @@ SavedRun parse_run(std::string_view bytes, const std::string& origin) {
     };
 
     try {
-        const json file = json::from_cbor(decompress(bytes));
+        const json file = decode(decompress(bytes));
         if (file.at("kind") != file_kind) {
             throw refuse("it holds something else");
         }

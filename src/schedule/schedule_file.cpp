@@ -323,7 +323,10 @@ std::string format_schedule(const Schedule& schedule) {
     text += schedule.expect == Expectation::Failure ? "expect = \"failure\"\n" : "";
     text += schedule.expect == Expectation::Output ? "expect = \"output\"\n" : "";
     text += settings_lines(schedule.settings);
-    text += fmt::format("\nfirst = {}\n", quoted(context_label(schedule.first)));
+    text += "\n";
+    if (schedule.kind_of(schedule.first) == BATON_THREAD) {
+        text += optional_line("first", context_label(schedule.first));
+    }
     text += list_line("order", order);
 
     text += schedule.started_by.empty() ? "" : "\n[started-by]\n";

@@ -250,13 +250,15 @@ Name parse_point(std::string_view text) {
 
     try {
         // A Name would forget that this count was given, and it may be what makes the text unique.
-        if (has_count_of_1(text)) {
+        if (has_count_of_1(with_single_spaces(text))) {
             return as_short_form();
         }
 
         const Name name = parse_name(text);
         const bool has_line = name.path.size() == 1 && ends_with_line(name.path.front().function);
-        return has_line ? as_short_form() : name;
+
+        // Stray colons can make a name that would be saved as another.
+        return has_line || parse_name(to_string(name)) != name ? as_short_form() : name;
     } catch (const std::invalid_argument&) {
         return as_short_form();
     }

@@ -1,4 +1,4 @@
-"""A full disk or a kill loses nothing that was saved, leaves nothing, and the next command works."""
+"""A full disk or a kill loses nothing that was saved and leaves nothing behind."""
 
 import json
 import signal
