@@ -122,6 +122,8 @@ static void unpack_file(const struct baton_file *file)
 	/* It may replace one of BusyBox's links. */
 	unlink(file->path);
 	output = open(file->path, O_WRONLY | O_CREAT, 0755);
+	if (output < 0 && (errno == EISDIR || errno == ENOTDIR))
+		refuse_test("cannot copy a file to %s: %s", file->path, strerror(errno));
 	if (output < 0 || write(output, file + 1, file->size) != (ssize_t)file->size)
 		fail("store the test's files in the guest");
 	close(output);

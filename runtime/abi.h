@@ -257,7 +257,6 @@ enum baton_record_flag {
 	BATON_TRY = 1 << 6,
 	/* Whole pages, which a smaller allocator may carve up. */
 	BATON_PAGES = 1 << 7,
-	BATON_USER_COPY = 1 << 8,
 	/* A lock whose waiters spin. */
 	BATON_SPINNING_LOCK = 1 << 9,
 	/* An atomic's memory order. Relaxed has neither of the first two, seq_cst is not weak. */

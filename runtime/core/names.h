@@ -9,9 +9,7 @@
 
 #include "hash.h"
 
-#ifndef BATON_MAX_DEPTH
 #define BATON_MAX_DEPTH 256
-#endif
 
 /* A power of two, well above the number of sites that the frames of one stack have used. */
 #define BATON_COUNTERS 4096

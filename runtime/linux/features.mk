@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0
 # What this kernel has, asked of its source. Its version would mislead: trees have backports.
 
-# $(call baton-feature,NAME,FILE,PATTERN) defines BATON_HAS_NAME if a line of the file matches.
-baton-feature = $(shell grep -qsE '$(strip $(3))' $(srctree)/$(strip $(2)) && echo -DBATON_HAS_$(1))
+# $(call baton-feature,NAME,FILES,PATTERN) defines BATON_HAS_NAME if a line of the files matches.
+baton-feature = $(shell grep -qsE '$(strip $(3))' $(addprefix $(srctree)/,$(2)) && \
+	echo -DBATON_HAS_$(1))
 
 # KASAN's calls.
 ccflags-y += $(call baton-feature,KASAN_POINTERS,mm/kasan/kasan.h,kasan_check_range.const void)
@@ -18,8 +19,11 @@ ccflags-y += $(call baton-feature,MUTEX_KILLABLE_NEST_LOCK,include/linux/mutex.h
 	[ *]_mutex_lock_killable)
 
 # sched_ext.
-ccflags-y += $(call baton-feature,DSQ_INSERT,kernel/sched/ext.c,__bpf_kfunc.*scx_bpf_dsq_insert)
-ccflags-y += $(call baton-feature,ENQ_MIGRATION_DISABLED,kernel/sched/ext.c,OPS_ENQ_MIGRATION_DISABLED)
+baton-sched-ext := kernel/sched/ext.c kernel/sched/ext/ext.c
+ccflags-y += $(call baton-feature,DSQ_INSERT,$(baton-sched-ext),__bpf_kfunc.*scx_bpf_dsq_insert)
+ccflags-y += $(call baton-feature,ENQ_MIGRATION_DISABLED,$(baton-sched-ext), \
+	OPS_ENQ_MIGRATION_DISABLED)
+ccflags-y += $(call baton-feature,RQ_BYPASSING,kernel/sched/sched.h,SCX_RQ_BYPASSING)
 
 ccflags-y += $(call baton-feature,GROUP_DEAD,include/trace/events/sched.h,bool group_dead)
 ccflags-y += $(call baton-feature,MULTIGRAIN_TIMES,include/linux/timekeeping.h,real_ts64_mg)

@@ -14,15 +14,19 @@ int __real_hrtimer_try_to_cancel(struct hrtimer *timer);
 
 #ifdef BATON_HAS_HRTIMER_IS_QUEUED
 #define STATE_OF(timer) ((timer)->is_queued)
+#define INACTIVE false
+#define ENQUEUED true
 #else
 #define STATE_OF(timer) ((timer)->state)
+#define INACTIVE HRTIMER_STATE_INACTIVE
+#define ENQUEUED HRTIMER_STATE_ENQUEUED
 #endif
 
 static struct hrtimer_cpu_base running_bases[NR_CPUS];
 
 static void unmark(struct baton_item *item)
 {
-	WRITE_ONCE(STATE_OF((struct hrtimer *)item->object), HRTIMER_STATE_INACTIVE);
+	WRITE_ONCE(STATE_OF((struct hrtimer *)item->object), INACTIVE);
 }
 
 static struct hrtimer_clock_base *running_base_like(const struct hrtimer_clock_base *real)
@@ -120,7 +124,7 @@ static bool hold(struct baton_thread *thread, struct hrtimer *timer, ktime_t tim
 	}
 
 	hrtimer_set_expires_range_ns(timer, expires, range_ns);
-	WRITE_ONCE(STATE_OF(timer), HRTIMER_STATE_ENQUEUED);
+	WRITE_ONCE(STATE_OF(timer), ENQUEUED);
 	return true;
 }
 

@@ -64,7 +64,9 @@ struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const vo
 
 	baton_mute(thread);
 	record = baton_point(thread->context, kind, 0, pc, (u64)object, sizeof(long));
-	baton_check_range(object, sizeof(long), true, pc);
+
+	/* What kfree_rcu_mightsleep() is given may be smaller than a word. */
+	baton_check_range(object, 1, true, pc);
 
 	/* A caller may try to cancel in a loop. */
 	baton_observe(thread->context, record, false, 0);

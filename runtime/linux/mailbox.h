@@ -116,13 +116,15 @@ enum baton_stall {
 	/* All sleep, and nothing is left that could wake one. */
 	BATON_STALL_ASLEEP,
 
-	/* From here on the test is not to blame: the sched_ext executor has lost control. */
+	/* From here on the test is not to blame: control has been lost. */
 	BATON_LOST_TO_WATCHDOG,
 	BATON_LOST_SCHEDULER,
 	/* A task has left the scheduler's class. */
 	BATON_LOST_TO_POLICY,
 	/* A context waits for a stopped one, at a place where it cannot yield. */
 	BATON_LOST_UNYIELDING,
+	/* Deferred work that could run has no spare CPU, and nothing else can happen. */
+	BATON_LOST_NO_ROOM,
 };
 
 /* Which of a program's tasks the runtime has killed, to end the run. */

@@ -16,6 +16,10 @@
 /* SCX_EXIT_ERROR_STALL, which some versions keep within one C file. */
 #define EXIT_BY_WATCHDOG 1026
 
+#ifndef BATON_HAS_RQ_BYPASSING
+#define SCX_RQ_BYPASSING 0
+#endif
+
 static_assert(BATON_MAX_KERNEL_CONTEXTS < BATON_TICKETS);
 
 static struct baton_dispatch *orders;

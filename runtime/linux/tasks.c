@@ -15,7 +15,7 @@
 struct baton_task baton_tasks[BATON_MAX_TASKS];
 unsigned int baton_task_limit;
 
-/* How many tasks each of a test case's own threads, and each deferred context, has started. */
+/* How many tasks each context has started. */
 static unsigned int spawns[BATON_MAX_KERNEL_CONTEXTS];
 
 static DEFINE_RAW_SPINLOCK(slots_lock);

@@ -12,8 +12,7 @@ struct baton_task {
 	struct baton_thread thread;
 	struct baton_task *parent;
 	bool has_started;
-	/* How many it has started, and how many of those are alive. */
-	unsigned int spawns;
+	/* Those that are alive. */
 	unsigned int children;
 
 	/* bounds.c */

@@ -145,6 +145,13 @@ BATON_WRAP(void, add_timer, struct timer_list *timer)
 		arm(timer, timer->expires, ALWAYS, _RET_IP_);
 }
 
+BATON_WRAP(void, add_timer_on, struct timer_list *timer, int cpu)
+{
+	if (!is_for_the_kernel(timer))
+		baton_count_uncontrolled(timer->function);
+	__real_add_timer_on(timer, cpu);
+}
+
 enum on_running {
 	GO_ON,
 	WAIT,

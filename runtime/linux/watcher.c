@@ -24,6 +24,7 @@ static bool watching;
 static struct {
 	u64 pulse;
 	unsigned int still_rounds;
+	unsigned int rounds_without_room;
 	unsigned int rounds_after_threads;
 	u64 pulse_after_threads;
 	u64 hand_overs;
@@ -174,6 +175,24 @@ static void watch_turn(struct baton_run *run)
 	}
 }
 
+/* Whether work is kept from running only because sleepers have all the spare CPUs. */
+static bool lacks_room(const struct baton_run *run)
+{
+	if (READ_ONCE(run->room) || baton_has_armed_timers(false) ||
+	    count_in_state(run, BATON_WAITING))
+		return false;
+
+	for (unsigned int id = 0; id < READ_ONCE(run->context_count); id++) {
+		const struct baton_context *context = run->contexts[id];
+		const enum baton_state state = READ_ONCE(context->state);
+
+		if (context->deferral.pending && !baton_lock_holder(context) &&
+		    (state == BATON_LOCKED_OUT || state == BATON_TIMED))
+			return true;
+	}
+	return false;
+}
+
 static void take_stock(struct baton_run *run)
 {
 	const bool is_free =
@@ -187,7 +206,13 @@ static void take_stock(struct baton_run *run)
 		return;
 	}
 
-	if (!is_free || pulse != seen.pulse || baton_has_work_left(true))
+	if (!is_free || pulse != seen.pulse || !lacks_room(run))
+		seen.rounds_without_room = 0;
+	else if (++seen.rounds_without_room == ROUNDS_FOR_A_STALL)
+		baton_lose_control(BATON_LOST_NO_ROOM);
+
+	if (!is_free || pulse != seen.pulse || seen.rounds_without_room ||
+	    baton_has_work_left(true))
 		seen.still_rounds = 0;
 	else if (++seen.still_rounds == ROUNDS_FOR_A_STALL)
 		report_stall(run, BATON_STALL_ASLEEP, NULL);

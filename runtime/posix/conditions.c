@@ -18,6 +18,7 @@ int baton_wait_on_condition(struct thread *self, pthread_cond_t *condition, pthr
 		.cancellable = true,
 	};
 	bool woken;
+	bool has_signal;
 	int error;
 
 	baton_sync_point(self, BATON_WAIT, 0, condition, sizeof(pthread_cond_t));
@@ -33,8 +34,12 @@ int baton_wait_on_condition(struct thread *self, pthread_cond_t *condition, pthr
 	}
 
 	woken = baton_end_wait(self);
+	has_signal = woken && !self->wait.ended_by_cancel;
 	error = baton_lock_mutex(self, mutex, NEVER);
-	baton_test_cancel(self);
+
+	/* One that is cancelled must not take a signal with it. */
+	if (!has_signal)
+		baton_test_cancel(self);
 	if (error)
 		return error;
 	return woken ? 0 : ETIMEDOUT;

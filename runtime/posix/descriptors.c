@@ -99,13 +99,14 @@ bool baton_waits_for_network(void)
 }
 
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
-			     uint64_t deadline)
+			     uint64_t deadline, const sigset_t *mask)
 {
 	const bool woken = baton_sleep(self, (struct wait){
 						     .kind = BATON_FOR_DESCRIPTOR,
 						     .object = DESCRIPTORS,
 						     .deadline = deadline,
 						     .cancellable = true,
+						     .takes_signals = mask != NULL,
 						     .descriptors = descriptors,
 						     .descriptor_count = count,
 					     });
@@ -114,14 +115,22 @@ bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nf
 	return woken;
 }
 
+/* Returns -1 if the mask has let a signal in, and else 0. */
+static int take_signals(const sigset_t *mask)
+{
+	const struct timespec no_time = {0};
+
+	return mask ? REAL(ppoll)(NULL, 0, &no_time, mask) : 0;
+}
+
 static int poll_until(struct thread *self, struct pollfd *descriptors, nfds_t count,
-		      uint64_t deadline)
+		      uint64_t deadline, const sigset_t *mask)
 {
 	int ready;
 
 	baton_before_taking(self);
-	while (!(ready = REAL(poll)(descriptors, count, 0)) &&
-	       baton_await_descriptors(self, descriptors, count, deadline))
+	while (!(ready = REAL(poll)(descriptors, count, 0) ?: take_signals(mask)) &&
+	       baton_await_descriptors(self, descriptors, count, deadline, mask))
 		continue;
 
 	baton_after_transfer(self);
@@ -134,7 +143,7 @@ INTERPOSE int poll(struct pollfd *descriptors, nfds_t count, int milliseconds)
 
 	if (!self)
 		return REAL(poll)(descriptors, count, milliseconds);
-	return poll_until(self, descriptors, count, baton_deadline_in_ms(milliseconds));
+	return poll_until(self, descriptors, count, baton_deadline_in_ms(milliseconds), NULL);
 }
 
 INTERPOSE int ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec *span,
@@ -144,11 +153,12 @@ INTERPOSE int ppoll(struct pollfd *descriptors, nfds_t count, const struct times
 
 	if (!self)
 		return REAL(ppoll)(descriptors, count, span, mask);
-	return poll_until(self, descriptors, count, baton_deadline_in(span));
+	return poll_until(self, descriptors, count, baton_deadline_in(span), mask);
 }
 
 /* `sets` are for reading, writing and exceptions, and each may be NULL. */
-static int select_until(struct thread *self, int limit, fd_set *const sets[3], uint64_t deadline)
+static int select_until(struct thread *self, int limit, fd_set *const sets[3], uint64_t deadline,
+			const sigset_t *mask)
 {
 	static const short events[3] = {POLLIN, POLLOUT, POLLPRI};
 	struct pollfd descriptors[FD_SETSIZE];
@@ -165,7 +175,8 @@ static int select_until(struct thread *self, int limit, fd_set *const sets[3], u
 		count += descriptors[count].events != 0;
 	}
 
-	poll_until(self, descriptors, count, deadline);
+	if (poll_until(self, descriptors, count, deadline, mask) < 0 && errno == EINTR)
+		return -1;
 	return REAL(select)(limit, sets[0], sets[1], sets[2], &no_time);
 }
 
@@ -181,11 +192,11 @@ INTERPOSE int select(int limit, fd_set *readable, fd_set *writable, fd_set *exce
 	if (!self)
 		return REAL(select)(limit, readable, writable, exceptional, span);
 	if (!span)
-		return select_until(self, limit, sets, NEVER);
+		return select_until(self, limit, sets, NEVER, NULL);
 
 	TIMEVAL_TO_TIMESPEC(span, &time);
 	deadline = baton_deadline_in(&time);
-	ready = select_until(self, limit, sets, deadline);
+	ready = select_until(self, limit, sets, deadline, NULL);
 
 	time = to_timespec(deadline > baton_now ? deadline - baton_now : 0);
 	TIMESPEC_TO_TIMEVAL(span, &time);
@@ -200,18 +211,18 @@ INTERPOSE int pselect(int limit, fd_set *readable, fd_set *writable, fd_set *exc
 
 	if (!self)
 		return REAL(pselect)(limit, readable, writable, exceptional, span, mask);
-	return select_until(self, limit, sets, baton_deadline_in(span));
+	return select_until(self, limit, sets, baton_deadline_in(span), mask);
 }
 
 static int epoll_until(struct thread *self, int epoll, struct epoll_event *events, int room,
-		       uint64_t deadline)
+		       uint64_t deadline, const sigset_t *mask)
 {
 	struct pollfd descriptor = {.fd = epoll, .events = POLLIN};
 	int ready;
 
 	baton_before_taking(self);
-	while (!(ready = REAL(epoll_wait)(epoll, events, room, 0)) &&
-	       baton_await_descriptors(self, &descriptor, 1, deadline))
+	while (!(ready = REAL(epoll_wait)(epoll, events, room, 0) ?: take_signals(mask)) &&
+	       baton_await_descriptors(self, &descriptor, 1, deadline, mask))
 		continue;
 
 	baton_after_transfer(self);
@@ -224,7 +235,7 @@ INTERPOSE int epoll_wait(int epoll, struct epoll_event *events, int room, int mi
 
 	if (!self)
 		return REAL(epoll_wait)(epoll, events, room, milliseconds);
-	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds));
+	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds), NULL);
 }
 
 INTERPOSE int epoll_pwait(int epoll, struct epoll_event *events, int room, int milliseconds,
@@ -234,7 +245,7 @@ INTERPOSE int epoll_pwait(int epoll, struct epoll_event *events, int room, int m
 
 	if (!self)
 		return REAL(epoll_pwait)(epoll, events, room, milliseconds, mask);
-	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds));
+	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds), mask);
 }
 
 #if __GLIBC_PREREQ(2, 35)
@@ -245,7 +256,7 @@ INTERPOSE int epoll_pwait2(int epoll, struct epoll_event *events, int room,
 
 	if (!self)
 		return REAL(epoll_pwait2)(epoll, events, room, span, mask);
-	return epoll_until(self, epoll, events, room, baton_deadline_in(span));
+	return epoll_until(self, epoll, events, room, baton_deadline_in(span), mask);
 }
 #endif
 

@@ -5,6 +5,8 @@
 
 #include "runtime.h"
 
+#include <signal.h>
+
 #pragma GCC visibility push(hidden)
 
 #define DESCRIPTORS ((const void *)BATON_DESCRIPTORS)
@@ -19,9 +21,12 @@ void baton_before_giving(struct thread *self);
 /* After either kind of call. It keeps errno. */
 void baton_after_transfer(struct thread *self);
 
-/* Sleeps until one may be ready. Returns false if the deadline came instead. */
+/*
+ * Sleeps until one may be ready or, if there is a `mask`, a signal may have come. Returns false if
+ * the deadline came instead.
+ */
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
-			     uint64_t deadline);
+			     uint64_t deadline, const sigset_t *mask);
 
 #pragma GCC visibility pop
 

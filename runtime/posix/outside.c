@@ -58,10 +58,31 @@ static bool has_handler(int number)
 /* An alarm without a handler is a test's watchdog, and no reason to put off a deadlock's report. */
 static bool has_waking_timer;
 
+static bool has_awaited_alarm;
+static uint64_t signals_sent;
+
+static struct itimerval alarm_setting(void)
+{
+	struct itimerval setting = {0};
+
+	getitimer(ITIMER_REAL, &setting);
+	return setting;
+}
+
+static bool is_alarm_to_come(void)
+{
+	const struct itimerval setting = alarm_setting();
+	sigset_t pending;
+
+	return timerisset(&setting.it_value) ||
+	       (!sigpending(&pending) && sigismember(&pending, SIGALRM));
+}
+
 bool baton_expects_signal(void)
 {
-	return has_waking_timer || (has_happened(BATON_OUTSIDE_TIMER) && has_handler(SIGALRM)) ||
-	       has_happened(BATON_OUTSIDE_SIGNAL);
+	return has_waking_timer || has_happened(BATON_OUTSIDE_SIGNAL) ||
+	       (has_happened(BATON_OUTSIDE_TIMER) &&
+		(has_handler(SIGALRM) || (has_awaited_alarm && is_alarm_to_come())));
 }
 
 static void become_uncontrolled(void)
@@ -119,7 +140,12 @@ INTERPOSE FILE *popen(const char *command, const char *mode)
 
 static bool await(struct thread *self, enum baton_wait_kind kind, uint64_t deadline)
 {
-	const struct wait wait = {.kind = kind, .deadline = deadline, .cancellable = true};
+	const struct wait wait = {
+		.kind = kind,
+		.deadline = deadline,
+		.cancellable = true,
+		.takes_signals = kind == BATON_FOR_SIGNAL,
+	};
 
 	baton_test_cancel(self);
 	return baton_sleep(self, wait);
@@ -200,7 +226,14 @@ static void before_signal(struct thread *self, int number)
 
 	baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
 	baton_order(self, BATON_RELEASES, &has_waking_timer);
-	baton_wake_all(self, BATON_FOR_SIGNAL, NULL);
+	signals_sent++;
+	for_each_thread(thread) {
+		const struct wait *wait = &thread->wait;
+
+		if (wait->kind != BATON_NOT_WAITING && wait->takes_signals && !wait->notified)
+			baton_wake(self, thread, BATON_BY_CONTEXT);
+	}
+
 	if (has_handler(number))
 		baton_note_outside(BATON_OUTSIDE_SIGNAL);
 }
@@ -243,6 +276,7 @@ static int wait_for_signal(struct thread *self, const sigset_t *set, siginfo_t *
 	const struct timespec no_time = {0};
 	int number;
 
+	has_awaited_alarm |= sigismember(set, SIGALRM) == 1;
 	baton_sync_point(self, BATON_WAIT, 0, NULL, 0);
 	while ((number = REAL(sigtimedwait)(set, cause, &no_time)) < 0 && errno == EAGAIN &&
 	       await(self, BATON_FOR_SIGNAL, deadline))
@@ -279,14 +313,27 @@ INTERPOSE int sigwait(const sigset_t *set, int *number)
 	return *number < 0 ? errno : 0;
 }
 
+static bool is_single_alarm_ahead(void)
+{
+	const struct itimerval setting = alarm_setting();
+
+	return timerisset(&setting.it_value) && !timerisset(&setting.it_interval) &&
+	       has_handler(SIGALRM);
+}
+
+/* Handlers run unseen, so this ends whenever one may have run. */
 INTERPOSE int pause(void)
 {
 	CONTROLLED(self);
+	const uint64_t earlier_signals = signals_sent;
 
 	if (!self)
 		return REAL(pause)();
 
-	await(self, BATON_FOR_SIGNAL, NEVER);
+	do
+		await(self, BATON_FOR_SIGNAL, NEVER);
+	while (signals_sent == earlier_signals && !has_happened(BATON_OUTSIDE_CHILD) &&
+	       is_single_alarm_ahead());
 	baton_test_cancel(self);
 	errno = EINTR;
 	return -1;

@@ -56,14 +56,16 @@ struct wait {
 	/* In virtual time. */
 	uint64_t deadline;
 	bool cancellable;
+	/* Whether it has to look again when a signal may have come. */
+	bool takes_signals;
 	uint32_t futex_bits;
 	struct pollfd *descriptors;
 	nfds_t descriptor_count;
 
-	/* Set by baton_sleep(). Waiters wake first in, first out, unless the plan says otherwise.
-	 */
+	/* Waiters wake first in, first out, unless the plan says otherwise. */
 	uint64_t ticket;
 	bool notified;
+	bool ended_by_cancel;
 };
 
 /* When a thread has to let the others run. All of it starts anew with each turn. */

@@ -131,7 +131,8 @@ static void wait_for_outside(struct thread *self)
 	for_each_thread(thread) {
 		const enum baton_wait_kind kind = thread->wait.kind;
 
-		if (kind != BATON_NOT_WAITING && kind != BATON_FOR_DESCRIPTOR &&
+		if (kind != BATON_NOT_WAITING &&
+		    (kind != BATON_FOR_DESCRIPTOR || thread->wait.takes_signals) &&
 		    kind != BATON_FOR_TIME && kind != BATON_FOR_THREAD && kind != BATON_FOR_BARRIER)
 			baton_wake(self, thread, BATON_BY_CONTEXT);
 	}

@@ -345,8 +345,10 @@ INTERPOSE int pthread_cancel(pthread_t handle)
 	baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
 	thread->cancelled = true;
 	error = REAL(pthread_cancel)(handle);
-	if (thread->wait.kind != BATON_NOT_WAITING && thread->wait.cancellable)
+	if (thread->wait.kind != BATON_NOT_WAITING && thread->wait.cancellable) {
+		thread->wait.ended_by_cancel |= !thread->wait.notified;
 		baton_wake(self, thread, BATON_BY_CONTEXT);
+	}
 	return error;
 }
 

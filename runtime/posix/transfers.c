@@ -48,6 +48,10 @@ static struct transfer begin(struct thread *self, int descriptor, short events, 
 	transfer.flags = baton_syscall(SYS_fcntl, descriptor, F_GETFL, 0, 0);
 	transfer.blocks = !(transfer.flags & O_NONBLOCK) && !(message_flags & MSG_DONTWAIT);
 	transfer.deadline = socket_deadline(descriptor, events);
+
+	/* Inside the try, a cancellation would leave the file non-blocking. */
+	if (transfer.blocks)
+		baton_test_cancel(self);
 	return transfer;
 }
 
@@ -65,7 +69,8 @@ static bool should_retry(struct transfer *transfer, ssize_t result)
 	set_flags(transfer, 0);
 	baton_after_transfer(transfer->self);
 	return would_block && transfer->blocks &&
-	       baton_await_descriptors(transfer->self, &transfer->channel, 1, transfer->deadline);
+	       baton_await_descriptors(transfer->self, &transfer->channel, 1, transfer->deadline,
+				       NULL);
 }
 
 #define RETRY(transfer, call)                              \
@@ -131,23 +136,18 @@ INTERPOSE ssize_t readv(int descriptor, const struct iovec *parts, int count)
 	TRANSFER(descriptor, POLLIN, 0, REAL(readv)(descriptor, parts, count));
 }
 
-INTERPOSE ssize_t recvmsg(int descriptor, struct msghdr *message, int flags)
-{
-	TRANSFER(descriptor, POLLIN, flags, REAL(recvmsg)(descriptor, message, flags));
-}
-
-static bool is_stream(int descriptor)
+static bool waits_for_all(int descriptor, int flags)
 {
 	int type = 0;
 	socklen_t size = sizeof(type);
 
-	return !getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &size) && type == SOCK_STREAM;
+	return (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
+	       !getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &size) && type == SOCK_STREAM;
 }
 
 static ssize_t receive(struct thread *self, int descriptor, char *buffer, size_t size, int flags,
 		       __SOCKADDR_ARG sender, socklen_t *sender_size)
 {
-	const bool wants_all = (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
 	struct transfer transfer;
 
 	if (!self)
@@ -155,7 +155,7 @@ static ssize_t receive(struct thread *self, int descriptor, char *buffer, size_t
 
 	transfer = begin(self, descriptor, POLLIN, flags);
 	return RETRY_ALL(
-		&transfer, wants_all && is_stream(descriptor) ? size : 0,
+		&transfer, waits_for_all(descriptor, flags) ? size : 0,
 		REAL(recvfrom)(descriptor, buffer + done, size - done, flags, sender, sender_size));
 }
 
@@ -292,6 +292,30 @@ INTERPOSE ssize_t sendmsg(int descriptor, const struct msghdr *message, int flag
 	transfer = begin(self, descriptor, POLLOUT, flags);
 	return RETRY_ALL(&transfer, total_size(message->msg_iov, message->msg_iovlen),
 			 send_parts(descriptor, message, flags, done));
+}
+
+static ssize_t receive_parts(int descriptor, struct msghdr *message, int flags, size_t done)
+{
+	struct iovec rest = done ? rest_of(message->msg_iov, done) : (struct iovec){0};
+	struct msghdr remainder = {.msg_iov = &rest, .msg_iovlen = 1};
+
+	return REAL(recvmsg)(descriptor, done ? &remainder : message, flags);
+}
+
+INTERPOSE ssize_t recvmsg(int descriptor, struct msghdr *message, int flags)
+{
+	CONTROLLED(self);
+	struct transfer transfer;
+
+	if (!self)
+		return REAL(recvmsg)(descriptor, message, flags);
+
+	transfer = begin(self, descriptor, POLLIN, flags);
+	return RETRY_ALL(&transfer,
+			 waits_for_all(descriptor, flags)
+				 ? total_size(message->msg_iov, message->msg_iovlen)
+				 : 0,
+			 receive_parts(descriptor, message, flags, done));
 }
 
 /* A connection that is under way answers a second call with how it went. */

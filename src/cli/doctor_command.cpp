@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "support/json_text.h"
 #include "support/packages.h"
 #include "support/text.h"
 #include "target/prerequisites.h"
@@ -6,12 +7,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace baton {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Purpose = Prerequisite::Purpose;
 
 struct DoctorOptions {
@@ -56,11 +55,11 @@ std::string as_json(const std::vector<Prerequisite>& all) {
                           {"details", one.details}});
     }
 
-    const Json json = {{"format", 1},
+    const Json json = {{"format", json_format},
                        {"ready", std::ranges::none_of(all, is_lacking)},
                        {"checks", checks},
                        {"remedies", remedies_for(all)}};
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_text(json);
 }
 
 std::string line_for(const Prerequisite& one) {

@@ -35,7 +35,9 @@ ExitStatus run_explore(ExploreOptions options) {
     options.test.target.work_keys = std::make_shared<WorkKeys>();
     options.search.jobs = options.search.jobs == 0 ? usable_cores() : options.search.jobs;
     options.search.open_another = [&] {
-        return open_target(options.test, progress);
+        TestOptions another = options.test;
+        another.target.is_kernel_open = true;
+        return open_target(another, progress);
     };
     const std::unique_ptr<Target> target = open_target(options.test, progress);
 

@@ -3,6 +3,7 @@
 #include "report/results.h"
 #include "report/selftest.h"
 #include "support/embedded.h"
+#include "support/json_text.h"
 #include "support/text.h"
 #include "target/elf_file.h"
 #include "target/output_check.h"
@@ -11,7 +12,6 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace baton {
 namespace {
@@ -42,8 +42,12 @@ void check_exportable(const TestOptions& options) {
     const Settings& settings = options.settings;
     if (settings.needs_process() || !settings.arguments.empty()) {
         throw bad_input("a kselftest has no arguments, and without Baton there is no "
-                        "--fail-on-race, --timeouts or --spurious-wakeups",
+                        "--fail-on-race or --spurious-wakeups",
                         "Export a schedule that was found without them.");
+    }
+    if (!settings.input.empty() || !settings.failing_allocations.empty()) {
+        throw bad_input("without Baton there is no --input and no --fail-allocation",
+                        "Write the input into the test, or export a schedule without them.");
     }
 }
 
@@ -181,13 +185,12 @@ std::string describe_rate(const std::optional<HitRate>& rate, const TestOptions&
 
 std::string export_json(const fs::path& file, const Selftest& selftest,
                         const std::optional<HitRate>& rate) {
-    using Json = nlohmann::ordered_json;
-    const Json object = {{"format", 1},
+    const Json object = {{"format", json_format},
                          {"file", file.string()},
                          {"title", selftest.title},
                          {"attempts", rate ? Json(rate->attempts) : Json()},
                          {"hits", rate ? Json(rate->hits) : Json()}};
-    return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_text(object);
 }
 
 ExitStatus run_export(ExportOptions options) {
@@ -222,7 +225,7 @@ ExitStatus run_export(ExportOptions options) {
     }
 
     selftest.hit_rate = describe_rate(rate, test);
-    write_file(file, format_selftest(selftest));
+    write_output_file(file, format_selftest(selftest));
 
     const char* warning = rate && rate->hits == 0
                               ? "It never hit the race, so expect it to pass with the bug.\n"

@@ -6,6 +6,7 @@
 #include "fuzz/summary.h"
 #include "runtime/core/hash.h"
 #include "support/interrupt.h"
+#include "support/json_text.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "target/elf_file.h"
@@ -49,6 +50,10 @@ bool fuzzes_bytes(const FuzzOptions& options) {
         return true;
     }
 
+    if (!test.settings.input.empty()) {
+        throw bad_input("--input is for one test, which reads bytes with baton_input()",
+                        "Give that test, or leave --input out.");
+    }
     if (test.user) {
         throw bad_input("--user takes one test, which reads bytes with baton_input()",
                         "Give that test. System calls are fuzzed only in a VM.");
@@ -66,14 +71,20 @@ void check_subject(const fuzz::Ledger& known, const FuzzOptions& options) {
     }
 }
 
-ExitStatus list_calls(const fuzz::Descriptions& all) {
+ExitStatus list_calls(const fuzz::Descriptions& all, bool as_json) {
+    std::string text;
+    Json calls = Json::array();
     for (size_t index = 0; index < all.subsystems.size(); ++index) {
         for (const fuzz::CallType& call : all.calls) {
             if (call.subsystem == index) {
-                fmt::print("{} {}\n", printable(all.subsystems[index].name), call.name);
+                const std::string& subsystem = all.subsystems[index].name;
+                text += fmt::format("{} {}\n", printable(subsystem), call.name);
+                calls.push_back({{"subsystem", subsystem}, {"name", call.name}});
             }
         }
     }
+
+    fmt::print("{}", as_json ? json_text({{"format", json_format}, {"calls", calls}}) : text);
     return ExitStatus::Pass;
 }
 
@@ -161,6 +172,7 @@ void describe_campaign(FuzzOptions& options, bool of_bytes, Progress& progress) 
             TestOptions own = test;
             own.test = written.empty() ? test.test : written.string();
             own.settings = settings;
+            own.target.is_kernel_open = true;
             return open_target(own, progress);
         }};
 }
@@ -177,7 +189,11 @@ ExitStatus run_fuzz(FuzzOptions options) {
         all = fuzz::load_descriptions(options.only, options.descriptions, test.compiler_flags);
     }
     if (options.lists) {
-        return all ? list_calls(*all) : ExitStatus::Pass;
+        if (!all) {
+            throw bad_input(test.test + " is fuzzed through its input, and has no calls to list",
+                            "Leave --list or the test out.");
+        }
+        return list_calls(*all, test.json);
     }
 
     check_output_folder(options.folder);

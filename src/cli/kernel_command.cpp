@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "support/json_text.h"
 #include "support/text.h"
 #include "target/kernel/build/kernel.h"
 
@@ -6,14 +7,10 @@
 #include <algorithm>
 #include <fmt/core.h>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 namespace baton {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int json_format = 1;
 constexpr unsigned most_jobs = 4096;
 
 struct KernelOptions {
@@ -28,7 +25,7 @@ struct KernelOptions {
 };
 
 void print_json(const Json& json) {
-    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+    fmt::print("{}", json_text(json));
 }
 
 Json settings_json(const std::vector<UnmetSetting>& settings) {

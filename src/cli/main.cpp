@@ -50,6 +50,10 @@ ExitStatus parse_and_run(std::span<char*> arguments) {
         const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
         throw Error(status_of_wrong_call(arguments), problem.what(),
                     fmt::format("See `baton {}--help`.", command));
+    } catch (const Error& error) {
+        const bool is_wrong_call = error.status() == ExitStatus::BadInput;
+        throw Error(is_wrong_call ? status_of_wrong_call(arguments) : error.status(), error.what(),
+                    error.remedy());
     }
 
     if (!chosen) {

@@ -101,7 +101,8 @@ void save_schedule(Schedule schedule, const Findings& findings, const Target& ta
         describe_starts(schedule, CallTree(trace));
         describe_result(schedule, example->run);
     }
-    write_file(options.save, format_schedule(schedule, fs::path(options.save).parent_path()));
+    write_output_file(options.save,
+                      format_schedule(schedule, fs::path(options.save).parent_path()));
 }
 
 void point_at_copies(std::vector<Exhibit>& exhibits) {
@@ -150,7 +151,9 @@ ExitStatus run_replay(ReplayOptions options) {
     }
     Replay result = replay(*target, resolution, options.repeat, progress);
 
-    std::string path = added.empty() ? options.schedule : "";
+    // A pipe cannot be read again.
+    std::string path =
+        added.empty() && fs::is_regular_file(options.schedule) ? options.schedule : "";
     if (!options.save.empty() && (result.order.ordering == Ordering::Stale || result.interrupted)) {
         progress.say(printable(options.save) + " was not written, as the order did not happen.");
     } else if (!options.save.empty()) {

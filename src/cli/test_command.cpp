@@ -70,7 +70,7 @@ ExitStatus run_tests(const TestCommandOptions& options) {
                   open, progress, print_result);
 
     if (!options.junit.empty()) {
-        write_file(options.junit, junit_xml(judgements, watch.seconds()));
+        write_output_file(options.junit, junit_xml(judgements, watch.seconds()));
     }
     print_now(as_ktap ? ktap_totals(judgements) : suite_json(judgements, watch.seconds()));
     return status_of(judgements);
@@ -88,7 +88,7 @@ ExitStatus run_for_bisect(const TestCommandOptions& options) {
         return for_bisect(run_tests(options));
     } catch (const Error& error) {
         throw Error(for_bisect(error.status()), error.what(), error.remedy());
-    } catch (const fs::filesystem_error& problem) {
+    } catch (const std::exception& problem) {
         throw Error(bisect_stop, problem.what(), "");
     }
 }

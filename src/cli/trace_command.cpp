@@ -43,7 +43,7 @@ ExitStatus run_trace(TraceOptions options) {
         followed.settings = target->account().complete(options.test.settings);
 
         const std::string text = format_schedule(followed, fs::path(options.save).parent_path());
-        write_file(options.save, format_run(calls, followed.test, text));
+        write_output_file(options.save, format_run(calls, followed.test, text));
     }
 
     const std::vector<ListedRecord> records = list_records(calls, options.list);

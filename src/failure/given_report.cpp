@@ -71,8 +71,7 @@ constexpr std::string_view bad_pointers[] = {"null-dereference", "wild-access", 
 
 /// Without what a mail or a journal puts before a line.
 std::vector<std::string_view> plain_lines(std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    text.remove_prefix(byte_order_mark_size(text));
 
     std::vector<std::string_view> lines;
     for (std::string_view line : lines_of(text)) {

@@ -29,7 +29,7 @@ public:
     /// What an order has opened up is searched under that order.
     Proposal invent() override {
         if (corpus_.empty()) {
-            return {};
+            return {mutated("")};
         }
 
         const Proposal& parent = dice_.among_recent(corpus_);
@@ -46,7 +46,7 @@ public:
         if (raced_ < corpus_.size()) {
             return corpus_[raced_++].input;
         }
-        return corpus_.empty() ? "" : mutated(dice_.among_recent(corpus_).input);
+        return mutated(corpus_.empty() ? "" : dice_.among_recent(corpus_).input);
     }
 
     std::vector<std::string> simpler_than(const std::string& input) const override {
@@ -88,7 +88,7 @@ private:
             break;
         }
         case 3: {
-            std::string donor = encode(dice_.among(corpus_).input);
+            std::string donor = corpus_.empty() ? "" : encode(dice_.among(corpus_).input);
             donor.resize(bytes.size());
             const size_t start = dice_.one_in(2) ? place : dice_.below(donor.size());
             const std::string piece = donor.substr(start, 1 + dice_.below(room));

@@ -34,6 +34,7 @@ constexpr double memory_seconds = 10;
 /// Whatever programs leak in the kernel, and QEMU in its translations, goes with a restore.
 constexpr double longest_life_of_a_vm = 120;
 constexpr unsigned most_breakdowns_in_a_row = 5;
+constexpr unsigned most_refusals_in_a_row = 100;
 
 constexpr double saving_interval = 1;
 constexpr double reading_interval = 5;
@@ -62,12 +63,15 @@ public:
                                target, inputs, options, news_, [this] { save(); }, progress),
           due_(options.seeds.begin(), options.seeds.end()) {
         const bool was_cut_off = options.shard != 0 && totals_.seconds < totals_.deadline;
-        if (!options.time_out || !was_cut_off) {
+        if (!was_cut_off || options.time_out != totals_.time_out) {
+            totals_.time_out = options.time_out.value_or(0);
             totals_.deadline = options.time_out ? totals_.seconds + *options.time_out : 0;
         }
 
         news_.facts = options.facts;
         news_.facts["build"] = build_;
+        news_.facts["started"] =
+            fmt::format("{:020}", std::chrono::system_clock::now().time_since_epoch().count());
         take_in(known);
     }
 
@@ -145,9 +149,12 @@ private:
         }
     }
 
-    /// A program can wreck the guest so that it stops answering. That is no finding.
+    /// A program can wreck the guest so that it stops answering, and bytes can make a test's
+    /// set-up fail. Neither is a finding.
     bool recover_from(const Error& error) {
-        if (error.status() != ExitStatus::Broken || ++breakdowns_ == most_breakdowns_in_a_row) {
+        const unsigned most = error.status() == ExitStatus::BadInput ? most_refusals_in_a_row
+                                                                     : most_breakdowns_in_a_row;
+        if (++breakdowns_ >= most) {
             return false;
         }
         ++totals_.spoilt_runs;
@@ -265,7 +272,6 @@ private:
         const std::unique_ptr<Strategy> strategy = kind_.make(options);
 
         target_.set_input(inputs_.encode(input), InputChange::Whole);
-        ++totals_.races;
 
         // Without a trace, nothing can show that more runs are in vain.
         unsigned dull_runs = 0;
@@ -282,6 +288,7 @@ private:
             if (plan->is_random()) {
                 plan = make_directed(*plan, run);
             }
+            totals_.races += runs == 0 && run.context_count > 1 && !run.skipped ? 1 : 0;
             bool is_new = count(input, *plan, run);
             if (run.failure) {
                 return sight(input, *plan, run);

@@ -14,7 +14,6 @@ public:
         /// That no run had reached, and that only runs with a switch had.
         size_t branches = 0;
         size_t without_a_race = 0;
-        size_t pairs = 0;
     };
 
     void add(const Knowledge& known);

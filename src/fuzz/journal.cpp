@@ -45,16 +45,8 @@ void JournalWriter::write(const Ledger& addition) {
     const std::string line =
         (std::exchange(is_first_, false) ? "\n" : "") + on_one_line(object) + "\n";
 
-    for (std::string_view rest = line; !rest.empty();) {
-        const ssize_t written = ::write(file_.get(), rest.data(), rest.size());
-        if (written < 0 && errno != EINTR) {
-            throw system_failure("write " + path_.string());
-        }
-        rest.remove_prefix(std::max<ssize_t>(written, 0));
-    }
-
     // Other machines see only what has reached the server, and this one may be lost at any time.
-    if (fdatasync(file_.get()) != 0 && errno != EINVAL) {
+    if (!write_all(file_, line) || (fdatasync(file_.get()) != 0 && errno != EINVAL)) {
         throw system_failure("write " + path_.string());
     }
 }

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace baton::fuzz {
+namespace {
+
+std::string start_of(const Ledger& ledger) {
+    const auto fact = ledger.facts.find("started");
+    return fact == ledger.facts.end() ? "" : fact->second;
+}
+
+} // namespace
 
 const std::map<std::string, Finding::State>& state_names() {
     static const std::map<std::string, Finding::State> names = {
@@ -20,8 +28,8 @@ size_t Knowledge::race_only_count() const {
 
 void Ledger::add(const Ledger& other) {
     corpus.insert(other.corpus.begin(), other.corpus.end());
-    for (const auto& [name, value] : other.facts) {
-        facts[name] = value;
+    if (!other.facts.empty() && start_of(other) >= start_of(*this)) {
+        facts = other.facts;
     }
 
     for (const auto& [build, theirs] : other.builds) {

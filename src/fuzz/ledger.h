@@ -43,7 +43,7 @@ struct Finding {
 
 const std::map<std::string, Finding::State>& state_names();
 
-/// What a shard has done up to some moment. All but the last three are sums.
+/// What a shard has done up to some moment. All but the last four are sums.
 struct Sample {
     double seconds = 0;
     double racing_seconds = 0;
@@ -57,7 +57,8 @@ struct Sample {
 
     uint64_t branches = 0;
     uint64_t pairs = 0;
-    /// The seconds at which its command is to end, or 0.
+    /// The seconds that its command was given, and those at which it is to end. Both may be 0.
+    double time_out = 0;
     double deadline = 0;
 };
 
@@ -81,6 +82,7 @@ struct Ledger {
     /// 0 is the campaign that has no shards.
     using Shard = unsigned;
 
+    /// Of the command with the greatest "started".
     std::map<std::string, std::string> facts;
     std::set<std::string> corpus;
     /// By the identity of the build.

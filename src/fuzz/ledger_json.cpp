@@ -37,6 +37,7 @@ void each_key_of_sample(Item& sample, Visit visit) {
     visit("lossy_runs", sample.lossy_runs);
     visit("branches", sample.branches);
     visit("pairs", sample.pairs);
+    visit("time_out", sample.time_out);
     visit("deadline", sample.deadline);
 }
 

@@ -1,21 +1,16 @@
 #include "fuzz/summary.h"
 
+#include "support/json_text.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <ranges>
 
 namespace baton::fuzz {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using State = Finding::State;
-
-Json or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
 
 } // namespace
 
@@ -191,7 +186,7 @@ Json Summary::to_json(const Merged& merged) const {
 }
 
 Json Summary::json() const {
-    Json object = {{"format", campaign_format},
+    Json object = {{"format", json_format},
                    {"verdict", to_string(verdict())},
                    {"runs", totals_.runs},
                    {"complete", false},
@@ -252,9 +247,7 @@ Json Summary::json_for_page() const {
 
 ExitStatus print_summary(const Ledger& ledger, const fs::path& folder, bool as_json) {
     const Summary summary(ledger, folder);
-    fmt::print("{}", as_json
-                         ? summary.json().dump(2, ' ', false, Json::error_handler_t::replace) + "\n"
-                         : summary.text());
+    fmt::print("{}", as_json ? json_text(summary.json()) : summary.text());
     return exit_status_of(summary.verdict());
 }
 

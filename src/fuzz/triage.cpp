@@ -66,8 +66,16 @@ Triage::Triage(Target& target, const Inputs& inputs, const TriageOptions& option
 
 std::optional<Example> Triage::attempt(const std::string& input, const Plan& plan) {
     target_.set_input(inputs_.encode(input), InputChange::Slight);
-    Run run = target_.execute(plan);
-    return run.failure ? std::optional(Example{plan, std::move(run)}) : std::nullopt;
+    try {
+        Run run = target_.execute(plan);
+        return run.failure ? std::optional(Example{plan, std::move(run)}) : std::nullopt;
+    } catch (const Error& error) {
+        // The test's set-up may refuse an input that has been shrunk.
+        if (error.status() != ExitStatus::BadInput) {
+            throw;
+        }
+        return std::nullopt;
+    }
 }
 
 std::optional<Example> Triage::search(Target& target) {

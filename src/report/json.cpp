@@ -1,25 +1,12 @@
 #include "report/json.h"
 
 #include "report/diagram.h"
+#include "support/json_text.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace baton {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int json_format = 1;
-
-/// Bytes that are no UTF-8 become U+FFFD.
-std::string dump(const Json& object) {
-    return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-Json or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
 
 Json to_json(const Failure& failure) {
     return {{"kind", failure.kind}, {"title", failure.title}, {"report", failure.report}};
@@ -166,7 +153,7 @@ std::string exploration_json(const Exploration& exploration, const Results& resu
             }
         }
     }
-    return dump(object);
+    return json_text(object);
 }
 
 std::string replay_json(const Replay& replay, const Results& results) {
@@ -181,7 +168,7 @@ std::string replay_json(const Replay& replay, const Results& results) {
     add_order(object, replay.order);
     add_doubt(object, replay.verdict(), replay.reason_for_doubt());
     add_findings(object, replay.findings, results);
-    return dump(object);
+    return json_text(object);
 }
 
 std::string run_json(const CallTree& calls, const std::vector<ListedRecord>& records,
@@ -208,14 +195,14 @@ std::string run_json(const CallTree& calls, const std::vector<ListedRecord>& rec
                                                   : "points";
         object[list].push_back(to_json(record));
     }
-    return dump(object);
+    return json_text(object);
 }
 
 std::string error_json(const Error& error) {
-    return dump({{"format", json_format},
-                 {"error", error.what()},
-                 {"remedy", or_null(error.remedy())},
-                 {"status", static_cast<int>(error.status())}});
+    return json_text({{"format", json_format},
+                      {"error", error.what()},
+                      {"remedy", or_null(error.remedy())},
+                      {"status", static_cast<int>(error.status())}});
 }
 
 } // namespace baton

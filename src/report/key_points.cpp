@@ -317,8 +317,7 @@ private:
             ++reads;
 
             const RecordIndex writer = std::min(writer_of(index), later_writer_of(index));
-            const bool is_local =
-                writer == no_record && trace_.stack_owner(record.address) == context;
+            const bool is_local = writer == no_record && trace_.stack_owner(index) == context;
             last = last == no_record && !is_local ? index : last;
             if (writer != no_record) {
                 chosen_.insert(index);

@@ -151,7 +151,7 @@ std::string describe_point(const CallTree& calls, RecordIndex point) {
         what = trace.code().symbols().variable_at(record.address).value_or("");
     }
     if (what.empty()) {
-        const std::optional<ContextId> owner = trace.stack_owner(record.address);
+        const std::optional<ContextId> owner = trace.stack_owner(point);
         what =
             counted(record.size, "byte") + (owner ? " on the stack of " + trace.label(*owner) : "");
     }

@@ -86,9 +86,9 @@ private:
         listed.housekeeping = trace_.is_housekeeping(index);
         listed.admissible = is_admissible(trace_[index]);
         listed.variable = trace_.code().symbols().variable_at(record.address).value_or("");
-        listed.storage = trace_.stack_owner(record.address) ? "stack"
-                         : listed.variable.empty()          ? "other"
-                                                            : "global";
+        listed.storage = trace_.stack_owner(index) ? "stack"
+                         : listed.variable.empty() ? "other"
+                                                   : "global";
         if (has_flag(record, BATON_HAS_VALUE)) {
             listed.value = record.value;
         }

@@ -167,6 +167,10 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
             "Only the first {} outcomes have a schedule, and {} had outcomes that are not listed. "
             "Print nothing that differs in every run, such as a time or a process id.",
             Findings::most_examples, counted(findings.unlisted_outcome_runs, "run")));
+    } else if (std::ranges::any_of(findings.outcomes,
+                                   [](const Outcome& outcome) { return !outcome.example; })) {
+        results.warnings.emplace_back(
+            "Only the first outcomes have a schedule, as the runs are too long to keep them all.");
     }
     return results;
 }

@@ -86,8 +86,7 @@ public:
         }
 
         const std::string contents = read_input_file(path, "test");
-        const std::string_view byte_order_mark = "\xef\xbb\xbf";
-        const size_t start = contents.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+        const size_t start = byte_order_mark_size(contents);
         std::string text;
         bool once = false;
 

@@ -28,9 +28,8 @@ std::string equipment_lines(const Equipment& equipment) {
     text += list_line("copy", as_texts(equipment.copies));
     text += list_line("disks", equipment.disks);
     text += list_line("devices", equipment.devices);
-    text +=
-        equipment.boot_arguments.empty() ? "" : optional_line("append", equipment.boot_arguments);
-    text += equipment.setup.empty() ? "" : optional_line("setup", equipment.setup);
+    text += equipment.boot_arguments.empty() ? "" : exact_line("append", equipment.boot_arguments);
+    text += equipment.setup.empty() ? "" : exact_line("setup", equipment.setup);
     return text;
 }
 
@@ -122,7 +121,7 @@ std::string settings_lines(const Settings& settings) {
     text += list_line("environment", settings.environment);
     text += bound_line("laps", settings.bounds.laps);
     text += bound_line("max-syscalls", settings.bounds.syscalls);
-    text += optional_line("fail-on-output", settings.fail_on_output);
+    text += settings.fail_on_output ? exact_line("fail-on-output", *settings.fail_on_output) : "";
     text += settings.fail_on_race ? "fail-on-race = true\n" : "";
     text += settings.eager_time_outs ? "timeouts = \"eager\"\n" : "";
     text += settings.spurious_wake_ups ? "spurious-wakeups = true\n" : "";

@@ -45,7 +45,10 @@ bool has_parts(const CallTree& calls, RecordIndex point, const ShortForm& form) 
            (form.access ? access_of(record) == *form.access : !ends_turn(record)) &&
            (form.line == 0 || has_location(calls.place_of(point), form)) &&
            has_calls(calls, point, form.path) &&
-           (form.field.empty() || has_field(calls.field_of(point), form.field));
+           (form.field.empty() ||
+            has_field(form.field.ends_with(stack_mark) ? calls.field_in_name(point)
+                                                       : calls.field_of(point),
+                      form.field));
 }
 
 /// Keeps only the points that are preferred, if there are any.

@@ -24,6 +24,10 @@ std::string optional_line(std::string_view key, const std::optional<std::string>
     return value ? fmt::format("{} = {}\n", key, quoted(*value)) : "";
 }
 
+std::string exact_line(std::string_view key, const std::string& value) {
+    return fmt::format("{} = {}\n", key, exactly_quoted(value));
+}
+
 std::string list_line(std::string_view key, std::vector<std::string> values) {
     for (std::string& value : values) {
         value = exactly_quoted(value);

@@ -14,6 +14,9 @@ std::string quoted(const std::string& text);
 
 /// A line of TOML, or nothing where there is no value.
 std::string optional_line(std::string_view key, const std::optional<std::string>& value);
+
+/// These two are for settings, which have to be read back as they were.
+std::string exact_line(std::string_view key, const std::string& value);
 std::string list_line(std::string_view key, std::vector<std::string> values);
 
 /// Reads the values of a schedule file. A wrong one is bad input that names the file and the line.

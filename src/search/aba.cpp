@@ -83,6 +83,10 @@ public:
             retry(done);
         }
 
+        was_cut_into_ |= std::ranges::any_of(trace.run().records, [](const Record& record) {
+            return record.kind == BATON_HAND_OVER && record.size == BATON_REASON_FAIRNESS;
+        });
+
         Pairing& pairing = pairings_[done.pairing];
         if (done.plan.actions.empty()) {
             note_open_points(pairing, trace);
@@ -91,9 +95,10 @@ public:
     }
 
     Coverage coverage() const override {
-        const char* bound = preemptions_ == 0               ? "every pair of threads in both orders"
-                            : context_count_ > 2 || spawns_ ? "every A-B-A order"
-                                                            : "every schedule with 1 preemption";
+        const char* bound = preemptions_ == 0 ? "every pair of threads in both orders"
+                            : context_count_ > 2 || spawns_ || was_cut_into_
+                                ? "every A-B-A order"
+                                : "every schedule with 1 preemption";
         return {.bound = bound,
                 .complete =
                     queue_.empty() && running_.empty() && unreached_ == 0 && preemptions_ <= 1,
@@ -208,6 +213,8 @@ private:
     uint64_t unreached_ = 0;
     bool communicated_ = false;
     bool spawns_ = false;
+    /// Whether a thread has had to give way for running too long, which no plan asked for.
+    bool was_cut_into_ = false;
 };
 
 } // namespace

@@ -273,7 +273,7 @@ const Course::Sleep* Course::sleep_at(const Fork& fork, size_t context) const {
         while (woken < end && !conflicts(trace_[begin - 3], trace_[woken])) {
             ++woken;
         }
-        sleep = {begin - 3, begin, woken};
+        sleep = {begin - 3, woken};
     }
     return sleep ? &*sleep : nullptr;
 }

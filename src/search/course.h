@@ -47,7 +47,6 @@ public:
 
     Course(const Plan& plan, const Trace& trace, const Readiness& readiness);
 
-    std::span<const Turn> turns() const { return turns_; }
     const Turn& turn_at(RecordIndex record) const;
 
     /// The start of the context's first turn after the record, or no_record.
@@ -81,7 +80,6 @@ private:
     /// One that was preempted at `arrival` has had no reason to be up to `woken`.
     struct Sleep {
         RecordIndex arrival;
-        RecordIndex begin;
         RecordIndex woken;
     };
 

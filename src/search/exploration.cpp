@@ -48,6 +48,13 @@ public:
             minimise_failures();
         } catch (const Interrupted&) {
             result_.interrupted = true;
+        } catch (const Error& error) {
+            if (!result_.findings.has_confirmed_failure()) {
+                throw;
+            }
+            has_broken_off_ = true;
+            result_.findings.notes.push_back(
+                fmt::format("The search broke off after its failure: {}", trim(error.what())));
         }
         progress_.clear();
 
@@ -61,7 +68,8 @@ private:
         if (passes_ == 0) {
             coverage = strategy_->coverage();
         }
-        if (result_.findings.losses.weaken_the_search() || result_.findings.reason_for_doubt()) {
+        if (has_broken_off_ || result_.findings.losses.weaken_the_search() ||
+            result_.findings.reason_for_doubt()) {
             coverage.complete = false;
             coverage.lesser_bound.clear();
         }
@@ -260,6 +268,7 @@ private:
     /// The runs and the seconds after which the bound was covered.
     std::optional<std::pair<uint64_t, double>> completion_;
     unsigned passes_ = 0;
+    bool has_broken_off_ = false;
     Stopwatch since_start_;
     Exploration result_;
 };

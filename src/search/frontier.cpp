@@ -66,7 +66,10 @@ void Frontier::add(const Branch& branch) {
 }
 
 void Frontier::rule_out(uint64_t identity) {
-    states_.try_emplace(identity);
+    // One that is forgotten costs only a run.
+    if (states_.size() < 10 * most_queued) {
+        states_.try_emplace(identity);
+    }
 }
 
 bool Frontier::is_time_to_deal() const {

@@ -12,8 +12,6 @@ class Leads {
 public:
     explicit Leads(GivenReport report);
 
-    const GivenReport& report() const { return report_; }
-
     /// From 1 for a point at the line of a reported access, down to 0 for one on no reported stack.
     float closeness(const Trace& trace, RecordIndex point);
 

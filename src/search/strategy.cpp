@@ -47,7 +47,7 @@ void check_options(const StrategyKind& kind, const StrategyOptions& options) {
         throw bad_input(fmt::format("--depth is for the strategy pct, and not for {}", kind.name),
                         "Add --strategy pct, or bound another search with --preemptions.");
     }
-    if (options.preemptions && kind.is_random) {
+    if (options.preemptions && (kind.is_random || kind.uncontrolled)) {
         throw bad_input(fmt::format("the strategy {} has no bound on preemptions", kind.name),
                         "Leave --preemptions out. For pct there is --depth.");
     }

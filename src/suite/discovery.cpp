@@ -40,9 +40,9 @@ bool defines_entry_point(const std::string& source) {
     const SourceText text(source);
     for (std::ptrdiff_t index = 0; index < text.size(); ++index) {
         const std::string_view name = text[index].text;
-        const std::string_view before = text[index - 1].text;
-        if (text[index + 1].text == "(" &&
-            ((name == "main" && before == "int") || (name == "test_thread1" && before == "void"))) {
+        const std::string_view type = text[index - 1].text;
+        if (text[index + 1].text == "(" && (name == "main" || name == "test_thread1") &&
+            (type == "auto" || type == (name == "main" ? "int" : "void"))) {
             return true;
         }
     }

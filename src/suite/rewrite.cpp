@@ -154,8 +154,7 @@ private:
 } // namespace
 
 std::string rewrite_schedule(std::string_view text, Schedule updated) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    const size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    const size_t start = byte_order_mark_size(text);
 
     // Paths stay as the file spells them.
     updated.settings.equipment = parse_schedule(text.substr(start), "").settings.equipment;

@@ -23,11 +23,6 @@ unsigned preemptions_in(const Schedule& schedule) {
                (step.before.access != BATON_END || is_exit);
     };
     const auto switches = static_cast<size_t>(std::ranges::count_if(schedule.switches, preempts));
-
-    // A search with one preemption adds another where deferred work is involved.
-    if (!schedule.kinds.empty()) {
-        return 1;
-    }
     return static_cast<unsigned>(switches + std::max<size_t>(schedule.constraints.size(), 1) - 1);
 }
 
@@ -179,14 +174,16 @@ private:
         return test_.searches[preemptions] = std::move(exploration);
     }
 
+    bool is_known(const FoundFailure& found) const {
+        return std::ranges::any_of(test_.known_bugs,
+                                   [&](const Schedule* other) { return expects(*other, found); });
+    }
+
     /// One that no schedule of the test expects, or else the one that this schedule expects.
     const FoundFailure* decisive_failure(const Findings& findings) const {
         const FoundFailure* wanted = nullptr;
         for (const FoundFailure& found : findings.failures) {
-            const auto knows = [&](const Schedule* other) {
-                return expects(*other, found);
-            };
-            if (found.confirmed && std::ranges::none_of(test_.known_bugs, knows)) {
+            if (found.confirmed && !is_known(found)) {
                 return &found;
             }
             if (found.confirmed && wanted == nullptr && expects(schedule_, found)) {
@@ -205,7 +202,16 @@ private:
         present(findings, found, options_.folder);
         warn(describe_gaps(exploration));
 
-        if (found != nullptr) {
+        // A failure that is expected must not hide one that is not, though that came only once.
+        const auto stray = std::ranges::find_if(
+            findings.failures, [&](const FoundFailure& one) { return !is_known(one); });
+        if (stray != findings.failures.end() && findings.has_confirmed_failure() &&
+            (found == nullptr || is_known(*found))) {
+            conclude(ExitStatus::Inconclusive,
+                     fmt::format("Inconclusive: a run failed with \"{}\", and did not fail again "
+                                 "from a fresh start.",
+                                 printable(stray->failure.title)));
+        } else if (found != nullptr) {
             conclude_with(*found, fmt::format("Run {} of a search failed", found->first_run));
             update_from(found->example);
         } else if (const std::optional<std::string> doubt = exploration.reason_for_doubt()) {
@@ -294,6 +300,7 @@ private:
         updated.order = order.order;
         updated.switches = order.switches;
         updated.constraints.clear();
+        updated.kinds = order.kinds;
         updated.started_by = order.started_by;
         if (example.run.failure && schedule_.expect == Expectation::Pass) {
             updated.failure = example.run.failure->title;

@@ -1,15 +1,8 @@
 #include "suite/formats.h"
-
-#include <nlohmann/json.hpp>
+#include "support/json_text.h"
 
 namespace baton {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
 
 Json to_json(const Failure& failure, const Exhibit& exhibit) {
     return {{"kind", failure.kind},
@@ -47,7 +40,7 @@ Json to_json(const Judgement& judgement) {
 std::string suite_json(const std::vector<Judgement>& judgements, double seconds) {
     const ExitStatus status = status_of(judgements);
     const bool has_error = status == ExitStatus::BadInput || status == ExitStatus::Broken;
-    Json object = {{"format", 1},
+    Json object = {{"format", json_format},
                    {"verdict", verdict_word(has_error ? ExitStatus::Inconclusive : status)},
                    {"status", static_cast<int>(status)},
                    {"seconds", {{"total", seconds}}},
@@ -60,7 +53,7 @@ std::string suite_json(const std::vector<Judgement>& judgements, double seconds)
             object["remedy"] = nullptr;
         }
     }
-    return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_text(object);
 }
 
 } // namespace baton

@@ -1,11 +1,11 @@
 #include "suite/toml_text.h"
 
+#include "support/text.h"
+
 #include <algorithm>
 
 namespace baton {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 bool is_space(char letter) {
     return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
@@ -65,7 +65,7 @@ const Assignment* Section::find(std::string_view key) const {
 
 std::vector<Section> sections_of(std::string_view text) {
     std::vector<Section> sections(1);
-    size_t at = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    size_t at = byte_order_mark_size(text);
 
     while ((at = text.find_first_not_of(" \t\r\n", at)) != std::string_view::npos) {
         const size_t line_end = end_of_line(text, at);

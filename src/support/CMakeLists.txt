@@ -18,5 +18,5 @@ baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 baton_library(baton_support
     SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp packages.cpp process.cpp
             progress.cpp text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
-    USES PkgConfig::xxhash)
+    USES PkgConfig::xxhash nlohmann_json::nlohmann_json)
 add_dependencies(baton_support baton_guest baton_scheduler_loader baton_posix_runtime baton_web)

@@ -26,7 +26,7 @@ struct Command {
 };
 
 /// A child in a process group of its own, which is killed with this object. Its standard input is
-/// /dev/null. Start it from the main thread: the kernel ties `orphan_signal` to the starting
+/// /dev/null. The thread that starts it has to outlive it: the kernel ties `orphan_signal` to that
 /// thread.
 class Child {
 public:

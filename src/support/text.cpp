@@ -103,6 +103,12 @@ std::string printable(std::string_view text) {
     return result;
 }
 
+std::string one_line(std::string_view text) {
+    std::string line = printable(text);
+    std::ranges::replace_if(line, [](char one) { return one == '\n' || one == '\t'; }, ' ');
+    return line;
+}
+
 std::string counted(size_t count, std::string_view noun) {
     std::string digits = std::to_string(count);
     for (size_t end = digits.size(); end > 3;) {

@@ -20,6 +20,12 @@ inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
+/// The length of the byte order mark that some editors begin a file with, or 0.
+inline size_t byte_order_mark_size(std::string_view text) {
+    constexpr std::string_view mark = "\xef\xbb\xbf";
+    return text.starts_with(mark) ? mark.size() : 0;
+}
+
 /// Each line after `prefix`, with a newline at its end. Empty lines stay empty.
 std::string indent(std::string_view text, std::string_view prefix);
 
@@ -29,6 +35,9 @@ std::string_view last_lines(std::string_view text, size_t count);
 /// Valid UTF-8 that cannot steer a terminal: control characters but newline and tab, and bytes that
 /// are no UTF-8, become \xNN.
 std::string printable(std::string_view text);
+
+/// Printable, and with no line end or tab.
+std::string one_line(std::string_view text);
 
 /// "1 run", "1,200 runs".
 std::string counted(size_t count, std::string_view noun);

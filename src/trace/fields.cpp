@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <unordered_set>
 
 namespace baton {
 namespace {
@@ -90,25 +91,26 @@ RecordIndex CallTree::namesake_of(RecordIndex point) const {
 /// A call that takes several locks first tries them in the order of its arguments.
 std::string CallTree::one_of_locks(const std::string& locks, RecordIndex point) const {
     const std::vector<std::string_view> names = split(locks, ';');
-    std::vector<uint64_t> addresses;
+    std::unordered_set<uint64_t> addresses;
 
     for (const RecordIndex other : points_in(node_of(point))) {
         const Record& record = (*trace_)[other];
-        if (other < point && record.kind == BATON_LOCK &&
-            is_same_place(place_of(other), place_of(point)) &&
-            std::ranges::find(addresses, record.address) == addresses.end()) {
-            addresses.push_back(record.address);
+        if (other >= point || record.kind != BATON_LOCK ||
+            !is_same_place(place_of(other), place_of(point))) {
+            continue;
         }
+        if (record.address == (*trace_)[point].address) {
+            break;
+        }
+        addresses.insert(record.address);
     }
-
-    const auto rank = std::ranges::find(addresses, (*trace_)[point].address) - addresses.begin();
-    return std::string(names[static_cast<size_t>(rank) % names.size()]);
+    return std::string(names[addresses.size() % names.size()]);
 }
 
 bool CallTree::is_on_own_stack(RecordIndex point) const {
     const Record& record = (*trace_)[point];
     return access_of(record) <= BATON_WRITE && !has_flag(record, BATON_ATOMIC) &&
-           trace_->stack_owner(record.address) == context_of(record);
+           trace_->stack_owner(point) == context_of(record);
 }
 
 std::string CallTree::field_in_name(RecordIndex point) const {

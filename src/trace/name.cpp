@@ -105,7 +105,7 @@ baton_record_kind parse_access(std::string_view word) {
     if (known == access_words.end()) {
         throw std::invalid_argument(fmt::format("\"{}\" is not read, write, free, lock, unlock, "
                                                 "wait, notify, spawn, block, end, mark, queue, "
-                                                "cancel, flush, begin or allocate",
+                                                "cancel, flush, begin, allocate or call",
                                                 word));
     }
     return known->kind;

@@ -165,14 +165,15 @@ std::string Trace::describe_kind(RecordIndex point) const {
     return has_flag(record, BATON_BULK) ? "bulk " + word : word;
 }
 
-std::optional<ContextId> Trace::stack_owner(uint64_t address) const {
+std::optional<ContextId> Trace::stack_owner(RecordIndex record) const {
+    std::optional<ContextId> owner;
     for (const RecordIndex index : starts_) {
         const Record& start = (*this)[index];
-        if (address - start.address < start.size) {
-            return context_of(start);
+        if ((*this)[record].address - start.address < start.size && (!owner || index < record)) {
+            owner = context_of(start);
         }
     }
-    return std::nullopt;
+    return owner;
 }
 
 RecordIndex Trace::next_point(ContextId context, RecordIndex from) const {

@@ -54,8 +54,8 @@ public:
     /// "read", "atomic write", "user copy read", "try lock" and so on.
     std::string describe_kind(RecordIndex point) const;
 
-    /// The context whose stack holds this address.
-    std::optional<ContextId> stack_owner(uint64_t address) const;
+    /// The context whose stack held the record's address then. Stacks are used again.
+    std::optional<ContextId> stack_owner(RecordIndex record) const;
 
     /// The context's first point at or after `from`, and its last one before `from`.
     RecordIndex next_point(ContextId context, RecordIndex from) const;

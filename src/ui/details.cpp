@@ -16,11 +16,12 @@ constexpr size_t most_conflicts = 50;
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
-std::string describe_address(const RunView& view, const Record& record) {
+std::string describe_address(const RunView& view, RecordIndex index) {
+    const Record& record = view.trace()[index];
     std::string text = fmt::format("{} at {:#x}", counted(record.size, "byte"), record.address);
     if (const auto variable = view.trace().code().symbols().variable_at(record.address)) {
         text += ", in " + *variable;
-    } else if (const std::optional<ContextId> owner = view.trace().stack_owner(record.address)) {
+    } else if (const std::optional<ContextId> owner = view.trace().stack_owner(index)) {
         text += ", on the stack of " + view.trace().label(*owner);
     }
     return text;
@@ -53,7 +54,7 @@ Facts facts_of_point(const RunView& view, RecordIndex point) {
     Facts facts;
 
     if (record.size != 0) {
-        facts.emplace_back("address", describe_address(view, record));
+        facts.emplace_back("address", describe_address(view, point));
     }
     add_values(facts, view.trace(), point);
 
@@ -167,7 +168,7 @@ Details details_of(const Outline& outline) {
     if (row->kind == RowKind::Point) {
         details.facts = facts_of_point(view, row->record);
     } else if (row->kind == RowKind::Allocation) {
-        details.facts = {{"address", describe_address(view, view.trace()[row->record])}};
+        details.facts = {{"address", describe_address(view, row->record)}};
     }
     for (auto& [label, text] : details.facts) {
         text = one_line(text);

@@ -128,7 +128,6 @@ void describe_point_row(Line& line, const Outline& outline, const Tags& tags) {
 
     const CommunicationPoint* shared = view.communication_at(index);
     line.communicates = shared != nullptr;
-    line.is_unprotected = shared != nullptr && shared->protection == Protection::Unprotected;
     line.conflicts = std::ranges::binary_search(outline.conflicts(), index);
     line.is_faulty = index == view.faulty_access();
 
@@ -138,12 +137,6 @@ void describe_point_row(Line& line, const Outline& outline, const Tags& tags) {
 }
 
 } // namespace
-
-std::string one_line(std::string_view text) {
-    std::string line = printable(text);
-    std::ranges::replace_if(line, [](char one) { return one == '\n' || one == '\t'; }, ' ');
-    return line;
-}
 
 std::string words_of(const RunView& view, const Row& row) {
     return one_line(plain_words_of(view, row));

@@ -46,7 +46,6 @@ struct Line {
     bool is_inlined = false;
     bool is_folded = false;
     bool communicates = false;
-    bool is_unprotected = false;
     /// With the selected access.
     bool conflicts = false;
     bool is_faulty = false;
@@ -69,8 +68,5 @@ std::string value_of(const RunView& view, RecordIndex point, size_t reach);
 
 /// Far enough for most writes, and near enough to draw a page without a pause.
 constexpr size_t usual_reach = 20000;
-
-/// Printable, and with no line end or tab.
-std::string one_line(std::string_view text);
 
 } // namespace baton::ui

@@ -116,9 +116,15 @@ std::string report_page(Workbench& bench) {
                                      : fmt::format("This file has {} of the run's {}.", count,
                                                    counted(outline.size(), "row"))}};
 
+    json rows = rows_json(bench, false, first, count);
+    for (json& row : rows) {
+        std::erase(row["tags"].get_ref<json::array_t&>(), "picked");
+        row["difference"] = "none";
+    }
+
     json report = {{"state", state},
                    {"first", first},
-                   {"rows", rows_json(bench, false, first, count)},
+                   {"rows", rows},
                    {"timeline", timeline_json(outline)},
                    {"texts", texts_json(bench)},
                    {"diagram", outline.view()->diagram()},

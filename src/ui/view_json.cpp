@@ -55,7 +55,6 @@ json line_json(const Line& line, const Record& record) {
             {"inlined", line.is_inlined},
             {"folded", line.is_folded},
             {"communicates", line.communicates},
-            {"unprotected", line.is_unprotected},
             {"conflicts", line.conflicts},
             {"faulty", line.is_faulty},
             {"difference", word_in(differences, line.difference)}};

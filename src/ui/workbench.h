@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/text.h"
 #include "ui/draft.h"
 #include "ui/lines.h"
 #include "ui/runner.h"

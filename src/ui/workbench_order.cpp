@@ -225,12 +225,12 @@ bool Workbench::save(std::string_view name, bool replaces) {
 
     std::string text = fmt::format("Saved {}.", path.string());
     if (path.extension() == ".run") {
-        write_file(path, format_run(shown_.view->calls(), shown_.view->test(),
-                                    format_schedule(shown_.schedule, folder)));
+        write_output_file(path, format_run(shown_.view->calls(), shown_.view->test(),
+                                           format_schedule(shown_.schedule, folder)));
     } else if (path.extension() == ".html") {
-        write_file(path, report_page(*this));
+        write_output_file(path, report_page(*this));
     } else {
-        write_file(path, format_schedule(schedule_to_save(), folder));
+        write_output_file(path, format_schedule(schedule_to_save(), folder));
         saved_orders_.push_back(draft_.schedule());
         if (!shows_draft()) {
             text += " It has not been run.";

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs
+from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs
 from test_specimens import specimen
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
@@ -40,6 +40,11 @@ class Waits(CommandTest):
         result = self.json("trace", *specimen("long_sleep"))
         self.assertEqual((result["output"], result["losses"]["time_outs"]), ("not heard\n", 0))
 
+    def test_work_that_has_no_cpu_to_run_on_is_no_deadlock(self):
+        result = self.json("explore", *specimen("crowd"), "--max-runs", 1, status=INCONCLUSIVE)
+        self.assertEqual((result["failures"], result["losses"]["lost_control"]), ([], 1))
+        self.assertIn("spare CPU", "\n".join(result["warnings"]))
+
     def test_a_hard_hang_has_the_stacks_of_the_cpus_and_the_trace(self):
         result = self.json("trace", *specimen("hard_hang"), "--all", "--run-timeout", 5,
                            status=FAILURE)
@@ -69,6 +74,11 @@ class Unseen(CommandTest):
         self.assertEqual(result["losses"]["uncontrolled_work"], result["runs"])
         self.assertIn("alarm_work", "\n".join(result["warnings"]))
         self.assertFalse(result["complete"])
+
+    def test_a_timer_that_is_bound_to_a_cpu_is_counted(self):
+        result = self.json("explore", *specimen("bound_timer"))
+        self.assertGreaterEqual(result["losses"]["uncontrolled_work"], result["runs"])
+        self.assertIn("alarm_expired", "\n".join(result["warnings"]))
 
     def test_a_file_without_kasan_is_named(self):
         module = self.folder / "blind"

@@ -29,8 +29,12 @@ const treeKeys = /^(Arrow|Page|Home|End|Enter| )/;
 function bindings({ app, commands, tree, tabs, search }: Parts): Record<string, Binding[]> {
   const send = (request: Request) => (): void => app.send(request);
   const move = (rows: number) => (): void => app.move(rows);
-  const toggle = (flag: "inlined" | "housekeeping") => (): void =>
-    app.send(({ filter }) => ({ name: "filter", [flag]: !filter[flag] }));
+  const toggleInlined = (): void => app.send(({ filter }) => ({ name: "filter", inlined: !filter.inlined }));
+  const toggleHousekeeping = (): void =>
+    app.send(({ filter }) =>
+      filter.kind === "communication"
+        ? { name: "filter", everything: true, housekeeping: true }
+        : { name: "filter", housekeeping: !filter.housekeeping });
   const [first, last] = [send({ name: "select", row: 0 }), move(Number.MAX_SAFE_INTEGER / 2)];
   const [stepOut, stepIn] = [send({ name: "step-out" }), send({ name: "step-in" })];
 
@@ -50,7 +54,7 @@ function bindings({ app, commands, tree, tabs, search }: Parts): Record<string, 
         f: () => app.send(({ filter }) => ({ name: "filter", everything: filter.kind === "communication" })),
       }],
       ["this object, an address range", { o: send({ name: "object" }), a: () => commands.showRange() }],
-      ["inlined calls, housekeeping", { i: toggle("inlined"), H: toggle("housekeeping") }],
+      ["inlined calls, housekeeping", { i: toggleInlined, H: toggleHousekeeping }],
       ["fold, unfold", { h: stepOut, l: stepIn, ArrowLeft: stepOut, ArrowRight: stepIn, " ": send({ name: "fold" }) }],
       ["fold, unfold all", { "-": send({ name: "fold-all" }), "+": send({ name: "unfold-all" }) }],
       ["a tab", Object.fromEntries(tabNames.map((name, index) => [String(index + 1), () => tabs.show(name)]))],

@@ -23,7 +23,6 @@ export interface Row {
   inlined: boolean;
   folded: boolean;
   communicates: boolean;
-  unprotected: boolean;
   conflicts: boolean;
   faulty: boolean;
   difference: "none" | "value" | "only-here";

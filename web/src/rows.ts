@@ -72,7 +72,7 @@ export function drawRow(row: Row, { contexts, width, deepest }: Geometry): HTMLE
   const made = div(`row ${row.kind} ${colourOf(row.context)}`, ...rails, guides,
     span("words", ...contents(row)), span("location", location));
 
-  for (const flag of ["inlined", "communicates", "unprotected", "conflicts"] as const) {
+  for (const flag of ["inlined", "communicates", "conflicts"] as const) {
     made.classList.toggle(flag, row[flag]);
   }
   made.classList.toggle("other-value", row.difference === "value");

@@ -105,8 +105,8 @@ private:
         const Record& record = trace_[index];
         const bool is_access = record.kind == BATON_READ || record.kind == BATON_WRITE ||
                                is_on_deferred_work(record.kind);
-        return is_access && !has_flag(record, BATON_INSIDE_LOCK) &&
-               !trace_.stack_owner(record.address) && !trace_.is_housekeeping(index);
+        return is_access && !has_flag(record, BATON_INSIDE_LOCK) && !trace_.stack_owner(index) &&
+               !trace_.is_housekeeping(index);
     }
 
     template <typename Visit>

@@ -9,8 +9,6 @@
 namespace baton::fuzz {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 bool is_in_word(char letter) {
     return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
 }
@@ -18,8 +16,7 @@ bool is_in_word(char letter) {
 } // namespace
 
 Scanner::Scanner(std::string file, std::string_view text)
-    : file_(std::move(file)),
-      rest_(text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text) {}
+    : file_(std::move(file)), rest_(text.substr(byte_order_mark_size(text))) {}
 
 void Scanner::skip() {
     bool in_comment = false;

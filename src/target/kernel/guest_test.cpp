@@ -88,10 +88,16 @@ void add_copy(GuestTest& test, const Copy& copy) {
     }
 
     std::vector<fs::path> files;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
-        if (entry.is_regular_file()) {
-            files.push_back(entry.path());
+    try {
+        for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
+            if (entry.is_regular_file()) {
+                files.push_back(entry.path());
+            }
         }
+    } catch (const fs::filesystem_error& problem) {
+        throw bad_input(fmt::format("cannot read all of the folder to copy, {}: {}", copy.source,
+                                    problem.code().message()),
+                        "Check its permissions, or copy only what the test needs.");
     }
     std::ranges::sort(files);
     for (const fs::path& file : files) {

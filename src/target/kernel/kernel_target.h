@@ -21,6 +21,8 @@ enum class Isolation : uint8_t {
 
 struct KernelTargetOptions {
     std::string kernel = "default";
+    /// Whether another target of this process has that kernel, which then stays as it is.
+    bool is_kernel_open = false;
     Isolation isolation = Isolation::Auto;
     /// Whether the threads have to be able to run at the same moment.
     bool parallel = false;

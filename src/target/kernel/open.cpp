@@ -32,6 +32,11 @@ std::optional<Preparation> plan_preparation(const Equipment& equipment, const In
     return preparation;
 }
 
+Kernel kernel_for(const KernelTargetOptions& options, Progress& progress) {
+    return options.is_kernel_open ? reopen_kernel(options.kernel, progress)
+                                  : open_kernel(options.kernel, progress);
+}
+
 bool fits_spin_executor(const GuestTest& test) {
     return !test.is_program && test.thread_count <= BATON_THREAD_CPUS;
 }
@@ -62,7 +67,7 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, KernelTarge
     std::optional<Preparation> preparation =
         plan_preparation(equipment, initramfs, options.setup_time_out);
 
-    Kernel kernel = open_kernel(options.kernel, progress);
+    Kernel kernel = kernel_for(options, progress);
     if (preparation) {
         preparation->modules = build_modules(kernel, equipment.modules, progress);
     }
@@ -97,7 +102,7 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, KernelTarge
 /// Most test cases that can fork do so only in their set-up, so it takes a run to tell.
 bool threads_spawn(const GuestTest& test, KernelTargetOptions options, const Equipment& equipment,
                    Progress& progress) {
-    if (!test.may_spawn || !has_sched_ext(open_kernel(options.kernel, progress))) {
+    if (!test.may_spawn || !has_sched_ext(kernel_for(options, progress))) {
         return false;
     }
 

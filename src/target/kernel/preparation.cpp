@@ -193,8 +193,7 @@ std::vector<GuestFile> setup_files(const std::string& script,
 
     // The shell would take the CR of a Windows line end for part of the last word.
     const std::string written = read_input_file(script, "set-up script");
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    const size_t start = written.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    const size_t start = byte_order_mark_size(written);
     std::string text;
     for (const std::string_view line : lines_of(std::string_view(written).substr(start))) {
         text += std::string(line) + "\n";

@@ -45,7 +45,7 @@ void add_housekeeping(RuleList& list) {
     list.files(role, {"kernel/sched/fair.c", "kernel/sched/pelt.*", "kernel/sched/stats.*",
                       "kernel/sched/cputime.c", "kernel/sched/clock.c", "kernel/sched/ext.c",
                       "kernel/sched/sched.h", "kernel/sched/psi.c", "kernel/sched/loadavg.c",
-                      "kernel/rseq.c"});
+                      "kernel/sched/ext/*", "kernel/rseq.c"});
     list.functions(role, {"schedule", "__schedule", "schedule_debug", "finish_task_switch",
                           "select_task_rq", "ttwu_queue*", "ttwu_runnable", "set_task_cpu",
                           "__switch_to*"});

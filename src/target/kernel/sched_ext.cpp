@@ -47,6 +47,9 @@ std::optional<std::string> describe_lost_control(uint32_t stall) {
     case BATON_LOST_UNYIELDING:
         return "A context waited for a stopped one at a place where it cannot yield. Only "
                "--executor spin can let the other go on there.";
+    case BATON_LOST_NO_ROOM:
+        return "Deferred work was asleep on every spare CPU, and the work or time-out that could "
+               "have woken it had none to run on. Let fewer work items sleep at once.";
     default:
         return std::nullopt;
     }

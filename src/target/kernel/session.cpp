@@ -135,7 +135,9 @@ Session::Ending Session::await_reply(const Request& request, WorkKeys& keys) {
         if (starting && since_request.seconds() < start_up_allowance) {
             since_start = {};
         } else if (starting || since_start.seconds() > request.time_out) {
-            return Ending::TimedOut;
+            // The time may have passed while Baton itself was stopped, as by Ctrl-Z.
+            return std::atomic_ref(mailbox.reply).load() == requests_ ? Ending::Replied
+                                                                      : Ending::TimedOut;
         }
     }
     return Ending::Replied;

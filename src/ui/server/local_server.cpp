@@ -4,6 +4,7 @@
 #include "ui/server/local_server.h"
 
 #include "support/error.h"
+#include "support/text.h"
 #include "ui/page.h"
 #include "ui/view_json.h"
 

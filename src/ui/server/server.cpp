@@ -3,6 +3,7 @@
 #include "fuzz/store.h"
 #include "fuzz/summary.h"
 #include "support/interrupt.h"
+#include "support/text.h"
 #include "ui/page.h"
 #include "ui/server/local_server.h"
 #include "ui/server/requests.h"

@@ -48,6 +48,8 @@ static const struct specimen *const specimens[] = {
 	&far_timer_specimen,
 	&early_timer_specimen,
 	&bound_work_specimen,
+	&bound_timer_specimen,
+	&crowd_specimen,
 	&hard_hang_specimen,
 };
 /* clang-format on */

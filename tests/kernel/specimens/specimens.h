@@ -73,6 +73,8 @@ extern const struct specimen long_sleep_specimen;
 extern const struct specimen far_timer_specimen;
 extern const struct specimen early_timer_specimen;
 extern const struct specimen bound_work_specimen;
+extern const struct specimen bound_timer_specimen;
+extern const struct specimen crowd_specimen;
 extern const struct specimen hard_hang_specimen;
 
 /* work.c */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* What takes long, or is out of Baton's reach, and has to be told apart from a deadlock. */
+#include <linux/completion.h>
 #include <linux/delay.h>
 #include <linux/rcupdate.h>
 #include <linux/srcu.h>
@@ -117,6 +118,43 @@ static void alarm_ring_on_last_cpu(void *state)
 }
 
 ALARM_SPECIMEN(bound_work, alarm_ring_on_last_cpu);
+
+static void alarm_set_on_last_cpu(void *state)
+{
+	struct alarm *alarm = state;
+
+	alarm->timer.expires = jiffies + 1;
+	add_timer_on(&alarm->timer, nr_cpu_ids - 1);
+}
+
+ALARM_SPECIMEN(bound_timer, alarm_set_on_last_cpu);
+
+/* More work items than there are spare CPUs, of which none ends before all have begun. */
+static struct work_struct crowd[16];
+static atomic_t crowd_size;
+static DECLARE_COMPLETION(crowd_is_whole);
+
+static void crowd_join(struct work_struct *work)
+{
+	if (atomic_inc_return(&crowd_size) == ARRAY_SIZE(crowd))
+		complete_all(&crowd_is_whole);
+	wait_for_completion(&crowd_is_whole);
+}
+
+static void crowd_gather(void *state)
+{
+	atomic_set(&crowd_size, 0);
+	reinit_completion(&crowd_is_whole);
+	for (size_t index = 0; index < ARRAY_SIZE(crowd); index++) {
+		INIT_WORK(&crowd[index], crowd_join);
+		queue_work(system_unbound_wq, &crowd[index]);
+	}
+
+	for (size_t index = 0; index < ARRAY_SIZE(crowd); index++)
+		flush_work(&crowd[index]);
+}
+
+ALARM_SPECIMEN(crowd, crowd_gather);
 
 /* No hook is called in the loop, and no interrupt comes. */
 static noinline void alarm_jam(void *state)

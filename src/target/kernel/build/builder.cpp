@@ -271,6 +271,9 @@ private:
             fs::remove_all(folder_.derived());
         }
 
+        // A change to a module's source leaves vmlinux as it was.
+        fs::remove_all(folder_.derived() / "modules");
+
         manifest_.id = id;
         manifest_.release = trim(read_file(folder_.objects() / "include/config/kernel.release"));
         manifest_.vmlinux_stamp = vmlinux_stamp(folder_.vmlinux());

@@ -111,15 +111,14 @@ Setting parse_assignment(std::string_view line, const std::string& file, size_t 
 
 /// The text without a byte order mark, with LF for every line end and plain spaces.
 std::string normalised(std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     constexpr std::string_view no_break_space = "\xc2\xa0";
 
     std::string result;
     bool in_string = false;
     while (!text.empty()) {
         size_t length = 1;
-        if (text.starts_with(byte_order_mark)) {
-            length = byte_order_mark.size();
+        if (byte_order_mark_size(text) != 0) {
+            length = byte_order_mark_size(text);
         } else if (text.starts_with(no_break_space) && !in_string) {
             length = no_break_space.size();
             result += ' ';

@@ -234,6 +234,18 @@ Kernel open_kernel(const std::string& name, Progress& progress, const KernelCach
     });
 }
 
+Kernel reopen_kernel(const std::string& name, Progress& progress, const KernelCache& cache) {
+    return with_file_errors([&] {
+        const KernelFolder folder(cache, name);
+        Descriptor lock = wait_for(folder.use_lock(), LockMode::Shared, folder, progress);
+        const std::optional<Manifest> manifest = read_manifest(folder.manifest());
+        if (!manifest) {
+            throw no_such_kernel(name);
+        }
+        return make_kernel(folder, *manifest, std::move(lock));
+    });
+}
+
 BuiltKernel build_kernel(const KernelRequest& request, Progress& progress,
                          const KernelCache& cache) {
     return with_file_errors([&] {

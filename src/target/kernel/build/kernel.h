@@ -24,7 +24,7 @@ struct Kernel {
     fs::path source;
     /// Where the compiler ran: relative paths in the debug information start here.
     fs::path objects;
-    /// For files made from this very build, such as snapshots. A rebuild empties it.
+    /// For files made from this very vmlinux, such as snapshots. A new one empties it.
     fs::path derived;
     Checkout checkout;
     size_t patch_count = 0;
@@ -38,6 +38,10 @@ struct Kernel {
 /// is bad input.
 Kernel open_kernel(const std::string& name, Progress& progress,
                    const KernelCache& cache = user_kernel_cache());
+
+/// For a process that has the kernel open already, and so could only wait for itself to rebuild it.
+Kernel reopen_kernel(const std::string& name, Progress& progress,
+                     const KernelCache& cache = user_kernel_cache());
 
 /// All that a kernel is to be made from: nothing is kept from an earlier request for the name.
 struct KernelRequest {
