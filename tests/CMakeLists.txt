@@ -18,6 +18,15 @@ function(baton_browser_tests label)
         ENVIRONMENT "BATON=$<TARGET_FILE:baton>")
 endfunction()
 
-add_subdirectory(unit)
+if(BATON_UNIT_TESTS_FROM)
+    # They are still configured here, for the linter.
+    add_subdirectory(unit EXCLUDE_FROM_ALL)
+    set(list ${CMAKE_CURRENT_BINARY_DIR}/unit_tests.cmake)
+    file(WRITE ${list} "subdirs([[${BATON_UNIT_TESTS_FROM}/tests/unit]])\n")
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${list})
+else()
+    add_subdirectory(unit)
+endif()
+
 add_subdirectory(kernel)
 add_subdirectory(programs)

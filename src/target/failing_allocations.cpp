@@ -28,10 +28,10 @@ public:
     FailingAllocations(std::unique_ptr<Target> target, std::vector<std::string> names)
         : WrappedTarget(std::move(target)), unresolved_(std::move(names)) {}
 
-    /// An allocation may exist only in some orders, or only once another has failed.
     /// The plans that it executes are not those that it is given.
     bool can_work_ahead() const override { return false; }
 
+    /// An allocation may exist only in some orders, or only once another has failed.
     Run execute(const Plan& plan) override {
         for (;;) {
             Plan whole = plan;

@@ -135,6 +135,7 @@ class AsTheyCome(ProgramTest):
         self.assertIn("is a program", self.refusal(*on_kernel, "--executor", "spin"))
         self.assertIn("NAME=VALUE", self.refusal(*on_kernel, "--env", "COLOUR"))
         self.assertIn("cannot read", self.refusal(*on_kernel, "--copy", "missing"))
+        self.assertIn("Is a directory", self.refusal(*on_kernel, "--copy", "program.c:/bin"))
         self.assertIn("outside /baton", self.refusal(*on_kernel, "--copy", "program.c:/baton/x"))
         self.assertIn("--kernel default", self.refusal("explore", test, "--laps", 2))
 

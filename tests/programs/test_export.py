@@ -98,6 +98,7 @@ class Export(CommandTest):
         test = self.case("")
         options = ["--user", WINDOW, *schedule]
         self.assertIn("the test or", self.refusal("export", test, *options, "--out", test))
+        self.assertIn("no --input", self.refusal("export", test, *options, "--input", test))
         self.assertIn("no failure", self.refusal("export", test, *options, status=INCONCLUSIVE))
 
 

@@ -88,12 +88,28 @@ class Bytes(CommandTest):
         subprocess.run(["cc", "-I", ROOT / "include", test, "-o", plain], check=True)
         self.assertEqual(subprocess.check_output([plain]), b"0 0 0")
 
+    def test_it_gets_past_a_first_input_that_fails(self):
+        test = self.write("first.c", SOUND.replace("if (byte & 1)", """
+            BATON_CHECK(byte != 0, "zero");
+            if (byte & 1)"""))
+        result = self.json("fuzz", test, "--user", "--max-runs", 200, status=FAILURE)
+        self.assertGreater(result["corpus"], 0)
+
+    def test_a_program_with_one_thread_is_no_pass(self):
+        test = self.write("alone.c", """
+            #include <baton.h>
+            int main(void) { char byte; baton_input(&byte, 1, 0); return 0; }""")
+        result = self.json("fuzz", test, "--max-runs", 50, status=INCONCLUSIVE)
+        self.assertEqual(result["races"], 0)
+
     def test_bad_input(self):
         (self.folder / "long").write_bytes(bytes(16385))
         self.assertIn("16,384 bytes", self.refusal("explore", *CACHE, "--input", "long"))
         schedule = self.write("odd.toml", 'format = 1\ninput = "abc"\n')
         self.assertIn("odd.toml:2", self.refusal("replay", *CACHE, "--schedule", schedule))
         self.assertIn("takes no descriptions", self.refusal("fuzz", *CACHE, "--only", "files"))
+        self.assertIn("no calls to list", self.refusal("fuzz", *CACHE, "--list"))
+        self.assertIn("--input is for", self.refusal("fuzz", "--input", schedule))
         self.assertIn("takes one test", self.refusal("fuzz", "--user"))
         self.assertIn("I from 1 to N", self.refusal("fuzz", *CACHE, "--shard", "0/2"))
 
@@ -166,6 +182,11 @@ class Storage(CommandTest):
         shutil.rmtree(self.campaign / "journals")
         self.assertEqual(self.json("merge", self.campaign), merged)
 
+    def test_a_shard_that_was_cut_off_takes_a_new_time_out(self):
+        shard = (*self.sound, "--shard", "1/2")
+        self.baton("fuzz", *shard, "--timeout", 3600, "--max-runs", 100)
+        self.assertLess(self.json("fuzz", *shard, "--timeout", 0.2)["seconds"]["search"], 3600)
+
     def test_jobs_are_shards(self):
         result = self.json("fuzz", *self.sound, "-j2", "--max-runs", 100)
         self.assertEqual((result["shards"], result["runs"]), (2, 200))
@@ -225,6 +246,8 @@ class Descriptions(CommandTest):
     def test_the_shipped_ones(self):
         lines = [line.split() for line in self.baton("fuzz", "--list").stdout.splitlines()]
         self.assertGreaterEqual(len({call.split(".")[0] for _, call in lines}), 100)
+        self.assertEqual([[call["subsystem"], call["name"]]
+                          for call in self.json("fuzz", "--list")["calls"]], lines)
         for path in Path(ROOT / "descriptions").glob("*.calls"):
             self.baton("fuzz", "--only", path.stem, "--list")
 

@@ -75,6 +75,7 @@ class Bisect(ExampleTest):
         self.baton("test", "--bisect", "alone.c", status=SKIP)
         self.baton("test", "--bisect", "not-built", status=SKIP)
         self.baton("test", "--bisect", "alone.c", "--misspelt", status=STOP)
+        self.baton("test", "--bisect", "alone.c", "--input", "missing", status=STOP)
         self.baton("test", "--bisect", "alone.c", status=STOP, env={"PATH": str(self.folder)})
 
 

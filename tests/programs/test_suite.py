@@ -150,6 +150,10 @@ class Discovery(SuiteTest):
         self.write("variant.c", '#define VARIANT 1\n#include "body.h"\n')
         self.assertEqual(self.pairs("."), [("variant.c", None)])
 
+    def test_main_may_have_its_type_last(self):
+        self.write("late.cpp", "auto main() -> int { return 0; }")
+        self.assertEqual(self.pairs(".", status=INCONCLUSIVE), [("late.cpp", None)])
+
     def test_a_folder(self):
         for name in ("deep/er", "baton-out", "build"):
             (self.folder / name).mkdir(parents=True)
@@ -212,6 +216,15 @@ class Discovery(SuiteTest):
 
 
 class Formats(SuiteTest):
+    def test_junit_goes_through_a_link_and_into_a_pipe(self):
+        self.write("sum.c", FIXED)
+        link = self.folder / "link.xml"
+        link.symlink_to("real.xml")
+        self.baton("test", "sum.c", "--junit", link)
+        self.assertTrue(link.is_symlink())
+        self.assertIn("<testcase", (self.folder / "real.xml").read_text())
+        self.assertIn("<testcase", self.baton("test", "sum.c", "--junit", "/dev/stderr").stderr)
+
     def test_text_from_a_test_stays_text(self):
         text = r"\nok 9 x # SKIP\nSubtest: y\r\033[2J]]></failure>&\377\357\277\277\342\200\250z"
         name = 'a "#<b>\nok 2.c'

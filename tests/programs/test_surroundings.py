@@ -63,6 +63,11 @@ class Surroundings(CommandTest):
         schedule = result["outcomes"][0]["schedule"]
         self.assertEqual(outputs(self.json("replay", path, "--schedule", schedule)), expected)
 
+    def test_a_pattern_with_an_escape_replays(self):
+        path = self.program(main=r'printf("\033[31mbad")')
+        result = self.json("explore", path, "--fail-on-output", "\x1b.31m", status=FAILURE)
+        self.baton("replay", path, "--schedule", result["failures"][0]["schedule"], status=FAILURE)
+
     def test_clocks_and_randomness_repeat(self):
         path = self.program(main=r"""
             unsigned numbers[3];

@@ -5,8 +5,14 @@ function(baton_unit_tests name)
     target_link_libraries(${name} PRIVATE baton_host GTest::gmock GTest::gtest_main ${arg_USES})
     target_compile_options(${name} PRIVATE -O0)
     target_compile_definitions(${name} PRIVATE BATON_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
-    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit)
+    add_dependencies(unit_tests ${name})
+    if(NOT BATON_UNIT_TESTS_FROM)
+        gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+            PROPERTIES LABELS unit)
+    endif()
 endfunction()
+
+add_custom_target(unit_tests)
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(file IN LISTS folders)

@@ -41,6 +41,25 @@ TEST_F(KernelOrigins, AUseRebuildsAfterAnEditAndOnlyThen) {
     EXPECT_THAT(vmlinux(), StartsWith("mend\nhooks\n"));
 }
 
+TEST_F(KernelOrigins, AnEditOutsideVmlinuxOutdatesOnlyTheModules) {
+    build();
+    const fs::path derived = open().derived;
+    write_file(derived / "snapshot", "");
+    write_file(derived / "modules/modules.order", "");
+
+    write_file(source / "fs/module.h", "mend\n");
+    open();
+    EXPECT_TRUE(fs::exists(derived / "snapshot"));
+    EXPECT_FALSE(fs::exists(derived / "modules"));
+}
+
+TEST_F(KernelOrigins, WhoHasAKernelOpenCanOpenItAgainAfterAnEdit) {
+    build();
+    const Kernel first = open();
+    write_file(source / "fs/file.c", "mend\n");
+    EXPECT_EQ(reopen_kernel(request.name, progress, cache).id, first.id);
+}
+
 TEST_F(KernelOrigins, AnEditThatDoesNotCompileNeverLeavesTheOldKernelInUse) {
     build();
     write_file(source / "fs/file.c", "#error\n");
