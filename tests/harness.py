@@ -53,8 +53,9 @@ def files_under(folder):
 
 
 def children_of(pid, name):
-    found = []
-    lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
+    found, lists = [], []
+    with contextlib.suppress(OSError):
+        lists = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children")]
     for child in " ".join(lists).split():
         try:
             if Path(f"/proc/{child}/comm").read_text().startswith(name):

@@ -206,7 +206,8 @@ class BrokenKernels(CommandTest):
         arguments = ["kernel", "build", "--name", self.name, "--patch", self.patch("this is not C")]
         for number in [signal.SIGINT, signal.SIGKILL]:
             build = self.start(*arguments)
-            make = wait_for(lambda: children_of(build.pid, "make"))[0]
+            make = wait_for(lambda: [pid for shell in children_of(build.pid, "sh")
+                                     for pid in children_of(shell, "make")])[0]
             build.send_signal(number)
             build.communicate()
             self.assertEqual(build.returncode, -number)

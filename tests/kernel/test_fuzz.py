@@ -1,8 +1,9 @@
 """Campaigns of system calls on a real kernel."""
 
+import json
 import unittest
 
-from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs, repeats
+from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs, repeats
 
 MODULE = ROOT / "tests/kernel/specimens"
 ON_KERNEL = ("--kernel", KERNEL)
@@ -50,18 +51,19 @@ class Campaigns(CommandTest):
         self.assertIn("no description fits", message)
 
     def test_calls_that_wreck_the_guest_do_not_end_the_campaign(self):
-        wrecker = self.write("wrecker.calls", """
-            use eventfd
-            include <sys/mount.h>
-            exit_group(0..3)
-            kill(0, SIGSEGV)
-            close_range(0, 9, 0)
-            munmap(0, 0x7f0000000000)
-            mount("none", ".", "tmpfs", 0, 0)
-            """)
-        result = self.json("fuzz", *ON_KERNEL, "--descriptions", wrecker, "--max-runs", 30)
-        self.assertEqual((result["runs"], result["unconfirmed_failures"]), (30, []))
-        self.assertGreater(result["spoilt_runs"], 0)
+        """Each has a campaign to itself, since the clock has a say in which calls get a turn."""
+        for call, spoilt_runs in (("exit_group(0..3)", 4), ("kill(0, SIGSEGV)", 4),
+                                  ("munmap(0, 0x7f0000000000)", 4), ("close_range(0, 9, 0)", 0),
+                                  ('mount("none", ".", "tmpfs", 0, 0)', 0)):
+            name = call.partition("(")[0]
+            calls = self.write(f"{name}.calls", f"include <sys/mount.h>\n{call}\n")
+            fuzzer = self.start("fuzz", *ON_KERNEL, "--descriptions", calls, "--max-runs", 4,
+                                "--out", name, "--json")
+            result = json.loads(fuzzer.communicate()[0])
+
+            self.assertEqual((result["runs"], result["spoilt_runs"]), (4, spoilt_runs), call)
+            self.assertEqual(result["failures"] + result["unconfirmed_failures"], [], call)
+            self.assertEqual(fuzzer.returncode, PASS if result["races"] else INCONCLUSIVE, call)
 
 
 class TestCases(CommandTest):
