@@ -36,9 +36,7 @@ public:
         return {mutated(parent.input), parent.plan};
     }
 
-    void study(const std::string& /*input*/, const Trace& trace) override {
-        length_ = std::max<size_t>(length_, trace.run().input_read);
-    }
+    void notice(const Run& run) override { length_ = std::max<size_t>(length_, run.input_read); }
 
     void keep(const Proposal& found) override { corpus_.push_back(found); }
 

@@ -224,6 +224,7 @@ private:
 
     /// Returns whether it reached anything new.
     bool count(const std::string& input, const Plan& plan, const Run& run) {
+        inputs_.notice(run);
         ++totals_.runs;
         totals_.spoilt_runs += run.losses.left_running + run.losses.early_exits > 0 ? 1 : 0;
         totals_.lossy_runs += !run.losses.kept_control() || run.losses.records > 0 ? 1 : 0;

@@ -35,8 +35,11 @@ public:
     /// For the first phase.
     virtual Proposal invent() = 0;
 
+    /// Takes every run of either phase, also one that failed.
+    virtual void notice(const Run& /*run*/) {}
+
     /// Takes a run of the first phase that did not fail.
-    virtual void study(const std::string& input, const Trace& trace) = 0;
+    virtual void study(const std::string& /*input*/, const Trace& /*trace*/) {}
 
     /// Adds it to the corpus. It reached something new under this plan.
     virtual void keep(const Proposal& found) = 0;
