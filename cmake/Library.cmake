@@ -13,9 +13,11 @@ target_include_directories(baton_host INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJ
 target_link_libraries(baton_host INTERFACE baton_warnings fmt::fmt)
 if(BATON_SANITIZE)
     target_compile_options(baton_host INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
-    target_compile_options(baton_host INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fsanitize=fuzzer-no-link>)
     target_compile_definitions(baton_host INTERFACE _GLIBCXX_ASSERTIONS)
     target_link_options(baton_host INTERFACE -fsanitize=address,undefined)
+endif()
+if(BATON_LIBFUZZER)
+    target_compile_options(baton_host INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 # baton_library(NAME SOURCES file... [USES target...]): one folder of the host code.

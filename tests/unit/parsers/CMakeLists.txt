@@ -9,7 +9,7 @@ baton_unit_tests(parser_tests SOURCES mutation_test.cpp USES baton_parser_checks
 # Compiled in every build, so that it is linted.
 add_library(baton_fuzzer_entry OBJECT libfuzzer.cpp)
 target_link_libraries(baton_fuzzer_entry PUBLIC baton_parser_checks)
-if(BATON_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+if(BATON_LIBFUZZER)
     add_executable(parser_fuzzer)
     target_link_libraries(parser_fuzzer PRIVATE baton_fuzzer_entry)
     target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
