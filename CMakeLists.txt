@@ -4,6 +4,7 @@ project(baton VERSION 0.1.0 LANGUAGES C CXX)
 option(BATON_BUILD_TESTS "Build the tests" ON)
 option(BATON_SANITIZE "Build the host code with ASan and UBSan" OFF)
 option(BATON_LIBFUZZER "Add libFuzzer's coverage to those, with clang" OFF)
+option(BATON_UNITY "Compile the files of a folder in batches, which halves a full build" ON)
 set(BATON_UNIT_TESTS_FROM "" CACHE PATH "Another build, whose unit tests run in place of this one's")
 
 set(CMAKE_C_STANDARD 11)

@@ -8,6 +8,7 @@ target_link_libraries(baton PRIVATE
     baton_server baton_suite baton_terminal CLI11::CLI11)
 target_compile_definitions(baton PRIVATE BATON_VERSION="${PROJECT_VERSION}")
 set_target_properties(baton PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+baton_batch(baton)
 
 # Optimising CLI11 takes long. With -O0, though, the linker would give all the other code these files'
 # slow copies of the library's templates.

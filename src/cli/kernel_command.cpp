@@ -11,7 +11,7 @@
 namespace baton {
 namespace {
 
-constexpr unsigned most_jobs = 4096;
+constexpr unsigned most_compilers = 4096;
 
 struct KernelOptions {
     std::string name = KernelRequest().name;
@@ -235,7 +235,7 @@ void add_build_options(CLI::App& command, KernelOptions& options) {
         ->check(not_empty);
     command.add_option("-j,--jobs", options.jobs, "Compilers at once (default: one a processor)")
         ->type_name("N")
-        ->check(CLI::Range(1U, most_jobs).description(""));
+        ->check(CLI::Range(1U, most_compilers).description(""));
     command.footer("Example: baton kernel build --name fixed --source ~/linux --patch fix.patch");
 }
 

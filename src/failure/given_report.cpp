@@ -17,16 +17,16 @@ namespace {
 using Lines = std::span<const std::string_view>;
 using Use = GivenReport::Use;
 
-constexpr size_t max_title_length = 160;
+constexpr size_t longest_given_title = 160;
 
-struct Header {
+struct GivenHeader {
     std::string_view line;
     std::string_view kind;
     bool in_kernel = false;
 };
 
 /// Those that Baton's own kernels never print. The first that matches applies.
-constexpr Header foreign_headers[] = {
+constexpr GivenHeader foreign_headers[] = {
     {"*BUG: KCSAN: *", "data-race", true},
     {"*BUG: KFENCE: use-after-free*", "use-after-free", true},
     {"*Unable to handle kernel *", "page-fault", true},
@@ -86,14 +86,14 @@ std::vector<std::string_view> plain_lines(std::string_view text) {
     return lines;
 }
 
-std::optional<Header> header_of(Lines lines) {
-    for (const Header& header : foreign_headers) {
+std::optional<GivenHeader> given_header_of(Lines lines) {
+    for (const GivenHeader& header : foreign_headers) {
         if (match(header.line, lines.front())) {
-            return Header{lines.front(), header.kind, header.in_kernel};
+            return GivenHeader{lines.front(), header.kind, header.in_kernel};
         }
     }
     const std::optional<std::string_view> kind = kernel_report_kind(lines);
-    return kind ? std::optional(Header{lines.front(), *kind, true}) : std::nullopt;
+    return kind ? std::optional(GivenHeader{lines.front(), *kind, true}) : std::nullopt;
 }
 
 std::string title_from(std::string_view line) {
@@ -104,7 +104,7 @@ std::string title_from(std::string_view line) {
     for (const std::string_view detail : {"+0x", " on address ", " on 0x", " (pid="}) {
         line = line.substr(0, line.find(detail));
     }
-    return printable(line.substr(0, max_title_length));
+    return printable(line.substr(0, longest_given_title));
 }
 
 std::vector<GivenReport::Stack> stacks_in(Lines lines, bool in_kernel) {
@@ -137,7 +137,7 @@ GivenReport read_report(std::string_view text) {
     const Lines lines = all_lines;
 
     for (size_t index = 0; index < lines.size(); ++index) {
-        if (const std::optional<Header> header = header_of(lines.subspan(index))) {
+        if (const std::optional<GivenHeader> header = given_header_of(lines.subspan(index))) {
             return {std::string(header->kind), title_from(header->line),
                     stacks_in(lines.subspan(index + 1), header->in_kernel)};
         }

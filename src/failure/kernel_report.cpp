@@ -16,7 +16,7 @@ using Lines = std::span<const std::string_view>;
 constexpr size_t max_report_lines = 2000;
 /// printk itself cuts a line at about this length.
 constexpr size_t max_line_length = 1024;
-constexpr size_t max_title_length = 120;
+constexpr size_t longest_kernel_title = 120;
 /// How far the lines that belong with a header can be from it.
 constexpr size_t header_reach = 8;
 
@@ -159,7 +159,7 @@ std::string title_of(const Header& header, const std::optional<Culprit>& culprit
     if (culprit) {
         title += " in " + culprit->function;
     }
-    return printable(title.substr(0, max_title_length));
+    return printable(title.substr(0, longest_kernel_title));
 }
 
 /// What stands for the first of `lines` in the report: no line, one or several.

@@ -14,7 +14,7 @@ namespace {
 
 /// Other threads can print a little between an abort's message and the end of the process.
 constexpr size_t lines_kept = 20;
-constexpr size_t max_title_length = 200;
+constexpr size_t longest_process_title = 200;
 
 /// A line that a library prints before it aborts.
 struct AbortRule {
@@ -125,7 +125,7 @@ std::optional<Failure> read_process_failure(int wait_status, std::string_view ou
         return std::nullopt;
     }
 
-    failure.title = printable(failure.title.substr(0, max_title_length));
+    failure.title = printable(failure.title.substr(0, longest_process_title));
     failure.report = failure.title + '\n';
     if (!last_output.empty()) {
         failure.report += "\nIts last output:\n" + printable(indent(last_output, "  "));

@@ -27,7 +27,7 @@ constexpr double longest_race = 96;
 constexpr double worth_of_a_pair = 0.25;
 constexpr double worth_of_a_kind = 0.05;
 
-/// Neither phase gets less of the time than this, since each feeds the other.
+/// Neither phase gets less of the budget than this, since each feeds the other.
 constexpr double least_share = 0.2;
 constexpr double memory_seconds = 10;
 
@@ -167,10 +167,20 @@ private:
                           1 - least_share);
     }
 
+    bool is_racing_due() const {
+        // One slow run would otherwise hand the other phase most of a budget that counts runs.
+        if (options_.max_runs) {
+            const auto runs = double(totals_.runs - start_.runs);
+            const auto grown = double(totals_.inputs - start_.inputs);
+            if (std::min(grown, runs - grown) < least_share * runs) {
+                return runs - grown < grown;
+            }
+        }
+        return racing_.seconds < racing_share() * (racing_.seconds + growing_.seconds);
+    }
+
     void step() {
         const Stopwatch watch;
-        const bool is_racing_due =
-            racing_.seconds < racing_share() * (racing_.seconds + growing_.seconds);
 
         std::optional<std::string> race;
         Ledger::Tries& tries = news_.builds[build_].tries;
@@ -181,7 +191,7 @@ private:
         gains_ = -worth_of_a_kind * count_first_tries();
         if (!due_.empty() && inputs_.is_race(due_.front())) {
             race = take_due();
-        } else if (is_racing_due) {
+        } else if (is_racing_due()) {
             race = inputs_.next_race(tries);
         }
         gains_ += worth_of_a_kind * count_first_tries();
@@ -262,7 +272,7 @@ private:
             return sight(next.input, next.plan, run);
         }
 
-        inputs_.study(next.input, Trace(run, target_.code()));
+        inputs_.study(next.input, run, target_.code());
         return std::nullopt;
     }
 

@@ -39,7 +39,7 @@ public:
     virtual void notice(const Run& /*run*/) {}
 
     /// Takes a run of the first phase that did not fail.
-    virtual void study(const std::string& /*input*/, const Trace& /*trace*/) {}
+    virtual void study(const std::string& /*input*/, const Run& /*run*/, const CodeMap& /*code*/) {}
 
     /// Adds it to the corpus. It reached something new under this plan.
     virtual void keep(const Proposal& found) = 0;

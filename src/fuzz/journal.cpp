@@ -11,7 +11,7 @@
 namespace baton::fuzz {
 namespace {
 
-constexpr const char* extension = ".jsonl";
+constexpr const char* journal_extension = ".jsonl";
 
 void add_line(Ledger& ledger, const std::string& line, const fs::path& path) {
     const nlohmann::json object = nlohmann::json::parse(line, nullptr, false);
@@ -33,7 +33,7 @@ void add_line(Ledger& ledger, const std::string& line, const fs::path& path) {
 } // namespace
 
 fs::path journal_path(const fs::path& folder, Ledger::Shard shard) {
-    return folder / "journals" / fmt::format("{}{}", shard, extension);
+    return folder / "journals" / fmt::format("{}{}", shard, journal_extension);
 }
 
 JournalWriter::JournalWriter(fs::path path)
@@ -57,7 +57,7 @@ JournalReader::JournalReader(const fs::path& folder)
 Ledger JournalReader::read_news() {
     std::error_code none_yet;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder_, none_yet)) {
-        if (entry.path().extension() == extension) {
+        if (entry.path().extension() == journal_extension) {
             offsets_.try_emplace(entry.path(), 0);
         }
     }

@@ -11,7 +11,7 @@
 namespace baton::fuzz {
 namespace {
 
-constexpr unsigned confirmation_tries = 2;
+constexpr unsigned fresh_tries = 2;
 constexpr uint64_t search_runs = 150;
 constexpr double search_seconds = 10;
 constexpr double shrinking_seconds = 30;
@@ -96,7 +96,7 @@ bool Triage::confirm(Finding& finding, const std::optional<Plan>& plan,
                      std::span<const std::string> earlier) {
     progress_.status("Confirming " + printable(finding.failure.title));
     std::optional<Example> example;
-    for (unsigned tries = 0; plan && tries < confirmation_tries && !example; ++tries) {
+    for (unsigned tries = 0; plan && tries < fresh_tries && !example; ++tries) {
         target_.start_afresh();
         example = attempt(finding.input, *plan);
     }

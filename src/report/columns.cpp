@@ -20,7 +20,7 @@ constexpr size_t widest_row = 42;
 constexpr size_t narrowest_row = page_width - 2 * pitch_of_more;
 
 constexpr size_t deepest = 6;
-constexpr size_t step = 2;
+constexpr size_t indentation = 2;
 
 /// The end of a name says the most, so qualifiers go first, and then the middle.
 std::string shortened(std::string word, size_t width) {
@@ -39,7 +39,7 @@ std::string shortened(std::string word, size_t width) {
     return word.substr(0, head) + std::string(dots) + word.substr(word.size() - tail);
 }
 
-/// Lines after the first are indented by one step, within the width.
+/// Lines after the first are indented by one level, within the width.
 std::vector<std::string> wrapped(const std::vector<std::string>& phrases, size_t width) {
     std::vector<std::string> lines;
     const auto add = [&](const std::string& piece) {
@@ -48,13 +48,13 @@ std::vector<std::string> wrapped(const std::vector<std::string>& phrases, size_t
         } else if (lines.back().size() + 1 + piece.size() <= width) {
             lines.back() += " " + piece;
         } else {
-            lines.push_back(std::string(step, ' ') + shortened(piece, width - step));
+            lines.push_back(std::string(indentation, ' ') + shortened(piece, width - indentation));
         }
     };
 
     for (const std::string& phrase : phrases) {
         const std::string text = ascii(trim(phrase));
-        if (text.size() + (lines.empty() ? 0 : step) <= width) {
+        if (text.size() + (lines.empty() ? 0 : indentation) <= width) {
             if (!text.empty()) {
                 add(text);
             }
@@ -138,7 +138,7 @@ std::string lay_out(const std::vector<Row>& rows) {
 
     for (const Row& row : rows) {
         const size_t start = starts[row.context];
-        const size_t margin = start + std::min(row.depth, deepest) * step;
+        const size_t margin = start + std::min(row.depth, deepest) * indentation;
         for (const std::string& line :
              wrapped(row.phrases, std::min(page, start + widest) - margin)) {
             text += safe_for_git(std::string(margin, ' ') + line, page) + "\n";

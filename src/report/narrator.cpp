@@ -1,6 +1,6 @@
 #include "report/narrator.h"
 
-#include "schedule/ordering.h"
+#include "schedule/hand_overs.h"
 #include "support/text.h"
 #include "trace/bit_locks.h"
 

@@ -1,7 +1,7 @@
 #include "report/point_list.h"
 
 #include "report/narrator.h"
-#include "schedule/ordering.h"
+#include "schedule/hand_overs.h"
 #include "support/text.h"
 #include "trace/lock_sets.h"
 

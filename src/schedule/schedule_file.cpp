@@ -279,7 +279,8 @@ private:
             throw error(table.source(), "only a notify wakes a waiter");
         }
         if (result.to == result.before.context && result.before.access != BATON_BLOCK) {
-            throw error(table.source(), context_label(result.to) + " switches to itself");
+            throw error(table.source(),
+                        context_label(result.to, result.before.kind) + " switches to itself");
         }
         return result;
     }

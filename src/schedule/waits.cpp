@@ -1,6 +1,6 @@
 #include "schedule/waits.h"
 
-#include "schedule/ordering.h"
+#include "schedule/hand_overs.h"
 #include "trace/bit_locks.h"
 
 #include <algorithm>

@@ -14,9 +14,6 @@
 namespace baton {
 namespace {
 
-/// How often a plan is run before its point is given up as one that does not recur.
-constexpr unsigned most_tries = 3;
-
 ContextId context_at(size_t index) {
     return ContextId{static_cast<uint16_t>(index)};
 }

@@ -11,9 +11,6 @@
 namespace baton {
 namespace {
 
-/// A failure may depend on timing that no plan fixes, such as that of an interrupt.
-constexpr unsigned confirmation_tries = 3;
-
 /// With no budget given, a search that has covered its bound goes deeper for only so long.
 constexpr uint64_t deeper_runs = 2000;
 constexpr double deeper_seconds = 5;

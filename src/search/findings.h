@@ -16,6 +16,9 @@ struct Example {
     Run run;
 };
 
+/// A failure may depend on timing that no plan fixes, such as that of an interrupt.
+constexpr unsigned confirmation_tries = 3;
+
 struct FoundFailure {
     Failure failure;
     /// The number of the run, from 1.

@@ -1,6 +1,7 @@
 #include "search/frontier.h"
 
 #include "runtime/core/hash.h"
+#include "search/strategy.h"
 #include "support/text.h"
 
 #include <utility>
@@ -10,9 +11,6 @@ namespace {
 
 /// Far more than any budget runs, and few enough to keep in memory.
 constexpr size_t most_queued = 400000;
-
-/// How often a plan is run before its point is given up as one that does not recur.
-constexpr unsigned most_tries = 3;
 
 /// Of the branches that are dealt out, for each shard.
 constexpr uint64_t least_share = 4;

@@ -21,8 +21,6 @@
 namespace baton {
 namespace {
 
-constexpr unsigned confirmation_tries = 3;
-
 /// A switch is moved by a half of its context's next turn, then a quarter, and so on to this part.
 constexpr size_t finest_move = 64;
 

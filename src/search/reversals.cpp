@@ -5,6 +5,7 @@
 
 #include "search/reversals.h"
 
+#include "search/strategy.h"
 #include "trace/communication.h"
 
 #include <algorithm>
@@ -19,10 +20,9 @@ namespace {
 /// One to begin the work early, and one to stop it.
 constexpr size_t most_preemptions = 2;
 
-constexpr unsigned most_tries = 3;
 constexpr unsigned most_laps = 2;
 
-struct Candidate {
+struct QueuedPlan {
     Plan plan;
     /// The place of its own preemption among its actions.
     size_t action = 0;
@@ -101,13 +101,13 @@ public:
     }
 
     /// The plan that runs `other` just before the point. Nothing if that cannot be.
-    std::optional<Candidate> reversal(RecordIndex point, ContextId other) const {
+    std::optional<QueuedPlan> reversal(RecordIndex point, ContextId other) const {
         const std::vector<ContextId> chain = chain_to(other, point);
         if (chain.front() == context_of(trace_[point]) || ends_[index_of(chain.front())] < point) {
             return std::nullopt;
         }
 
-        Candidate candidate = {.plan = {.first = plan_.first, .order = plan_.order}};
+        QueuedPlan candidate = {.plan = {.first = plan_.first, .order = plan_.order}};
         std::vector<PlanAction>& actions = candidate.plan.actions;
         for (size_t index = 0; index < done_.size(); ++index) {
             if (done_[index] < point && trace_[done_[index]].size == BATON_DONE) {
@@ -160,7 +160,7 @@ public:
             return plan;
         }
 
-        for (std::deque<Candidate>& queue : queues_) {
+        for (std::deque<QueuedPlan>& queue : queues_) {
             if (!queue.empty()) {
                 Plan plan = queue.front().plan;
                 running_.emplace_back(std::move(queue.front()));
@@ -173,7 +173,7 @@ public:
 
     void observe(const Observation& seen) override {
         const Trace& trace = seen.trace();
-        std::optional<Candidate> own = std::move(running_.front());
+        std::optional<QueuedPlan> own = std::move(running_.front());
         running_.pop_front();
 
         if (!own) {
@@ -191,7 +191,7 @@ public:
 
     Coverage coverage() const override {
         Coverage coverage = threads_->coverage();
-        for (const std::deque<Candidate>& queue : queues_) {
+        for (const std::deque<QueuedPlan>& queue : queues_) {
             coverage.remaining += queue.size();
         }
 
@@ -205,7 +205,7 @@ public:
     }
 
 private:
-    void retry(Candidate candidate) {
+    void retry(QueuedPlan candidate) {
         if (++candidate.tries < most_tries) {
             queues_.back().push_back(std::move(candidate));
         } else {
@@ -267,7 +267,7 @@ private:
             return;
         }
 
-        std::optional<Candidate> candidate = itinerary.reversal(point, other);
+        std::optional<QueuedPlan> candidate = itinerary.reversal(point, other);
         if (candidate && plans_.insert(candidate->plan).second) {
             places_.insert(place);
             queues_.at(before).push_back(std::move(*candidate));
@@ -276,13 +276,13 @@ private:
 
     std::unique_ptr<Strategy> threads_;
     /// By the number of preemptions before the new one.
-    std::array<std::deque<Candidate>, most_preemptions> queues_;
+    std::array<std::deque<QueuedPlan>, most_preemptions> queues_;
     std::set<Plan> plans_;
     /// A point, the context that was to go before it, and whether that had been queued by then.
     std::set<std::tuple<PointHash, ContextId, bool>> places_;
 
     /// Nothing for a plan of the threads' search.
-    std::deque<std::optional<Candidate>> running_;
+    std::deque<std::optional<QueuedPlan>> running_;
     bool has_deferred_work_ = false;
     uint64_t unreached_ = 0;
 };

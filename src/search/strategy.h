@@ -45,6 +45,9 @@ struct Coverage {
     void add_focus(const Focus& focus);
 };
 
+/// How often a plan is run before its point is given up as one that does not recur.
+constexpr unsigned most_tries = 3;
+
 /// Proposes plans. Several may be outstanding, and their runs are observed in the same order.
 class Strategy {
 public:

@@ -1,5 +1,6 @@
 #include "search/verification.h"
 
+#include "schedule/hand_overs.h"
 #include "support/text.h"
 
 #include <algorithm>

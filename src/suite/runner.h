@@ -1,40 +1,8 @@
 #pragma once
 
-#include "report/results.h"
-#include "suite/discovery.h"
+#include "suite/judge.h"
 
 namespace baton {
-
-struct SuiteOptions {
-    /// From the command line. A schedule fills in what they leave open.
-    Settings settings;
-    /// The budget of each search, and the fewest preemptions that it goes to.
-    ExplorationOptions search;
-    /// For the failures that a search finds.
-    fs::path folder;
-    bool update = false;
-};
-
-/// What came of one entry.
-struct Judgement {
-    Entry entry;
-    ExitStatus status = ExitStatus::Pass;
-    /// Why, in sentences.
-    std::vector<std::string> reasons;
-    std::vector<std::string> warnings;
-
-    /// Of the replay, if there was one.
-    std::optional<OrderingResult> order;
-    /// Of the search, if there was one.
-    std::optional<Coverage> coverage;
-    uint64_t runs = 0;
-
-    /// It may be the one that was expected.
-    std::optional<Failure> failure;
-    Exhibit exhibit;
-    bool updated = false;
-    double seconds = 0;
-};
 
 using TargetOpener = std::function<std::unique_ptr<Target>(const fs::path&, const Settings&)>;
 

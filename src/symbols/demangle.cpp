@@ -1,18 +1,14 @@
 #include "symbols/demangle.h"
 
+#include "symbols/tokens.h"
+
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <cxxabi.h>
 #include <memory>
 
 namespace baton {
 namespace {
-
-bool is_word_letter(char letter) {
-    const auto byte = static_cast<unsigned char>(letter);
-    return std::isalnum(byte) != 0 || byte >= 0x80 || letter == '_' || letter == '$';
-}
 
 std::string_view take(std::string_view& text, size_t length) {
     const std::string_view taken = text.substr(0, length);

@@ -10,11 +10,6 @@ bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
 }
 
-bool is_word_letter(char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
-           is_digit(letter) || letter == '$' || static_cast<unsigned char>(letter) >= 0x80;
-}
-
 /// The length of `text` up to and including `end`, looked for from `start` on.
 size_t length_through(std::string_view text, std::string_view end, size_t start) {
     const size_t found = text.find(end, start);
@@ -110,6 +105,11 @@ Token first_token(std::string_view text) {
 }
 
 } // namespace
+
+bool is_word_letter(char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
+           is_digit(letter) || letter == '$' || static_cast<unsigned char>(letter) >= 0x80;
+}
 
 SourceText::SourceText(std::string text) : text_(std::move(text)), line_starts_{0} {
     for (size_t end = 0; (end = text_.find('\n', end)) != std::string::npos;) {

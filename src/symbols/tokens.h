@@ -20,6 +20,9 @@ struct Token {
     TokenKind kind = TokenKind::Punctuation;
 };
 
+/// Whether it can be part of an identifier.
+bool is_word_letter(char letter);
+
 /// The tokens of a C or C++ file as it is written, without comments and preprocessor lines.
 class SourceText {
 public:

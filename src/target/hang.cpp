@@ -1,6 +1,6 @@
 #include "target/hang.h"
 
-#include "schedule/ordering.h"
+#include "schedule/hand_overs.h"
 
 #include <fmt/format.h>
 

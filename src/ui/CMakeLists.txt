@@ -8,6 +8,9 @@ baton_library(baton_terminal
             terminal/tree.cpp
     USES baton_ui PkgConfig::ncurses)
 
+# term.h makes macros of common words.
+set_source_files_properties(terminal/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 baton_library(baton_server
     SOURCES server/local_server.cpp server/requests.cpp server/server.cpp
     USES baton_fuzz baton_ui PkgConfig::httplib)

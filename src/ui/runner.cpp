@@ -2,6 +2,7 @@
 
 #include "report/results.h"
 #include "report/text.h"
+#include "schedule/hand_overs.h"
 #include "search/replay.h"
 #include "support/interrupt.h"
 #include "support/text.h"

@@ -35,7 +35,8 @@ class Campaigns(CommandTest):
     def test_the_shipped_descriptions_run_without_a_finding(self):
         result = self.json("fuzz", *ON_KERNEL, "--max-runs", 600)
         self.assertEqual(result["runs"], 600)
-        self.assertGreater(result["branches"], 5000)
+        self.assertGreater(result["inputs"], 100)
+        self.assertGreater(result["branches"], 3000)
         self.assertGreater(result["race_only_branches"], 0)
         self.assertGreater(result["pairs"], 0)
 

@@ -5,6 +5,7 @@ function(baton_unit_tests name)
     target_link_libraries(${name} PRIVATE baton_host GTest::gmock GTest::gtest_main ${arg_USES})
     target_compile_options(${name} PRIVATE -O0)
     target_compile_definitions(${name} PRIVATE BATON_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+    baton_batch(${name})
     add_dependencies(unit_tests ${name})
     if(NOT BATON_UNIT_TESTS_FROM)
         gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

@@ -55,11 +55,11 @@ public:
         return {to_text(program)};
     }
 
-    void study(const std::string& input, const Trace& trace) override {
+    void study(const std::string& input, const Run& run, const CodeMap& code) override {
         Program program = parse(input);
         generator_.note_run(program);
-        costs_.learn(program, trace.run());
-        const std::string& results = trace.run().output;
+        costs_.learn(program, run);
+        const std::string& results = run.output;
         if (results.size() < program.size()) {
             return;
         }
@@ -70,6 +70,7 @@ public:
                 results[index] == BATON_SUCCEEDED ? BATON_IN_SETUP : BATON_IN_END;
         }
 
+        const Trace trace(run, code);
         const std::vector<Stems::Path> paths = stems_.learn(program, trace);
         for (Meeting& meeting : find_meetings(trace, program.size())) {
             const bool both_fail =

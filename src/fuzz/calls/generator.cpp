@@ -15,7 +15,7 @@ using Kind = Type::Kind;
 constexpr size_t longest = 12;
 constexpr size_t fewest_added = 2;
 constexpr size_t most_added = 5;
-constexpr unsigned deepest = 3;
+constexpr unsigned longest_chain = 3;
 
 std::vector<size_t> first_indices(size_t count) {
     std::vector<size_t> indices(count);
@@ -155,8 +155,8 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
 
 uint64_t Generator::provide(Program& program, size_t resource, unsigned depth) {
     std::vector<Variable> known = variables(program, program.size(), resource);
-    if ((known.empty() || dice_.one_in(12)) && !makers_[resource].empty() && depth < deepest &&
-        program.size() + deepest < most_calls) {
+    if ((known.empty() || dice_.one_in(12)) && !makers_[resource].empty() &&
+        depth < longest_chain && program.size() + longest_chain < most_calls) {
         append(program, *dice_.among(makers_[resource]), std::nullopt, depth + 1);
         known = variables(program, program.size(), resource);
         std::erase_if(known, [&](Variable one) { return one.call + 1 != program.size(); });

@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Type::Kind;
 
-constexpr unsigned deepest = 16;
+constexpr unsigned deepest_nesting = 16;
 constexpr size_t most_parts = 2000;
 constexpr size_t most_flags = 64;
 
@@ -243,7 +243,7 @@ private:
     Type read_term(unsigned depth) {
         const Origin origin = in_.origin();
         ++parts_;
-        if (depth > deepest) {
+        if (depth > deepest_nesting) {
             throw origin.error("this is nested too deeply");
         }
 

@@ -51,10 +51,10 @@ private:
     size_t inode_ = 0;
 };
 
-constexpr unsigned folder = S_IFDIR | 0755;
-constexpr unsigned program = S_IFREG | 0755;
-constexpr unsigned text_file = S_IFREG | 0644;
-constexpr unsigned symbolic_link = S_IFLNK | 0777;
+constexpr unsigned folder_mode = S_IFDIR | 0755;
+constexpr unsigned program_mode = S_IFREG | 0755;
+constexpr unsigned text_mode = S_IFREG | 0644;
+constexpr unsigned link_mode = S_IFLNK | 0777;
 
 void add_shell(Archive& archive, const fs::path& busybox) {
     const CommandResult applets = run_command({{busybox, "--list"}});
@@ -63,10 +63,10 @@ void add_shell(Archive& archive, const fs::path& busybox) {
                      "Install BusyBox: " + install_command({"busybox-static"}));
     }
 
-    archive.add("bin/busybox", program, read_file(busybox));
+    archive.add("bin/busybox", program_mode, read_file(busybox));
     for (const std::string_view applet : lines_of(applets.output)) {
         if (applet != "busybox") {
-            archive.add(fmt::format("bin/{}", applet), symbolic_link, "busybox");
+            archive.add(fmt::format("bin/{}", applet), link_mode, "busybox");
         }
     }
 }
@@ -80,7 +80,8 @@ void add_libraries(Archive& archive, const std::vector<Library>& libraries,
                    std::vector<std::string>& names) {
     for (const Library& library : libraries) {
         if (std::ranges::find(names, library.name) == names.end()) {
-            archive.add(BATON_LIBRARY_FOLDER "/" + library.name, program, read_file(library.path));
+            archive.add(BATON_LIBRARY_FOLDER "/" + library.name, program_mode,
+                        read_file(library.path));
             names.push_back(library.name);
         }
     }
@@ -108,22 +109,22 @@ Initramfs make_initramfs() {
     Initramfs result;
 
     for (const char* path : {"baton", BATON_LIBRARY_FOLDER, "bin", "etc", "lib64", "mnt", "usr"}) {
-        archive.add(path, folder);
+        archive.add(path, folder_mode);
     }
-    archive.add("sbin", symbolic_link, "bin");
-    archive.add("usr/bin", symbolic_link, "../bin");
-    archive.add("etc/passwd", text_file, "root:x:0:0:root:/tmp:/bin/sh\n");
-    archive.add("etc/group", text_file, "root:x:0:\n");
-    archive.add("etc/hosts", text_file, "127.0.0.1 localhost\n");
+    archive.add("sbin", link_mode, "bin");
+    archive.add("usr/bin", link_mode, "../bin");
+    archive.add("etc/passwd", text_mode, "root:x:0:0:root:/tmp:/bin/sh\n");
+    archive.add("etc/group", text_mode, "root:x:0:\n");
+    archive.add("etc/hosts", text_mode, "127.0.0.1 localhost\n");
 
-    archive.add("init", program, init);
-    archive.add(dynamic_loader, program, read_file(dynamic_loader));
+    archive.add("init", program_mode, init);
+    archive.add(dynamic_loader, program_mode, read_file(dynamic_loader));
     add_libraries(archive, needed_libraries(init, busybox), result.libraries);
 
     // The loader's default folders, which differ between distributions.
-    archive.add("lib", symbolic_link, BATON_LIBRARY_FOLDER);
-    archive.add("usr/lib", symbolic_link, BATON_LIBRARY_FOLDER);
-    archive.add("usr/lib64", symbolic_link, BATON_LIBRARY_FOLDER);
+    archive.add("lib", link_mode, BATON_LIBRARY_FOLDER);
+    archive.add("usr/lib", link_mode, BATON_LIBRARY_FOLDER);
+    archive.add("usr/lib64", link_mode, BATON_LIBRARY_FOLDER);
     add_shell(archive, busybox);
 
     result.archive = archive.finish();
@@ -133,8 +134,8 @@ Initramfs make_initramfs() {
 /// The kernel unpacks one archive after another.
 void add_program(Initramfs& initramfs, const GuestFile& executable, const GuestFile& data) {
     Archive archive;
-    archive.add(executable.path, program, executable.contents);
-    archive.add(data.path, text_file, data.contents);
+    archive.add(executable.path, program_mode, executable.contents);
+    archive.add(data.path, text_mode, data.contents);
     add_libraries(archive, libraries_of_image(executable.contents), initramfs.libraries);
     initramfs.archive += archive.finish();
 }

@@ -16,11 +16,6 @@
 namespace baton {
 namespace {
 
-constexpr size_t shown_lines = 15;
-
-/// For the guest to take up the request, with all its code to be translated afresh.
-constexpr double start_up_allowance = 20;
-
 std::set<std::string> mkfs_programs_in(std::string_view script) {
     constexpr std::string_view prefix = "mkfs.";
     std::set<std::string> names;

@@ -35,6 +35,12 @@ struct Machine {
 
 constexpr size_t guest_memory_size = size_t{512} << 20;
 
+/// Seconds for a new VM to take up its first request, with all its code to be translated afresh.
+constexpr double start_up_allowance = 20;
+
+/// How much of a log goes into an error.
+constexpr size_t shown_lines = 15;
+
 /// Text that differs for any two machines of which one cannot restore the other's snapshot.
 std::string identify(const Machine& machine);
 

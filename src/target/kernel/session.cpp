@@ -17,9 +17,6 @@
 namespace baton {
 namespace {
 
-/// Before a VM's first run starts, the test is unpacked, with all the code to be translated afresh.
-constexpr double start_up_allowance = 20;
-
 /// Time for code that is no context to release a bit lock that it has been handed.
 constexpr double quiet_for_a_cycle = 0.3;
 

@@ -18,8 +18,6 @@ namespace {
 constexpr double emulated_boot_time_out = 180;
 constexpr double kvm_boot_time_out = 30;
 
-constexpr size_t shown_lines = 15;
-
 /// An error from QEMU's monitor, with what QEMU said of it.
 Error with_log(const Error& error, const Qemu& qemu) {
     const std::string said(trim(last_lines(qemu.log(), shown_lines)));

@@ -1,6 +1,6 @@
 #include "target/kernel/stall.h"
 
-#include "schedule/ordering.h"
+#include "schedule/hand_overs.h"
 #include "schedule/waits.h"
 #include "trace/bit_locks.h"
 

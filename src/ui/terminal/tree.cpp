@@ -9,7 +9,7 @@ namespace baton::ui {
 namespace {
 
 constexpr int gutter = 2;
-constexpr int label_width = 10;
+constexpr int heading_width = 10;
 
 /// What the last column keeps for its text, and what indentation leaves of it.
 constexpr int last_lane_width = 54;
@@ -21,7 +21,7 @@ constexpr size_t margin = 2;
 int lane_start(size_t lane, size_t lane_count, int width) {
     const int count = std::max(static_cast<int>(lane_count), 1);
     const int room = width - gutter;
-    const int for_labels = std::min(label_width * (count - 1), room * 2 / 5);
+    const int for_labels = std::min(heading_width * (count - 1), room * 2 / 5);
     const int last =
         std::min(std::max(room - last_lane_width, for_labels), room * (count - 1) / count);
     return gutter + (count == 1 ? 0 : last * static_cast<int>(lane) / (count - 1));
@@ -118,7 +118,7 @@ void TreeWindow::draw(Screen& screen, const Area& area, const Workbench& bench, 
     follow_selection(outline);
 
     // With many columns, some have no heading, and each row names its context instead.
-    const bool is_cramped = lane_count > 1 && start_of(1) - start_of(0) < label_width;
+    const bool is_cramped = lane_count > 1 && start_of(1) - start_of(0) < heading_width;
     int taken = INT_MIN;
     for (size_t lane = 0; lane < lane_count; ++lane) {
         const ContextId context = outline.lanes()[lane];

@@ -11,7 +11,7 @@ namespace {
 using Races = std::vector<DataRace>;
 using Indices = std::vector<RecordIndex>;
 
-constexpr uint64_t data = 0x5000;
+constexpr uint64_t datum = 0x5000;
 constexpr uint64_t flag = 0x6000;
 constexpr uint64_t mutex = 0x7000;
 
@@ -52,16 +52,16 @@ TEST(DataRaces, NeedAWriteAndAPlainAccess) {
 }
 
 TEST(DataRaces, GoByBytes) {
-    const Access gigabyte = {.address = data + 3, .size = 1U << 30, .flags = BATON_BULK};
+    const Access gigabyte = {.address = datum + 3, .size = 1U << 30, .flags = BATON_BULK};
     const auto hits = [&](uint64_t address) {
         return race(BATON_WRITE, gigabyte, BATON_READ, {.address = address, .size = 1});
     };
 
-    EXPECT_FALSE(hits(data + 2));
-    EXPECT_TRUE(hits(data + 3));
-    EXPECT_TRUE(hits(data + 123456789));
-    EXPECT_TRUE(hits(data + 2 + gigabyte.size));
-    EXPECT_FALSE(hits(data + 3 + gigabyte.size));
+    EXPECT_FALSE(hits(datum + 2));
+    EXPECT_TRUE(hits(datum + 3));
+    EXPECT_TRUE(hits(datum + 123456789));
+    EXPECT_TRUE(hits(datum + 2 + gigabyte.size));
+    EXPECT_FALSE(hits(datum + 3 + gigabyte.size));
     EXPECT_TRUE(
         race(BATON_WRITE, {.address = UINT64_MAX - 2}, BATON_READ, {.address = UINT64_MAX}));
 }
@@ -71,9 +71,9 @@ TEST(DataRaces, AreListedOnceForAPairOfInstructions) {
     const RecordIndex write = run.write();
     run.thread(2);
     const RecordIndex read = run.read();
-    run.read({.address = data + 8});
+    run.read({.address = datum + 8});
     run.thread(1);
-    run.write({.address = data + 8});
+    run.write({.address = datum + 8});
 
     EXPECT_EQ(find_data_races(run.run()), Races({{write, read}}));
 }

@@ -15,17 +15,17 @@ const baton::Parser* chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
     std::string names;
     for (const baton::Parser* parser : baton::all_parsers()) {
-        names += fmt::format(" {}", parser->name);
+        names += fmt::format("{}\n", parser->name);
         if (*count > 2 && (*arguments)[1] == fmt::format("--parser={}", parser->name)) {
             chosen = parser;
         }
     }
     if (*count == 2 && (*arguments)[1] == std::string_view("--list")) {
-        fmt::print("{}\n", names);
+        fmt::print("{}", names);
         std::exit(0);
     }
     if (chosen == nullptr) {
-        fmt::print(stderr, "usage: parser_fuzzer --parser=NAME CORPUS_FOLDER\nnames:{}\n", names);
+        fmt::print(stderr, "usage: parser_fuzzer --parser=NAME CORPUS_FOLDER\nnames:\n{}", names);
         std::exit(2);
     }
 

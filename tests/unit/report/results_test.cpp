@@ -14,7 +14,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr const char* first_write = "thread 1: main > increment: write x";
+constexpr const char* first_increment = "thread 1: main > increment: write x";
 
 class Reporting : public testing::Test {
 protected:
@@ -64,7 +64,8 @@ TEST_F(Reporting, AnExplorationHasTheKeysThatScriptsRelyOn) {
 
 TEST_F(Reporting, AReplayHasTheKeysThatScriptsRelyOn) {
     ToyTarget target(two_increments(0));
-    const Schedule schedule = {.switches = {{.before = parse_name(first_write), .to = thread_2}}};
+    const Schedule schedule = {
+        .switches = {{.before = parse_name(first_increment), .to = thread_2}}};
     Replay replayed = replay(target, schedule, 3, progress_);
     const Results results = prepare_results(replayed.findings, target, {});
 

@@ -156,6 +156,14 @@ TEST(ScheduleFile, NamesTheLineOfABadSwitch) {
     EXPECT_CONTAINS(problem("to = 'thread 2'\nafter = 1"), "s.toml:5: unknown key \"after\"");
 }
 
+TEST(ScheduleFile, CallsAContextByItsKindInAnError) {
+    EXPECT_CONTAINS(problem_after_format("[[switch]]\nbefore = 'work 3: read'\nto = 'work 3'"),
+                    "work 3 switches to itself");
+    EXPECT_CONTAINS(
+        problem_after_format("[[constraint]]\nfirst = 'timer 3: read'\nthen = 'timer 3: write'"),
+        "both points are in timer 3");
+}
+
 TEST(ScheduleFile, NamesTheLineOfABadConstraint) {
     const auto problem = [](const std::string& rest) {
         return problem_after_format("[[constraint]]\nfirst = 'thread 1: read'\n" + rest);

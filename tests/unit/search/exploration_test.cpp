@@ -2,15 +2,11 @@
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"
+#include "searching.h"
 #include "support/interrupt.h"
 
 namespace baton {
 namespace {
-
-Exploration search(Target& target, const ExplorationOptions& options = {}) {
-    Progress progress;
-    return explore(target, options, progress);
-}
 
 std::string doubt_of(const Exploration& exploration) {
     EXPECT_EQ(exploration.verdict(), Verdict::Inconclusive);
@@ -29,7 +25,7 @@ void fail_executions(ToyTarget& target, const std::map<uint64_t, std::string>& t
 TEST(Exploration, GroupsRunsByOutputAndKeepsTheSimplestOfEach) {
     ToyTarget target(two_increments());
 
-    const Exploration result = search(target);
+    const Exploration result = search_with(target);
     const std::vector<Outcome>& outcomes = result.findings.outcomes;
 
     EXPECT_EQ(result.verdict(), Verdict::Pass);
@@ -43,7 +39,7 @@ TEST(Exploration, GroupsRunsByOutputAndKeepsTheSimplestOfEach) {
 TEST(Exploration, StopsAtAFailureOnceAFreshStartConfirmsIt) {
     ToyTarget target(double_read());
 
-    const Exploration result = search(target);
+    const Exploration result = search_with(target);
 
     EXPECT_EQ(result.verdict(), Verdict::Fail);
     ASSERT_EQ(result.findings.failures.size(), 1);
@@ -63,7 +59,8 @@ TEST(Exploration, KeepsGoingIfAskedAndMergesEqualFailures) {
         }
     };
 
-    const Exploration result = search(target, {.strategy = {.preemptions = 1}, .keep_going = true});
+    const Exploration result =
+        search_with(target, {.strategy = {.preemptions = 1}, .keep_going = true});
 
     ASSERT_EQ(result.findings.failures.size(), 1);
     EXPECT_EQ(result.findings.failures[0].runs, 2);
@@ -77,7 +74,7 @@ TEST(Exploration, AFailureThatDoesNotRecurIsNeitherAFailureNorAPass) {
     ToyTarget target(two_increments());
     fail_executions(target, {{1, "fluke"}});
 
-    const Exploration result = search(target);
+    const Exploration result = search_with(target);
 
     EXPECT_CONTAINS(doubt_of(result), "did not fail again");
     EXPECT_GT(result.findings.runs, 1);
@@ -88,7 +85,7 @@ TEST(Exploration, AFlukeDoesNotHideALaterScheduleThatAlwaysFailsAlike) {
     ToyTarget target(double_read());
     fail_executions(target, {{1, "torn"}});
 
-    const Exploration result = search(target);
+    const Exploration result = search_with(target);
 
     EXPECT_EQ(result.verdict(), Verdict::Fail);
     ASSERT_EQ(result.findings.failures.size(), 1);
@@ -100,7 +97,7 @@ TEST(Exploration, AFailureIsReportedAsItShowsFromAFreshStart) {
     ToyTarget target(two_increments());
     fail_executions(target, {{1, "real"}, {2, "real"}, {3, "late effect"}, {4, "real"}});
 
-    const Exploration result = search(target, {.keep_going = true});
+    const Exploration result = search_with(target, {.keep_going = true});
 
     ASSERT_EQ(result.findings.failures.size(), 1);
     EXPECT_EQ(result.findings.failures[0].failure.title, "real");
@@ -111,26 +108,26 @@ TEST(Exploration, AFailureIsReportedAsItShowsFromAFreshStart) {
 TEST(Exploration, ASpentBudgetIsNotComplete) {
     ToyTarget target(two_increments());
     const StrategyOptions bounded = {.preemptions = 1};
-    const uint64_t needed = search(target, {.strategy = bounded}).findings.runs;
+    const uint64_t needed = search_with(target, {.strategy = bounded}).findings.runs;
 
-    const Exploration cut = search(target, {.strategy = bounded, .max_runs = needed - 1});
-    const Exploration out_of_time = search(target, {.time_out = 0});
+    const Exploration cut = search_with(target, {.strategy = bounded, .max_runs = needed - 1});
+    const Exploration out_of_time = search_with(target, {.time_out = 0});
 
     EXPECT_EQ(cut.findings.runs, needed - 1);
     EXPECT_FALSE(cut.coverage.complete);
     EXPECT_EQ(out_of_time.findings.runs, 1);
     EXPECT_FALSE(out_of_time.coverage.complete);
-    EXPECT_TRUE(search(target, {.strategy = bounded, .max_runs = needed}).coverage.complete);
+    EXPECT_TRUE(search_with(target, {.strategy = bounded, .max_runs = needed}).coverage.complete);
 }
 
 TEST(Exploration, StartsOverUntilItHasMadeTheLeastRuns) {
     ToyTarget target(two_increments());
 
-    const Exploration result = search(target, {.min_runs = 20});
+    const Exploration result = search_with(target, {.min_runs = 20});
 
     EXPECT_EQ(result.findings.runs, 20);
     EXPECT_TRUE(result.coverage.complete);
-    EXPECT_EQ(search(target, {.max_runs = 10, .min_runs = 20}).findings.runs, 10);
+    EXPECT_EQ(search_with(target, {.max_runs = 10, .min_runs = 20}).findings.runs, 10);
 }
 
 TEST(Exploration, ALossThatMayHidePointsMakesItIncomplete) {
@@ -139,7 +136,7 @@ TEST(Exploration, ALossThatMayHidePointsMakesItIncomplete) {
         target.tamper = [&](const Plan&, baton::Run& run) {
             run.losses.*loss = target.executions == 2 ? 1 : 0;
         };
-        return search(target).coverage.complete;
+        return search_with(target).coverage.complete;
     };
 
     EXPECT_FALSE(is_complete_despite(&Losses::records));
@@ -164,9 +161,9 @@ TEST(Exploration, ThatTestedNothingIsNoPass) {
         run.losses.time_outs = 1;
     };
 
-    EXPECT_CONTAINS(doubt_of(search(lonely)), "nothing was tested");
-    EXPECT_CONTAINS(doubt_of(search(wild)), "control was lost");
-    EXPECT_CONTAINS(doubt_of(search(wild, {.max_runs = 0})), "no run");
+    EXPECT_CONTAINS(doubt_of(search_with(lonely)), "nothing was tested");
+    EXPECT_CONTAINS(doubt_of(search_with(wild)), "control was lost");
+    EXPECT_CONTAINS(doubt_of(search_with(wild, {.max_runs = 0})), "no run");
 }
 
 TEST(Exploration, EndsWhenTheTestAsksToBeSkipped) {
@@ -176,7 +173,7 @@ TEST(Exploration, EndsWhenTheTestAsksToBeSkipped) {
         run.output = "probing\nno io_uring\n";
     };
 
-    const Exploration result = search(target);
+    const Exploration result = search_with(target);
 
     EXPECT_CONTAINS(doubt_of(result), "skipped: no io_uring");
     EXPECT_EQ(result.findings.runs, 1);
@@ -190,7 +187,7 @@ TEST(Exploration, KeepsWhatItHasWhenInterrupted) {
         }
     };
 
-    const Exploration result = search(target);
+    const Exploration result = search_with(target);
 
     EXPECT_EQ(result.verdict(), Verdict::Inconclusive);
     EXPECT_EQ(result.findings.runs, 2);
@@ -203,7 +200,8 @@ TEST(Exploration, OutputThatAlwaysDiffersIsCountedAndNotKept) {
         run.output = std::to_string(target.executions);
     };
 
-    const Findings findings = search(target, {.min_runs = Findings::most_outcomes + 5}).findings;
+    const Findings findings =
+        search_with(target, {.min_runs = Findings::most_outcomes + 5}).findings;
 
     ASSERT_EQ(findings.outcomes.size(), Findings::most_outcomes);
     EXPECT_EQ(findings.unlisted_outcome_runs, 5);
@@ -231,7 +229,7 @@ TEST(Strategies, StressRepeatsItselfForOneSeedAndIsNeverComplete) {
         };
 
         const Exploration result =
-            search(target, {.strategy = {.name = "stress", .seed = seed}, .max_runs = 10});
+            search_with(target, {.strategy = {.name = "stress", .seed = seed}, .max_runs = 10});
         EXPECT_FALSE(result.coverage.complete);
         return plans;
     };

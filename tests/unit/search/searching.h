@@ -9,7 +9,7 @@ namespace baton {
 
 using Outputs = std::set<std::string>;
 
-inline Exploration search_with(Target& target, const ExplorationOptions& options) {
+inline Exploration search_with(Target& target, const ExplorationOptions& options = {}) {
     Progress progress;
     return explore(target, options, progress);
 }

@@ -164,7 +164,7 @@ TEST(Names, AnAbsentOneIsExplainedByWhatIsThere) {
     EXPECT_EQ(absence("thread 3: main > f: read x"), "the test has no thread 3");
 }
 
-void add_random_records(RunBuilder& run, std::mt19937& random) {
+void add_random_calls(RunBuilder& run, std::mt19937& random) {
     constexpr std::array functions = {"f",        "g",           "hidden_h",
                                       "helper_k", "__x64_sys_s", "__do_sys_s"};
     constexpr std::array inlined = {"",    "",           "f",        "f@2",        "f/g",
@@ -194,7 +194,7 @@ TEST(Names, EveryPointIsFoundByItsWrittenName) {
     for (unsigned seed = 0; seed < 100; ++seed) {
         std::mt19937 random(seed);
         RunBuilder run;
-        add_random_records(run, random);
+        add_random_calls(run, random);
         const Trace trace = run.trace();
         const CallTree calls(trace);
 

@@ -1,4 +1,4 @@
-#include "schedule/ordering.h"
+#include "schedule/hand_overs.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -17,18 +17,6 @@ std::string function_around(const CallTree& calls, RecordIndex record) {
         }
     }
     return function;
-}
-
-std::string_view to_string(Ordering ordering) {
-    switch (ordering) {
-    case Ordering::Forced:
-        return "forced";
-    case Ordering::Prevented:
-        return "prevented";
-    case Ordering::Stale:
-        break;
-    }
-    return "stale";
 }
 
 RecordIndex end_of_turn(const Trace& trace, RecordIndex action) {
