@@ -20,3 +20,10 @@ foreach(file IN LISTS folders)
     cmake_path(GET file PARENT_PATH folder)
     add_subdirectory(${folder})
 endforeach()
+
+# With sanitizers, optimising takes twice as long as compiling. It pays only for the property tests.
+if(BATON_SANITIZE)
+    foreach(target IN ITEMS baton_fixtures baton_schedule baton_search baton_trace search_tests)
+        target_compile_options(${target} PRIVATE -O1)
+    endforeach()
+endif()

@@ -12,8 +12,8 @@ using Races = std::vector<DataRace>;
 using Indices = std::vector<RecordIndex>;
 
 constexpr uint64_t datum = 0x5000;
-constexpr uint64_t flag = 0x6000;
-constexpr uint64_t mutex = 0x7000;
+constexpr uint64_t ready = 0x6000;
+constexpr uint64_t guard = 0x7000;
 
 bool race(baton_record_kind first_kind, const Access& first, baton_record_kind second_kind,
           const Access& second) {
@@ -35,7 +35,7 @@ bool orders(const std::function<void(ProgramRun&)>& between) {
 }
 
 Access on_flag(unsigned flags) {
-    return {.address = flag, .flags = static_cast<uint16_t>(flags)};
+    return {.address = ready, .flags = static_cast<uint16_t>(flags)};
 }
 
 TEST(DataRaces, NeedAWriteAndAPlainAccess) {
@@ -94,11 +94,11 @@ TEST(DataRaces, AnAllocationHasNoHistory) {
     EXPECT_FALSE(orders([](ProgramRun& run) { run.add(BATON_ALLOCATE, {.size = 7}); }));
 
     EXPECT_FALSE(orders([](ProgramRun& run) {
-        run.lock(mutex);
-        run.unlock(mutex);
-        run.add(BATON_ALLOCATE, {.address = mutex});
+        run.lock(guard);
+        run.unlock(guard);
+        run.add(BATON_ALLOCATE, {.address = guard});
         run.thread(2);
-        run.lock(mutex);
+        run.lock(guard);
     }));
 }
 
@@ -107,10 +107,10 @@ TEST(DataRaces, SpawnOrdersOnlyWhatCameBefore) {
     run.write();
     run.spawn(2);
     run.spawn(200);
-    const RecordIndex late = run.write({.address = flag});
+    const RecordIndex late = run.write({.address = ready});
     run.thread(2);
     run.read();
-    const RecordIndex read = run.read({.address = flag});
+    const RecordIndex read = run.read({.address = ready});
     run.thread(1);
     run.join(2);
     run.add(BATON_FREE, {.size = 0x2000});
@@ -140,14 +140,14 @@ TEST(DataRaces, NoneAppearWhenIdsAreUsedAgainWithoutEnd) {
         run.thread(1);
         run.spawn(3);
         run.thread(3);
-        run.lock(mutex);
+        run.lock(guard);
         run.write();
-        run.unlock(mutex);
+        run.unlock(guard);
         run.thread(2);
         run.join(3);
         run.read();
-        run.lock(mutex);
-        run.unlock(mutex);
+        run.lock(guard);
+        run.unlock(guard);
     }
 
     EXPECT_EQ(find_data_races(run.run()), Races());
@@ -156,10 +156,10 @@ TEST(DataRaces, NoneAppearWhenIdsAreUsedAgainWithoutEnd) {
 TEST(DataRaces, LocksOrderAllButTwoReaders) {
     const auto hand_over = [](uint16_t first, uint16_t second) {
         return orders([&](ProgramRun& run) {
-            run.lock(mutex, first);
-            run.add(BATON_UNLOCK, {.address = mutex, .flags = first});
+            run.lock(guard, first);
+            run.add(BATON_UNLOCK, {.address = guard, .flags = first});
             run.thread(2);
-            run.lock(mutex, second);
+            run.lock(guard, second);
         });
     };
 
@@ -171,12 +171,12 @@ TEST(DataRaces, LocksOrderAllButTwoReaders) {
 
 TEST(DataRaces, FailedLocksAndWakeUpsMakeNoOrder) {
     EXPECT_FALSE(orders([](ProgramRun& run) {
-        run.lock(mutex);
-        run.unlock(mutex);
-        run.add(BATON_NOTIFY, {.address = flag});
+        run.lock(guard);
+        run.unlock(guard);
+        run.add(BATON_NOTIFY, {.address = ready});
         run.thread(2);
-        run.add(BATON_LOCK, {.address = mutex, .flags = BATON_TRY});
-        run.add(BATON_WAIT, {.address = flag});
+        run.add(BATON_LOCK, {.address = guard, .flags = BATON_TRY});
+        run.add(BATON_WAIT, {.address = ready});
     }));
 }
 
@@ -222,15 +222,15 @@ TEST(DataRaces, FencesOrderThroughRelaxedAtomics) {
         });
     };
 
-    EXPECT_TRUE(fenced(BATON_RELEASES, BATON_ACQUIRES, flag));
-    EXPECT_FALSE(fenced(BATON_ACQUIRES, BATON_ACQUIRES, flag));
-    EXPECT_FALSE(fenced(BATON_RELEASES, BATON_RELEASES, flag));
-    EXPECT_FALSE(fenced(BATON_RELEASES, BATON_ACQUIRES, flag + 8));
+    EXPECT_TRUE(fenced(BATON_RELEASES, BATON_ACQUIRES, ready));
+    EXPECT_FALSE(fenced(BATON_ACQUIRES, BATON_ACQUIRES, ready));
+    EXPECT_FALSE(fenced(BATON_RELEASES, BATON_RELEASES, ready));
+    EXPECT_FALSE(fenced(BATON_RELEASES, BATON_ACQUIRES, ready + 8));
 }
 
 TEST(DataRaces, AWideAtomicAcquiresFromEachPart) {
     EXPECT_TRUE(orders([](ProgramRun& run) {
-        run.write({.address = flag + 4, .size = 4, .flags = releases});
+        run.write({.address = ready + 4, .size = 4, .flags = releases});
         run.thread(2);
         run.read(on_flag(acquires));
     }));
@@ -239,21 +239,21 @@ TEST(DataRaces, AWideAtomicAcquiresFromEachPart) {
 TEST(DataRaces, OrderGoesThroughItsAddress) {
     const auto taken_at = [](uint64_t address) {
         return orders([&](ProgramRun& run) {
-            run.order(flag, BATON_RELEASES);
+            run.order(ready, BATON_RELEASES);
             run.thread(2);
             run.order(address, BATON_ACQUIRES);
         });
     };
 
-    EXPECT_TRUE(taken_at(flag));
-    EXPECT_FALSE(taken_at(flag + 1));
+    EXPECT_TRUE(taken_at(ready));
+    EXPECT_FALSE(taken_at(ready + 1));
 }
 
 TEST(DataRaces, TheInlineTestOfAGuardTakesItsOrder) {
     EXPECT_TRUE(orders([](ProgramRun& run) {
-        run.order(flag, BATON_RELEASES);
+        run.order(ready, BATON_RELEASES);
         run.thread(2);
-        run.read({.address = flag, .size = 1, .flags = acquires});
+        run.read({.address = ready, .size = 1, .flags = acquires});
     }));
 }
 
@@ -263,7 +263,7 @@ TEST(WeakCommunication, ListsEachInstructionOnce) {
     run.thread(2);
     const RecordIndex load = run.read(on_flag(relaxed));
     run.read(on_flag(relaxed));
-    run.read({.address = flag, .flags = BATON_ATOMIC | BATON_ACQUIRES, .instance = 1});
+    run.read({.address = ready, .flags = BATON_ATOMIC | BATON_ACQUIRES, .instance = 1});
 
     EXPECT_EQ(find_weak_communication(run.run()), Indices({store, load}));
 }
@@ -273,13 +273,13 @@ TEST(WeakCommunication, NeedsAConcurrentWrite) {
     run.write(on_flag(relaxed));
     run.spawn(2);
     run.read(on_flag(relaxed));
-    run.write({.address = flag + 8, .flags = relaxed});
+    run.write({.address = ready + 8, .flags = relaxed});
     run.thread(2);
     run.read(on_flag(relaxed));
-    run.write({.address = flag + 16, .flags = relaxed});
+    run.write({.address = ready + 16, .flags = relaxed});
     run.thread(1);
     run.join(2);
-    run.read({.address = flag + 16, .flags = relaxed});
+    run.read({.address = ready + 16, .flags = relaxed});
     run.write(on_flag(relaxed));
 
     EXPECT_EQ(find_weak_communication(run.run()), Indices());
