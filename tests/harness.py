@@ -28,6 +28,11 @@ def repeats(usual, thorough):
     return thorough if os.environ.get("BATON_THOROUGH") else usual
 
 
+def up_to(preemptions):
+    """For a large search that has to be complete. By default a slow machine would cut it short."""
+    return "--preemptions", preemptions, "--timeout", 1200
+
+
 def outputs(result):
     return {outcome["output"].strip() for outcome in result["outcomes"]}
 

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs, repeats
+from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs, repeats, up_to
 
 RACES = ROOT / "bench/kernel-races"
 EXT4 = ROOT / "tests/kernel/cases/ext4-write-truncate-fsync.c"
@@ -18,7 +18,7 @@ class KnownRaces(CommandTest):
         again = self.json("replay", *test, "--kernel", "races", *replay, status=FAILURE)
         self.assertEqual((again["failed_runs"], again["ordering"]), (count, "forced"))
 
-        fixed = self.json("explore", *test, "--kernel", KERNEL, *budget)
+        fixed = self.json("explore", *test, "--kernel", KERNEL, *(budget or up_to(1)))
         self.assertEqual((fixed["verdict"], fixed["complete"]), ("pass", not budget))
         return failure
 

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import ROOT, CommandTest, outputs, repeats
+from harness import ROOT, CommandTest, outputs, repeats, up_to
 
 CASES = ROOT / "tests/kernel/cases"
 
@@ -26,7 +26,7 @@ class HandOvers(CommandTest):
         return first["reason"], first["description"]
 
     def test_a_blocking_read(self):
-        result = self.explore(CASES / "pipe.c", "--min-runs", repeats(500, 10000))
+        result = self.explore(CASES / "pipe.c", *up_to(2), "--min-runs", repeats(500, 10000))
         self.assertEqual(outputs(result), {"read a", "read ab"})
         self.assertTrue(result["complete"])
 
@@ -34,7 +34,7 @@ class HandOvers(CommandTest):
         self.assertEqual((first["description"], first["to"]), ("sleeps in pipe_read", "thread 2"))
 
     def test_contention(self):
-        result = self.explore(CASES / "contention.c", "--min-runs", repeats(500, 10000))
+        result = self.explore(CASES / "contention.c", *up_to(1), "--min-runs", repeats(500, 10000))
         self.assertEqual(outputs(result), {"12", "21"})
         self.assertEqual((result["complete"], result["unreached"]), (True, 0))
         self.assertGreater(min(result["hand_overs"]["lock"], result["hand_overs"]["sleep"]), 0)

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats
+from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats, up_to
 
 CASE = ROOT / "tests/kernel/cases/specimen.c"
 MODULE = ROOT / "tests/kernel/specimens"
@@ -20,12 +20,13 @@ class SpecimenTest(CommandTest):
         serial = self.json("explore", *test, *search, "--preemptions", 0)
         self.assertEqual((serial["verdict"], serial["complete"]), ("pass", True))
 
-        twin = self.json("explore", *test, *search, FIXED)
-        self.assertEqual((twin["verdict"], twin["complete"]), ("pass", True))
-        self.assertEqual(outputs(twin), orders)
-
         [failure] = self.json("explore", *test, *search, status=FAILURE)["failures"]
         self.assertEqual(failure["kind"], kind)
+
+        bound = up_to(max(failure["preemptions"], 1))
+        twin = self.json("explore", *test, *search, FIXED, *bound)
+        self.assertEqual((twin["verdict"], twin["complete"]), ("pass", True))
+        self.assertEqual(outputs(twin), orders)
 
         count = repeats(3, 100)
         replay = ["--schedule", failure["schedule"], "--repeat", count]
