@@ -178,9 +178,11 @@ class WithGcc(WrapperTest):
 
     def test_the_runtime_is_exported_by_every_linker(self):
         self.cc("-c", "main.c", "counter.c", "-fvisibility=hidden", "-ffunction-sections")
+        # gcc looks for an ld.lld without a version.
+        llvm = f"-B{Path(shutil.which('ld.lld-22')).resolve().parent}"
         for linker in "bfd", "gold", "lld":
             with self.subTest(linker):
-                self.cc("main.o", "counter.o", f"-fuse-ld={linker}", "-Wl,--gc-sections")
+                self.cc("main.o", "counter.o", llvm, f"-fuse-ld={linker}", "-Wl,--gc-sections")
                 self.assert_counts("a.out")
 
                 (listed,) = self.cache.glob("**/baton-exports.list")
@@ -315,7 +317,6 @@ class WithGcc(WrapperTest):
         self.assert_increment_is_seen("a.out")
         self.assertEqual((self.folder / "calls").read_text(), "\n" * 3)
 
-    @unittest.skipUnless(shutil.which("ccache"), "ccache is not installed")
     def test_ccache_keeps_plain_objects_apart(self):
         compiler = self.compilers["BATON_CC"]
         env = {"BATON_CC": f"ccache {compiler}", "CCACHE_DIR": str(self.folder / "ccache")}
