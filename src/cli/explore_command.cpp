@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "report/shard_results.h"
 #include "report/text.h"
+#include "support/output_file.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>

@@ -4,6 +4,7 @@
 #include "report/selftest.h"
 #include "support/embedded.h"
 #include "support/json_text.h"
+#include "support/output_file.h"
 #include "support/text.h"
 #include "target/elf_file.h"
 #include "target/output_check.h"
@@ -202,13 +203,13 @@ ExitStatus run_export(ExportOptions options) {
     const fs::path file = options.file.empty()
                               ? "baton-out/" + fs::path(test.test).stem().string() + "-selftest.c"
                               : options.file;
-    check_output_folder(file.parent_path());
     if (std::error_code ignored; fs::is_directory(file, ignored) ||
                                  fs::equivalent(file, test.test, ignored) ||
                                  fs::equivalent(file, options.schedule, ignored)) {
         throw bad_input(file.string() + " is a folder, the test or its schedule",
                         "Name a new file with --out.");
     }
+    check_output_file(file);
 
     Selftest selftest = describe_test(test);
     describe_race(selftest, schedule, test, progress);

@@ -7,6 +7,7 @@
 #include "runtime/core/hash.h"
 #include "support/interrupt.h"
 #include "support/json_text.h"
+#include "support/output_file.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "target/elf_file.h"

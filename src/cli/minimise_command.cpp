@@ -3,6 +3,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "search/minimiser.h"
+#include "support/output_file.h"
 #include "support/text.h"
 
 #include <CLI/CLI.hpp>

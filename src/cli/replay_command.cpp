@@ -4,6 +4,7 @@
 #include "report/text.h"
 #include "schedule/cycles.h"
 #include "schedule/schedule_file.h"
+#include "support/output_file.h"
 #include "support/text.h"
 
 #include <CLI/CLI.hpp>
@@ -123,7 +124,7 @@ ExitStatus run_replay(ReplayOptions options) {
         check_output_folder(options.folder);
     }
     if (!options.save.empty()) {
-        check_output_folder(fs::path(options.save).parent_path());
+        check_output_file(options.save);
     }
 
     std::vector<Constraint> added;

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/test_options.h"
 #include "suite/formats.h"
+#include "support/output_file.h"
 #include "target/source_file.h"
 
 #include <CLI/CLI.hpp>
@@ -37,7 +38,7 @@ ExitStatus run_tests(const TestCommandOptions& options) {
 
     check_output_folder(options.folder);
     if (!options.junit.empty()) {
-        check_output_folder(fs::path(options.junit).parent_path());
+        check_output_file(options.junit);
     }
     const std::vector<Entry> entries =
         discover({options.paths.begin(), options.paths.end()},

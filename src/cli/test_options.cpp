@@ -5,10 +5,8 @@
 #include "support/text.h"
 
 #include <CLI/CLI.hpp>
-#include <cerrno>
 #include <charconv>
 #include <fmt/core.h>
-#include <unistd.h>
 
 namespace baton {
 namespace {
@@ -325,21 +323,6 @@ std::string replay_options_for(const TestOptions& options) {
         command += fmt::format(" --setup-timeout {:g}", target.setup_time_out);
     }
     return command + options_for(relative_to(options.unsaved_equipment, "."));
-}
-
-void check_output_folder(const fs::path& folder) {
-    std::error_code ignored;
-    fs::path existing = fs::absolute(folder.empty() ? "." : folder);
-    while (!fs::exists(existing, ignored) && existing.has_relative_path()) {
-        existing = existing.parent_path();
-    }
-
-    if (!fs::is_directory(existing, ignored) || access(existing.c_str(), W_OK | X_OK) != 0) {
-        throw bad_input(fmt::format("cannot write results to {}: {} is not a folder that you can "
-                                    "write to",
-                                    folder.string(), existing.string()),
-                        "Name another place for them.");
-    }
 }
 
 } // namespace baton

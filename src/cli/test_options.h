@@ -59,7 +59,4 @@ std::string replay_command_for(const TestOptions& options);
 /// The options in that command, each with a space before it.
 std::string replay_options_for(const TestOptions& options);
 
-/// Refuses a folder that results could not be written to, before there are any to lose.
-void check_output_folder(const fs::path& folder);
-
 } // namespace baton

@@ -4,6 +4,7 @@
 #include "report/run_file.h"
 #include "report/text.h"
 #include "schedule/schedule_file.h"
+#include "support/output_file.h"
 #include "support/text.h"
 
 #include <CLI/CLI.hpp>
@@ -24,7 +25,7 @@ ExitStatus run_trace(TraceOptions options) {
     const bool has_schedule = !options.schedule.empty();
 
     if (!options.save.empty()) {
-        check_output_folder(fs::path(options.save).parent_path());
+        check_output_file(options.save);
     }
     const Schedule schedule =
         has_schedule ? open_schedule(options.schedule, options.test, progress) : Schedule{};

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/test_options.h"
 #include "fuzz/store.h"
+#include "support/output_file.h"
 #include "ui/server/server.h"
 #include "ui/terminal/screen.h"
 #include "ui/terminal/terminal.h"

@@ -16,8 +16,8 @@ endforeach()
 baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 baton_library(baton_support
-    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp packages.cpp process.cpp
-            progress.cpp text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
+    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp output_file.cpp packages.cpp
+            process.cpp progress.cpp text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     USES PkgConfig::xxhash nlohmann_json::nlohmann_json)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -160,25 +160,6 @@ void write_file(const fs::path& path, std::string_view contents) {
     }
 }
 
-void write_output_file(const fs::path& path, std::string_view contents) {
-    std::error_code problem;
-    const fs::file_status status = fs::status(path, problem);
-    // What /dev/stdout leads to may be a regular file, which the shell has open.
-    const bool is_open = path.parent_path() == "/dev" || path.parent_path() == "/dev/fd";
-
-    if (fs::is_other(status) || (fs::exists(status) && is_open)) {
-        if (!write_all(open_file(path, O_WRONLY | O_APPEND), contents)) {
-            throw system_failure("write " + path.string());
-        }
-    } else if (fs::is_symlink(path, problem)) {
-        write_file(fs::exists(status) ? fs::canonical(path)
-                                      : path.parent_path() / fs::read_symlink(path),
-                   contents);
-    } else {
-        write_file(path, contents);
-    }
-}
-
 bool write_all(const Descriptor& file, std::string_view contents) {
     while (!contents.empty()) {
         const ssize_t written = write(file.get(), contents.data(), contents.size());

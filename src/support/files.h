@@ -45,10 +45,6 @@ std::string read_input_file(const fs::path& path, std::string_view role);
 /// Replaces the file in one step, so a reader sees the old contents or the new. Creates its folder.
 void write_file(const fs::path& path, std::string_view contents);
 
-/// The same for a path that the user named: a symbolic link is followed, and a pipe or a device
-/// is written to instead of replaced.
-void write_output_file(const fs::path& path, std::string_view contents);
-
 /// False if not all could be written; errno then says why.
 bool write_all(const Descriptor& file, std::string_view contents);
 

@@ -1,6 +1,7 @@
 // The part of Workbench that makes an order, judges it and saves it.
 
 #include "schedule/schedule_file.h"
+#include "support/output_file.h"
 #include "support/text.h"
 #include "ui/page.h"
 #include "ui/workbench.h"

@@ -1,15 +1,54 @@
-"""A full disk or a kill loses nothing that was saved and leaves nothing behind."""
+"""A closed folder, a full disk or a kill loses nothing that was saved and leaves nothing behind."""
 
 import json
+import os
 import signal
 import unittest
 
-from harness import (BROKEN, FAILURE, ROOT, CommandTest, children_of, files_under, fill, is_alive,
-                     wait_for)
+from harness import (BROKEN, FAILURE, PASS, ROOT, CommandTest, children_of, files_under, fill,
+                     is_alive, wait_for)
 
 RACY = ROOT / "examples/programs/lost-update.c"
 CORRECT = ROOT / "tests/programs/correct/mutexes.c"
 CACHE = ROOT / "examples/fuzzing/cache.c"
+
+
+class OutputFiles(CommandTest):
+    """Each command runs with no privilege, even for root."""
+
+    launcher = ("unshare", "--user")
+
+    def setUp(self):
+        super().setUp()
+        schedule = self.json("explore", RACY, status=FAILURE)["failures"][0]["schedule"]
+        test = [RACY, "--schedule", schedule]
+        self.commands = [
+            (["trace", *test, "--save"], FAILURE),
+            (["replay", *test, "--save"], FAILURE),
+            (["export", *test, "--no-measure", "--out"], PASS),
+            (["test", RACY, "--junit"], FAILURE),
+        ]
+
+        self.closed = self.folder / "closed"
+        self.closed.mkdir()
+        (self.closed / "way-out").symlink_to("../result")
+        (self.folder / "way-in").symlink_to("closed/result")
+        os.mkfifo(self.folder / "closed-pipe", 0o444)
+        self.closed.chmod(0o555)
+
+    def test_a_link_or_a_device_needs_no_writable_folder(self):
+        for command, status in self.commands:
+            with self.subTest(command[0]):
+                self.baton(*command, "/dev/null", status=status)
+                self.baton(*command, "closed/way-out", status=status)
+                self.assertGreater((self.folder / "result").stat().st_size, 0)
+                (self.folder / "result").unlink()
+
+    def test_what_cannot_be_written_is_refused_before_any_run(self):
+        for command, _ in self.commands:
+            for path in "closed/result", "way-in", "closed-pipe", "baton-out", "new/":
+                with self.subTest(command=command[0], path=path):
+                    self.assertRegex(self.refusal(*command, path), "cannot write|is a folder")
 
 
 class FullDisk(CommandTest):
