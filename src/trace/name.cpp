@@ -153,6 +153,24 @@ std::string_view take_functions(std::string_view& text) {
     return functions.substr(0, functions.size() - (functions.ends_with(':') ? 1 : 0));
 }
 
+/// Empty if `text` can only be a short form.
+std::optional<Name> as_whole_name(std::string_view text) {
+    // A Name would forget that this count was given, and it may be what makes the text unique.
+    if (has_count_of_1(with_single_spaces(text))) {
+        return std::nullopt;
+    }
+
+    try {
+        Name name = parse_name(text);
+        if (name.path.size() == 1 && ends_with_line(name.path.front().function)) {
+            return std::nullopt;
+        }
+        return name;
+    } catch (const std::invalid_argument&) {
+        return std::nullopt;
+    }
+}
+
 } // namespace
 
 std::string_view access_word(baton_record_kind kind) {
@@ -243,25 +261,14 @@ ShortForm parse_short_form(std::string_view text) {
 }
 
 Name parse_point(std::string_view text) {
-    const auto as_short_form = [&] {
-        parse_short_form(text);
-        return Name{.short_form = with_single_spaces(text)};
-    };
-
-    try {
-        // A Name would forget that this count was given, and it may be what makes the text unique.
-        if (has_count_of_1(with_single_spaces(text))) {
-            return as_short_form();
-        }
-
-        const Name name = parse_name(text);
-        const bool has_line = name.path.size() == 1 && ends_with_line(name.path.front().function);
-
-        // Stray colons can make a name that would be saved as another.
-        return has_line || parse_name(to_string(name)) != name ? as_short_form() : name;
-    } catch (const std::invalid_argument&) {
-        return as_short_form();
+    // Stray colons and counts can make a name that would be saved as another.
+    const std::optional<Name> name = as_whole_name(text);
+    if (name && as_whole_name(to_string(*name)) == name) {
+        return *name;
     }
+
+    parse_short_form(text);
+    return {.short_form = with_single_spaces(text)};
 }
 
 } // namespace baton

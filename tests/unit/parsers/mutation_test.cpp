@@ -46,6 +46,7 @@ TEST_P(Mutations, AreAcceptedOrRefusedAndBreakNoProperty) {
 
 TEST(OddTexts, ReadBackTheSameOnceTheyAreWritten) {
     EXPECT_TRUE(name_parser.check("thread 3:: mark :a: b"));
+    EXPECT_TRUE(name_parser.check("thread 1: f: read a#1#3"));
     EXPECT_TRUE(name_parser.check("thread 2: f#1\n> g: write"));
     EXPECT_EQ(to_string(parse_point("thread 2: f#1\n> g: write")), "thread 2: f#1 > g: write");
     EXPECT_TRUE(schedule_parser.check("format = 1\norder = ['work 1']\n"));
