@@ -156,6 +156,9 @@ std::string without_numbers(std::string_view text) {
 
 std::string title_of(const Header& header, const std::optional<Culprit>& culprit) {
     std::string title = without_numbers(expand(header.rule->title, header.captures));
+    if (trim(title).empty()) {
+        title = header.rule->kind;
+    }
     if (culprit) {
         title += " in " + culprit->function;
     }

@@ -78,6 +78,10 @@ TEST(KernelReport, DoesNotTakeAModulesFunctionForTheKernels) {
     EXPECT_EQ(failure.report, "kernel BUG at box.c:1!\nRIP: 0010:probe+0x10/0x40 [box]\n");
 }
 
+TEST(KernelReport, IsTitledByItsKindIfItsHeaderHasLostItsWords) {
+    EXPECT_EQ(read(": 0000 [#1] PREEMPT SMP\n", FakeSymbols()).title, "oops");
+}
+
 TEST(KernelReport, BoundsAReportThatNeverEnds) {
     std::string console = "Kernel panic - not syncing: " + std::string(100'000, 'x') + '\n';
     for (int count = 0; count < 100'000; ++count) {
