@@ -20,13 +20,21 @@ class OutputFiles(CommandTest):
 
     def setUp(self):
         super().setUp()
-        schedule = self.json("explore", RACY, status=FAILURE)["failures"][0]["schedule"]
-        test = [RACY, "--schedule", schedule]
+        source = self.write("case.c", """
+            #include <assert.h>
+            static volatile int count;
+            void test_setup(void) { count = 0; }
+            void test_thread1(void) { count++; }
+            void test_thread2(void) { count++; }
+            void test_end(void) { assert(count == 2); }
+        """)
+        [failure] = self.json("explore", source, "--user", status=FAILURE)["failures"]
+        test = [source, "--user", "--schedule", failure["schedule"]]
         self.commands = [
             (["trace", *test, "--save"], FAILURE),
             (["replay", *test, "--save"], FAILURE),
             (["export", *test, "--no-measure", "--out"], PASS),
-            (["test", RACY, "--junit"], FAILURE),
+            (["test", source, "--user", "--junit"], FAILURE),
         ]
 
         self.closed = self.folder / "closed"
