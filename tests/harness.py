@@ -90,14 +90,23 @@ class CommandTest(unittest.TestCase):
         return path
 
     def small_disk(self, size):
-        """A folder on a tmpfs that only later commands of this test see, and the way to it."""
+        """A folder on a tmpfs for the later commands of this test, and the test's own way to it."""
         folder = self.folder / "disk"
         folder.mkdir()
-        script = 'mount -t tmpfs -o size=$1 none "$2" && echo && read -r'
+
+        # A chroot allows no user namespace, nor do some distributions. There it takes root.
+        namespace = ["unshare", "--map-root-user", "--mount"]
+        is_private = subprocess.run([*namespace, "true"], capture_output=True).returncode == 0
+        as_root = ["sudo", "--non-interactive"] if os.geteuid() != 0 else []
+
+        script = 'mount -t tmpfs -o size=$1 none "$2" && echo && { read -r; umount --lazy "$2"; }'
         holder = self.enterContext(subprocess.Popen(
-            ["unshare", "--map-root-user", "--mount", "bash", "-c", script, "", size, folder],
+            [*(namespace if is_private else as_root), "bash", "-c", script, "", size, folder],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-        self.assertEqual(holder.stdout.readline(), b"\n", "this test needs user namespaces")
+        self.assertEqual(holder.stdout.readline(), b"\n",
+                         "this test mounts a tmpfs: it needs user namespaces, root or sudo")
+        if not is_private:
+            return folder, folder
 
         self.launcher = ["nsenter", f"--target={holder.pid}", "--user", "--mount",
                          "--preserve-credentials", f"--wd={self.folder}"]

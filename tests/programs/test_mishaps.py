@@ -14,9 +14,10 @@ CACHE = ROOT / "examples/fuzzing/cache.c"
 
 
 class OutputFiles(CommandTest):
-    """Each command runs with no privilege, even for root."""
+    """Each command is bound by the modes of files, even for root."""
 
-    launcher = ("unshare", "--user")
+    if os.geteuid() == 0:
+        launcher = ("setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override")
 
     def setUp(self):
         super().setUp()
