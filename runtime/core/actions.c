@@ -102,8 +102,8 @@ static struct baton_context *try_switch(struct baton_context *context, uint32_t 
 	if (executor->rouse && baton_state_of(next) == BATON_BLOCKED)
 		executor->rouse(context, next);
 
-	if (!baton_can_run(next) && !baton_may_run_early(next) &&
-	    baton_state_of(next) != BATON_SPINNING) {
+	if (baton_is_silent(next) || (!baton_can_run(next) && !baton_may_run_early(next) &&
+				      baton_state_of(next) != BATON_SPINNING)) {
 		record_result(context, index, BATON_PREVENTED, next->wanted.address);
 		return NULL;
 	}

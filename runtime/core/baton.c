@@ -24,6 +24,11 @@ static bool take_from(struct baton_context *context, uint32_t holder)
 					   __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
+static void set_silent(struct baton_context *context, bool silent)
+{
+	__atomic_store_n(&context->silent, silent, __ATOMIC_RELAXED);
+}
+
 static void record_hand_over(struct baton_context *from, uint32_t to, enum baton_reason reason,
 			     uint64_t address)
 {
@@ -123,6 +128,7 @@ static void watch_stillness(struct baton_context *context, struct stillness *sti
 
 	if (still->holder != context->id && take_from(context, still->holder)) {
 		run->trace->time_outs++;
+		set_silent(run->contexts[still->holder], true);
 		record_hand_over(run->contexts[still->holder], context->id, BATON_REASON_TIME_OUT,
 				 0);
 	}
@@ -139,10 +145,12 @@ void baton_wait_slowly(struct baton_context *context)
 			continue;
 		}
 
+		set_silent(context, false);
 		executor->park(context);
 		if (executor->now_ns && baton_should_park(context))
 			watch_stillness(context, &still);
 	}
+	set_silent(context, false);
 }
 
 /* With nobody to run, only what a sleeper may yet bring about is worth waiting for. */

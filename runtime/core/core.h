@@ -123,6 +123,8 @@ struct baton_context {
 	/* Of two that can run, the lower goes first, and of equals the one with the lower id. */
 	uint16_t rank;
 	uint32_t state;
+	/* It has lost the baton by a time-out, and has not come to wait for it since. */
+	bool silent;
 	uint64_t stack_begin;
 	uint64_t stack_size;
 

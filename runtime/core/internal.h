@@ -17,6 +17,12 @@ static inline void baton_set_state(struct baton_context *context, enum baton_sta
 	__atomic_store_n(&context->state, state, __ATOMIC_SEQ_CST);
 }
 
+/* A switch to such a context would only end in the next time-out. */
+static inline bool baton_is_silent(const struct baton_context *context)
+{
+	return __atomic_load_n(&context->silent, __ATOMIC_RELAXED);
+}
+
 static inline bool baton_is_gone(const struct baton_context *context)
 {
 	const uint32_t state = baton_state_of(context);

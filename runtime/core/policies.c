@@ -60,6 +60,8 @@ static bool can_be_roused(const struct baton_context *context)
 
 static bool is_eligible(const struct baton_context *context)
 {
+	if (baton_is_silent(context))
+		return false;
 	return baton_is_worth_a_turn(context) || baton_may_run_early(context) ||
 	       can_be_roused(context);
 }

@@ -254,6 +254,17 @@ TEST(CoreTimeOut, TakesTheBatonFromASilentHolderAndSaysSo) {
     EXPECT_FALSE(was_obeyed({}, run));
 }
 
+TEST(CoreTimeOut, MakesNoSwitchBackToAHolderThatIsStillSilent) {
+    const ToyThread stuck = [](Toy& toy) {
+        toy.stall(5 * BATON_TIME_OUT_NS / 2);
+        toy.read("flag");
+    };
+    ToyTarget target({.threads = {stuck, write_flag}});
+    const Plan plan = {.actions = {target.switch_before("thread 2: main: write flag", thread_1)}};
+
+    EXPECT_EQ(target.hand_overs(target.execute(plan)), "1 time-out, 2 finish, 1 finish");
+}
+
 TEST(CoreTimeOut, SparesASlowHolderAndOneThatPrintsAReport) {
     const ToyThread slow = [](Toy& toy) {
         for (int step = 0; step < 4; ++step) {

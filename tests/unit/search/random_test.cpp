@@ -6,6 +6,10 @@
 #include <cmath>
 #include <gtest/gtest.h>
 
+extern "C" {
+#include "runtime/core/core.h"
+}
+
 namespace baton {
 namespace {
 
@@ -67,6 +71,27 @@ void expect_pct_bound(const ToyProgram& program, unsigned depth, const std::stri
     if (depth > 1) {
         EXPECT_EQ(rate_of(target, random_plan(target, BATON_POLICY_PCT, depth - 1), output, 500),
                   0);
+    }
+}
+
+TEST(RandomPolicies, LeaveOutAHolderThatIsStillSilent) {
+    const ToyThread stuck = [](Toy& toy) {
+        toy.write("x", 1);
+        toy.stall(5 * BATON_TIME_OUT_NS / 2);
+        toy.write("x", 2);
+    };
+    const ToyThread reader = [](Toy& toy) {
+        toy.read("x");
+    };
+    ToyTarget target({.threads = {stuck, reader}});
+
+    for (const baton_policy policy : policies) {
+        Plan plan = random_plan(target, policy);
+        uint64_t most = 0;
+        for (plan.seed = 1; plan.seed <= 20; ++plan.seed) {
+            most = std::max(most, target.execute(plan).losses.time_outs);
+        }
+        EXPECT_EQ(most, 1) << policy;
     }
 }
 
