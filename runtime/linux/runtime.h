@@ -7,8 +7,8 @@
  *  - A thread is stopped before KASAN checks its access, or a free in between would go unseen.
  *  - Only the scheduler's tracepoints move a context between blocked and ready.
  *  - Nothing is recorded, and nobody is stopped, in an interrupt or under a run-queue lock.
- *  - Threads have the first CPUs, and all that is not controlled has the last. Each of the spare
- *    ones between them runs one deferred context at a time.
+ *  - Threads have the first CPUs, and what is not controlled has the last, if it can be moved.
+ *    Each of the spare ones between them runs one deferred context at a time.
  *  - A VM has one executor for good: sched_ext.c if its BPF scheduler is loaded, else cpu_wait.c.
  */
 #ifndef BATON_RUNTIME_H
@@ -215,6 +215,8 @@ long baton_join_threads(void);
 long baton_next_run(unsigned long index);
 void baton_forget_threads(void);
 void baton_task_exits(void);
+/* Whether the host's last plan has contexts keep their CPUs while they are stopped. */
+bool baton_stops_on_cpus(void);
 /* For a program, that is all its tasks. */
 bool baton_threads_have_finished(void);
 void baton_count_unfinished(int change);

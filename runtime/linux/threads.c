@@ -32,6 +32,13 @@ static bool is_controlled(void)
 	return plan.policy != BATON_POLICY_UNCONTROLLED;
 }
 
+/* A set-up comes before the copy of its plan. */
+bool baton_stops_on_cpus(void)
+{
+	return baton_mailbox && READ_ONCE(baton_mailbox->thread_count) && !baton_has_scheduler() &&
+	       READ_ONCE(baton_mailbox->plan.policy) != BATON_POLICY_UNCONTROLLED;
+}
+
 struct baton_thread *baton_thread_of(const struct task_struct *task)
 {
 	for (unsigned int index = 0; index < baton_thread_count; index++) {

@@ -18,6 +18,29 @@ static void clear_pending(struct work_struct *work)
 	clear_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work));
 }
 
+/*
+ * The CPU for work that is left to the kernel. That would take the caller's, which is a context's:
+ * there, work that spins on a stopped context's lock keeps the baton's holder from running.
+ */
+static int place(int cpu, const struct work_struct *work)
+{
+	if (cpu != WORK_CPU_UNBOUND || baton_traced() || !baton_stops_on_cpus() ||
+	    is_kernel_percpu_address((unsigned long)work))
+		return cpu;
+	return nr_cpu_ids - 1;
+}
+
+static bool hand_on(int cpu, struct workqueue_struct *queue, struct work_struct *work)
+{
+	return __real_queue_work_on(place(cpu, work), queue, work);
+}
+
+static bool hand_on_delayed(int cpu, struct workqueue_struct *queue, struct delayed_work *work,
+			    unsigned long delay)
+{
+	return __real_queue_delayed_work_on(place(cpu, &work->work), queue, work, delay);
+}
+
 /* The kernel may have items of its own that have to end first. */
 static bool prepare(struct baton_thread *thread, struct baton_item *item)
 {
@@ -56,10 +79,10 @@ static void release(struct baton_item *item)
 {
 	clear_pending(item->object);
 	if (item->delay_ns == BATON_NO_DELAY)
-		__real_queue_work_on(item->cpu, item->queue, item->object);
+		hand_on(item->cpu, item->queue, item->object);
 	else
-		__real_queue_delayed_work_on(item->cpu, item->queue, to_delayed_work(item->object),
-					     nsecs_to_jiffies(item->delay_ns));
+		hand_on_delayed(item->cpu, item->queue, to_delayed_work(item->object),
+				nsecs_to_jiffies(item->delay_ns));
 }
 
 static const struct baton_item_type work_type = {
@@ -132,8 +155,8 @@ static bool queue(struct baton_thread *thread, int cpu, struct workqueue_struct 
 		to_delayed_work(work)->timer.expires = jiffies + delay;
 	if (held >= 0)
 		return held;
-	return delay ? __real_queue_delayed_work_on(cpu, queue, to_delayed_work(work), delay)
-		     : __real_queue_work_on(cpu, queue, work);
+	return delay ? hand_on_delayed(cpu, queue, to_delayed_work(work), delay)
+		     : hand_on(cpu, queue, work);
 }
 
 static bool is_for_the_kernel(const struct work_struct *work)
@@ -163,7 +186,7 @@ static bool queue_traced(int cpu, struct workqueue_struct *target, struct work_s
 BATON_WRAP(bool, queue_work_on, int cpu, struct workqueue_struct *target, struct work_struct *work)
 {
 	if (may_queue_directly(target, work))
-		return __real_queue_work_on(cpu, target, work);
+		return hand_on(cpu, target, work);
 	return queue_traced(cpu, target, work, 0, _RET_IP_);
 }
 
@@ -171,7 +194,7 @@ BATON_WRAP(bool, queue_delayed_work_on, int cpu, struct workqueue_struct *target
 	   struct delayed_work *work, unsigned long delay)
 {
 	if (may_queue_directly(target, &work->work))
-		return __real_queue_delayed_work_on(cpu, target, work, delay);
+		return hand_on_delayed(cpu, target, work, delay);
 	return queue_traced(cpu, target, &work->work, delay, _RET_IP_);
 }
 
@@ -216,7 +239,7 @@ BATON_WRAP(bool, mod_delayed_work_on, int cpu, struct workqueue_struct *target,
 	bool was_pending = true;
 
 	if (may_queue_directly(target, &work->work))
-		return __real_mod_delayed_work_on(cpu, target, work, delay);
+		return __real_mod_delayed_work_on(place(cpu, &work->work), target, work, delay);
 
 	thread = baton_begin_operation(BATON_QUEUE, work, _RET_IP_);
 	if (!postpone(thread, &work->work, delay)) {

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs
+from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs
 from test_specimens import specimen
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
@@ -52,6 +52,33 @@ class Waits(CommandTest):
         self.assertRegex(result["failure"]["report"],
                          r"CPU 0 is in the kernel\n(.+\n)*  alarm_jam waits.c:\d+\n")
         self.assertTrue(any("specimen_run" in point["name"] for point in result["points"]))
+
+
+class Strays(CommandTest):
+    """What the set-up has left running spins on a lock that a stopped thread holds."""
+
+    def replay(self, name, status=PASS):
+        schedule = self.write("stop.toml", """
+            format = 1
+            [[switch]]
+            before = "thread 2: meter_update: write reading"
+            to = "thread 1"
+            """)
+        result = self.json("replay", *specimen(name), "--schedule", schedule, status=status)
+        replaced = "was replaced" in "\n".join(result["warnings"])
+        return result["losses"]["time_outs"], replaced, result
+
+    def test_work_stays_off_the_cpus_of_the_threads(self):
+        time_outs, replaced, result = self.replay("stray_work")
+        self.assertEqual((time_outs, replaced, outputs(result)), (0, False, {"met"}))
+
+    def test_a_run_that_was_held_up_by_chance_is_replaced(self):
+        time_outs, replaced, result = self.replay("passing_timer")
+        self.assertEqual((time_outs, replaced, result["ordering"]), (0, True, "forced"))
+
+    def test_a_time_out_that_comes_again_is_a_loss(self):
+        time_outs, replaced, result = self.replay("stray_timer", status=INCONCLUSIVE)
+        self.assertEqual((time_outs, replaced, result["failures"]), (1, False, []))
 
 
 class Unseen(CommandTest):

@@ -62,6 +62,9 @@ public:
             session_.reset();
             attempt = run_in_guest(plan);
         }
+        if (may_have_been_disturbed(attempt)) {
+            attempt = run_again(plan);
+        }
         return conclude(std::move(attempt));
     }
 
@@ -196,6 +199,29 @@ private:
         return std::nullopt;
     }
 
+    /// The holder's CPU also serves timers and callbacks that earlier runs have left. One that
+    /// spins on a stopped context's lock silences the holder, which says nothing about the plan.
+    /// A VM lists each branch only once, so a run with branches cannot be dropped.
+    bool may_have_been_disturbed(const Attempt& attempt) const {
+        return attempt.run.losses.time_outs > 0 && !attempt.run.failure && !time_outs_recur_ &&
+               !attempt.run.branches && session_;
+    }
+
+    Attempt run_again(const Plan& plan) {
+        if (restores_every_run()) {
+            session_.reset();
+        }
+
+        ++warm_ups_;
+        Attempt attempt = run_in_guest(plan);
+        time_outs_recur_ = attempt.run.losses.time_outs > 0;
+        if (!time_outs_recur_) {
+            attempt.run.notes.emplace_back("A run lost control by a time-out, and was replaced by "
+                                           "one under the same plan that did not.");
+        }
+        return attempt;
+    }
+
     Run conclude(Attempt attempt) {
         if (restores_every_run()) {
             session_.reset();
@@ -296,6 +322,7 @@ private:
     bool follows_from_start_ = false;
     std::string fork_reason_;
     bool needs_snapshot_ = false;
+    bool time_outs_recur_ = false;
     std::string warm_up_failure_;
     uint32_t requests_after_warm_up_ = 0;
     uint64_t warm_ups_ = 0;

@@ -51,6 +51,9 @@ static const struct specimen *const specimens[] = {
 	&bound_timer_specimen,
 	&crowd_specimen,
 	&hard_hang_specimen,
+	&stray_work_specimen,
+	&stray_timer_specimen,
+	&passing_timer_specimen,
 };
 /* clang-format on */
 

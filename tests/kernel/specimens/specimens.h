@@ -6,7 +6,7 @@
  * No specimen widens its window. Each passes if its threads run one after another in any order,
  * whether deferred work runs as soon as it is queued or last of all.
  *
- * Those of guarantees.c and waits.c have no race, and ignore the flag.
+ * Those of guarantees.c, strays.c and waits.c have no race, and ignore the flag.
  */
 #ifndef SPECIMENS_H
 #define SPECIMENS_H
@@ -64,6 +64,11 @@ extern struct miscdevice shelf_device;
 extern const struct specimen on_stack_specimen;
 extern const struct specimen global_specimen;
 extern const struct specimen double_read_specimen;
+
+/* strays.c */
+extern const struct specimen stray_work_specimen;
+extern const struct specimen stray_timer_specimen;
+extern const struct specimen passing_timer_specimen;
 
 /* time_out.c */
 extern const struct specimen time_out_specimen;
