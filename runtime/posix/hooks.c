@@ -80,9 +80,13 @@ COMPILER_HOOK void *__tsan_memset(void *to, int byte, size_t size)
 	return memset(to, byte, size);
 }
 
+/*
+ * Every module has its own copy of this function, so its address tells which module has hooks. The
+ * return address would not: gcc jumps here from a constructor, which then returns to the loader.
+ */
 COMPILER_HOOK void __tsan_init(void)
 {
-	FORWARD(baton_hook_start, CALLER);
+	FORWARD(baton_hook_start, (uintptr_t)__tsan_init);
 }
 
 COMPILER_HOOK void __tsan_func_entry(void *return_address)
