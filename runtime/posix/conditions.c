@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Condition variables, semaphores and barriers. */
+#include "libc_objects.h"
 #include "runtime.h"
 
 #include <semaphore.h>
-
-/* Where glibc keeps what the attributes of a condition variable and a barrier said. */
-#define CONDITION_IS_MONOTONIC 2
-#define BARRIER_COUNT_WORD 2
 
 int baton_wait_on_condition(struct thread *self, pthread_cond_t *condition, pthread_mutex_t *mutex,
 			    uint64_t deadline)
@@ -77,14 +74,11 @@ INTERPOSE int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t 
 				     const struct timespec *time)
 {
 	CONTROLLED(self);
-	clockid_t clock;
 
 	if (!self || !is_valid_time(time))
 		return REAL(pthread_cond_timedwait)(condition, mutex, time);
-
-	clock = condition->__data.__wrefs & CONDITION_IS_MONOTONIC ? CLOCK_MONOTONIC
-								   : CLOCK_REALTIME;
-	return baton_wait_on_condition(self, condition, mutex, baton_deadline_at(clock, time));
+	return baton_wait_on_condition(self, condition, mutex,
+				       baton_deadline_at(baton_clock_of(condition), time));
 }
 
 INTERPOSE int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
@@ -224,7 +218,7 @@ INTERPOSE int pthread_barrier_wait(pthread_barrier_t *barrier)
 			   !thread->wait.notified;
 	}
 
-	is_last = arrived >= ((const uint32_t *)barrier)[BARRIER_COUNT_WORD];
+	is_last = arrived >= baton_count_of(barrier);
 	if (is_last)
 		baton_wake_all(self, wait.kind, barrier);
 	else

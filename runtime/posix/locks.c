@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Mutexes, rwlocks and spinlocks. */
+#include "libc_objects.h"
 #include "runtime.h"
 
 #include <stdio.h>
-#include <unistd.h>
-
-/* The bits of a glibc mutex's kind that give its type. */
-#define MUTEX_TYPE_MASK 3
 
 int baton_take(struct thread *self, struct wait wait, size_t size, unsigned int flags,
 	       int (*attempt)(void *lock))
@@ -73,16 +70,13 @@ static int try_mutex(void *lock)
 	return error;
 }
 
-static int type_of(const pthread_mutex_t *mutex)
+static bool is_held_by_another(const struct thread *self, const void *lock)
 {
-	return mutex->__data.__kind & MUTEX_TYPE_MASK;
-}
-
-/* For a mutex whose type says what happens when its owner takes it again, or another releases it.
- */
-static bool is_owner(const struct thread *self, const pthread_mutex_t *mutex)
-{
-	return held_by(self, mutex) || (mutex->__data.__owner && mutex->__data.__owner == gettid());
+	for_each_thread(thread) {
+		if (thread != self && held_by(thread, lock))
+			return true;
+	}
+	return false;
 }
 
 int baton_lock_mutex(struct thread *self, pthread_mutex_t *mutex, uint64_t deadline)
@@ -90,24 +84,24 @@ int baton_lock_mutex(struct thread *self, pthread_mutex_t *mutex, uint64_t deadl
 	const struct wait wait = {.kind = BATON_FOR_MUTEX, .object = mutex, .deadline = deadline};
 
 	/* No other thread can tell how often a recursive mutex is held, so that is no point. */
-	if (held_by(self, mutex) && type_of(mutex) == PTHREAD_MUTEX_RECURSIVE)
+	if (held_by(self, mutex) && baton_is_recursive(mutex))
 		return REAL(pthread_mutex_trylock)(mutex);
-	if (deadline != AT_ONCE && held_by(self, mutex) &&
-	    type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK)
+	if (deadline != AT_ONCE && held_by(self, mutex) && baton_checks_errors(mutex))
 		return EDEADLK;
 	return baton_take(self, wait, sizeof(pthread_mutex_t), 0, try_mutex);
 }
 
 int baton_unlock_mutex(struct thread *self, pthread_mutex_t *mutex)
 {
-	const int type = type_of(mutex);
+	const bool is_own = held_by(self, mutex);
 	int error;
 
+	/* A call that leaves the mutex with its owner is no release, and so no point. */
 	baton_check_use(self, mutex);
-	if ((type == PTHREAD_MUTEX_ERRORCHECK || type == PTHREAD_MUTEX_RECURSIVE) &&
-	    !is_owner(self, mutex))
+	if (!is_own && (baton_checks_errors(mutex) || baton_is_recursive(mutex)) &&
+	    is_held_by_another(self, mutex))
 		return EPERM;
-	if (held_by(self, mutex) && type == PTHREAD_MUTEX_RECURSIVE && mutex->__data.__count > 1)
+	if (is_own && baton_is_recursive(mutex) && baton_depth_of(mutex) > 1)
 		return REAL(pthread_mutex_unlock)(mutex);
 
 	baton_begin_release(self, mutex, sizeof(pthread_mutex_t), 0);

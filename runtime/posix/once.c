@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* pthread_once() and the guards of static locals: a lock around code that runs one time. */
+#include "libc_objects.h"
 #include "runtime.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
-/* The values of a word. Those of pthread_once() are glibc's, and a guard's first byte is the ABI's.
- */
-#define ONCE_BUSY 1
-#define ONCE_DONE 2
+/* The values of a guard. Its first byte is fixed by the C++ ABI, and the rest is free. */
 #define GUARD_DONE 1
 #define GUARD_BUSY 0x100
 #define GUARD_AWAITED 0x10000
@@ -29,7 +27,7 @@ static int try_word(int *word, int busy, int done)
 
 static int try_once(void *word)
 {
-	return try_word(word, ONCE_BUSY, ONCE_DONE);
+	return try_word(word, baton_once_busy, baton_once_done);
 }
 
 static int try_guard(void *word)
@@ -77,7 +75,7 @@ static void end_attempt(const struct attempt *attempt)
 void baton_run_once(struct thread *self, int *word, void (*routine)(void))
 {
 	baton_access(self, word, sizeof(*word), BATON_READ, BATON_ATOMIC | BATON_ACQUIRES);
-	if ((*word & ONCE_DONE) || !acquire(self, word, ONCE_DONE, try_once))
+	if ((*word & baton_once_done) || !acquire(self, word, baton_once_done, try_once))
 		return;
 
 	/* If the routine throws or is cancelled, the next caller gets to try. */
@@ -85,7 +83,7 @@ void baton_run_once(struct thread *self, int *word, void (*routine)(void))
 
 	baton_self = self;
 	routine();
-	attempt.result = ONCE_DONE;
+	attempt.result = baton_once_done;
 }
 
 /* The unwinder calls this for each throw, and must not be stopped where it may hold locks. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Taking control of the program before its constructors, and forking each run from there. */
+#include "libc_objects.h"
 #include "runtime.h"
 #include "thinning.h"
 
@@ -182,6 +183,11 @@ void baton_take_control(void)
 	/* As on a terminal, so that a run that crashes does not lose what it has printed. */
 	fflush(stdout);
 	setvbuf(stdout, NULL, _IOLBF, 0);
+
+	if (!baton_probe_libc_objects()) {
+		errno = ENOTSUP;
+		give_up("baton: cannot read the pthread objects of this C library");
+	}
 
 	sched_getaffinity(0, sizeof(usual_cpus), &usual_cpus);
 	baton_scan_modules();
