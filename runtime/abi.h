@@ -12,7 +12,7 @@
 #include <stdint.h>
 #endif
 
-#define BATON_ABI_VERSION 5
+#define BATON_ABI_VERSION 6
 
 #define BATON_MAX_CONTEXTS 256
 #define BATON_MAX_ACTIONS 1024
@@ -31,6 +31,8 @@
 #define BATON_GRACE_PERIOD 16
 /* The one that every BATON_CALL changes. */
 #define BATON_SYSTEM_CALLS 24
+/* The obstacle of a constraint that gave way while a timer or the like could still have met it. */
+#define BATON_PENDING_WAKE_UP 32
 
 /* Saved runs hold these numbers. */
 enum baton_context_kind {

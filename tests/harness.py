@@ -70,6 +70,26 @@ def children_of(pid, name):
     return found
 
 
+def times_asleep(pid):
+    """How often a process has slept. Baton does so at least once in every run."""
+    return int(Path(f"/proc/{pid}/status").read_text().split()[-3])
+
+
+def freeze(pid, seconds):
+    """Stops a process with all its descendants for a while, as pausing their container would."""
+    stopped, waiting = [], [pid]
+    while waiting:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process := waiting.pop(), signal.SIGSTOP)
+            stopped.append(process)
+            waiting += children_of(process, "")
+
+    time.sleep(seconds)
+    for process in stopped:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process, signal.SIGCONT)
+
+
 def is_alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"

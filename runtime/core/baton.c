@@ -118,7 +118,7 @@ static void watch_stillness(struct baton_context *context, struct stillness *sti
 	const uint64_t waited = measure_stillness(run, still);
 
 	if (still->holder == BATON_NO_CONTEXT) {
-		if (waited >= BATON_PATIENCE_NS && baton_state_of(context) == BATON_WAITING)
+		if (waited >= baton_patience_ns(run) && baton_state_of(context) == BATON_WAITING)
 			take_from(context, BATON_NO_CONTEXT);
 		return;
 	}

@@ -72,6 +72,9 @@ uint64_t baton_obstacle(const struct baton_context *waiter)
 		if (is_spinning(run->contexts[id]))
 			address = run->contexts[id]->spin_address;
 	}
+
+	if (!address && __atomic_load_n(&run->expects_wake_up, __ATOMIC_RELAXED))
+		return BATON_PENDING_WAKE_UP;
 	return address;
 }
 

@@ -32,6 +32,8 @@
 
 /* How long a constraint waits for a context that sleeps on anything but a stopped one's lock. */
 #define BATON_PATIENCE_NS 1000000000ull
+/* The same while the run `expects_wake_up`. */
+#define BATON_LONG_PATIENCE_NS 5000000000ull
 
 enum baton_state {
 	BATON_READY,
@@ -231,6 +233,8 @@ struct baton_run {
 	uint16_t task_count;
 	/* An error report is being printed, which may take any time. */
 	bool reporting;
+	/* The executor keeps this: a timer, a request or a task outside the run may end a sleep. */
+	bool expects_wake_up;
 
 	bool is_random;
 	struct baton_dice dice;
@@ -342,6 +346,13 @@ void baton_wait_slowly(struct baton_context *context);
 static inline bool baton_holds(const struct baton_context *context)
 {
 	return __atomic_load_n(&context->run->holder, __ATOMIC_ACQUIRE) == context->id;
+}
+
+/* How long a constraint holds its context back while nobody can run. */
+static inline uint64_t baton_patience_ns(const struct baton_run *run)
+{
+	return __atomic_load_n(&run->expects_wake_up, __ATOMIC_RELAXED) ? BATON_LONG_PATIENCE_NS
+									: BATON_PATIENCE_NS;
 }
 
 /* Returns once the context has the baton. */

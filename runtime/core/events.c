@@ -15,6 +15,7 @@ void baton_begin_run(struct baton_run *run)
 	run->task_count = 0;
 	run->tickets = 0;
 	run->reporting = false;
+	run->expects_wake_up = false;
 	baton_index_actions(run);
 	baton_seed(run);
 }

@@ -96,7 +96,10 @@ struct baton_context *baton_first_to_run(const struct baton_run *run);
 /* Who should have the baton after `from`, whose state already says why it stops. May be NULL. */
 struct baton_context *baton_choose(struct baton_context *from);
 
-/* The lock or word that keeps some context from reaching what `waiter` waits for, or 0. */
+/*
+ * The lock or word that keeps some context from reaching what `waiter` waits for. Without one, it
+ * is BATON_PENDING_WAKE_UP or 0.
+ */
 uint64_t baton_obstacle(const struct baton_context *waiter);
 
 /* What some context waits for and this one holds, or 0. */

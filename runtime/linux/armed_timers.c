@@ -4,6 +4,7 @@
  * one, a run in which everybody sleeps may yet go on.
  */
 #include <linux/hrtimer.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/task_stack.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
@@ -13,16 +14,27 @@
 
 #define MAX_ARMED 64
 
+/* A thread that has not armed a timer for this long is no longer polling. */
+#define LONGEST_POLL_MS 1000
+
 static void *armed[MAX_ARMED];
 /* The function of each, until it has been counted. NULL for the time-out of a sleep. */
 static const void *to_count[MAX_ARMED];
 /* Whether it is due too late to matter to a sleeper. */
 static bool is_far[MAX_ARMED];
+/* The time that it was armed for, and when it is due by sched_clock(). */
+static u64 length_ms[MAX_ARMED];
+static u64 due_ms[MAX_ARMED];
 static atomic_t armed_count;
 static bool overflowed;
 
 /* A timer that its own callback arms again is still the test's. */
 static void *last_expired[NR_CPUS];
+
+static u64 now_ms(void)
+{
+	return sched_clock() / NSEC_PER_MSEC;
+}
 
 static bool is_armed_by_test(void)
 {
@@ -30,7 +42,7 @@ static bool is_armed_by_test(void)
 
 	if (this_cpu_read(baton_interrupts))
 		return false;
-	return thread || baton_is_watched(current);
+	return thread || baton_is_watched(current) || baton_thread_of(current);
 }
 
 static bool forget(void *timer)
@@ -52,12 +64,27 @@ static bool is_too_late(s64 left_ms)
 	return READ_ONCE(baton_mailbox->interrupts_sleeps) && left_ms > BATON_LONGEST_SLEEP_MS;
 }
 
+static void note_pause(void)
+{
+	struct baton_thread *thread =
+		this_cpu_read(baton_interrupts) ? NULL : baton_thread_of(current);
+
+	if (!thread || !(READ_ONCE(current->__state) & TASK_INTERRUPTIBLE))
+		return;
+
+	WRITE_ONCE(thread->last_pause_ms, now_ms());
+	if (!thread->first_pause_ms)
+		WRITE_ONCE(thread->first_pause_ms, thread->last_pause_ms);
+}
+
 static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms)
 {
 	const bool is_again = timer == last_expired[raw_smp_processor_id()];
 	/* Any task that is in the middle of something may be doing it for the test. */
 	const bool is_pause = ends_sleep && (current->__state & TASK_IDLE) == TASK_UNINTERRUPTIBLE;
 
+	if (ends_sleep)
+		note_pause();
 	if (!is_again && !is_pause && !is_armed_by_test())
 		return;
 	if (!ends_sleep && baton_ignores_function(function))
@@ -68,6 +95,8 @@ static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms
 		if (!READ_ONCE(armed[index]) && !cmpxchg(&armed[index], NULL, timer)) {
 			WRITE_ONCE(to_count[index], ends_sleep ? NULL : function);
 			WRITE_ONCE(is_far[index], !ends_sleep && is_too_late(left_ms));
+			WRITE_ONCE(length_ms[index], max_t(s64, left_ms, 0));
+			WRITE_ONCE(due_ms[index], now_ms() + length_ms[index]);
 			atomic_inc(&armed_count);
 			return;
 		}
@@ -134,6 +163,37 @@ bool baton_has_armed_timers(bool with_far_ones)
 			return true;
 	}
 	return READ_ONCE(overflowed);
+}
+
+struct baton_timer_wait baton_next_armed_timer(void)
+{
+	const u64 now = now_ms();
+	struct baton_timer_wait next = {0};
+
+	for (unsigned int index = 0; atomic_read(&armed_count) && index < MAX_ARMED; index++) {
+		const u64 left_ms = max(READ_ONCE(due_ms[index]), now + 1) - now;
+
+		if (READ_ONCE(armed[index]) && !READ_ONCE(is_far[index]) &&
+		    (!next.left_ms || left_ms < next.left_ms))
+			next = (struct baton_timer_wait){READ_ONCE(length_ms[index]), left_ms};
+	}
+	return next;
+}
+
+u64 baton_time_spent_polling_ms(void)
+{
+	const u64 now = now_ms();
+	u64 longest = 0;
+
+	for (struct baton_thread *thread = baton_next_thread(NULL); thread;
+	     thread = baton_next_thread(thread)) {
+		const u64 first = READ_ONCE(thread->first_pause_ms);
+		const u64 last = READ_ONCE(thread->last_pause_ms);
+
+		if (first && last > first && last + LONGEST_POLL_MS > now)
+			longest = max(longest, last - first);
+	}
+	return longest;
 }
 
 void baton_count_armed_timers(void)

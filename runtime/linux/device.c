@@ -8,6 +8,7 @@
 #include <linux/io.h>
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
+#include <linux/mutex.h>
 #include <linux/uio.h>
 
 #include "runtime.h"
@@ -21,22 +22,13 @@ void baton_ring(void)
 	outb(0, BATON_DOORBELL_PORT);
 }
 
-/* Claims room for *length bytes of a stream, and cuts *length to what fits. */
-static void *reserve(u64 *size, unsigned long offset, size_t capacity, size_t *length)
-{
-	const u64 start = min_t(u64, __atomic_fetch_add(size, *length, __ATOMIC_RELAXED), capacity);
-
-	*length = min_t(u64, *length, capacity - start);
-	return (void *)baton_mailbox + offset + start;
-}
-
 static void write_console(struct console *console, const char *text, unsigned int count)
 {
-	size_t length = count;
-	void *place = reserve(&baton_mailbox->console_size, BATON_CONSOLE_OFFSET,
-			      BATON_CONSOLE_SIZE, &length);
+	const u64 start = __atomic_fetch_add(&baton_mailbox->console_size, count, __ATOMIC_RELAXED);
 
-	memcpy(place, text, length);
+	if (start < BATON_CONSOLE_SIZE)
+		memcpy((void *)baton_mailbox + BATON_CONSOLE_OFFSET + start, text,
+		       min_t(u64, count, BATON_CONSOLE_SIZE - start));
 }
 
 /*
@@ -98,19 +90,38 @@ int baton_print_at_once(int (*print)(const char *format, va_list arguments), con
 }
 #endif
 
+/* Returns how much of the output buffer is in use, once the host has left some room in it. */
+static u64 await_room_for_output(void)
+{
+	u64 used = smp_load_acquire(&baton_mailbox->output_size);
+
+	if (used >= BATON_OUTPUT_SIZE)
+		baton_ring();
+	for (; used >= BATON_OUTPUT_SIZE; used = smp_load_acquire(&baton_mailbox->output_size))
+		cpu_relax();
+	return used;
+}
+
+/* The writer is muted, so that no context is ever stopped while it holds the lock. */
 static ssize_t write_output(struct kiocb *request, struct iov_iter *from)
 {
+	static DEFINE_MUTEX(lock);
+	struct baton_thread *thread = baton_begin_quiet();
 	const size_t count = iov_iter_count(from);
-	size_t length = count;
-	void *place = reserve(&baton_mailbox->output_size, BATON_OUTPUT_OFFSET, BATON_OUTPUT_SIZE,
-			      &length);
-	const size_t copied = copy_from_iter(place, length, from);
+	size_t copied = count;
 
-	if (copied == length)
-		return count;
+	mutex_lock(&lock);
+	while (copied && iov_iter_count(from)) {
+		const u64 used = await_room_for_output();
 
-	memset(place + copied, 0, length - copied);
-	return -EFAULT;
+		copied = copy_from_iter((void *)baton_mailbox + BATON_OUTPUT_OFFSET + used,
+					BATON_OUTPUT_SIZE - used, from);
+		smp_store_release(&baton_mailbox->output_size, used + copied);
+	}
+	mutex_unlock(&lock);
+
+	baton_end_quiet(thread);
+	return iov_iter_count(from) ? -EFAULT : count;
 }
 
 static int map_shared_memory(struct file *file, struct vm_area_struct *area)

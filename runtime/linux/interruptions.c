@@ -2,7 +2,8 @@
 /*
  * If the host asks for it, a call that would wait for ever gets a signal, and fails with EINTR.
  * Generated programs often read what nobody writes. So does one that runs on and on, as when it
- * copies a file onto its own end. What no signal ends is still a deadlock or a hang.
+ * copies a file onto its own end or polls with short sleeps. What no signal ends is still a
+ * deadlock or a hang.
  */
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
@@ -81,24 +82,24 @@ static bool is_overdue(void)
 	return sched_clock() - since_ns > LONGEST_RUN_NS;
 }
 
-static void interrupt_if_running(struct task_struct *task)
+static void interrupt_if_possible(struct task_struct *task)
 {
-	if (task && task_is_running(task)) {
+	if (task && (task_is_running(task) || can_be_interrupted(task))) {
 		baton_count(interrupted_sleeps);
 		send_sig(BATON_INTERRUPT_SIGNAL, task, 1);
 	}
 }
 
-static void interrupt_runners(void)
+static void interrupt_all(void)
 {
-	interrupt_if_running(baton_watched_task());
+	interrupt_if_possible(baton_watched_task());
 
 	for_each_thread_slot(thread)
 	{
 		const enum baton_stage stage = READ_ONCE(thread->stage);
 
 		if (stage == BATON_STAGE_FREE || stage == BATON_STAGE_CONTROLLED)
-			interrupt_if_running(READ_ONCE(thread->task));
+			interrupt_if_possible(READ_ONCE(thread->task));
 	}
 }
 
@@ -111,7 +112,7 @@ bool baton_interrupt_sleep(void)
 
 	rcu_read_lock();
 	if (is_overdue())
-		interrupt_runners();
+		interrupt_all();
 
 	sleeper = find_sleeper();
 	if (sleeper && (sleeper != seen.task || sleeper->nvcsw != seen.switches)) {

@@ -161,6 +161,18 @@ struct baton_findings {
 	uint8_t waits_for[BATON_MAX_KERNEL_CONTEXTS];
 };
 
+/* How the test is waiting for time to pass. All are 0 if it is not. */
+struct baton_timer_wait {
+	/* While all of it sleeps: the time that its next timer was armed for, and what is left. */
+	uint64_t length_ms;
+	uint64_t left_ms;
+	/*
+	 * For how long a system call has been sleeping again and again, in a way that a signal
+	 * would end. That is how the kernel waits out a lease, a tick at a time.
+	 */
+	uint64_t polling_ms;
+};
+
 #define BATON_SYSCALL_WORDS 16
 
 struct baton_mailbox {
@@ -204,9 +216,12 @@ struct baton_mailbox {
 	/* The test left something behind that only the snapshot can undo. */
 	uint32_t needs_restore;
 
-	/* Written by the kernel. A size beyond its buffer's tells how much was lost. */
+	/* Written by the kernel. A size beyond the buffer's tells how much was lost. */
 	uint64_t console_size;
+	/* No output is lost: at BATON_OUTPUT_SIZE the kernel waits for the host to set this to 0.
+	 */
 	uint64_t output_size;
+	struct baton_timer_wait timer_wait;
 	/* Threads and processes that the test's threads started, which run uncontrolled. */
 	uint64_t spawned;
 	uint64_t duration_ns[BATON_MAX_THREADS];

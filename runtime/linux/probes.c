@@ -158,6 +158,7 @@ static void follow_syscall(struct baton_thread *thread, struct pt_regs *register
 		return;
 
 	baton_forget_sleep(thread, NULL);
+	WRITE_ONCE(thread->first_pause_ms, 0);
 	thread->syscall_ns = baton_has_scheduler() || slot ? sched_clock() : 0;
 	if (slot && baton_program.is_one && !baton_allows_syscall(slot, registers, number))
 		return;

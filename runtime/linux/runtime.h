@@ -100,6 +100,9 @@ struct baton_thread {
 	u64 syscall_ns;
 	const void *calling;
 	struct baton_sleep sleep;
+	/* When that call first and last slept on a timer so that a signal could wake it. Or 0. */
+	u64 first_pause_ms;
+	u64 last_pause_ms;
 
 	struct baton_context *context;
 };
@@ -292,6 +295,10 @@ void baton_await_other_readers(void);
 /* armed_timers.c */
 int baton_track_timers(void);
 bool baton_has_armed_timers(bool with_far_ones);
+/* The one that is due first, or zeros. Far ones are left out. */
+struct baton_timer_wait baton_next_armed_timer(void);
+/* For how long a thread has been polling within one system call that a signal would end, or 0. */
+u64 baton_time_spent_polling_ms(void);
 /* Adds those that have not been counted yet to the run's findings. */
 void baton_count_armed_timers(void);
 void baton_forget_armed_timers(void);

@@ -113,24 +113,54 @@ static bool may_wake_a_context(struct task_struct *task)
 	return true;
 }
 
-bool baton_has_work_left(bool with_far_timers)
+static bool is_any_task(bool (*test)(struct task_struct *task))
 {
-	const struct baton_run *run = &baton_the_run;
 	struct task_struct *process;
 	struct task_struct *task;
 	bool found = false;
 
-	if (baton_has_armed_timers(with_far_timers) || baton_has_io_in_flight())
-		return true;
-	if (is_controlled(run) &&
-	    (READ_ONCE(run->holder) != BATON_NO_CONTEXT || count_in_state(run, BATON_READY) ||
-	     count_in_state(run, BATON_WAITING) || count_in_state(run, BATON_TIMED)))
-		return true;
-
 	rcu_read_lock();
-	for_each_process_thread(process, task) found |= may_wake_a_context(task);
+	for_each_process_thread(process, task) found |= test(task);
 	rcu_read_unlock();
 	return found;
+}
+
+/* Whether something that is no context of the run may yet wake one. */
+static bool expects_wake_up(bool with_far_timers)
+{
+	return baton_has_armed_timers(with_far_timers) || baton_has_io_in_flight() ||
+	       is_any_task(may_wake_a_context);
+}
+
+static bool can_a_context_run(const struct baton_run *run)
+{
+	return READ_ONCE(run->holder) != BATON_NO_CONTEXT || count_in_state(run, BATON_READY) ||
+	       count_in_state(run, BATON_WAITING) || count_in_state(run, BATON_TIMED);
+}
+
+bool baton_has_work_left(bool with_far_timers)
+{
+	return (is_controlled(&baton_the_run) && can_a_context_run(&baton_the_run)) ||
+	       expects_wake_up(with_far_timers);
+}
+
+static bool is_running_process(struct task_struct *task)
+{
+	return !(task->flags & PF_KTHREAD) && !is_global_init(task) && task_is_running(task);
+}
+
+/* The host does not take the time in which the test only waits for a long timer for a hang. */
+static void report_timer_wait(const struct baton_run *run, bool is_run_controlled)
+{
+	struct baton_timer_wait wait = baton_next_armed_timer();
+
+	if (wait.left_ms &&
+	    (is_run_controlled ? can_a_context_run(run) : is_any_task(is_running_process)))
+		wait = (struct baton_timer_wait){0};
+
+	WRITE_ONCE(baton_mailbox->timer_wait.polling_ms, baton_time_spent_polling_ms());
+	WRITE_ONCE(baton_mailbox->timer_wait.length_ms, wait.length_ms);
+	WRITE_ONCE(baton_mailbox->timer_wait.left_ms, wait.left_ms);
 }
 
 /* They may be waiting for test_end. */
@@ -169,7 +199,7 @@ static void watch_turn(struct baton_run *run)
 	}
 
 	for (unsigned int id = 0; id < run->context_count; id++) {
-		if (seen.rounds_in_turn >= ROUNDS_IN(BATON_PATIENCE_NS) &&
+		if (seen.rounds_in_turn >= ROUNDS_IN(baton_patience_ns(run)) &&
 		    READ_ONCE(run->contexts[id]->state) == BATON_WAITING)
 			run->executor->unpark(run->contexts[id]);
 	}
@@ -199,6 +229,8 @@ static void take_stock(struct baton_run *run)
 		READ_ONCE(run->holder) == BATON_NO_CONTEXT && !baton_has_io_in_flight();
 	const u64 pulse = READ_ONCE(run->pulse);
 
+	WRITE_ONCE(run->expects_wake_up,
+		   count_in_state(run, BATON_WAITING) && expects_wake_up(false));
 	if (baton_has_scheduler())
 		watch_turn(run);
 	if (baton_threads_have_finished()) {
@@ -233,6 +265,7 @@ static int watch(void *unused)
 			take_stock(run);
 		}
 
+		report_timer_wait(run, is_on && is_controlled(run));
 		if (is_on && baton_may_need_bounding()) {
 			baton_bound_run();
 			pause = ms_to_ktime(BOUNDING_MS);

@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 2)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 1)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -145,9 +145,12 @@ struct baton_posix_mailbox {
 	struct baton_input input;
 	struct baton_ending ending;
 
-	/* These two last from run to run. */
+	/* These last from run to run. */
 	struct baton_module modules[BATON_MAX_MODULES];
 	uint8_t watched[BATON_WATCH_BITS / 8];
+	/* The bits that are set in `watched`. Each makes later runs trace more than earlier ones.
+	 */
+	uint64_t watched_count;
 
 	/* `capacity` records follow. */
 };

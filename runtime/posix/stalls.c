@@ -138,6 +138,46 @@ static void wait_for_outside(struct thread *self)
 	}
 }
 
+/* Whether the thread cannot go on before `held`, which the plan holds back, has done so. */
+static bool depends_on(const struct thread *thread, const struct thread *held)
+{
+	for (uint32_t steps = 0; steps < baton_run.context_count; steps++) {
+		if (!thread || !waits_without_end(thread))
+			break;
+		thread = baton_blocker_of(thread);
+	}
+	return thread == held;
+}
+
+/* Whether the thread that is to release a held one is itself waiting for that one. */
+static bool is_held_in_vain(const struct thread *held)
+{
+	const struct baton_plan *plan = baton_run.plan;
+	const uint32_t flag = plan->actions[held->context.wait_action].argument;
+
+	for (uint32_t index = 0; index < plan->action_count; index++) {
+		const struct baton_action *action = &plan->actions[index];
+		const bool releases =
+			action->kind == BATON_WAKE_BEFORE || action->kind == BATON_WAKE_AFTER;
+
+		if (releases && action->argument == flag && action->context != held->context.id &&
+		    action->context < baton_run.context_count &&
+		    depends_on(&baton_threads[action->context], held))
+			return true;
+	}
+	return false;
+}
+
+/* Time must not pass for a hold that cannot end, or it would only make other threads time out. */
+static bool has_hopeless_hold(void)
+{
+	for_each_thread(thread) {
+		if (is_in_state(thread, BATON_WAITING) && is_held_in_vain(thread))
+			return true;
+	}
+	return false;
+}
+
 bool baton_pass_time(struct baton_context *holder)
 {
 	struct thread *self = thread_of(holder);
@@ -152,10 +192,11 @@ bool baton_pass_time(struct baton_context *holder)
 		return false;
 
 	constraint_ticks = any_in_state(BATON_WAITING) ? constraint_ticks + 1 : 0;
-	if (constraint_ticks > TICKS_FOR_CONSTRAINT)
+	deadline = baton_next_deadline(&is_sleep);
+	baton_run.expects_wake_up = constraint_ticks > TICKS_FOR_CONSTRAINT;
+	if (baton_run.expects_wake_up || has_hopeless_hold())
 		return false;
 
-	deadline = baton_next_deadline(&is_sleep);
 	if (baton_has_children() ||
 	    (deadline == NEVER && (baton_expects_signal() || baton_waits_for_network()))) {
 		wait_for_outside(self);

@@ -107,6 +107,7 @@ static bool is_all_traced(struct cell cell)
 static void watch(uintptr_t word, struct cell cell)
 {
 	baton_mailbox->watched[word % BATON_WATCH_BITS / 8] |= (uint8_t)(1 << (word % 8));
+	baton_mailbox->watched_count++;
 	baton_mailbox->status.newly_watched += !is_all_traced(cell);
 }
 

@@ -7,7 +7,7 @@
 #include "support/output_file.h"
 #include "support/text.h"
 #include "target/elf_file.h"
-#include "target/output_check.h"
+#include "target/output_pattern.h"
 #include "target/process/build/program.h"
 #include "target/source_file.h"
 

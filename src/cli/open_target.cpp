@@ -3,8 +3,9 @@
 #include "cli/test_options.h"
 #include "support/error.h"
 #include "target/failing_allocations.h"
-#include "target/output_check.h"
+#include "target/output_pattern.h"
 #include "target/process/process_target.h"
+#include "target/skip_check.h"
 
 namespace baton {
 namespace {
@@ -46,6 +47,7 @@ std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options
     kernel.grain = settings.grain.value_or(BATON_GRAIN_ALL);
     kernel.bounds = settings.bounds;
     kernel.interrupts_sleeps = settings.interrupts_sleeps;
+    kernel.fail_on_output = settings.fail_on_output;
 
     std::unique_ptr<Target> target =
         make_kernel_target(load_for_kernel(kind, options), kernel, settings.equipment, progress);
@@ -105,13 +107,11 @@ std::unique_ptr<Target> open_plain_target(const TestOptions& options, Progress& 
 } // namespace
 
 std::unique_ptr<Target> open_target(const TestOptions& options, Progress& progress) {
-    const std::optional<std::string>& pattern = options.settings.fail_on_output;
-    if (!pattern) {
-        return open_plain_target(options, progress);
+    // A mistake in the pattern is reported before anything is built.
+    if (options.settings.fail_on_output) {
+        const OutputPattern checked(*options.settings.fail_on_output);
     }
-
-    check_output_pattern(*pattern);
-    return fail_on_output(open_plain_target(options, progress), *pattern);
+    return check_skips(open_plain_target(options, progress));
 }
 
 bool runs_on_kernel(const TestOptions& options) {

@@ -134,7 +134,6 @@ std::optional<Failure> read_process_failure(int wait_status, std::string_view ou
 }
 
 bool is_skip(int wait_status) {
-    constexpr int skip_status = 4;
     return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == skip_status;
 }
 

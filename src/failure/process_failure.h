@@ -11,7 +11,9 @@ namespace baton {
 /// its standard error, and may hold anything at all; the title and the report are safe to print.
 std::optional<Failure> read_process_failure(int wait_status, std::string_view output);
 
-/// Whether a process exited with the status by which a kselftest asks to be skipped.
+/// The exit status by which a kselftest asks to be skipped.
+constexpr int skip_status = 4;
+
 bool is_skip(int wait_status);
 
 } // namespace baton

@@ -52,6 +52,11 @@ unsigned number_of_sample(double seconds) {
     return static_cast<unsigned>(40 * std::log1p(seconds / 60));
 }
 
+/// Whether the run ended early or left work running, which makes the next one start slowly.
+bool is_spoilt(const Run& run) {
+    return run.losses.left_running + run.losses.early_exits + run.losses.unfinished_runs > 0;
+}
+
 class Campaign {
 public:
     Campaign(Target& target, Inputs& inputs, Dice& dice, Store& store, const Ledger& known,
@@ -236,7 +241,7 @@ private:
     bool count(const std::string& input, const Plan& plan, const Run& run) {
         inputs_.notice(run);
         ++totals_.runs;
-        totals_.spoilt_runs += run.losses.left_running + run.losses.early_exits > 0 ? 1 : 0;
+        totals_.spoilt_runs += is_spoilt(run) ? 1 : 0;
         totals_.lossy_runs += !run.losses.kept_control() || run.losses.records > 0 ? 1 : 0;
 
         const Feedback::Gain gain = feedback_.add_branches(plan, run, news_.builds[build_]);
@@ -304,8 +309,7 @@ private:
             if (run.failure) {
                 return sight(input, *plan, run);
             }
-            if (run.losses.left_running + run.losses.early_exits > 0 ||
-                !run.losses.kept_control()) {
+            if (is_spoilt(run) || !run.losses.kept_control()) {
                 break;
             }
 

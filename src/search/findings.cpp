@@ -72,7 +72,7 @@ FoundFailure* Findings::add(const Plan& plan, const Trace& trace) {
         return nullptr;
     }
     if (!run.failure) {
-        if (run.losses.lost_control == 0) {
+        if (run.losses.lost_control == 0 && run.losses.unfinished_runs == 0) {
             add_outcome(plan, run);
         }
         return nullptr;
@@ -143,6 +143,9 @@ std::optional<std::string> Findings::reason_for_doubt() const {
     }
     if (!failures.empty() && !has_confirmed_failure()) {
         return "a run failed, and did not fail again from a fresh start";
+    }
+    if (losses.unfinished_runs > 0) {
+        return "a run had not ended, as it waited for a timer that is too long to wait out";
     }
     if (runs == 0) {
         return "there was no run";

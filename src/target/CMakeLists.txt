@@ -2,7 +2,8 @@ add_subdirectory(kernel/build)
 add_subdirectory(process/build)
 
 baton_library(baton_target
-    SOURCES elf_file.cpp failing_allocations.cpp hang.cpp output_check.cpp source_file.cpp test_case.cpp
+    SOURCES elf_file.cpp failing_allocations.cpp hang.cpp output_capture.cpp output_pattern.cpp
+            skip_check.cpp source_file.cpp test_case.cpp
     USES baton_schedule PkgConfig::libdw)
 
 baton_library(baton_kernel_target

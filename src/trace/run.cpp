@@ -78,7 +78,8 @@ const std::vector<LossKind>& loss_kinds() {
          "had been overwritten, so the trace is not to be trusted"},
         {&Losses::names, "names", "point", "could not be named apart, as the stack was too deep"},
         {&Losses::locks, "locks", "lock", "could not be tracked, as too many were held at once"},
-        {&Losses::output_bytes, "output_bytes", "byte", "of output did not fit and got dropped"},
+        {&Losses::output_bytes, "output_bytes", "byte",
+         "from the middle of the output got dropped"},
         {&Losses::console_bytes, "console_bytes", "byte",
          "of console text did not fit and got dropped"},
         {&Losses::time_outs, "time_outs", "wait",
@@ -107,6 +108,8 @@ const std::vector<LossKind>& loss_kinds() {
          "fell where a task cannot yield, and came at its next point where it can"},
         {&Losses::cut_runs, "cut_runs", "run",
          "would have gone on, and had to be ended at the program's bounds"},
+        {&Losses::unfinished_runs, "unfinished_runs", "run",
+         "had to be ended during a wait for a long timer; raise --run-timeout to see the rest"},
     };
     return kinds;
 }
@@ -121,7 +124,7 @@ Losses& Losses::operator+=(const Losses& other) {
 bool Losses::weaken_the_search() const {
     return records > 0 || damaged_records > 0 || names > 0 || !kept_control() ||
            uncontrolled_tasks > 0 || early_exits > 0 || divergences > 0 || uncontrolled_work > 0 ||
-           left_running > 0 || uninstrumented_calls > 0;
+           left_running > 0 || uninstrumented_calls > 0 || unfinished_runs > 0;
 }
 
 Losses losses_in(const baton_trace& trace) {

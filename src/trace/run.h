@@ -107,6 +107,7 @@ struct Losses {
     uint64_t lost_control = 0;
     uint64_t put_off_switches = 0;
     uint64_t cut_runs = 0;
+    uint64_t unfinished_runs = 0;
 
     Losses& operator+=(const Losses& other);
 

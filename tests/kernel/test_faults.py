@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from harness import (BROKEN, FAILURE, INCONCLUSIVE, ROOT, CommandTest, children_of, is_alive,
-                     outputs, wait_for)
+                     outputs, times_asleep, wait_for)
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
 
@@ -126,12 +126,7 @@ class BrokenSurroundings(CommandTest):
         self.json("trace", DUP)
         search = self.start("explore", DUP, "--min-runs", 10**9, "--json")
         qemu = wait_for(lambda: children_of(search.pid, "qemu"))[0]
-
-        # Baton sleeps once in every run, and the status file's last but one line counts that.
-        def sleeps():
-            return int(Path(f"/proc/{search.pid}/status").read_text().split()[-3])
-
-        wait_for(lambda: sleeps() > 500)
+        wait_for(lambda: times_asleep(search.pid) > 500)
         return search, qemu
 
     def test_qemu_does_not_outlive_a_killed_baton(self):

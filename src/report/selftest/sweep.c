@@ -28,6 +28,9 @@
 /* A thread that sleeps takes long, but what is worth hitting lies near its start and its end. */
 #define SWEEP_LONGEST_NS 5000000ll
 
+/* A test that exits with SWEEP_SKIP in so many attempts, and never ends otherwise, means it. */
+#define SWEEP_SKIPS_TO_BELIEVE 16
+
 /* The bits for a bad page, an oops, a warning and a soft lockup. */
 #define SWEEP_TAINTS (1 << 5 | 1 << 7 | 1 << 9 | 1 << 14)
 
@@ -45,6 +48,7 @@ static int sweep_log = -1;
 static long sweep_taints;
 static char sweep_output[1 << 16];
 static char sweep_reason[256];
+static int sweep_has_run_through;
 
 static __attribute__((noreturn)) void sweep_skip(const char *why)
 {
@@ -239,7 +243,23 @@ static int sweep_remove(const char *path, const struct stat *status, int kind, s
 	return 0;
 }
 
-static const char *sweep_judge(int ended, int status)
+/* Reads all of the output, of which sweep_output has only the start. */
+static int sweep_has_matching_line(FILE *output)
+{
+	char *line = NULL;
+	size_t room = 0;
+	int matches = 0;
+
+	rewind(output);
+	while (!matches && getline(&line, &room, output) > 0) {
+		line[strcspn(line, "\n")] = 0;
+		matches = !regexec(&sweep_regex, line, 0, NULL, 0);
+	}
+	free(line);
+	return matches;
+}
+
+static const char *sweep_judge(int ended, int status, FILE *output)
 {
 	const char *complaint = sweep_kernel_complaint();
 
@@ -247,8 +267,15 @@ static const char *sweep_judge(int ended, int status)
 		return complaint;
 	if (!ended)
 		return "the test hung";
-	if (WIFEXITED(status) && WEXITSTATUS(status) == SWEEP_SKIP)
-		sweep_skip("the test cannot run here");
+
+	/* Once the threads have started, that status may be the work of the race. */
+	if (WIFEXITED(status) && WEXITSTATUS(status) == SWEEP_SKIP) {
+		if (!sweep_times->start)
+			sweep_skip("the test cannot run here");
+		if (!sweep_has_run_through)
+			return NULL;
+	}
+	sweep_has_run_through = 1;
 
 	if (status) {
 		snprintf(sweep_reason, sizeof(sweep_reason), "the test %s %d",
@@ -256,7 +283,7 @@ static const char *sweep_judge(int ended, int status)
 			 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
 		return sweep_reason;
 	}
-	if (sweep_pattern && *sweep_output && !regexec(&sweep_regex, sweep_output, 0, NULL, 0))
+	if (sweep_pattern && sweep_has_matching_line(output))
 		return "the output matches the pattern";
 	if (sweep_outcome && !strcmp(sweep_output, sweep_outcome))
 		return "the test printed the outcome";
@@ -268,6 +295,8 @@ static const char *sweep_attempt(const sigset_t *child_ended)
 {
 	const char *temporary = getenv("TMPDIR");
 	const int output = memfd_create("output", 0);
+	FILE *stream = output < 0 ? NULL : fdopen(output, "r");
+	const char *reason;
 	char folder[4096];
 	int status = 0;
 	ssize_t size;
@@ -275,7 +304,7 @@ static const char *sweep_attempt(const sigset_t *child_ended)
 	int ended;
 
 	snprintf(folder, sizeof(folder), "%s/sweep-XXXXXX", temporary ? temporary : "/tmp");
-	if (output < 0 || !mkdtemp(folder) || (child = fork()) < 0)
+	if (!stream || !mkdtemp(folder) || (child = fork()) < 0)
 		sweep_skip(strerror(errno));
 	if (child == 0)
 		sweep_child(folder, output);
@@ -283,9 +312,10 @@ static const char *sweep_attempt(const sigset_t *child_ended)
 	ended = sweep_await(child, &status, child_ended);
 	size = pread(output, sweep_output, sizeof(sweep_output) - 1, 0);
 	sweep_output[size > 0 ? size : 0] = 0;
-	close(output);
 	nftw(folder, sweep_remove, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-	return sweep_judge(ended, status);
+	reason = sweep_judge(ended, status, stream);
+	fclose(stream);
+	return reason;
 }
 
 static void sweep_prepare(sigset_t *child_ended)
@@ -298,7 +328,7 @@ static void sweep_prepare(sigset_t *child_ended)
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (sweep_times == MAP_FAILED)
 		sweep_skip(strerror(errno));
-	if (sweep_pattern && regcomp(&sweep_regex, sweep_pattern, REG_EXTENDED | REG_NEWLINE))
+	if (sweep_pattern && regcomp(&sweep_regex, sweep_pattern, REG_EXTENDED | REG_NOSUB))
 		sweep_skip("the pattern does not compile");
 
 	sweep_taints = sweep_read_taints();
@@ -357,7 +387,11 @@ int main(int count, char **arguments)
 			sweep_report(attempts, reason);
 		else if (reason && verbose)
 			printf("# attempt %lu: failed\n", attempts);
-	} while ((keep_going || !hits) && sweep_now() - began < seconds * SWEEP_NS_PER_S);
+	} while ((keep_going || !hits) && sweep_now() - began < seconds * SWEEP_NS_PER_S &&
+		 (sweep_has_run_through || hits || attempts < SWEEP_SKIPS_TO_BELIEVE));
+
+	if (!sweep_has_run_through && !hits)
+		sweep_skip("the test cannot run here");
 
 	printf("# %lu of %lu attempts failed\n", hits, attempts);
 	printf("%s 1 %s\n", hits ? "not ok" : "ok", sweep_name);

@@ -17,6 +17,13 @@ namespace {
 /// What each task of a program gets whose loops start no task. Every call is a thousand records.
 constexpr uint32_t usual_syscall_bound = 100;
 
+/// A run may wait for long timers for so many times its time-out. By default that is two minutes,
+/// after which the kernel itself calls a task hung.
+constexpr double timer_allowance_factor = 12;
+
+/// Thrown past all that would learn from a run during which the machine stood still.
+struct Paused {};
+
 std::string identify(const Kernel& kernel, const std::optional<Preparation>& preparation) {
     std::string parts = kernel.id;
     if (preparation) {
@@ -37,35 +44,20 @@ public:
           uninstrumented_(kernel_.objects, parts.preparation ? parts.preparation->modules
                                                              : std::span<const BuiltModule>()),
           code_(prepared_symbols(std::move(parts.preparation)), linux_rules()),
-          is_on_trial_(test_.is_program) {}
+          is_on_trial_(test_.is_program) {
+        if (options_.fail_on_output) {
+            pattern_ = std::make_unique<OutputPattern>(*options_.fail_on_output);
+        }
+    }
 
     Run execute(const Plan& plan) override {
-        if (is_on_trial_) {
-            fit_to_program();
-        }
-        if (session_ && session_->has_begun_another(plan)) {
-            session_.reset();
-        }
-        if (!session_ && warms_up()) {
-            if (std::optional<Run> run = warm_up(plan)) {
-                return std::move(*run);
+        for (pauses_ = 0;; ++pauses_) {
+            try {
+                return prepare_and_run(plan);
+            } catch (const Paused&) {
+                ++warm_ups_;
             }
         }
-
-        const bool fresh = !session_;
-        is_warming_up_ = false;
-        Attempt attempt = run_in_guest(plan);
-
-        // Earlier runs may have used up something that outlives a process, such as a queue's name.
-        if (attempt.failed_in_setup() && !fresh) {
-            needs_snapshot_ |= session_ && session_->requests() <= requests_after_warm_up_ + 1;
-            session_.reset();
-            attempt = run_in_guest(plan);
-        }
-        if (may_have_been_disturbed(attempt)) {
-            attempt = run_again(plan);
-        }
-        return conclude(std::move(attempt));
     }
 
     bool can_work_ahead() const override { return true; }
@@ -117,6 +109,35 @@ public:
     }
 
 private:
+    Run prepare_and_run(const Plan& plan) {
+        if (is_on_trial_) {
+            fit_to_program();
+        }
+        if (session_ && session_->has_begun_another(plan)) {
+            session_.reset();
+        }
+        if (!session_ && warms_up()) {
+            if (std::optional<Run> run = warm_up(plan)) {
+                return std::move(*run);
+            }
+        }
+
+        const bool fresh = !session_;
+        is_warming_up_ = false;
+        Attempt attempt = run_in_guest(plan);
+
+        // Earlier runs may have used up something that outlives a process, such as a queue's name.
+        if (attempt.failed_in_setup() && !fresh) {
+            needs_snapshot_ |= session_ && session_->requests() <= requests_after_warm_up_ + 1;
+            session_.reset();
+            attempt = run_in_guest(plan);
+        }
+        if (may_have_been_disturbed(attempt)) {
+            attempt = run_again(plan);
+        }
+        return conclude(std::move(attempt));
+    }
+
     /// Only a VM that has loaded the modules can tell where they are.
     std::unique_ptr<Symbols> prepared_symbols(std::optional<Preparation> preparation) {
         auto symbols = open_kernel_symbols(kernel_.vmlinux, kernel_.objects, kernel_.source);
@@ -184,7 +205,7 @@ private:
         is_warming_up_ = true;
         Attempt attempt = run_in_guest(plain);
 
-        if (!attempt.run.failure && !attempt.run.skipped) {
+        if (!attempt.run.failure && !attempt.run.skipped && !attempt.timed_out) {
             ++warm_ups_;
             requests_after_warm_up_ = session_ ? session_->requests() : 0;
             return std::nullopt;
@@ -194,7 +215,9 @@ private:
         }
 
         ++warm_ups_;
-        warm_up_failure_ = attempt.run.failure ? attempt.run.failure->title : "skipped";
+        warm_up_failure_ = attempt.run.failure   ? attempt.run.failure->title
+                           : attempt.run.skipped ? "exit status 4"
+                                                 : "it did not end";
         session_.reset();
         return std::nullopt;
     }
@@ -227,6 +250,9 @@ private:
             session_.reset();
         }
         if (!attempt.failed_in_setup() || !attempt.run.failure) {
+            if (!attempt.run.failure && !attempt.run.skipped) {
+                attempt.run.failure = std::move(attempt.output_match);
+            }
             uninstrumented_.report(attempt.run, code_);
             return std::move(attempt.run);
         }
@@ -271,8 +297,12 @@ private:
     }
 
     Request settings() const {
+        // The fuzzer has better things to do than to wait for a generated call.
+        const double time_out = options_.run_time_out / (is_on_trial_ ? 2 : 1);
         return {.must_fork = forks(),
-                .time_out = options_.run_time_out / (is_on_trial_ ? 2 : 1),
+                .time_out = time_out,
+                .timer_allowance = test_.makes_calls ? 0 : time_out * timer_allowance_factor,
+                .pattern = pattern_.get(),
                 .record_limit = options_.record_limit,
                 .eager_timers = options_.eager_timers,
                 .grain = options_.grain,
@@ -297,6 +327,9 @@ private:
         }
 
         Attempt attempt = session->run(plan, settings(), *keys_);
+        if (attempt.was_paused && pauses_ < RunningTime::most_repeats) {
+            throw Paused();
+        }
         if (!forks()) {
             fork_reason_ = attempt.fork_reason;
         }
@@ -315,6 +348,7 @@ private:
     UninstrumentedCode uninstrumented_;
     CodeMap code_;
 
+    std::unique_ptr<OutputPattern> pattern_;
     std::unique_ptr<Session> session_;
     std::string input_;
     bool is_on_trial_;
@@ -325,6 +359,8 @@ private:
     bool time_outs_recur_ = false;
     std::string warm_up_failure_;
     uint32_t requests_after_warm_up_ = 0;
+    /// How often the current plan has been started over after a pause.
+    unsigned pauses_ = 0;
     uint64_t warm_ups_ = 0;
 };
 

@@ -39,6 +39,7 @@ struct KernelTargetOptions {
     baton_grain grain = BATON_GRAIN_ALL;
     ProgramBounds bounds;
     bool interrupts_sleeps = false;
+    std::optional<std::string> fail_on_output;
     /// Whether runs have their `branches`, and their `calls`.
     bool covers = false;
     bool logs_calls = false;

@@ -4,6 +4,7 @@
 #include "guest/preparation.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/running_time.h"
 #include "target/test_case.h"
 
 #include <algorithm>
@@ -56,7 +57,9 @@ public:
         shared_.put_files(preparation_.files);
         std::atomic_ref(mailbox_.request).store(1);
 
-        const bool replied = await_reply();
+        OutputCapture capture;
+        const bool replied = await_reply(capture);
+        output_ = shared_.finish_output(std::move(capture)).text;
         if (mailbox_.phase == BATON_PHASE_IDLE) {
             return false;
         }
@@ -72,8 +75,9 @@ public:
     }
 
 private:
-    bool await_reply() {
-        for (const Stopwatch watch; std::atomic_ref(mailbox_.reply).load() == 0;) {
+    bool await_reply(OutputCapture& capture) {
+        for (RunningTime watch; std::atomic_ref(mailbox_.reply).load() == 0;) {
+            shared_.drain_output(capture);
             if (qemu_.wait() == Qemu::Event::Ended) {
                 if (!qemu_.ended_by_reset()) {
                     throw broken("QEMU ended while the VM was prepared" +
@@ -98,7 +102,7 @@ private:
 
     /// The list of sections, and what the script printed.
     std::pair<std::string_view, std::string_view> output() const {
-        const std::string_view all = shared_.output(mailbox_.output_size);
+        const std::string_view all = output_;
         const size_t end = all.starts_with('\n') ? 0 : std::min(all.find("\n\n"), all.size());
         return {all.substr(0, end), all.substr(end)};
     }
@@ -175,6 +179,7 @@ private:
     const SharedRam& shared_;
     baton_mailbox& mailbox_;
     KernelSymbols& symbols_;
+    std::string output_;
     bool was_reset_ = false;
 };
 

@@ -13,12 +13,17 @@
 #include <atomic>
 #include <fmt/core.h>
 #include <sys/wait.h>
+#include <utility>
 
 namespace baton {
 namespace {
 
 /// Time for code that is no context to release a bit lock that it has been handed.
 constexpr double quiet_for_a_cycle = 0.3;
+
+/// A timer is long if it takes more than this part of a run's time-out. A loop of shorter sleeps
+/// that never ends is how a lost wake-up looks in code that polls.
+constexpr double long_timer_fraction = 0.2;
 
 constexpr uint64_t kernel_text_start = 0xffffffff81000000;
 
@@ -36,6 +41,34 @@ void renumber(baton_findings& findings, const WorkKeys::Ids& ids) {
         }
     }
 }
+
+/// Decides when a run has had long enough. The time in which the test waits out a long timer is
+/// no sign of a hang and is counted apart.
+class TimeLimit {
+public:
+    explicit TimeLimit(const Request& request) : request_(request) {}
+
+    bool is_up(double now, const baton_timer_wait& timer) {
+        const double step = now - std::exchange(last_look_, now);
+        const double long_wait_ms = request_.time_out * long_timer_fraction * 1000;
+        waits_for_timer_ = double(timer.length_ms) > long_wait_ms;
+
+        const bool waits = waits_for_timer_ || double(timer.polling_ms) > long_wait_ms;
+        const bool can_wait = waited_ + double(timer.left_ms) / 1000 < request_.timer_allowance;
+        (waits && can_wait ? waited_ : spent_) += step;
+        return spent_ > request_.time_out;
+    }
+
+    void start_at(double now) { last_look_ = now; }
+    bool waits_for_timer() const { return waits_for_timer_; }
+
+private:
+    const Request& request_;
+    double last_look_ = 0;
+    double spent_ = 0;
+    double waited_ = 0;
+    bool waits_for_timer_ = false;
+};
 
 } // namespace
 
@@ -65,6 +98,8 @@ void Session::send(const Plan& plan, const Request& request) {
     mailbox.record_limit = request.record_limit;
     mailbox.phase = BATON_PHASE_IDLE;
     mailbox.output_size = 0;
+    mailbox.timer_wait = {};
+    output_ = OutputCapture(request.pattern);
     mailbox.spawned = 0;
     mailbox.eager_timers = request.eager_timers;
     mailbox.grain = request.grain;
@@ -89,16 +124,19 @@ bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const {
     return ends_in_cycle(Trace(run, code_));
 }
 
-Session::Ending Session::await_reply(const Request& request, WorkKeys& keys) {
+Session::Ending Session::await_reply(const Request& request, WorkKeys& keys, RunningTime& time) {
     baton_mailbox& mailbox = shared_.mailbox();
-    const Stopwatch since_request;
-    Stopwatch since_start;
+    TimeLimit limit(request);
     Stopwatch since_record;
     uint64_t record_count = 0;
     bool looked_for_cycle = false;
 
     while (std::atomic_ref(mailbox.reply).load() != requests_) {
-        if (qemu_->wait() == Qemu::Event::Ended) {
+        shared_.drain_output(output_);
+        const Qemu::Event event = qemu_->wait();
+        const double seconds = time.seconds();
+
+        if (event == Qemu::Event::Ended) {
             if (qemu_->ended_by_reset()) {
                 return Ending::Reset;
             }
@@ -129,12 +167,11 @@ Session::Ending Session::await_reply(const Request& request, WorkKeys& keys) {
         }
 
         const bool starting = std::atomic_ref(mailbox.phase).load() == BATON_PHASE_IDLE;
-        if (starting && since_request.seconds() < start_up_allowance) {
-            since_start = {};
-        } else if (starting || since_start.seconds() > request.time_out) {
-            // The time may have passed while Baton itself was stopped, as by Ctrl-Z.
-            return std::atomic_ref(mailbox.reply).load() == requests_ ? Ending::Replied
-                                                                      : Ending::TimedOut;
+        if (starting && seconds < start_up_allowance) {
+            limit.start_at(seconds);
+        } else if (std::atomic_ref(mailbox.reply).load() != requests_ &&
+                   (starting || limit.is_up(seconds, mailbox.timer_wait))) {
+            return limit.waits_for_timer() ? Ending::Unfinished : Ending::TimedOut;
         }
     }
     return Ending::Replied;
@@ -150,7 +187,6 @@ void Session::note_function(Run& run, uint64_t function, std::string_view fate) 
 Run Session::collect(const Request& request, WorkKeys& keys) {
     baton_mailbox& mailbox = shared_.mailbox();
     const baton_trace trace = mailbox.trace;
-    const uint64_t output_size = mailbox.output_size;
 
     // What the kernel prints between two runs goes with the second.
     const uint64_t console_size = std::atomic_ref(mailbox.console_size).exchange(0);
@@ -158,7 +194,6 @@ Run Session::collect(const Request& request, WorkKeys& keys) {
     const std::span<const Record> records = shared_.records(trace.count);
     Run run = {.context_count = test_.thread_count,
                .records = {records.begin(), records.end()},
-               .output = std::string(shared_.output(output_size)),
                .console = std::string(shared_.console(console_size)),
                .durations_ns = {mailbox.duration_ns, mailbox.duration_ns + test_.thread_count},
                .input_read = std::min<uint32_t>(mailbox.input.read, BATON_MAX_INPUT),
@@ -168,7 +203,6 @@ Run Session::collect(const Request& request, WorkKeys& keys) {
     }
 
     run.losses = losses_in(trace);
-    run.losses.output_bytes = excess(output_size, BATON_OUTPUT_SIZE);
     run.losses.console_bytes = excess(console_size, BATON_CONSOLE_SIZE);
     run.losses.uncontrolled_tasks = mailbox.spawned;
     run.losses.uncontrolled_work = mailbox.findings.uncontrolled_work;
@@ -246,7 +280,11 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
         code_.symbols().frames_at(CodeAddress{kernel_text_start});
     }
 
-    const Ending ending = await_reply(request, keys);
+    RunningTime time;
+    const bool was_unwatched = since_last_run_.seconds() > RunningTime::shortest_pause;
+    const Ending ending = await_reply(request, keys, time);
+    since_last_run_ = {};
+
     const std::string cpus = ending == Ending::TimedOut && !request.is_trial
                                  ? describe_cpus(qemu_->monitor(), code_.symbols())
                                  : "";
@@ -263,6 +301,11 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
                        .laps = mailbox.findings.laps};
     Run& run = attempt.run;
 
+    CapturedOutput output = shared_.finish_output(std::move(output_));
+    run.output = std::move(output.text);
+    run.losses.output_bytes = output.dropped_bytes;
+    attempt.output_match = std::move(output.match);
+
     if (!run.console.empty()) {
         run.failure = read_kernel_failure(run.console, code_.symbols());
     }
@@ -271,13 +314,21 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
     }
     attempt.kernel_failed = run.failure.has_value();
 
-    if (const auto cause = describe_lost_control(mailbox.findings.stall)) {
+    // A pause between two runs goes unseen, and may set off the kernel's watchdogs.
+    const std::optional<std::string> cause = describe_lost_control(mailbox.findings.stall);
+    const bool has_watchdog_fired = cause || (run.failure && run.failure->kind == "hang");
+    attempt.was_paused = time.was_paused() || (was_unwatched && has_watchdog_fired);
+
+    if (cause) {
         run.losses.lost_control = 1;
         run.notes.push_back(*cause);
     } else if (!run.failure && ending == Ending::TimedOut) {
         attempt.timed_out = true;
         run.failure = request.is_trial ? Failure{"hang", "hang"} : hang(attempt, request.time_out);
         run.failure->report += cpus;
+    } else if (!run.failure && ending == Ending::Unfinished) {
+        attempt.timed_out = true;
+        run.losses.unfinished_runs = 1;
     } else if (!run.failure && ending == Ending::Stalled) {
         run.failure = describe_stall(Trace(run, code_), mailbox.findings);
     } else if (!run.failure) {

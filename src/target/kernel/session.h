@@ -4,6 +4,7 @@
 #include "target/kernel/guest_test.h"
 #include "target/kernel/snapshot.h"
 #include "target/kernel/work_keys.h"
+#include "target/running_time.h"
 #include "trace/code_map.h"
 
 namespace baton {
@@ -20,6 +21,10 @@ struct Attempt {
     /// Whether the VM is fit for another run.
     bool reusable = false;
     bool timed_out = false;
+    /// The machine stood still during the run, so the guest's clock has jumped.
+    bool was_paused = false;
+    /// The failure that the output makes of the run, if it has no other.
+    std::optional<Failure> output_match;
     /// The tasks that the test started, and the laps that they began after their first.
     uint64_t tasks = 0;
     uint64_t laps = 0;
@@ -32,6 +37,10 @@ struct Attempt {
 struct Request {
     bool must_fork = false;
     double time_out = 0;
+    /// How long the run may wait for long timers, on top of the time-out.
+    double timer_allowance = 0;
+    /// May be null.
+    const OutputPattern* pattern = nullptr;
     uint64_t record_limit = 0;
     bool eager_timers = false;
     baton_grain grain = BATON_GRAIN_ALL;
@@ -65,10 +74,12 @@ private:
         Reset,
         Stalled,
         TimedOut,
+        /// Its time was up while it waited for a long timer.
+        Unfinished,
     };
 
     void send(const Plan& plan, const Request& request);
-    Ending await_reply(const Request& request, WorkKeys& keys);
+    Ending await_reply(const Request& request, WorkKeys& keys, RunningTime& time);
     bool sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const;
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
     Run collect(const Request& request, WorkKeys& keys);
@@ -84,6 +95,8 @@ private:
     std::optional<Plan> begun_;
     /// How many keys the current run was given.
     size_t known_keys_ = 0;
+    OutputCapture output_;
+    Stopwatch since_last_run_;
 };
 
 } // namespace baton

@@ -3,6 +3,7 @@
 #include "support/error.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -72,8 +73,21 @@ std::string_view SharedRam::console(uint64_t size) const {
     return {&memory_.bytes()[BATON_CONSOLE_OFFSET], std::min(size, BATON_CONSOLE_SIZE)};
 }
 
-std::string_view SharedRam::output(uint64_t size) const {
+std::string_view SharedRam::output() const {
+    const uint64_t size = std::atomic_ref(mailbox().output_size).load();
     return {&memory_.bytes()[BATON_OUTPUT_OFFSET], std::min(size, BATON_OUTPUT_SIZE)};
+}
+
+void SharedRam::drain_output(OutputCapture& capture) const {
+    if (const std::string_view bytes = output(); bytes.size() == BATON_OUTPUT_SIZE) {
+        capture.append(bytes);
+        std::atomic_ref(mailbox().output_size).store(0);
+    }
+}
+
+CapturedOutput SharedRam::finish_output(OutputCapture capture) const {
+    capture.append(output());
+    return std::move(capture).finish();
 }
 
 std::span<const baton_record> SharedRam::records(uint64_t count) const {

@@ -2,6 +2,7 @@
 
 #include "runtime/linux/mailbox.h"
 #include "support/files.h"
+#include "target/output_capture.h"
 
 #include <span>
 #include <string_view>
@@ -51,14 +52,20 @@ public:
     /// For the guest to unpack before its first run. Too much is bad input.
     void put_files(std::span<const GuestFile> files) const;
 
+    /// Empties the output buffer if it is full. Until then, the guest's next write waits.
+    void drain_output(OutputCapture& capture) const;
+    /// The whole output, once the guest has stopped writing.
+    CapturedOutput finish_output(OutputCapture capture) const;
+
     /// What a stream holds, given the size that the guest claims for it.
     std::string_view console(uint64_t size) const;
-    std::string_view output(uint64_t size) const;
     std::span<const baton_record> records(uint64_t count) const;
     std::vector<uint32_t> branches(uint64_t count) const;
     std::vector<baton_logged_call> logged_calls(uint64_t count) const;
 
 private:
+    std::string_view output() const;
+
     MappedMemory memory_;
 };
 

@@ -3,6 +3,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "target/kernel/snapshot_file.h"
+#include "target/running_time.h"
 
 #include <algorithm>
 #include <atomic>
@@ -196,7 +197,7 @@ void Snapshot::boot_and_save() {
 
     const bool uses_kvm = machine_.accelerator == Accelerator::Kvm;
     const double boot_time_out = uses_kvm ? kvm_boot_time_out : emulated_boot_time_out;
-    for (const Stopwatch watch; std::atomic_ref(mailbox.guest_version).load() == 0;) {
+    for (RunningTime watch; std::atomic_ref(mailbox.guest_version).load() == 0;) {
         progress_.status(fmt::format("Booting: {:.0f} s", watch.seconds()));
         if (qemu.wait() == Qemu::Event::Ended) {
             throw did_not_boot("did not boot");

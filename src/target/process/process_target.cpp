@@ -6,6 +6,7 @@
 #include "target/process/ending.h"
 #include "target/process/module_symbols.h"
 #include "target/process/uncontrolled.h"
+#include "target/running_time.h"
 #include "trace/divergence.h"
 #include "trace/race_report.h"
 
@@ -53,7 +54,11 @@ public:
           mailbox_(std::min(options_.record_limit, largest_record_limit),
                    runtime_options(options_.settings)),
           code_(map_program(program_.executable, mailbox_)),
-          server_(command_for(program_, options_.settings), mailbox_, options_.run_time_out) {}
+          server_(command_for(program_, options_.settings), mailbox_, options_.run_time_out) {
+        if (options_.settings.fail_on_output) {
+            pattern_ = std::make_unique<OutputPattern>(*options_.settings.fail_on_output);
+        }
+    }
 
     Run execute(const Plan& plan) override {
         Run run = run_whole(plan);
@@ -96,36 +101,43 @@ public:
     }
 
 private:
+    /// A run that later ones under the same plan are compared with.
     struct Reference {
         Plan plan;
         Run run;
+        /// How many words were watched when it began.
+        uint64_t watched_count = 0;
     };
 
-    /// A run from which nothing that matters was left out, if a few tries give one.
-    Run run_whole(const Plan& plan) {
-        Execution execution;
-        for (unsigned reruns = 0;; ++reruns) {
+    /// A pause of the machine may fire the program's alarms, which run in real time.
+    Execution run_without_pause(const Plan& plan) {
+        for (unsigned repeats = 0;; ++repeats) {
+            watched_at_start_ = mailbox_->watched_count;
             mailbox_.post(plan, input_);
-            execution = server_.run();
-            if (mailbox_->status.newly_watched == 0) {
-                break;
-            }
-
-            // Their traces are no longer what the same plans would give.
-            first_.reset();
-            last_failure_.reset();
-            if (reruns == most_reruns || execution.stop != Stop::None) {
-                break;
+            Execution execution = server_.run(pattern_.get());
+            if (!execution.was_paused || repeats == RunningTime::most_repeats) {
+                return execution;
             }
             ++extra_runs_;
         }
-        return conclude(std::move(execution));
+    }
+
+    /// A run from which nothing that matters was left out, if a few tries give one.
+    Run run_whole(const Plan& plan) {
+        for (unsigned reruns = 0;; ++reruns) {
+            Execution execution = run_without_pause(plan);
+            if (mailbox_->status.newly_watched == 0 || reruns == most_reruns ||
+                execution.stop != Stop::None) {
+                return conclude(std::move(execution));
+            }
+            ++extra_runs_;
+        }
     }
 
     Run conclude(Execution execution) {
         Run run = mailbox_.collect();
-        run.output = std::move(execution.output);
-        run.losses.output_bytes = execution.dropped_output;
+        run.output = std::move(execution.output.text);
+        run.losses.output_bytes = execution.output.dropped_bytes;
         run.losses.records += mailbox_->status.newly_watched;
         was_cut_short_ = execution.stop != Stop::None;
 
@@ -140,6 +152,9 @@ private:
             }
         }
         label_failure(run);
+        if (!run.failure && !run.skipped) {
+            run.failure = std::move(execution.output.match);
+        }
         return run;
     }
 
@@ -153,30 +168,45 @@ private:
         const std::vector<RecordIndex> reached = action_records(plan, run);
         const bool is_astray = std::ranges::count(reached, no_record) > 0;
 
+        const uint64_t watched_count = watched_at_start_;
         if (last_failure_ && last_failure_->plan == plan) {
-            compare(last_failure_->run, run, run);
+            compare_or_replace(*last_failure_, run, run);
         } else if (first_ && first_->plan == plan) {
-            compare(first_->run, run, run);
+            compare_or_replace(*first_, run, run);
         } else if (first_ &&
                    (std::has_single_bit(runs_) || (is_astray && std::has_single_bit(++astray_)))) {
-            repeat_first(run);
+            repeat(*first_, run);
         }
 
         if (!first_) {
-            first_ = {plan, run};
+            first_ = {plan, run, watched_count};
         } else if (run.failure) {
-            last_failure_ = {plan, run};
+            last_failure_ = {plan, run, watched_count};
         }
     }
 
-    void repeat_first(Run& reported) {
-        // The run may change what is watched, and with that drop the reference.
-        const Plan plan = first_ ? first_->plan : Plan{};
-        const Run again = run_whole(plan);
-        ++extra_runs_;
-        if (first_ && !was_cut_short_) {
-            compare(first_->run, again, reported);
+    void repeat(Reference& reference, Run& reported) {
+        for (unsigned reruns = 0; reruns <= most_reruns; ++reruns) {
+            const Run again = run_whole(reference.plan);
+            ++extra_runs_;
+            if (was_cut_short_ || compare_or_replace(reference, again, reported)) {
+                return;
+            }
         }
+    }
+
+    /// Which hot accesses are traced depends on the words that are watched, so two runs can be
+    /// compared only if none was added from the start of one to the end of the other. Otherwise the
+    /// latest run becomes the reference, and this returns false.
+    bool compare_or_replace(Reference& reference, const Run& latest, Run& reported) {
+        if (reference.watched_count != mailbox_->watched_count) {
+            reference.run = latest;
+            reference.watched_count = watched_at_start_;
+            return false;
+        }
+
+        compare(reference.run, latest, reported);
+        return true;
     }
 
     void compare(const Run& earlier, const Run& later, Run& reported) {
@@ -202,10 +232,13 @@ private:
     ProgramMailbox mailbox_;
     CodeMap code_;
     ForkServer server_;
+    std::unique_ptr<OutputPattern> pattern_;
     std::string input_;
 
     std::optional<Reference> first_;
     std::optional<Reference> last_failure_;
+    /// How many words were watched when the latest run began.
+    uint64_t watched_at_start_ = 0;
     uint64_t runs_ = 0;
     uint64_t astray_ = 0;
     uint64_t extra_runs_ = 0;

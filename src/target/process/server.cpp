@@ -2,9 +2,9 @@
 
 #include "support/error.h"
 #include "support/interrupt.h"
-#include "support/progress.h"
 #include "support/text.h"
 #include "target/process/footprint.h"
+#include "target/running_time.h"
 
 #include <array>
 #include <csignal>
@@ -18,7 +18,6 @@
 namespace baton {
 namespace {
 
-constexpr size_t most_output = 1 << 20;
 constexpr int look_interval_ms = 50;
 
 /// The part of a run's time limit for which it may be stuck, or do nothing new.
@@ -66,30 +65,31 @@ class Watchdog {
 public:
     explicit Watchdog(double time_out) : time_out_(time_out) {}
 
-    Stop look_at(const baton_posix_status& status) {
-        if (const Stop stop = look_at_footprint(status); stop != Stop::None) {
+    /// `now` is the time since the run's start.
+    Stop look_at(const baton_posix_status& status, double now) {
+        if (const Stop stop = look_at_footprint(status, now); stop != Stop::None) {
             return stop;
         }
 
         const double patience = time_out_ * patience_fraction;
         if (status.pulse != pulse_) {
             pulse_ = status.pulse;
-            since_pulse_ = {};
+            pulse_time_ = now;
         }
         if (status.novelty != novelty_) {
             novelty_ = status.novelty;
             pulse_at_novelty_ = pulse_;
-            since_novelty_ = {};
+            novelty_time_ = now;
         }
 
-        const bool is_silent = status.context_count > 1 && since_pulse_.seconds() > patience;
-        if (!is_silent && since_novelty_.seconds() > patience &&
+        const bool is_silent = status.context_count > 1 && now - pulse_time_ > patience;
+        if (!is_silent && now - novelty_time_ > patience &&
             pulse_ - pulse_at_novelty_ > livelock_pulses) {
             return Stop::Livelock;
         }
 
         // A child may be what it waits for, and gets all the time that there is.
-        const bool is_late = since_start_.seconds() > time_out_;
+        const bool is_late = now > time_out_;
         const bool may_wait = (status.outside & BATON_OUTSIDE_CHILD) != 0 && !is_late;
         if (is_silent && !may_wait && is_asleep(static_cast<pid_t>(status.pid))) {
             return Stop::Asleep;
@@ -101,14 +101,14 @@ public:
     }
 
 private:
-    Stop look_at_footprint(const baton_posix_status& status) {
-        if (status.pid == 0 || since_footprint_.seconds() * 1000 < look_interval_ms) {
+    Stop look_at_footprint(const baton_posix_status& status, double now) {
+        if (status.pid == 0 || (now - footprint_time_) * 1000 < look_interval_ms) {
             return Stop::None;
         }
 
         const Footprint taken = footprint_of(static_cast<pid_t>(status.pid));
         const Footprint most = largest_footprint();
-        since_footprint_ = {};
+        footprint_time_ = now;
         if (taken.processes > most.processes) {
             return Stop::Processes;
         }
@@ -119,10 +119,9 @@ private:
     uint64_t pulse_ = 0;
     uint64_t novelty_ = 0;
     uint64_t pulse_at_novelty_ = 0;
-    Stopwatch since_start_;
-    Stopwatch since_pulse_;
-    Stopwatch since_novelty_;
-    Stopwatch since_footprint_;
+    double pulse_time_ = 0;
+    double novelty_time_ = 0;
+    double footprint_time_ = 0;
 };
 
 } // namespace
@@ -158,7 +157,7 @@ ForkServer::ForkServer(Command command, ProgramMailbox& mailbox, double time_out
     fcntl(output_.get(), F_SETFL, O_NONBLOCK);
 
     Execution start;
-    for (const Stopwatch watch; !await_answer(start);) {
+    for (RunningTime watch; !await_answer(start);) {
         if (watch.seconds() > time_out_) {
             kill(-child_->pid(), SIGKILL);
             throw bad_input(
@@ -168,22 +167,13 @@ ForkServer::ForkServer(Command command, ProgramMailbox& mailbox, double time_out
     }
 }
 
-bool ForkServer::take_output(Execution& execution) {
+bool ForkServer::take_output() {
     std::array<char, 65536> buffer;
     const ssize_t count = read(output_.get(), buffer.data(), buffer.size());
-    if (count <= 0) {
-        return false;
+    if (count > 0) {
+        capture_.append({buffer.data(), static_cast<size_t>(count)});
     }
-
-    // The end is kept, as that is where a failure says what it is.
-    std::string& output = execution.output;
-    output.append(buffer.data(), static_cast<size_t>(count));
-    if (output.size() > most_output) {
-        const size_t excess = output.size() - most_output * 3 / 4;
-        output.erase(most_output / 2, excess);
-        execution.dropped_output += excess;
-    }
-    return true;
+    return count > 0;
 }
 
 bool ForkServer::await_answer(Execution& execution) {
@@ -193,18 +183,20 @@ bool ForkServer::await_answer(Execution& execution) {
 
     if (sources[0].revents == 0) {
         if (sources[1].revents != 0) {
-            take_output(execution);
+            take_output();
         }
         return false;
     }
 
     // A process that left the run's group may write for ever, and the pipe holds only so much.
-    for (int reads = 0; reads < 32 && take_output(execution); ++reads) {
+    for (int reads = 0; reads < 32 && take_output(); ++reads) {
     }
+
+    execution.output = std::exchange(capture_, OutputCapture()).finish();
 
     int& answer = execution.wait_status;
     if (recv(socket_.get(), &answer, sizeof answer, MSG_WAITALL) != sizeof answer) {
-        const std::string said = indent(printable(last_lines(execution.output, 10)), "  ");
+        const std::string said = indent(printable(last_lines(execution.output.text, 10)), "  ");
         if (mailbox_.module_count() == 0) {
             throw bad_input(fmt::format("{} ended before it got to its own code\n{}", name_, said),
                             "Check that it runs outside Baton.");
@@ -231,7 +223,7 @@ void ForkServer::end_run(Execution& execution) {
     }
 
     const double grace = mailbox_->status.context_count == 0 ? 0 : grace_seconds;
-    for (const Stopwatch watch; !await_answer(execution);) {
+    for (RunningTime watch; !await_answer(execution);) {
         if (watch.seconds() > grace && run != 0) {
             kill(run, SIGKILL);
         }
@@ -259,20 +251,28 @@ void ForkServer::keep_near() {
     sched_setaffinity(child_->pid(), sizeof cpus, &cpus);
 }
 
-Execution ForkServer::run() {
+Execution ForkServer::run(const OutputPattern* pattern) {
     Execution execution;
     Watchdog watchdog(time_out_);
+    RunningTime time;
+    capture_ = OutputCapture(pattern);
     keep_near();
     send(socket_.get(), "r", 1, MSG_NOSIGNAL);
 
-    while (!await_answer(execution)) {
-        execution.stop = watchdog.look_at(mailbox_->status);
+    for (;;) {
+        const bool has_answered = await_answer(execution);
+        const double now = time.seconds();
+        execution.was_paused = time.was_paused();
+        if (has_answered) {
+            return execution;
+        }
+
+        execution.stop = watchdog.look_at(mailbox_->status, now);
         if (execution.stop != Stop::None) {
             end_run(execution);
-            break;
+            return execution;
         }
     }
-    return execution;
 }
 
 } // namespace baton

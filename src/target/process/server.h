@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/process.h"
+#include "target/output_capture.h"
 #include "target/process/mailbox.h"
 
 #include <csignal>
@@ -26,9 +27,10 @@ enum class Stop : uint8_t {
 
 struct Execution {
     int wait_status = 0;
-    std::string output;
-    uint64_t dropped_output = 0;
+    CapturedOutput output;
     Stop stop = Stop::None;
+    /// Whether the machine stood still in the middle of it.
+    bool was_paused = false;
 
     /// A run may end by itself just as the host has had enough.
     bool was_killed() const {
@@ -42,13 +44,13 @@ public:
     /// `command` is the program with its arguments. One that does not get that far is bad input.
     ForkServer(Command command, ProgramMailbox& mailbox, double time_out);
 
-    /// Runs the plan that is in the mailbox.
-    Execution run();
+    /// Runs the plan that is in the mailbox. The pattern may be null.
+    Execution run(const OutputPattern* pattern);
 
 private:
     /// Takes in output for a moment. Returns whether the server has answered.
     bool await_answer(Execution& execution);
-    bool take_output(Execution& execution);
+    bool take_output();
     void end_run(Execution& execution);
     void keep_near();
 
@@ -57,6 +59,8 @@ private:
     std::string name_;
     Descriptor socket_;
     Descriptor output_;
+    /// Of the current run.
+    OutputCapture capture_;
     std::unique_ptr<Child> child_;
     /// The one CPU that the server may use, or -1.
     int cpu_ = -1;

@@ -1,24 +1,33 @@
-// What all targets share: output patterns, hangs and loading a test case.
+// What all targets share: output, hangs and loading a test case.
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"
 #include "target/kernel/sched_ext.h"
-#include "target/output_check.h"
+#include "target/output_capture.h"
 #include "target/test_case.h"
 
 namespace baton {
 namespace {
 
-Failure failure_of(const ToyProgram& program, const std::string& pattern) {
-    const auto target = fail_on_output(std::make_unique<ToyTarget>(program), pattern);
-    return target->execute({}).failure.value_or(Failure());
+CapturedOutput capture(const std::string& pattern, std::string_view output, size_t piece = 4096) {
+    const OutputPattern compiled(pattern);
+    OutputCapture capture(&compiled);
+    for (size_t start = 0; start < output.size(); start += piece) {
+        capture.append(output.substr(start, piece));
+    }
+    return std::move(capture).finish();
 }
 
 bool matches(const std::string& pattern, const std::string& output) {
-    const ToyThread printer = [&](Toy& toy) {
-        toy.print(output);
-    };
-    return failure_of({.threads = {printer}}, pattern).kind == "output";
+    return capture(pattern, output).match.has_value();
+}
+
+std::string log_lines(size_t count) {
+    std::string text;
+    for (size_t line = 0; line < count; ++line) {
+        text += std::string(1023, '0') + "\n";
+    }
+    return text;
 }
 
 TEST(OutputPattern, MatchesWithinOneLine) {
@@ -42,17 +51,55 @@ TEST(OutputPattern, KnowsThemInsideBracketsToo) {
     EXPECT_TRUE(matches(R"(^[[:alpha:]\d]+$)", "a1"));
 }
 
-TEST(OutputPattern, NeverHidesAnotherFailure) {
-    const ToyThread failing = [](Toy& toy) {
-        toy.print("bad\n");
-        toy.fail("broken");
-    };
-
-    EXPECT_EQ(failure_of({.threads = {failing}}, "bad").title, "broken");
+TEST(OutputPattern, TakesBracketsAsGrepDoes) {
+    EXPECT_TRUE(matches(R"([/\]\d+)", "a/12"));
+    EXPECT_TRUE(matches(R"([/\]\d+)", R"(a\12)"));
+    EXPECT_FALSE(matches(R"([/\]\d+)", "a/d"));
+    EXPECT_TRUE(matches(R"(^[]\d]+$)", "1]2"));
+    EXPECT_TRUE(matches(R"(^[^]\d]\d$)", "a1"));
+    EXPECT_FALSE(matches(R"(^[^]\d]\d$)", "11"));
+    EXPECT_TRUE(matches(R"(^[[.].]\d]+$)", "]7"));
+    EXPECT_TRUE(matches(R"(^[[]\d$)", "[7"));
+    EXPECT_TRUE(matches(R"(^\[\d\]$)", "[7]"));
+    EXPECT_FALSE(matches(R"([\\d])", "7"));
 }
 
 TEST(OutputPattern, OneThatIsNoneIsBadInput) {
-    EXPECT_CONTAINS(bad_input_of([] { check_output_pattern("dup(3"); }), "no regular expression");
+    EXPECT_CONTAINS(bad_input_of([] { matches("dup(3", ""); }), "no regular expression");
+    EXPECT_CONTAINS(bad_input_of([] { matches("[[:a", ""); }), "no regular expression");
+}
+
+TEST(OutputCapture, MatchesALineThatItDrops) {
+    const CapturedOutput output = capture("^BAD", log_lines(600) + "BAD 7\n" + log_lines(600));
+
+    EXPECT_EQ(output.match.value_or(Failure()).report, "BAD 7\n");
+    EXPECT_EQ(output.text.find("BAD"), std::string::npos);
+}
+
+TEST(OutputCapture, MatchesWithinALineOfAnyLength) {
+    const std::string half((1 << 20) - 1, 'a');
+
+    EXPECT_TRUE(matches("BAD", half + "BAD" + half));
+    EXPECT_TRUE(matches("b$", half + half + half + "b"));
+    EXPECT_FALSE(matches("^a|a$", "b" + half + half + half + "b\n"));
+}
+
+TEST(OutputCapture, KeepsTheSameTextHoweverTheOutputIsSplit) {
+    const std::string output = "first\n" + log_lines(3000) + "last\n";
+    const CapturedOutput kept = capture("BAD", output, 1000);
+
+    EXPECT_TRUE(kept.text.starts_with("first\n") && kept.text.ends_with("\nlast\n"));
+    EXPECT_LT(kept.text.size(), (1 << 20) + 100);
+    for (const size_t piece : {size_t{65536}, size_t{1 << 20}, output.size()}) {
+        const CapturedOutput other = capture("BAD", output, piece);
+        EXPECT_TRUE(other.text == kept.text);
+        EXPECT_EQ(other.dropped_bytes, kept.dropped_bytes);
+    }
+}
+
+TEST(OutputCapture, TellsApartOutputsThatDifferOnlyInWhatItDrops) {
+    EXPECT_FALSE(capture("BAD", log_lines(600) + "1\n" + log_lines(600)).text ==
+                 capture("BAD", log_lines(600) + "2\n" + log_lines(600)).text);
 }
 
 TEST(Hang, SaysWhereEachUnfinishedThreadIs) {

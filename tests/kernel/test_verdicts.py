@@ -1,0 +1,141 @@
+"""Long output, long timers, exit statuses and pauses leave the verdict on a kernel right."""
+
+import json
+import unittest
+
+from harness import (FAILURE, INCONCLUSIVE, KERNEL, CommandTest, children_of, freeze, outputs,
+                     times_asleep, wait_for)
+
+HEAD = """
+    #define _GNU_SOURCE
+    #include <assert.h>
+    #include <baton.h>
+    #include <errno.h>
+    #include <fcntl.h>
+    #include <signal.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <sys/timerfd.h>
+    #include <time.h>
+    #include <unistd.h>
+    static int file, copy;
+    static void flood(int lines) { while (lines--) printf("%01023d\\n", 0); }
+"""
+
+
+class VerdictTest(CommandTest):
+    def case(self, first="close(dup(0));", second="close(dup(0));", setup="", end=""):
+        test = self.write("case.c", f"""{HEAD}
+            void test_setup(void) {{ {setup} }}
+            void test_thread1(void) {{ {first} }}
+            void test_thread2(void) {{ {second} }}
+            void test_end(void) {{ {end} }}
+        """)
+        return [test, "--kernel", KERNEL]
+
+    def racing_dup(self, end):
+        return self.case("copy = dup(file);", "close(file);", 'file = open("/", O_PATH);', end)
+
+
+class LongOutput(VerdictTest):
+    def test_a_line_in_the_part_that_is_dropped_is_matched(self):
+        test = self.case(end='flood(1100); puts("CORRUPT"); flood(1100);')
+        [failure] = self.json("explore", *test, "--fail-on-output", "CORRUPT",
+                              status=FAILURE)["failures"]
+        self.assertEqual(failure["report"], "CORRUPT\n")
+
+    def test_the_end_is_kept_and_names_the_failure(self):
+        test = self.case(first="flood(1100); assert(file);")
+        result = self.json("trace", *test, status=FAILURE)
+        self.assertIn("assert(file) failed", result["failure"]["title"])
+
+
+class ExitStatus4(VerdictTest):
+    def test_in_a_later_run_it_is_a_failure(self):
+        test = self.racing_dup("if (copy == file) exit(4);")
+        [failure] = self.json("explore", *test, status=FAILURE)["failures"]
+        self.assertEqual(failure["title"], "exit status 4")
+        self.baton("replay", *test, "--schedule", failure["schedule"], status=FAILURE)
+
+
+class LongTimers(VerdictTest):
+    LEASE = {"setup": '''signal(SIGIO, SIG_IGN);
+                         dprintf(open("/proc/sys/fs/lease-break-time", O_WRONLY), "5");''',
+             "first": """fcntl(open("leased", O_CREAT | O_WRONLY, 0600), F_SETLEASE, F_WRLCK);
+                         copy = open("leased", O_RDONLY) < 0 ? errno : 0;""",
+             "end": 'printf("%d", copy);'}
+
+    def test_a_wait_for_one_is_waited_out(self):
+        timer = """struct itimerspec once = {.it_value = {4}}; long ticks;
+                   timerfd_settime(file = timerfd_create(CLOCK_MONOTONIC, 0), 0, &once, NULL);
+                   copy = read(file, &ticks, 8);"""
+        test = self.case(first=timer, end='printf("%d", copy);')
+        result = self.json("trace", *test, "--run-timeout", 3, "--isolation", "snapshot")
+        self.assertEqual(result["output"], "8")
+
+    def test_so_is_a_lease_for_which_the_kernel_polls(self):
+        result = self.json("trace", *self.case(**self.LEASE), "--run-timeout", 4, "--isolation",
+                           "snapshot", "--max-records", 10000)
+        self.assertEqual(result["output"], "0")
+
+    def test_one_that_is_too_long_for_that_is_no_hang_and_no_pass(self):
+        result = self.json("explore", *self.case(first="sleep(1000);"), "--run-timeout", 3,
+                           "--max-runs", 1, status=INCONCLUSIVE)
+        self.assertEqual((result["unconfirmed_failures"], result["outcomes"]), ([], []))
+        self.assertEqual(result["losses"]["unfinished_runs"], 1)
+
+    def test_the_fuzzer_s_signal_ends_the_wait(self):
+        result = self.json("explore", *self.case(**self.LEASE), "--interrupt-sleeps",
+                           "--max-runs", 1)
+        self.assertEqual(outputs(result), {"4"})
+
+    def test_the_fuzzer_makes_no_finding_of_a_lease(self):
+        calls = self.write("lease.calls", """
+            use descriptors
+            resource file : fd
+            open.write("leased", O_CREAT | O_WRONLY, 0600) -> file
+            fcntl.lease(file, F_SETLEASE, F_WRLCK)
+            open.read("leased", O_RDONLY)
+            """)
+        result = self.json("fuzz", *self.case(self.LEASE["first"]), "--descriptions", calls,
+                           "--max-runs", 4)
+        self.assertEqual(result["failures"] + result["unconfirmed_failures"], [])
+
+    def test_short_sleeps_without_end_are_still_a_hang(self):
+        result = self.json("trace", *self.case(first="for (;;) usleep(100000);"),
+                           "--run-timeout", 3, status=FAILURE)
+        self.assertEqual(result["failure"]["kind"], "hang")
+
+    def test_a_sleep_does_not_prevent_a_constraint(self):
+        test = self.case(first='BATON_MARK("one"); copy = 1;',
+                         second='usleep(1500000); BATON_MARK("two"); copy = 2;',
+                         end='printf("%d", copy);')
+        result = self.json("replay", *test, "--before", "thread 2: mark two", "thread 1: mark one")
+        self.assertEqual((result["ordering"], outputs(result)), ("forced", {"1"}))
+
+
+class Pause(VerdictTest):
+    def test_a_frozen_machine_is_no_hang_and_its_clock_fails_no_test(self):
+        test = self.case(first="""time_t start = time(NULL);
+                                  for (int n = 0; n < 5; n++) usleep(100000);
+                                  assert(time(NULL) - start < 6);""")
+        self.json("trace", *test)
+        search = self.start("explore", *test, "--run-timeout", 6, "--min-runs", 10**9, "--json")
+
+        def let_it_run():
+            wait_for(lambda: children_of(search.pid, "qemu") or search.poll() is not None)
+            start = times_asleep(search.pid)
+            wait_for(lambda: search.poll() is not None or times_asleep(search.pid) > start + 30)
+
+        let_it_run()
+        freeze(search.pid, 7)
+        let_it_run()
+        search.terminate()
+
+        result = json.loads(search.communicate()[0])
+        self.assertEqual(result["failures"] + result["unconfirmed_failures"], [])
+        self.assertTrue(result["interrupted"])
+
+
+if __name__ == "__main__":
+    unittest.main()
