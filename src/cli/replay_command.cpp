@@ -22,6 +22,7 @@ struct ReplayOptions {
     uint64_t repeat = 1;
     std::string folder;
     bool gdb = false;
+    OrderSearchOptions search;
 };
 
 bool is_id(std::string_view word) {
@@ -63,7 +64,8 @@ void names_for_ids(std::vector<Constraint>& constraints, Target& target, const S
         return;
     }
 
-    const Run run = target.execute(resolve(target, schedule).plan);
+    Resolution resolution = resolve(target, schedule);
+    const Run run = run_in_order(target, resolution, {}, progress);
     const Trace trace(run, target.code());
     const CallTree calls(trace);
     for (Name* name : ids) {
@@ -146,11 +148,11 @@ ExitStatus run_replay(ReplayOptions options) {
     }
     refuse_cycles(schedule.constraints);
 
-    const Resolution resolution = resolve(*target, schedule);
+    Resolution resolution = resolve(*target, schedule);
     if (!added.empty()) {
         refuse_unclear_points(resolution);
     }
-    Replay result = replay(*target, resolution, options.repeat, progress);
+    Replay result = replay(*target, resolution, options.repeat, progress, options.search);
 
     // A pipe cannot be read again.
     std::string path =
@@ -213,6 +215,17 @@ void add_replay_command(CLI::App& app, Action& chosen) {
     command->add_option("--repeat", options->repeat, "How many runs (default: 1)")
         ->check(whole_number(1))
         ->type_name("N");
+    command
+        ->add_option("--preemptions", options->search.preemptions,
+                     "The bound of the search for a run that meets the constraints")
+        ->check(whole_number(0))
+        ->type_name("K");
+    command->add_option("--max-runs", options->search.max_runs, "Stop that search after so many")
+        ->check(whole_number(1))
+        ->type_name("N");
+    command->add_option("--timeout", options->search.time_out, "Stop that search after this long")
+        ->check(positive_seconds())
+        ->type_name("SECONDS");
     command->add_option("--out", options->folder, "Save a run of each failure and outcome here")
         ->type_name("DIR");
     command->add_flag("--gdb", options->gdb, "Then run a program under gdb, up to its failure")

@@ -31,8 +31,8 @@ ExitStatus run_trace(TraceOptions options) {
         has_schedule ? open_schedule(options.schedule, options.test, progress) : Schedule{};
     const std::unique_ptr<Target> target = open_target(options.test, progress);
 
-    const Resolution resolution = resolve(*target, schedule);
-    const Run run = target->execute(resolution.plan);
+    Resolution resolution = resolve(*target, schedule);
+    const Run run = run_in_order(*target, resolution, {}, progress);
     const Trace trace(run, target->code());
     const CallTree calls(trace);
 

@@ -81,6 +81,7 @@ void add_doubt(Json& object, Verdict verdict, const std::optional<std::string>& 
 void add_order(Json& object, const OrderingResult& order) {
     object["ordering"] = to_string(order.ordering);
     object["ordering_reason"] = or_null(order.reason);
+    object["ordering_bound"] = or_null(order.bound);
     object["inexact"] = order.inexact;
 }
 

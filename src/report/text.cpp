@@ -215,11 +215,17 @@ std::string order_text(const Replay& replay) {
         return "The order was forced.\n" + inexact;
     }
 
-    const bool stale = replay.order.ordering == Ordering::Stale;
+    const OrderingResult& order = replay.order;
+    const char* opening = order.ordering == Ordering::Stale       ? "The schedule is stale"
+                          : order.ordering == Ordering::Undecided ? "The order is undecided"
+                                                                  : "The order was prevented";
     const uint64_t others = replay.findings.runs - replay.forced_runs;
-    return fmt::format("{}{}: {}.\n", stale ? "The schedule is stale" : "The order was prevented",
+    return fmt::format("{}{}: {}.\n", opening,
                        replay.forced_runs == 0 ? "" : " in " + counted(others, "run"),
-                       printable(replay.order.reason)) +
+                       printable(order.reason)) +
+           (order.bound.empty()
+                ? ""
+                : fmt::format("A search of {} found no run that meets it.\n", order.bound)) +
            inexact;
 }
 

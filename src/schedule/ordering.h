@@ -11,6 +11,8 @@ enum class Ordering : uint8_t {
     Forced,
     /// The code's own synchronisation refused it.
     Prevented,
+    /// It did not happen, and nothing shows that it cannot.
+    Undecided,
     /// A point no longer exists or was not reached, or control was lost.
     Stale,
 };
@@ -21,6 +23,8 @@ constexpr std::string_view to_string(Ordering ordering) {
         return "forced";
     case Ordering::Prevented:
         return "prevented";
+    case Ordering::Undecided:
+        return "undecided";
     case Ordering::Stale:
         break;
     }

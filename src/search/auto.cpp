@@ -19,11 +19,12 @@ constexpr uint64_t most_sample_interval = 8;
 class Auto final : public Strategy {
 public:
     explicit Auto(const StrategyOptions& options)
-        : search_({.required = options.preemptions.value_or(options.sees_every_wait ? 2 : 1),
-                   .deepens = !options.preemptions,
-                   .by_switches = true,
-                   .shard = options.shard},
-                  options.focus),
+        : search_(
+              {.required = options.preemptions.value_or(usual_preemptions(options.sees_every_wait)),
+               .deepens = !options.preemptions,
+               .by_switches = true,
+               .shard = options.shard},
+              options.focus),
           sampler_(options.seed), leads_(options.leads) {}
 
     std::optional<Plan> next() override {

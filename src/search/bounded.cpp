@@ -7,12 +7,12 @@
 namespace baton {
 namespace {
 
-constexpr unsigned usual_preemptions = 2;
+constexpr unsigned usual_bound = 2;
 
 class Bounded final : public Strategy {
 public:
     explicit Bounded(const StrategyOptions& options)
-        : search_({.required = options.preemptions.value_or(usual_preemptions),
+        : search_({.required = options.preemptions.value_or(usual_bound),
                    .by_switches = options.fewest_switches_first,
                    .shard = options.shard},
                   options.focus) {}

@@ -46,9 +46,10 @@ Branch plain_branch(ContextId first) {
     return {.first = first, .identity = baton_mix(1, index_of(first))};
 }
 
-Course::Course(const Plan& plan, const Trace& trace, const Readiness& readiness)
-    : trace_(trace), readiness_(readiness), done_(std::make_shared<Plan>()),
-      turns_by_context_(trace.run().context_count) {
+Course::Course(const Plan& plan, const Trace& trace, const Readiness& readiness,
+               std::span<const RecordIndex> conflicting)
+    : trace_(trace), readiness_(readiness), conflicting_(conflicting),
+      done_(std::make_shared<Plan>()), turns_by_context_(trace.run().context_count) {
     find_actions(plan);
     find_turns();
     find_costs();
@@ -270,7 +271,8 @@ const Course::Sleep* Course::sleep_at(const Fork& fork, size_t context) const {
         trace_.kind_of(follower.context) != BATON_TIMER) {
         const RecordIndex end = next == own.end() ? trace_.size() : turns_[*next].begin;
         RecordIndex woken = begin;
-        while (woken < end && !conflicts(trace_[begin - 3], trace_[woken])) {
+        while (woken < end && !conflicts(trace_[begin - 3], trace_[woken]) &&
+               !std::ranges::binary_search(conflicting_, woken)) {
             ++woken;
         }
         sleep = {begin - 3, woken};

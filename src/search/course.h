@@ -45,7 +45,9 @@ public:
         std::optional<Fork> entry;
     };
 
-    Course(const Plan& plan, const Trace& trace, const Readiness& readiness);
+    /// For `conflicting`, see Observation.
+    Course(const Plan& plan, const Trace& trace, const Readiness& readiness,
+           std::span<const RecordIndex> conflicting = {});
 
     const Turn& turn_at(RecordIndex record) const;
 
@@ -94,6 +96,7 @@ private:
 
     const Trace& trace_;
     const Readiness& readiness_;
+    std::span<const RecordIndex> conflicting_;
     std::shared_ptr<Plan> done_;
     /// For each action that was done, its record. The two others have an entry for each count.
     std::vector<RecordIndex> action_places_;

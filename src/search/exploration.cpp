@@ -11,19 +11,8 @@
 namespace baton {
 namespace {
 
-/// With no budget given, a search that has covered its bound goes deeper for only so long.
 constexpr uint64_t deeper_runs = 2000;
 constexpr double deeper_seconds = 5;
-
-std::string_view places_of_stops(const Target::Account& account) {
-    if (account.executor != Executor::SchedExt) {
-        return "";
-    }
-    if (account.grain == BATON_GRAIN_ALL) {
-        return " where a task can yield";
-    }
-    return account.grain == BATON_GRAIN_LOCKS ? " at system calls and locks" : " at system calls";
-}
 
 class Explorer final : public Dispatcher {
 public:
@@ -106,9 +95,7 @@ private:
                    (issued_ == 0 || !options_.time_out || seconds < *options_.time_out);
         }
 
-        const bool is_deep_enough =
-            completion_ && (issued_ >= completion_->first + deeper_runs ||
-                            seconds >= completion_->second + deeper_seconds);
+        const bool is_deep_enough = deepening_.is_deep_enough(issued_, seconds);
         const bool has_time = kind_.default_seconds == 0 || seconds < kind_.default_seconds;
         const bool has_runs = kind_.default_runs == 0 || issued_ < kind_.default_runs;
         return issued_ < options_.min_runs || (has_time && has_runs && !is_deep_enough);
@@ -158,12 +145,7 @@ private:
         }
 
         const Coverage coverage = strategy_->coverage();
-        if (coverage.complete && !completion_) {
-            completion_ = {result_.findings.runs, result_.search_seconds};
-        }
-        if (!coverage.complete) {
-            completion_.reset();
-        }
+        deepening_.note(coverage.complete, result_.findings.runs, result_.search_seconds);
         show_progress(coverage);
 
         // Each further run that is out of control would take seconds, and prove as little.
@@ -262,8 +244,7 @@ private:
     std::optional<Leads> leads_;
     std::unique_ptr<Strategy> strategy_;
     uint64_t issued_ = 0;
-    /// The runs and the seconds after which the bound was covered.
-    std::optional<std::pair<uint64_t, double>> completion_;
+    Deepening deepening_;
     unsigned passes_ = 0;
     bool has_broken_off_ = false;
     Stopwatch since_start_;
@@ -271,6 +252,29 @@ private:
 };
 
 } // namespace
+
+void Deepening::note(bool is_complete, uint64_t runs, double seconds) {
+    if (!is_complete) {
+        completion_.reset();
+    } else if (!completion_) {
+        completion_ = {runs, seconds};
+    }
+}
+
+bool Deepening::is_deep_enough(uint64_t runs, double seconds) const {
+    return completion_ && (runs >= completion_->first + deeper_runs ||
+                           seconds >= completion_->second + deeper_seconds);
+}
+
+std::string_view places_of_stops(const Target::Account& account) {
+    if (account.executor != Executor::SchedExt) {
+        return "";
+    }
+    if (account.grain == BATON_GRAIN_ALL) {
+        return " where a task can yield";
+    }
+    return account.grain == BATON_GRAIN_LOCKS ? " at system calls and locks" : " at system calls";
+}
 
 std::optional<std::string> Exploration::reason_for_doubt() const {
     if (interrupted) {

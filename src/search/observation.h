@@ -11,12 +11,16 @@ namespace baton {
 class Observation {
 public:
     /// Both must outlive it. For a random run, `plan` is the directed one that repeats it.
-    Observation(const Plan& plan, const Trace& trace) : plan_(plan), trace_(trace) {}
+    /// The order of the records in `conflicting`, which are sorted, matters whatever they touch.
+    Observation(const Plan& plan, const Trace& trace, std::vector<RecordIndex> conflicting = {})
+        : plan_(plan), trace_(trace), conflicting_(std::move(conflicting)) {}
     Observation(const Observation&) = delete;
     Observation& operator=(const Observation&) = delete;
 
     const Plan& plan() const { return plan_; }
     const Trace& trace() const { return trace_; }
+
+    std::span<const RecordIndex> conflicting() const { return conflicting_; }
 
     const Events& events() const { return events_ ? *events_ : events_.emplace(trace_); }
 
@@ -25,12 +29,13 @@ public:
     }
 
     const Course& course() const {
-        return course_ ? *course_ : course_.emplace(plan_, trace_, readiness());
+        return course_ ? *course_ : course_.emplace(plan_, trace_, readiness(), conflicting_);
     }
 
     const std::vector<Reversible>& reversible() const {
         return reversible_ ? *reversible_
-                           : reversible_.emplace(find_reversible(trace_, events(), readiness()));
+                           : reversible_.emplace(
+                                 find_reversible(trace_, events(), readiness(), conflicting_));
     }
 
     /// Whether two contexts touched the same memory, or one waited for an object.
@@ -39,6 +44,7 @@ public:
 private:
     const Plan& plan_;
     const Trace& trace_;
+    std::vector<RecordIndex> conflicting_;
     mutable std::optional<Events> events_;
     mutable std::optional<Readiness> readiness_;
     mutable std::optional<Course> course_;

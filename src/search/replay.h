@@ -1,14 +1,16 @@
 #pragma once
 
 #include "search/findings.h"
-#include "search/verification.h"
-#include "support/progress.h"
-#include "target/target.h"
+#include "search/order_search.h"
 
 namespace baton {
 
 /// Makes the runs that it takes to find the schedule's points in the target's build.
 Resolution resolve(Target& target, const Schedule& schedule);
+
+/// Makes one run in the schedule's order, if search_for_order() can find a plan that gives it.
+Run run_in_order(Target& target, Resolution& resolution, const OrderSearchOptions& options,
+                 Progress& progress);
 
 struct Replay {
     Findings findings;
@@ -22,7 +24,9 @@ struct Replay {
 };
 
 /// Runs a schedule `repeat` times. After Ctrl-C it returns what it has.
-Replay replay(Target& target, const Schedule& schedule, uint64_t repeat, Progress& progress);
-Replay replay(Target& target, const Resolution& resolution, uint64_t repeat, Progress& progress);
+Replay replay(Target& target, const Schedule& schedule, uint64_t repeat, Progress& progress,
+              const OrderSearchOptions& options = {});
+Replay replay(Target& target, Resolution& resolution, uint64_t repeat, Progress& progress,
+              const OrderSearchOptions& options = {});
 
 } // namespace baton

@@ -394,7 +394,7 @@ Resolution Resolver::resolution() const {
                            static_cast<uint32_t>(step.to)});
     }
 
-    result.wait_actions.resize(schedule_.constraints.size());
+    result.constraints.resize(schedule_.constraints.size());
     for (uint32_t flag = 0; flag < schedule_.constraints.size(); ++flag) {
         const Wanted& first = constrained_[size_t{flag} * 2];
         const Wanted& then = constrained_[size_t{flag} * 2 + 1];
@@ -404,7 +404,7 @@ Resolution Resolver::resolution() const {
             continue;
         }
         actions.push_back({BATON_WAKE_AFTER, first.name.context, *first.hash, flag});
-        result.wait_actions[flag] = actions.size();
+        result.constraints[flag] = {*first.hash, *then.hash, actions.size()};
         actions.push_back({BATON_WAIT_BEFORE, then.name.context, *then.hash, flag});
     }
     return result;

@@ -3,7 +3,18 @@
 #include "schedule/schedule.h"
 #include "search/strategy.h"
 
+#include <set>
+
 namespace baton {
+
+/// A constraint's points in one build.
+struct PlannedConstraint {
+    PointHash first = {};
+    PointHash then = {};
+    /// The index in the plan of the action that holds `then`'s context back, there or earlier.
+    /// There is none in a plan whose switches give the order by themselves.
+    std::optional<size_t> wait;
+};
 
 /// A schedule's plan for one build.
 struct Resolution {
@@ -12,10 +23,19 @@ struct Resolution {
     /// The schedule with the names and clues that its points have in this build.
     Schedule schedule;
 
-    /// The index in the plan of each switch, and of each constraint's wait. Empty where a point was
+    /// The index in the plan of each switch, and each constraint. Empty where a point was
     /// not found, which leaves that switch, those after it, or that constraint out of the plan.
     std::vector<std::optional<size_t>> switch_actions;
-    std::vector<std::optional<size_t>> wait_actions;
+    std::vector<std::optional<PlannedConstraint>> constraints;
+
+    /// What search_for_order() has found out. The points of the switches that have holds behind
+    /// them.
+    bool was_searched = false;
+    std::set<PointHash> held_switches;
+    /// No schedule within this bound meets the constraints. Empty unless a search has shown that.
+    std::string covered_bound;
+    /// Why an order that did not happen is not ruled out either, if a search has left that open.
+    std::string doubt;
 
     /// For each point that was not found, its name and what is there instead.
     std::vector<std::string> missing;

@@ -63,6 +63,11 @@ public:
 
 constexpr unsigned usual_pct_depth = 3;
 
+/// The bound that a search has to cover by default. A kernel's runs have far more points.
+constexpr unsigned usual_preemptions(bool sees_every_wait) {
+    return sees_every_wait ? 2 : 1;
+}
+
 struct StrategyOptions {
     std::string name = "auto";
     uint64_t seed = 1;

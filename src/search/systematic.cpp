@@ -172,7 +172,8 @@ private:
             }
 
             has_lock_call |= record.kind == BATON_LOCK;
-            if (is_telling(record) || (record.kind == BATON_ACQUIRED && !has_lock_call) ||
+            if (is_telling(record) || std::ranges::binary_search(seen_.conflicting(), index) ||
+                (record.kind == BATON_ACQUIRED && !has_lock_call) ||
                 points_.size() == longest_stretch ||
                 (is_point(record) && search_.communicating_.contains(PointHash{record.point}))) {
                 return has_effect;

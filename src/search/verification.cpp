@@ -1,6 +1,7 @@
 #include "search/verification.h"
 
 #include "schedule/hand_overs.h"
+#include "search/constraints.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -44,7 +45,7 @@ public:
         }
         for (size_t index = 0; index < schedule_.constraints.size(); ++index) {
             const Constraint& constraint = schedule_.constraints[index];
-            results.push_back(!resolution_.wait_actions[index]
+            results.push_back(!resolution_.constraints[index]
                                   ? not_found({constraint.first, constraint.then})
                                   : loss.value_or(check_constraint(index).result));
         }
@@ -108,12 +109,36 @@ private:
     }
 
     bool arrived_at(const PlanAction& action) const {
-        return std::ranges::any_of(trace_.run().records, [&](const Record& record) {
-            return record.kind == BATON_ARRIVE && PointHash{record.point} == action.point;
-        });
+        return find_arrival(trace_, action.context, action.point) != no_record;
+    }
+
+    OrderingResult undecided(const std::string& reason) const {
+        return {Ordering::Undecided,
+                resolution_.doubt.empty() ? reason : reason + "; " + resolution_.doubt};
     }
 
     std::optional<OrderingResult> check_switch(size_t index) {
+        const std::optional<OrderingResult> departure = departure_of_switch(index);
+        if (departure && departure->ordering == Ordering::Prevented && !resolution_.doubt.empty()) {
+            return undecided(departure->reason);
+        }
+        return departure;
+    }
+
+    /// For a switch with holds behind it: its context may wait, as long as no hold gives way.
+    bool have_holds_lasted(const Switch& step, RecordIndex done) const {
+        for (size_t index = 0; index < records_.size(); ++index) {
+            const PlanAction& action = resolution_.plan.actions[index];
+            if (action.kind == BATON_WAIT_BEFORE &&
+                action.argument >= schedule_.constraints.size() && records_[index] != no_record &&
+                trace_[records_[index]].size == BATON_PREVENTED) {
+                return false;
+            }
+        }
+        return trace_.next_point(step.to, done) != no_record;
+    }
+
+    std::optional<OrderingResult> departure_of_switch(size_t index) {
         const Switch& step = schedule_.switches[index];
         const std::optional<size_t> action = resolution_.switch_actions[index];
         if (!action) {
@@ -137,6 +162,10 @@ private:
         if (trace_[done].size == BATON_ABANDONED) {
             return {{Ordering::Stale, fmt::format("{} had finished, or does not exist, at \"{}\"",
                                                   target, to_string(step.before))}};
+        }
+        if (resolution_.held_switches.contains(resolution_.plan.actions[*action].point) &&
+            have_holds_lasted(step, done)) {
+            return std::nullopt;
         }
         if (step.picks && trace_[done].size == BATON_PREVENTED) {
             return {{Ordering::Prevented,
@@ -185,36 +214,48 @@ private:
         return false;
     }
 
-    /// Whether the first point led to a failure while the other was still held back.
-    bool failed_in_between(size_t constraint) const {
-        const size_t wait = resolution_.wait_actions[constraint].value_or(1);
-        const std::vector<PlanAction>& actions = resolution_.plan.actions;
-        return trace_.run().failure && arrived_at(actions[wait - 1]) && arrived_at(actions[wait]);
+    /// One run in which a constraint gave way proves nothing. It takes a search.
+    Departure gave_way(std::string reason) const {
+        if (resolution_.covered_bound.empty()) {
+            return {undecided(reason), true};
+        }
+        return {{Ordering::Prevented, std::move(reason), {}, resolution_.covered_bound}, true};
     }
 
     Departure check_constraint(size_t index) {
         const Constraint& constraint = schedule_.constraints[index];
-        const RecordIndex wait = records_[resolution_.wait_actions[index].value_or(0)];
+        const PlannedConstraint planned =
+            resolution_.constraints[index].value_or(PlannedConstraint());
+        const RecordIndex wait = planned.wait ? records_[*planned.wait] : no_record;
+        const ConstraintRecords points = {
+            find_point(trace_, constraint.first.context, planned.first),
+            find_point(trace_, constraint.then.context, planned.then)};
+
+        const bool has_waited = wait != no_record && trace_[wait].size == BATON_DONE;
+        if (is_met(constraint, points, trace_) || (has_waited && points.then != no_record)) {
+            return {};
+        }
 
         if (wait != no_record && trace_[wait].size == BATON_PREVENTED) {
-            if (trace_[wait].address == 0 && is_held_back(constraint.first.context, wait)) {
+            if (!has_obstacle(wait) && is_held_back(constraint.first.context, wait)) {
                 return {{Ordering::Stale,
                          fmt::format(
                              "the constraints block each other: one holds {} back before \"{}\"",
                              trace_.label(constraint.first.context), to_string(constraint.first))},
                         true};
             }
-            return {{Ordering::Prevented, why_prevented(constraint, wait)}, true};
-        }
-        if (wait == no_record ? failed_in_between(index) : trace_[wait].size == BATON_DONE) {
-            return {};
+            return gave_way(why_prevented(constraint, wait));
         }
 
-        const Name& idle = wait == no_record ? constraint.then : constraint.first;
+        const Name& idle = points.then == no_record ? constraint.then : constraint.first;
         if (was_cancelled(idle.context, trace_.size())) {
-            return {{Ordering::Prevented, schedule_.label(idle.context) + " was cancelled"}, true};
+            return gave_way(schedule_.label(idle.context) + " was cancelled");
         }
         return {not_reached(idle)};
+    }
+
+    bool has_obstacle(RecordIndex wait) const {
+        return trace_[wait].address != 0 && trace_[wait].address != BATON_PENDING_WAKE_UP;
     }
 
     OrderingResult check_constraints() {
@@ -232,7 +273,7 @@ private:
     }
 
     std::string why_prevented(const Constraint& constraint, RecordIndex wait) {
-        if (trace_[wait].address != 0) {
+        if (has_obstacle(wait)) {
             return fmt::format("{} waits for {}", trace_.label(constraint.first.context),
                                describe_obstacle(calls(), trace_[wait].address));
         }

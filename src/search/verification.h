@@ -11,6 +11,8 @@ struct OrderingResult {
     std::string reason;
     /// A sentence for each point or context that was not found just as the schedule has it.
     std::vector<std::string> inexact;
+    /// For constraints that are prevented: the schedules of which none meets them.
+    std::string bound;
 };
 
 /// Whether a run under a schedule's plan went as the schedule says.

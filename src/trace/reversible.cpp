@@ -36,12 +36,16 @@ public:
           standings_(trace.run().context_count), histories_(events.place_count()),
           event_clocks_(events.all().size()) {}
 
-    std::vector<Reversible> run() {
+    std::vector<Reversible> run(std::span<const RecordIndex> conflicting) {
         EventIndex next = 0;
         for (RecordIndex index = 0; index < trace_.size(); ++index) {
             add_record(index, trace_[index]);
             if (next < events_.all().size() && events_[next].record == index) {
                 add_event(next++);
+            }
+            if (!conflicting.empty() && conflicting.front() == index) {
+                add_given_conflict(index);
+                conflicting = conflicting.subspan(1);
             }
         }
 
@@ -99,6 +103,16 @@ private:
         }
         own.point = last_point_ = index;
         own.call = record.kind == BATON_READ || record.kind == BATON_WRITE ? own.call : index;
+    }
+
+    void add_given_conflict(RecordIndex index) {
+        const uint8_t context = trace_[index].context;
+        if (last_given_ != no_record && !has_seen(context, last_given_)) {
+            add(Kind::Conflict, last_given_, index);
+            clock_of(context).acquire(last_given_clock_);
+        }
+        last_given_ = index;
+        last_given_clock_ = clock_of(context);
     }
 
     void add_conflicts_with_all(RecordIndex index) {
@@ -252,14 +266,18 @@ private:
     std::vector<Clock> event_clocks_;
     std::vector<EventIndex> predecessors_;
     RecordIndex last_point_ = no_record;
+    /// The latest of the records that were given as conflicting.
+    RecordIndex last_given_ = no_record;
+    Clock last_given_clock_;
     std::vector<Reversible> found_;
 };
 
 } // namespace
 
 std::vector<Reversible> find_reversible(const Trace& trace, const Events& events,
-                                        const Readiness& readiness) {
-    return Finder(trace, events, readiness).run();
+                                        const Readiness& readiness,
+                                        std::span<const RecordIndex> conflicting) {
+    return Finder(trace, events, readiness).run(conflicting);
 }
 
 } // namespace baton

@@ -26,8 +26,10 @@ struct Reversible {
     Clock past;
 };
 
-/// The races of dynamic partial-order reduction, in the order of their later ends.
+/// The races of dynamic partial-order reduction, in the order of their later ends. The records
+/// in `conflicting`, which are sorted, count as conflicting with each other whatever they touch.
 std::vector<Reversible> find_reversible(const Trace& trace, const Events& events,
-                                        const Readiness& readiness);
+                                        const Readiness& readiness,
+                                        std::span<const RecordIndex> conflicting = {});
 
 } // namespace baton

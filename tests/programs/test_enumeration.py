@@ -10,6 +10,7 @@ WORDS = 2
 DEADLOCK = "deadlock"
 
 PRELUDE = """
+#include <baton.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -30,6 +31,7 @@ STATEMENTS = {
     "unlock": "pthread_mutex_unlock(&mutex[{0}]);",
     "wait": "pthread_cond_wait(&condition, &mutex[0]);",
     "relock": "",
+    "mark": 'BATON_MARK("m{1}");',
     "signal": "pthread_cond_signal(&condition);",
     "broadcast": "pthread_cond_broadcast(&condition);",
     "post": "sem_post(&semaphore);",

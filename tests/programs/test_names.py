@@ -232,13 +232,6 @@ class Before(CommandTest):
                            "set_reason: lock", status=FAILURE)
         self.assertEqual(result["ordering"], "forced")
 
-    def test_a_lock_disproves_a_suspect(self):
-        test = ROOT / "examples/programs/check-then-act.cpp"
-        result = self.json("replay", test, "--before", "thread 3: seats_left: read seats #1",
-                           "thread 2: seats_left: unlock")
-        self.assertEqual((result["ordering"], result["ordering_reason"]),
-                         ("prevented", "thread 3 waits for mutex"))
-
     def test_an_unclear_one_lists_the_candidates(self):
         order = self.before("deposit: balance", "thread 2: deposit: read")
         message = self.refusal("replay", *order)

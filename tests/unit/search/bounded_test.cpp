@@ -2,17 +2,12 @@
 #include "searching.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <gtest/gtest.h>
 
 namespace baton {
 namespace {
 
 constexpr unsigned no_bound = 40;
-
-unsigned seed_count(unsigned usual) {
-    return std::getenv("BATON_THOROUGH") == nullptr ? usual : 20 * usual;
-}
 
 Exploration search(const ToyProgram& program, unsigned preemptions, const char* name = "bounded") {
     ToyTarget target(program);

@@ -74,12 +74,60 @@ TEST(Replay, SurvivesNewCodeAroundItsPoints) {
 }
 
 TEST(Replay, AFixPreventsTheOrderAndItsLockIsNamed) {
-    const Schedule constrained = {.constraints = {constraint(read_2, write_1)}};
+    const Schedule constrained = {
+        .constraints = {constraint(read_2, write_1), constraint(read_1, write_2)}};
 
     EXPECT_EQ(summary(two_increments(BATON_SPINNING_LOCK), lost_update()),
               "pass, prevented: thread 2 waits for L");
     EXPECT_EQ(summary(two_increments(0), lost_update()), "pass, prevented: thread 2 sleeps on L");
     EXPECT_EQ(summary(two_increments(0), constrained), "pass, prevented: thread 2 waits for L");
+}
+
+TEST(Replay, AThreadIsHeldOutsideTheLockThatTheOtherNeeds) {
+    const Schedule schedule = {.constraints = {constraint(read_2, write_1)}};
+
+    EXPECT_EQ(summary(two_increments(0), schedule), "pass, forced: x=2;");
+    EXPECT_EQ(summary(two_increments(BATON_SPINNING_LOCK), schedule), "pass, forced: x=2;");
+}
+
+TEST(Replay, PreventedStatesItsBoundAndASpentBudgetIsUndecided) {
+    const Schedule schedule = {
+        .constraints = {constraint(read_2, write_1), constraint(read_1, write_2)}};
+    ToyTarget target(two_increments(0));
+    Progress progress;
+
+    EXPECT_EQ(replay(target, schedule, 1, progress).order.bound, "every schedule");
+    EXPECT_EQ(replay(target, schedule, 1, progress, {.preemptions = 0}).order.bound,
+              "every schedule with no preemption");
+
+    const Replay spent = replay(target, schedule, 1, progress, {.max_runs = 1});
+    EXPECT_EQ(spent.order.ordering, Ordering::Undecided);
+    EXPECT_EQ(spent.verdict(), Verdict::Inconclusive);
+}
+
+TEST(Replay, ALossLeavesAnUnmetConstraintUndecided) {
+    ToyTarget target(two_increments(0));
+    target.tamper = [](const Plan&, baton::Run& run) {
+        run.losses.uncontrolled_work = 1;
+    };
+
+    const Replay result = run_schedule(
+        target, {.constraints = {constraint(read_2, write_1), constraint(read_1, write_2)}});
+    EXPECT_EQ(result.order.ordering, Ordering::Undecided);
+}
+
+TEST(Replay, AWaitForAThirdThreadThatCouldRunPreventsNothing) {
+    ToyProgram program = two_increments();
+    program.threads[1] = [increment = program.threads[1]](Toy& toy) {
+        toy.sleep_on("answer");
+        increment(toy);
+    };
+    program.threads.emplace_back([](Toy& toy) { toy.wake("answer"); });
+    const Schedule back_again = {
+        .switches = {switch_before(write_1, thread_2), switch_before(write_2, thread_1)}};
+
+    EXPECT_EQ(summary(program, lost_update()), "pass, forced: x=1;");
+    EXPECT_EQ(summary(program, back_again), "pass, forced: x=1;");
 }
 
 TEST(Replay, ALockIsTheCauseThoughLaterSwitchesThenGoWrong) {
@@ -182,9 +230,18 @@ TEST(Resolver, TriesOtherOrdersForThePointsOfAConstraint) {
     EXPECT_EQ(summary(reaction_to(0), schedule), "pass, forced: 0");
 }
 
+TEST(Resolver, SearchesForAPointThatNeedsAPreemption) {
+    const Schedule schedule = {.constraints = {constraint("thread 2: main > react: read step",
+                                                          "thread 1: main: write step #2")}};
+
+    EXPECT_EQ(summary(reaction_to(1), schedule), "pass, forced: 1");
+}
+
 TEST(Resolver, AConstraintWhosePointIsNotReachedIsStale) {
-    const Schedule schedule = {.constraints = {constraint("thread 1: main: write step",
-                                                          "thread 2: main > react: read step")}};
+    const Schedule schedule = {
+        .constraints = {
+            constraint("thread 1: main: write step", "thread 2: main: read step"),
+            constraint("thread 1: main: write step #2", "thread 2: main > react: read step")}};
 
     EXPECT_EQ(summary(reaction_to(0), schedule),
               "inconclusive, stale: \"thread 2: main > react: read step\" was not reached");

@@ -151,6 +151,66 @@ private:
     std::set<std::tuple<Model, size_t, unsigned>> visited_;
 };
 
+bool is_at(const ScriptPoint& point, size_t thread, const Instruction& instruction) {
+    const auto access = [](Kind kind) {
+        return kind == Kind::SharedLock || kind == Kind::TryLock ? Kind::Lock : kind;
+    };
+    return point.thread == thread && access(point.kind) == access(instruction.kind) &&
+           point.object == instruction.object;
+}
+
+/// Tries every step that no constraint forbids, until all the later points have been passed.
+class Reachability {
+public:
+    /// For each constraint, how often the instructions of its two points have been carried out.
+    using Counts = std::vector<std::pair<unsigned, unsigned>>;
+
+    Reachability(const Script& script, const std::vector<ScriptConstraint>& constraints)
+        : script_(script), constraints_(constraints) {}
+
+    bool visit(const Model& model, const Counts& counts) {
+        bool is_done = true;
+        for (size_t index = 0; index < counts.size(); ++index) {
+            const auto& [first, then] = constraints_[index];
+            if (counts[index].second >= then.count && counts[index].first < first.count) {
+                return false;
+            }
+            is_done &= counts[index].second >= then.count;
+        }
+        if (is_done || !visited_.emplace(model, counts).second) {
+            return is_done;
+        }
+
+        for (size_t thread = 0; thread < script_.size(); ++thread) {
+            if (model.threads[thread].place < script_[thread].size() &&
+                step(model, counts, thread)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+private:
+    bool step(Model model, Counts counts, size_t thread) {
+        const Instruction& next = script_[thread][model.threads[thread].place];
+        model.step(model.threads[thread], next);
+        if (model.threads[thread].is_blocked) {
+            return false;
+        }
+
+        for (size_t index = 0; index < counts.size(); ++index) {
+            counts[index].first += is_at(constraints_[index].first, thread, next) ? 1 : 0;
+            counts[index].second += is_at(constraints_[index].second, thread, next) ? 1 : 0;
+        }
+        model.threads[thread].output.clear();
+        return visit(model, counts);
+    }
+
+    const Script& script_;
+    const std::vector<ScriptConstraint>& constraints_;
+    std::set<std::pair<Model, Counts>> visited_;
+};
+
 void perform(Toy& toy, const std::vector<Instruction>& code, unsigned lock_flags) {
     uint64_t reading = 0;
     for (size_t place = 0; place < code.size(); ++place) {
@@ -214,6 +274,26 @@ std::set<std::string> enumerate_outputs(const Script& script, unsigned preemptio
     enumeration.visit({.threads = std::vector<ModelThread>(script.size())}, script.size(),
                       preemptions);
     return std::move(enumeration.outputs);
+}
+
+ScriptPoint point_at(const Script& script, size_t thread, size_t place) {
+    ScriptPoint point = {thread, script[thread][place].kind, script[thread][place].object, 0};
+    for (size_t index = 0; index <= place; ++index) {
+        point.count += is_at(point, thread, script[thread][index]) ? 1 : 0;
+    }
+    return point;
+}
+
+std::string name_of(const ScriptPoint& point) {
+    constexpr std::array accesses = {"read w", "write w", "lock L", "lock L", "lock L", "unlock L"};
+    return fmt::format("thread {}: main: {}{} #{}", point.thread + 1,
+                       accesses.at(static_cast<size_t>(point.kind)), point.object, point.count);
+}
+
+bool can_meet(const Script& script, const std::vector<ScriptConstraint>& constraints) {
+    return Reachability(script, constraints)
+        .visit({.threads = std::vector<ModelThread>(script.size())},
+               Reachability::Counts(constraints.size()));
 }
 
 } // namespace baton

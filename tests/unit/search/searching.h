@@ -3,11 +3,16 @@
 #include "fixtures/toy_target.h"
 #include "search/exploration.h"
 
+#include <cstdlib>
 #include <set>
 
 namespace baton {
 
 using Outputs = std::set<std::string>;
+
+inline unsigned seed_count(unsigned usual) {
+    return std::getenv("BATON_THOROUGH") == nullptr ? usual : 20 * usual;
+}
 
 inline Exploration search_with(Target& target, const ExplorationOptions& options = {}) {
     Progress progress;
