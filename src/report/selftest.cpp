@@ -37,7 +37,7 @@ std::string literal(const std::optional<std::string>& text) {
 }
 
 std::string paragraph(std::string_view words) {
-    const std::string plain = ascii(words);
+    const std::string plain = one_line(words);
     std::string text;
     size_t length = 0;
 
@@ -154,7 +154,7 @@ std::string definitions(const Selftest& selftest) {
 
 /// KTAP ends a test's name at a '#'.
 std::string name_of(const Selftest& selftest) {
-    std::string name = ascii(selftest.test.stem().string());
+    std::string name = one_line(selftest.test.stem().string());
     std::ranges::replace(name, '#', '_');
     return name;
 }
