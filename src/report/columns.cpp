@@ -1,10 +1,10 @@
 #include "report/columns.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <fmt/core.h>
 #include <map>
 
@@ -26,17 +26,18 @@ constexpr size_t indentation = 2;
 std::string shortened(std::string word, size_t width) {
     constexpr std::string_view dots = "...";
 
-    for (size_t scope = 0; word.size() > width && (scope = word.find("::")) != std::string::npos &&
+    for (size_t scope = 0; display_width(word) > width &&
+                           (scope = word.find("::")) != std::string::npos &&
                            word.find_first_of("<([") > scope;) {
         word.erase(0, scope + 2);
     }
-    if (word.size() <= width) {
+    if (display_width(word) <= width) {
         return word;
     }
 
     const size_t head = (width - dots.size()) / 3;
     const size_t tail = width - dots.size() - head;
-    return word.substr(0, head) + std::string(dots) + word.substr(word.size() - tail);
+    return fmt::format("{}{}{}", first_columns(word, head), dots, last_columns(word, tail));
 }
 
 /// Lines after the first are indented by one level, within the width.
@@ -45,7 +46,7 @@ std::vector<std::string> wrapped(const std::vector<std::string>& phrases, size_t
     const auto add = [&](const std::string& piece) {
         if (lines.empty()) {
             lines.push_back(shortened(piece, width));
-        } else if (lines.back().size() + 1 + piece.size() <= width) {
+        } else if (display_width(lines.back()) + 1 + display_width(piece) <= width) {
             lines.back() += " " + piece;
         } else {
             lines.push_back(std::string(indentation, ' ') + shortened(piece, width - indentation));
@@ -53,8 +54,8 @@ std::vector<std::string> wrapped(const std::vector<std::string>& phrases, size_t
     };
 
     for (const std::string& phrase : phrases) {
-        const std::string text = ascii(trim(phrase));
-        if (text.size() + (lines.empty() ? 0 : indentation) <= width) {
+        const std::string text = one_line(trim(phrase));
+        if (display_width(text) + (lines.empty() ? 0 : indentation) <= width) {
             if (!text.empty()) {
                 add(text);
             }
@@ -84,33 +85,12 @@ std::string safe_for_git(std::string line, size_t width) {
         }
     }
 
-    line.resize(std::min(line.size(), width));
+    line.resize(first_columns(line, width).size());
     line.erase(line.find_last_not_of(' ') + 1);
     return line;
 }
 
 } // namespace
-
-std::string ascii(std::string_view text) {
-    const std::string valid = printable(text);
-    std::string result;
-
-    for (size_t at = 0; at < valid.size();) {
-        const auto lead = static_cast<uint8_t>(valid[at++]);
-        const int length = std::countl_one(lead);
-        if (length == 0) {
-            result += lead < ' ' ? ' ' : static_cast<char>(lead);
-            continue;
-        }
-
-        uint32_t code = lead & (0x7fU >> length);
-        for (int rest = 1; rest < length; ++rest) {
-            code = code << 6 | (static_cast<uint8_t>(valid[at++]) & 0x3fU);
-        }
-        result += code > 0xffff ? fmt::format("\\U{:08x}", code) : fmt::format("\\u{:04x}", code);
-    }
-    return result;
-}
 
 std::string lay_out(const std::vector<Row>& rows) {
     std::map<ContextId, size_t> starts;

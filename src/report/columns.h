@@ -13,11 +13,8 @@ struct Row {
     baton_context_kind kind = BATON_THREAD;
 };
 
-/// Plain ASCII that a commit message can hold unchanged. For up to three contexts it is 72 columns
-/// wide, which leaves room to indent it.
+/// Printable text that a commit message can hold unchanged. For up to three contexts it is 72
+/// columns wide, which leaves room to indent it.
 std::string lay_out(const std::vector<Row>& rows);
-
-/// Printable ASCII, with the rest as C spells it: \u00e9, or \xff for a byte that is no UTF-8.
-std::string ascii(std::string_view text);
 
 } // namespace baton

@@ -40,7 +40,7 @@ public:
 
         std::string text = lay_out(rows_);
         if (failure && key_.failure_after == no_record) {
-            text += fmt::format("\n*** {}, after all of this ***\n", ascii(failure->kind));
+            text += fmt::format("\n*** {}, after all of this ***\n", one_line(failure->kind));
         }
         if (key_.omitted_preemptions > 0) {
             text += fmt::format("\n(Not drawn: {}.)\n",

@@ -1,6 +1,7 @@
 #include "report/shard_results.h"
 
 #include "report/text.h"
+#include "support/json_text.h"
 #include "support/text.h"
 
 #include <fmt/format.h>
@@ -77,7 +78,7 @@ public:
         all_["inconclusive_because"] =
             verdict == Verdict::Inconclusive ? Json(doubts_.front()) : Json();
         all_["warnings"] = warnings_;
-        return {verdict, printable(text()), all_.dump(2) + "\n"};
+        return {verdict, printable(text()), json_text(all_)};
     }
 
 private:

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -24,7 +25,7 @@ std::string output_block(std::string_view output) {
 std::string warning_lines(const std::vector<std::string>& warnings) {
     std::string text;
     for (const std::string& warning : warnings) {
-        text += fmt::format("Warning: {}\n", warning);
+        text += fmt::format("Warning: {}\n", printable(warning));
     }
     return text.empty() ? "" : "\n" + text;
 }
@@ -33,12 +34,13 @@ std::string outcome_table(const Findings& findings, const Results& results, bool
     const size_t shown = std::min(findings.outcomes.size(), most_listed_outcomes);
     size_t width = std::string_view("output").size();
     for (size_t index = 0; index < shown; ++index) {
-        width = std::max(width, on_one_line(findings.outcomes[index].output).size());
+        width = std::max(width, display_width(on_one_line(findings.outcomes[index].output)));
     }
 
     const auto row = [&](const auto& runs, const std::string& output, const std::string& schedule) {
         return with_schedules && !schedule.empty()
-                   ? fmt::format("  {:>6}  {:<{}}  {}\n", runs, output, width, schedule)
+                   ? fmt::format("  {:>6}  {}  {}\n", runs, padded(output, width),
+                                 one_line(schedule))
                    : fmt::format("  {:>6}  {}\n", runs, output);
     };
 
@@ -93,7 +95,7 @@ std::string conclusion(const Findings& findings, Verdict verdict, bool interrupt
     if (interrupted) {
         return "Interrupted, with no failure so far";
     }
-    return shortfall ? "Inconclusive: " + *shortfall : "No failure";
+    return shortfall ? "Inconclusive: " + printable(*shortfall) : "No failure";
 }
 
 std::string extent_of(const Exploration& exploration) {
@@ -163,20 +165,18 @@ std::string isolation_line(const Target::Account& account) {
 } // namespace
 
 std::string on_one_line(std::string_view output) {
-    std::string line = printable(fmt::format("{}", fmt::join(lines_of(trim(output)), " | ")));
-    if (line.size() > widest_output) {
-        size_t end = widest_output - 3;
-        while ((line[end] & 0xc0) == 0x80) {
-            --end;
-        }
-        line = line.substr(0, end) + "...";
+    constexpr std::string_view dots = "...";
+
+    std::string line = one_line(fmt::format("{}", fmt::join(lines_of(trim(output)), " | ")));
+    if (display_width(line) > widest_output) {
+        line = fmt::format("{}{}", first_columns(line, widest_output - dots.size()), dots);
     }
     return line.empty() ? "(no output)" : line;
 }
 
 std::string exploration_summary(const Exploration& exploration) {
     return fmt::format("{}, {}, {:.2f} s. {}", counted(exploration.findings.runs, "run"),
-                       extent_of(exploration), exploration.search_seconds,
+                       printable(extent_of(exploration)), exploration.search_seconds,
                        conclusion(exploration.findings, exploration.verdict(),
                                   exploration.interrupted, exploration.shortfall));
 }
@@ -249,7 +249,7 @@ std::string replay_text(const Replay& replay, const Results& results) {
 }
 
 std::string run_text(const Run& run, const std::string& body) {
-    std::string text = body + output_block(run.output);
+    std::string text = printable(body) + output_block(run.output);
     if (run.failure) {
         text += fmt::format("\nFailure: {}\n", printable(run.failure->title));
         text += block("Report", run.failure->report);

@@ -4,6 +4,7 @@
 #include "schedule/settings_file.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -60,8 +61,8 @@ public:
 
         Schedule schedule = {.test = text(file, "test").value_or(""),
                              .order = order(file),
-                             .failure = text(file, "failure"),
-                             .output = text(file, "output"),
+                             .failure = printable_text(file, "failure"),
+                             .output = printable_text(file, "output"),
                              .settings = read_settings(*this, file),
                              .expect = expectation(file)};
 
@@ -116,7 +117,7 @@ private:
 
     /// A source file and the program that is built from it are one test.
     void check_test(const toml::table& file, const fs::path& test) const {
-        const std::string own = text(file, "test").value_or("");
+        const std::string own = printable_text(file, "test").value_or("");
         const std::string name = printable(test.filename().string());
         const bool same = fs::path(own).stem() == fs::path(name).stem() ||
                           fs::path(own).stem() == name || fs::path(name).stem() == own;
@@ -269,8 +270,8 @@ private:
         Switch result = {.before = name(required(table, "before")),
                          .to = context(required(table, picks ? "wakes" : "to")),
                          .blocks = flag(table, "blocks"),
-                         .location = text(table, "location").value_or(""),
-                         .statement = text(table, "statement").value_or(""),
+                         .location = unescaped(text(table, "location").value_or("")),
+                         .statement = printable_text(table, "statement").value_or(""),
                          .picks = picks};
         if (!result.before.short_form.empty()) {
             return result;
@@ -299,8 +300,8 @@ private:
     }
 
     Clues clues(const toml::table& table, const std::string& key) const {
-        return {text(table, key + "-location").value_or(""),
-                text(table, key + "-statement").value_or("")};
+        return {unescaped(text(table, key + "-location").value_or("")),
+                printable_text(table, key + "-statement").value_or("")};
     }
 
     mutable std::map<ContextId, baton_context_kind> kinds_;

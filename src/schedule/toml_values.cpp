@@ -9,8 +9,12 @@ namespace baton {
 namespace {
 
 std::string exactly_quoted(const std::string& text) {
+    // TOML's own escapes keep an invisible character, and yet show it.
+    const toml::format_flags flags = printable(text) == text
+                                         ? toml::format_flags::allow_unicode_strings
+                                         : toml::format_flags::none;
     std::ostringstream stream;
-    stream << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+    stream << toml::toml_formatter(toml::value(text), flags);
     return stream.str();
 }
 
@@ -50,6 +54,12 @@ const std::string& ValueReader::text(const toml::node& node) const {
 std::optional<std::string> ValueReader::text(const toml::table& table, std::string_view key) const {
     const toml::node* node = table.get(key);
     return node == nullptr ? std::nullopt : std::optional(text(*node));
+}
+
+std::optional<std::string> ValueReader::printable_text(const toml::table& table,
+                                                       std::string_view key) const {
+    const std::optional<std::string> value = text(table, key);
+    return value ? std::optional(printable(*value)) : std::nullopt;
 }
 
 bool ValueReader::flag(const toml::table& table, std::string_view key) const {

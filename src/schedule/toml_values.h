@@ -29,6 +29,10 @@ public:
 
     const std::string& text(const toml::node& node) const;
     std::optional<std::string> text(const toml::table& table, std::string_view key) const;
+
+    /// For what is compared with printable text, so that the file may have either spelling.
+    std::optional<std::string> printable_text(const toml::table& table, std::string_view key) const;
+
     bool flag(const toml::table& table, std::string_view key) const;
 
     /// `example` is such a list, for the message.

@@ -21,19 +21,8 @@ std::string escaped(std::string_view raw, Replacements replacements) {
     return text;
 }
 
-/// Some readers end a line at Unicode's separators too.
-std::string for_ktap(std::string_view text) {
-    return escaped(text, {{"\u2028", "\\u2028"}, {"\u2029", "\\u2029"}});
-}
-
-/// XML has no way at all to write U+FFFE or U+FFFF.
 std::string for_xml(std::string_view text) {
-    return escaped(text, {{"&", "&amp;"},
-                          {"<", "&lt;"},
-                          {">", "&gt;"},
-                          {"\"", "&quot;"},
-                          {"\xef\xbf\xbe", "\\ufffe"},
-                          {"\xef\xbf\xbf", "\\uffff"}});
+    return escaped(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
 }
 
 std::string attribute(std::string_view name, std::string_view value) {
@@ -132,9 +121,8 @@ std::string ktap_head(size_t count) {
 }
 
 std::string ktap_result(const Judgement& judgement, size_t number) {
-    const std::string name =
-        escaped(for_ktap(name_of(judgement.entry)), {{"#", "\\x23"}, {"\n", "\\x0a"}});
-    const std::string details = for_ktap(details_of(judgement));
+    const std::string name = escaped(name_of(judgement.entry), {{"#", "\\x23"}, {"\n", "\\x0a"}});
+    const std::string details = printable(details_of(judgement));
 
     // Indented, since "# Subtest:" has a meaning.
     std::string text;

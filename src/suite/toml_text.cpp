@@ -65,7 +65,7 @@ const Assignment* Section::find(std::string_view key) const {
 
 std::vector<Section> sections_of(std::string_view text) {
     std::vector<Section> sections(1);
-    size_t at = byte_order_mark_size(text);
+    size_t at = text.size() - without_byte_order_mark(text).size();
 
     while ((at = text.find_first_not_of(" \t\r\n", at)) != std::string_view::npos) {
         const size_t line_end = end_of_line(text, at);

@@ -16,9 +16,10 @@ endforeach()
 baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 baton_library(baton_support
-    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp output_file.cpp packages.cpp
-            process.cpp progress.cpp text.cpp ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
-    USES PkgConfig::xxhash nlohmann_json::nlohmann_json)
+    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp
+            json_text.cpp output_file.cpp packages.cpp process.cpp progress.cpp text.cpp unicode.cpp
+            ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
+    USES PkgConfig::utf8proc PkgConfig::xxhash nlohmann_json::nlohmann_json)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(baton_support baton_guest baton_scheduler_loader baton_posix_runtime baton_web)

@@ -11,9 +11,8 @@ using Json = nlohmann::ordered_json;
 constexpr int json_format = 1;
 
 /// With a newline at its end. Bytes that are no UTF-8 become U+FFFD.
-inline std::string json_text(const Json& value) {
-    return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+/// Invisible characters are written as JSON's escapes, since people read this too.
+std::string json_text(const Json& value);
 
 inline Json or_null(const std::string& text) {
     return text.empty() ? Json() : Json(text);

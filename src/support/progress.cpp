@@ -1,5 +1,8 @@
 #include "support/progress.h"
 
+#include "support/text.h"
+#include "support/unicode.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <fmt/core.h>
@@ -30,12 +33,12 @@ Progress::Progress(Listener listener)
 
 void Progress::say(std::string_view line) {
     if (listener_) {
-        listener_(line, true);
+        listener_(printable(line), true);
         return;
     }
 
     clear();
-    fmt::print(stderr, "{}\n", line);
+    fmt::print(stderr, "{}\n", printable(line));
 }
 
 bool Progress::wants_status() const {
@@ -49,9 +52,9 @@ void Progress::status(std::string_view line) {
     since_status_ = {};
 
     if (listener_) {
-        listener_(line, false);
+        listener_(one_line(line), false);
     } else if (on_terminal_) {
-        fmt::print(stderr, "\r{}\033[K", line.substr(0, terminal_width() - 1));
+        fmt::print(stderr, "\r{}\033[K", first_columns(one_line(line), terminal_width() - 1));
         status_shown_ = true;
     } else {
         say(line);

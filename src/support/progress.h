@@ -17,7 +17,7 @@ private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// Tells the user, on standard error, what is going on.
+/// Tells the user, on standard error, what is going on. Every line is made printable.
 class Progress {
 public:
     /// Takes the lines in place of standard error. `stays` tells say() from status().

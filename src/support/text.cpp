@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include "support/unicode.h"
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -8,33 +10,29 @@
 namespace baton {
 namespace {
 
-/// The length of the printable character at the start of `text`, or 0 if there is none.
-size_t printable_length(std::string_view text) {
-    const auto byte = [&](size_t index) {
-        return index < text.size() ? static_cast<unsigned char>(text[index]) : 0U;
-    };
+std::string as_c_escape(const Character& character) {
+    // Below this lie the control characters, which a terminal may take byte by byte.
+    constexpr char32_t first_beyond_controls = 0xa0;
 
-    const unsigned lead = byte(0);
-    if (lead < 0x80) {
-        return (lead >= 0x20 && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
-    }
-    if (lead < 0xc2 || lead > 0xf4) {
-        return 0;
+    const auto code = static_cast<uint32_t>(character.code.value_or(0));
+    if (code >= first_beyond_controls) {
+        return code > 0xffff ? fmt::format("\\U{:08x}", code) : fmt::format("\\u{:04x}", code);
     }
 
-    const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    unsigned code = lead & (0xffU >> (length + 1));
-    for (size_t index = 1; index < length; ++index) {
-        if ((byte(index) & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (byte(index) & 0x3f);
+    std::string escapes;
+    for (const char byte : character.bytes) {
+        escapes += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
     }
+    return escapes;
+}
 
-    // Below 0xa0 lie the C1 control characters.
-    const unsigned least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least && code <= 0x10ffff && !surrogate ? length : 0;
+/// For use within single quotes. Not every sh knows the shorter $'...'.
+std::string as_printf_call(const Character& character) {
+    std::string escapes;
+    for (const char byte : character.bytes) {
+        escapes += fmt::format("\\{:03o}", static_cast<unsigned char>(byte));
+    }
+    return fmt::format(R"sh('"$(printf '{}')"')sh", escapes);
 }
 
 } // namespace
@@ -71,6 +69,11 @@ std::string_view trim(std::string_view text) {
     return text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+    constexpr std::string_view mark = "\ufeff";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 std::string indent(std::string_view text, std::string_view prefix) {
     std::string result;
     for (const std::string_view line : lines_of(text)) {
@@ -91,16 +94,7 @@ std::string_view last_lines(std::string_view text, size_t count) {
 }
 
 std::string printable(std::string_view text) {
-    std::string result;
-    while (!text.empty()) {
-        const size_t length = printable_length(text);
-        if (length == 0) {
-            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-        }
-        result += text.substr(0, length);
-        text.remove_prefix(std::max<size_t>(length, 1));
-    }
-    return result;
+    return replace_unprintable(text, as_c_escape);
 }
 
 std::string one_line(std::string_view text) {
@@ -155,7 +149,7 @@ std::string shell_word(std::string_view word) {
     for (const char letter : word) {
         quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
     }
-    return quoted + "'";
+    return replace_unprintable(quoted + "'", as_printf_call);
 }
 
 } // namespace baton

@@ -20,10 +20,11 @@ inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
-/// The length of the byte order mark that some editors begin a file with, or 0.
+/// Some editors begin a file with one.
+std::string_view without_byte_order_mark(std::string_view text);
+
 inline size_t byte_order_mark_size(std::string_view text) {
-    constexpr std::string_view mark = "\xef\xbb\xbf";
-    return text.starts_with(mark) ? mark.size() : 0;
+    return text.size() - without_byte_order_mark(text).size();
 }
 
 /// Each line after `prefix`, with a newline at its end. Empty lines stay empty.
@@ -32,8 +33,9 @@ std::string indent(std::string_view text, std::string_view prefix);
 /// The last `count` lines.
 std::string_view last_lines(std::string_view text, size_t count);
 
-/// Valid UTF-8 that cannot steer a terminal: control characters but newline and tab, and bytes that
-/// are no UTF-8, become \xNN.
+/// Valid UTF-8 that can neither steer a terminal nor hide anything. Invalid bytes, and control
+/// characters other than newline and tab, become \xNN. Invisible characters, such as a direction
+/// override, become \uNNNN. Text that is printable already does not change.
 std::string printable(std::string_view text);
 
 /// Printable, and with no line end or tab.
@@ -46,7 +48,7 @@ std::string counted(size_t count, std::string_view noun);
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view digits);
 
-/// Quoted, where needed, so that it can be pasted into a shell as one word.
+/// Printable, and quoted where needed, so that it can be pasted into a shell as one word.
 std::string shell_word(std::string_view word);
 
 } // namespace baton

@@ -51,7 +51,7 @@ std::string CallTree::field_of(RecordIndex point) const {
         field = symbols.copied_at(*place);
     }
 
-    field = field.empty() ? symbols.expression_at(*place) : field;
+    field = normalised_field(field.empty() ? symbols.expression_at(*place) : field);
     return contains(field, ";") ? one_of_locks(field, point) : field;
 }
 

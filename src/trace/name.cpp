@@ -1,6 +1,7 @@
 #include "trace/name.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 #include <array>
@@ -86,7 +87,7 @@ std::vector<Call> parse_path(std::string_view text, uint32_t usual_count = 1) {
         if (function.empty() || function.starts_with('>') || function.ends_with(" >")) {
             throw std::invalid_argument("a function is missing from its path");
         }
-        path.push_back({std::string(function), count});
+        path.push_back({unescaped(function), count});
     }
     return path;
 }
@@ -129,7 +130,7 @@ bool take_location(std::string_view& text, ShortForm& form) {
         throw std::invalid_argument(fmt::format("a line number must follow \"{}:\"", file));
     }
 
-    form.file = file;
+    form.file = unescaped(file);
     text = {end != last && *end == ':' ? end + 1 : end, last};
     return true;
 }
@@ -178,6 +179,10 @@ std::string_view access_word(baton_record_kind kind) {
     return known == access_words.end() ? "" : known->word;
 }
 
+std::string normalised_field(std::string_view field) {
+    return printable(unescaped(field));
+}
+
 std::string to_string(const Call& call) {
     return call.count == 1 ? call.function : fmt::format("{}#{}", call.function, call.count);
 }
@@ -221,7 +226,7 @@ Name parse_name(std::string_view text) {
 
     name.occurrence = take_count(rest);
     name.access = parse_access(take_until(rest, " "));
-    name.field = rest;
+    name.field = normalised_field(rest);
     return name;
 }
 
@@ -256,7 +261,7 @@ ShortForm parse_short_form(std::string_view text) {
     if (has_two_words || starts_with_access(rest)) {
         form.access = parse_access(take_until(rest, " "));
     }
-    form.field = rest;
+    form.field = normalised_field(rest);
     return form;
 }
 

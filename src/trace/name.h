@@ -51,13 +51,18 @@ constexpr std::string_view stack_mark = "(stack)";
 /// "read", "write", "free", "lock", "wait" and so on.
 std::string_view access_word(baton_record_kind kind);
 
+/// The one spelling in which fields are compared, whichever of their characters were escaped. A
+/// field cannot simply be unescaped as a function is, since its source may have escapes of its own.
+std::string normalised_field(std::string_view field);
+
 /// "alloc_fd", or "alloc_fd#2" for a later call.
 std::string to_string(const Call& call);
 
 /// "thread 1: dup > alloc_fd#2: read fdt->open_fds #3". Counts of 1 are left out.
 std::string to_string(const Name& name);
 
-/// The reverse, with any spacing. Throws std::invalid_argument, which says what is wrong.
+/// The reverse, with any spacing, and with characters beyond ASCII escaped or not. Throws
+/// std::invalid_argument, which says what is wrong.
 Name parse_name(std::string_view text);
 
 /// "deposit: balance", "thread 2: bank.c:17: write". Throws as parse_name() does.

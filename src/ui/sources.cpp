@@ -2,6 +2,7 @@
 
 #include "support/digest.h"
 #include "support/text.h"
+#include "support/unicode.h"
 #include "ui/lines.h"
 
 #include <algorithm>
@@ -14,11 +15,12 @@ constexpr size_t most_notes_on_a_line = 8;
 
 std::vector<std::string> printable_lines(std::string_view text) {
     std::vector<std::string> lines;
-    for (const std::string_view raw : baton::lines_of(text)) {
+    for (const std::string_view raw : baton::lines_of(without_byte_order_mark(text))) {
         std::string& line = lines.emplace_back();
-        for (const char one : printable(raw)) {
-            line.append(one == '\t' ? tab_width - line.size() % tab_width : 1,
-                        one == '\t' ? ' ' : one);
+        size_t next_stop = 0;
+        for (const std::string_view piece : split(raw, '\t')) {
+            line = padded(line, next_stop) + printable(piece);
+            next_stop = (display_width(line) / tab_width + 1) * tab_width;
         }
     }
     return lines;

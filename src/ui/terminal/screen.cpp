@@ -2,9 +2,10 @@
 
 #include "support/error.h"
 #include "support/interrupt.h"
+#include "support/text.h"
+#include "support/unicode.h"
 
 #include <array>
-#include <climits>
 #include <clocale>
 #include <csignal>
 #include <cstring>
@@ -60,15 +61,11 @@ void guard_against_crashes() {
 
 /// What the locale cannot show becomes a question mark.
 std::wstring decode(std::string_view text) {
+    const std::string line = one_line(text);
     std::wstring wide;
-    while (!text.empty()) {
-        std::mbstate_t state = {};
-        wchar_t one = 0;
-        const size_t size = std::mbrtowc(&one, text.data(), text.size(), &state);
-        const bool is_whole = size > 0 && size <= text.size();
-
-        wide += is_whole && wcwidth(one) >= 0 ? one : one == '\t' ? L' ' : L'?';
-        text.remove_prefix(is_whole ? size : 1);
+    for (std::string_view rest = line; !rest.empty();) {
+        const auto one = static_cast<wchar_t>(take_character(rest).code.value_or('?'));
+        wide += wcwidth(one) >= 0 ? one : L'?';
     }
     return wide;
 }
@@ -261,13 +258,6 @@ int width_of(const Text& text) {
         width += width_of(span.text);
     }
     return width;
-}
-
-std::string encode(Key character) {
-    std::array<char, MB_LEN_MAX> bytes = {};
-    std::mbstate_t state = {};
-    const size_t size = std::wcrtomb(bytes.data(), static_cast<wchar_t>(character), &state);
-    return size > bytes.size() ? "" : std::string(bytes.data(), size);
 }
 
 } // namespace baton::ui

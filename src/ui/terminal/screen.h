@@ -111,7 +111,4 @@ private:
 int width_of(std::string_view text);
 int width_of(const Text& text);
 
-/// The character in the locale's encoding.
-std::string encode(Key character);
-
 } // namespace baton::ui

@@ -3,6 +3,7 @@
 #include "ui/terminal/terminal.h"
 
 #include "support/text.h"
+#include "support/unicode.h"
 #include "ui/terminal/layout.h"
 
 #include <fmt/core.h>
@@ -119,14 +120,11 @@ private:
             }
 
             if (key == key::backspace) {
-                while (!answer.empty() && (answer.back() & 0xc0) == 0x80) {
-                    answer.pop_back();
-                }
-                answer.resize(answer.size() - std::min<size_t>(answer.size(), 1));
+                answer.resize(without_last_character(answer).size());
             } else if (key == key::control('u')) {
                 answer.clear();
             } else if (key >= ' ') {
-                answer += encode(key);
+                answer += to_utf8(static_cast<char32_t>(key));
             }
         }
     }

@@ -4,6 +4,7 @@
 #include "fixtures/run_builder.h"
 #include "fixtures/toy_target.h"
 #include "report/columns.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 
@@ -84,8 +85,8 @@ TEST(Diagram, StaysShortForManyThreadsAndRecords) {
     EXPECT_CONTAINS(diagram, "later preemptions");
 }
 
-TEST(Columns, AreNarrowAsciiWhateverTheNames) {
-    const std::string name = "outer::inner::größe<" + std::string(200, 'x') + ">::end";
+TEST(Columns, AreNarrowAndPrintableWhateverTheNames) {
+    const std::string name = "outer::inner::größe<" + std::string(200, 'x') + ">::数量\u200b";
     std::vector<Row> rows;
     for (const ContextId context : {thread_1, thread_2, thread_3}) {
         for (size_t depth = 0; depth < 40; depth += 3) {
@@ -95,12 +96,30 @@ TEST(Columns, AreNarrowAsciiWhateverTheNames) {
 
     const std::string text = lay_out(rows);
     for (const std::string_view line : lines_of(text)) {
-        EXPECT_LE(line.size(), 72) << line;
+        EXPECT_LE(display_width(line), 72) << line;
         EXPECT_FALSE(line.empty() || line.ends_with(' '));
-        EXPECT_TRUE(std::ranges::all_of(line, [](char one) { return one >= ' ' && one <= '~'; }));
+        EXPECT_EQ(one_line(line), line);
     }
-    EXPECT_CONTAINS(text, ">::end");
-    EXPECT_EQ(ascii("é😀\xff"), "\\u00e9\\U0001f600\\xff");
+    EXPECT_CONTAINS(text, ">::数量\\u200b");
+    EXPECT_CONTAINS(text, "😀]");
+}
+
+TEST(Columns, AreFilledByDisplayWidth) {
+    const auto repeated = [](std::string_view text, size_t count) {
+        std::string result;
+        for (size_t index = 0; index < count; ++index) {
+            result += text;
+        }
+        return result;
+    };
+    const auto drawn = [](const std::string& name) {
+        return std::string(lines_of(lay_out({{thread_1, 0, {name}}})).back());
+    };
+
+    EXPECT_EQ(drawn(repeated("ö", 72)), repeated("ö", 72));
+    EXPECT_EQ(drawn(repeated("o\u0308", 72)), repeated("o\u0308", 72));
+    EXPECT_EQ(drawn(repeated("数", 36)), repeated("数", 36));
+    EXPECT_EQ(drawn(repeated("数", 37)), repeated("数", 11) + "..." + repeated("数", 23));
 }
 
 TEST(Columns, HaveNoLineThatMeansSomethingToGit) {

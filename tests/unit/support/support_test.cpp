@@ -1,6 +1,8 @@
 #include "fixtures/checks.h"
 #include "support/files.h"
+#include "support/json_text.h"
 #include "support/process.h"
+#include "support/unicode.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -34,6 +36,36 @@ TEST(Text, PrintableKeepsTextAndEscapesTheRest) {
     EXPECT_EQ(printable("\xe0\x80\xaf"), R"(\xe0\x80\xaf)");
     EXPECT_EQ(printable("\xed\xa0\x80"), R"(\xed\xa0\x80)");
     EXPECT_EQ(printable("\xe2\x82"), R"(\xe2\x82)");
+}
+
+TEST(Text, PrintableShowsInvisibleCharacters) {
+    EXPECT_EQ(printable("a\u202eb\u202c\u2066\u2069\u200f"), R"(a\u202eb\u202c\u2066\u2069\u200f)");
+    EXPECT_EQ(printable("\u200b\u00ad\ufeff\u3164\u2028"), R"(\u200b\u00ad\ufeff\u3164\u2028)");
+    EXPECT_EQ(printable("\U000e0041\uffff"), R"(\U000e0041\uffff)");
+    EXPECT_EQ(printable("o\u0308 \u05d0 \u2764\ufe0f"), "o\u0308 \u05d0 \u2764\ufe0f");
+}
+
+TEST(Text, UnescapedUndoesOnlyEscapesBeyondAscii) {
+    EXPECT_EQ(unescaped(R"(gr\u00f6\xc3\x9fe \U0001f600)"), "größe 😀");
+    for (const char* text : {R"('\x41')", R"(\u00f)", R"(\ud800)", R"(\Uffffffff)", "\\"}) {
+        EXPECT_EQ(unescaped(text), text);
+    }
+}
+
+TEST(Text, IsMeasuredAndCutByColumns) {
+    EXPECT_EQ(display_width("größe 数量 o\u0308"), 12);
+    EXPECT_EQ(first_columns("数量", 3), "数");
+    EXPECT_EQ(first_columns("o\u0308x", 1), "o\u0308");
+    EXPECT_EQ(last_columns("数量", 3), "量");
+    EXPECT_EQ(last_columns("o\u0308x", 1), "x");
+    EXPECT_EQ(padded("数", 4), "数  ");
+    EXPECT_EQ(without_last_character("a数"), "a");
+}
+
+TEST(Text, JsonKeepsInvisibleCharactersAsEscapes) {
+    const Json value = "größe\u200b\x7f\U000e0041";
+    EXPECT_EQ(json_text(value), "\"größe\\u200b\\u007f\\udb40\\udc41\"\n");
+    EXPECT_EQ(Json::parse(json_text(value)), value);
 }
 
 TEST(Text, CountsInEnglish) {

@@ -115,11 +115,11 @@ std::string normalised(std::string_view text) {
 
     std::string result;
     bool in_string = false;
-    while (!text.empty()) {
+
+    // Fragments that were joined with cat can have a mark on any line.
+    while (!(text = without_byte_order_mark(text)).empty()) {
         size_t length = 1;
-        if (byte_order_mark_size(text) != 0) {
-            length = byte_order_mark_size(text);
-        } else if (text.starts_with(no_break_space) && !in_string) {
+        if (text.starts_with(no_break_space) && !in_string) {
             length = no_break_space.size();
             result += ' ';
         } else if (text.front() == '\r' || text.front() == '\n') {
