@@ -16,7 +16,7 @@ endforeach()
 baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 baton_library(baton_support
-    SOURCES digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp
+    SOURCES cache_directory.cpp digest.cpp embedded.cpp error.cpp files.cpp interrupt.cpp
             json_text.cpp output_file.cpp packages.cpp process.cpp progress.cpp text.cpp unicode.cpp
             ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     USES PkgConfig::utf8proc PkgConfig::xxhash nlohmann_json::nlohmann_json)

@@ -171,23 +171,13 @@ bool write_all(const Descriptor& file, std::string_view contents) {
     return true;
 }
 
-fs::path cache_directory() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    if (cache != nullptr && cache[0] == '/') {
-        return fs::path(cache) / "baton";
-    }
-
-    const char* home = std::getenv("HOME");
-    if (home == nullptr || home[0] == '\0') {
-        throw broken("neither XDG_CACHE_HOME nor HOME is set",
-                     "Set XDG_CACHE_HOME to the absolute path of a folder for Baton's kernels.");
-    }
-    return fs::path(home) / ".cache" / "baton";
+fs::path temporary_root() {
+    const char* setting = std::getenv("TMPDIR");
+    return fs::absolute(setting != nullptr && *setting != '\0' ? setting : "/tmp");
 }
 
 TemporaryDirectory::TemporaryDirectory() {
-    const char* setting = std::getenv("TMPDIR");
-    const fs::path parent = fs::absolute(setting != nullptr && *setting != '\0' ? setting : "/tmp");
+    const fs::path parent = temporary_root();
     remove_abandoned_folders(parent);
 
     std::string name = parent / (scratch_prefix() + "XXXXXX");
@@ -212,7 +202,7 @@ TemporaryDirectory::~TemporaryDirectory() {
 
 Descriptor lock_file(const fs::path& path, LockMode mode, const std::function<void()>& on_wait) {
     create_parent(path);
-    Descriptor file = open_file(path, O_RDWR | O_CREAT);
+    Descriptor file = open_file(path, (mode == LockMode::Shared ? O_RDONLY : O_RDWR) | O_CREAT);
 
     const int operation = mode == LockMode::Shared ? LOCK_SH : LOCK_EX;
     if (flock(file.get(), operation | LOCK_NB) == 0) {

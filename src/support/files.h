@@ -48,8 +48,8 @@ void write_file(const fs::path& path, std::string_view contents);
 /// False if not all could be written; errno then says why.
 bool write_all(const Descriptor& file, std::string_view contents);
 
-/// $XDG_CACHE_HOME/baton, or ~/.cache/baton.
-fs::path cache_directory();
+/// $TMPDIR, or /tmp.
+fs::path temporary_root();
 
 /// A folder under the system's temporary one that is removed with all it holds. If Baton is
 /// killed, that happens when the next one makes such a folder.
@@ -73,6 +73,7 @@ enum class LockMode {
 };
 
 /// Takes flock(2) on `path`, creating it. Calls `on_wait` once if another process is in the way.
+/// A shared lock on a file that exists needs no permission to write.
 Descriptor lock_file(const fs::path& path, LockMode mode, const std::function<void()>& on_wait);
 
 } // namespace baton

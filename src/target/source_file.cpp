@@ -1,6 +1,6 @@
 #include "target/source_file.h"
 
-#include "support/digest.h"
+#include "support/cache_directory.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -28,7 +28,7 @@ Language language_of(const fs::path& source) {
 }
 
 std::string_view included_by(std::string_view line) {
-    line = trim(line);
+    line = trim(without_byte_order_mark(line));
     line = line.starts_with('#') ? trim(line.substr(1)) : "";
     if (!line.starts_with("include")) {
         return {};
@@ -71,12 +71,7 @@ std::vector<std::string> required_compiler(Language language) {
 }
 
 std::vector<std::string> header_options() {
-    const std::string_view header = embedded_file("include/baton.h");
-    const fs::path folder = cache_directory() / "wrappers" / digest(header);
-    if (try_read_file(folder / "baton.h") != header) {
-        write_file(folder / "baton.h", header);
-    }
-    return {"-isystem", folder};
+    return {"-isystem", cached_file("baton.h", embedded_file("include/baton.h")).parent_path()};
 }
 
 std::vector<std::string> source_arguments(const fs::path& source,

@@ -58,6 +58,7 @@ std::string module_name(const fs::path& object) {
 ModuleBuilder::ModuleBuilder(const Kernel& kernel, Progress& progress)
     : kernel_(kernel), progress_(progress), kernel_folder_(user_kernel_cache(), kernel.name),
       home_(fs::canonical(kernel.derived) / "modules"),
+      tree_notes_(kernel.owners_derived / "modules"),
       config_(read_file(kernel.objects / ".config")) {
     if (!contains(config_, "\nCONFIG_MODULES=y\n")) {
         throw bad_input(fmt::format("kernel {} cannot load modules", kernel.name),
@@ -102,13 +103,23 @@ std::optional<std::string> ModuleBuilder::make(const std::string& target,
     return succeeded ? std::nullopt : std::optional(read_file(command.log));
 }
 
+void ModuleBuilder::check_tree_is_writable(std::string_view lack) const {
+    if (kernel_folder_.is_read_only()) {
+        throw broken(fmt::format("kernel {} {}, and {} is read-only for you", kernel_.name, lack,
+                                 kernel_folder_.path.string()),
+                     "Ask the cache's owner to run a test with this --module once, or set "
+                     "XDG_CACHE_HOME to a folder that you can write to.");
+    }
+}
+
 /// Adds to the kernel's objects what only modules need. None of it goes into vmlinux.
 void ModuleBuilder::prepare_tree() {
-    const fs::path done = home_ / "prepared";
+    const fs::path done = tree_notes_ / "prepared";
     if (fs::exists(done)) {
         return;
     }
 
+    check_tree_is_writable("has not been prepared for modules");
     if (const auto log = make("modules_prepare", {}, "Preparing the kernel for modules")) {
         throw broken(fmt::format("cannot prepare kernel {} for modules:\n{}", kernel_.name,
                                  indent(printable(first_error(*log)), "  ")));
@@ -120,11 +131,12 @@ void ModuleBuilder::prepare_tree() {
 }
 
 void ModuleBuilder::build_tree_modules() {
-    const fs::path order = home_ / "modules.order";
+    const fs::path order = tree_notes_ / "modules.order";
     if (fs::exists(order) || !contains(config_, "=m\n")) {
         return;
     }
 
+    check_tree_is_writable("has not had its own modules built");
     prepare_tree();
     progress_.say(
         fmt::format("Building the modules of kernel {}. This is done once.", kernel_.name));
@@ -150,7 +162,7 @@ fs::path ModuleBuilder::find_in_tree(const std::string& name) {
     }
 
     build_tree_modules();
-    fs::path object = find_in(home_ / "modules.order");
+    fs::path object = find_in(tree_notes_ / "modules.order");
     if (object.empty()) {
         throw bad_input(fmt::format("kernel {} has no module {}, and there is no such folder",
                                     kernel_.name, name),
@@ -174,7 +186,7 @@ void ModuleBuilder::compile(const fs::path& source, const fs::path& folder) {
 
     // It may need one of the kernel's own modules, which are not built until something does.
     if (log && contains(*log, "undefined!") && contains(config_, "=m\n") &&
-        !fs::exists(home_ / "modules.order")) {
+        !fs::exists(tree_notes_ / "modules.order")) {
         build_tree_modules();
         log = attempt();
     }

@@ -28,6 +28,7 @@ private:
     /// What make said, if it failed.
     std::optional<std::string> make(const std::string& target, std::vector<std::string> variables,
                                     std::string_view activity);
+    void check_tree_is_writable(std::string_view lack) const;
     void prepare_tree();
     void build_tree_modules();
     void compile(const fs::path& source, const fs::path& folder);
@@ -38,6 +39,8 @@ private:
     KernelFolder kernel_folder_;
     /// As make sees it, without links.
     fs::path home_;
+    /// Has the files that say what was added to the kernel's tree for modules.
+    fs::path tree_notes_;
     std::string config_;
     Descriptor lock_;
     std::optional<Toolchain> toolchain_;

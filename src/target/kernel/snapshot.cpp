@@ -136,12 +136,24 @@ void Snapshot::ensure_exists() {
     }
 
     const Descriptor held = lock();
-    if (!is_intact(path())) {
-        if (fs::exists(path())) {
-            progress_.say("The VM's snapshot does not have its checksum, and is made anew.");
-        }
-        boot_and_save();
+    if (is_intact(path())) {
+        return;
     }
+
+    // QEMU opens a VM's memory for writing even to map it copy-on-write, so a snapshot in a
+    // read-only cache has to be copied.
+    const fs::path owners = kernel_.owners_derived / path().filename();
+    if (owners != path() && is_intact(owners)) {
+        save([&](const Descriptor& file, const fs::path&) {
+            copy_sparsely(open_file(owners, O_RDONLY), file);
+        });
+        return;
+    }
+
+    if (fs::exists(path())) {
+        progress_.say("The VM's snapshot does not have its checksum, and is made anew.");
+    }
+    boot_and_save();
 }
 
 void Snapshot::make_anew(std::string_view cause) {
@@ -216,19 +228,21 @@ void Snapshot::boot_and_save() {
     if (!machine_.devices.empty()) {
         check_devices_are_saved(qemu.monitor());
     }
-    save(qemu, memory);
+    save([&](const Descriptor& file, const fs::path& name) {
+        qemu.monitor().execute("stop");
+        write_sparsely(file, memory, name);
+        lseek(file.get(), guest_memory_size, SEEK_SET);
+        qemu.monitor().save_state(file);
+        seal(file, name);
+    });
 }
 
-void Snapshot::save(Qemu& qemu, const MappedMemory& memory) const {
+/// The snapshot gets its name only once `write` has filled it.
+void Snapshot::save(const std::function<void(const Descriptor&, const fs::path&)>& write) const {
     // The lock makes this name ours, and a draft that a killed Baton left is overwritten.
     const fs::path draft = path().string() + ".draft";
     try {
-        const Descriptor file = open_file(draft, O_RDWR | O_CREAT | O_TRUNC);
-        qemu.monitor().execute("stop");
-        write_sparsely(file, memory, draft);
-        lseek(file.get(), guest_memory_size, SEEK_SET);
-        qemu.monitor().save_state(file);
-        seal(file, draft);
+        write(open_file(draft, O_RDWR | O_CREAT | O_TRUNC), draft);
         fs::rename(draft, path());
     } catch (...) {
         fs::remove(draft);

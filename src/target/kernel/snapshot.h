@@ -34,7 +34,7 @@ private:
     Descriptor lock() const;
     void ensure_exists();
     void boot_and_save();
-    void save(Qemu& qemu, const MappedMemory& memory) const;
+    void save(const std::function<void(const Descriptor&, const fs::path&)>& write) const;
     Descriptor open_saved() const;
     std::unique_ptr<Qemu> load(const Descriptor& file, Qemu::Start start, const SharedRam& shared,
                                std::span<const Disk> disks) const;

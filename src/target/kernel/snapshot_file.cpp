@@ -57,8 +57,7 @@ void write_sparsely(const Descriptor& file, const MappedMemory& memory, const fs
     }
 }
 
-Descriptor copy_into_memory(const Descriptor& file) {
-    Descriptor copy = memory_file("baton-guest");
+void copy_sparsely(const Descriptor& file, const Descriptor& copy) {
     for (off_t data = 0; (data = lseek(file.get(), data, SEEK_DATA)) >= 0;) {
         const off_t hole = lseek(file.get(), data, SEEK_HOLE);
         lseek(copy.get(), data, SEEK_SET);
@@ -68,6 +67,11 @@ Descriptor copy_into_memory(const Descriptor& file) {
             }
         }
     }
+}
+
+Descriptor copy_into_memory(const Descriptor& file) {
+    Descriptor copy = memory_file("baton-guest");
+    copy_sparsely(file, copy);
     return copy;
 }
 

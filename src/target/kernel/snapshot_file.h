@@ -7,7 +7,8 @@ namespace baton {
 /// Leaves out the pages that are zero, which most are. `path` is for messages.
 void write_sparsely(const Descriptor& file, const MappedMemory& memory, const fs::path& path);
 
-/// Keeps its holes.
+/// Both keep the file's holes.
+void copy_sparsely(const Descriptor& file, const Descriptor& copy);
 Descriptor copy_into_memory(const Descriptor& file);
 
 /// Appends a checksum. A damaged page of the guest's memory would pass for a bug of its kernel.

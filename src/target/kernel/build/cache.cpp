@@ -1,5 +1,6 @@
 #include "target/kernel/build/cache.h"
 
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -30,9 +31,17 @@ fs::path lock_path(const KernelFolder& folder, std::string_view suffix) {
     return folder.path.parent_path() / ".locks" / fmt::format("{}.{}", folder.name, suffix);
 }
 
+bool cannot_exist(const fs::path& lock) {
+    return !fs::exists(lock) && !can_write(lock);
+}
+
 std::optional<Descriptor> try_to_share(const fs::path& path) {
+    if (cannot_exist(path)) {
+        return Descriptor();
+    }
+
     fs::create_directories(path.parent_path());
-    Descriptor lock = open_file(path, O_RDWR | O_CREAT);
+    Descriptor lock = open_file(path, O_RDONLY | O_CREAT);
     if (flock(lock.get(), LOCK_SH | LOCK_NB) != 0) {
         return std::nullopt;
     }
@@ -77,6 +86,10 @@ fs::path KernelFolder::build_lock() const {
     return lock_path(*this, "build");
 }
 
+bool KernelFolder::is_read_only() const {
+    return !can_write(path) || !can_write(use_lock());
+}
+
 std::vector<KernelFolder> kernel_folders(const KernelCache& cache) {
     std::vector<KernelFolder> folders;
     if (!fs::exists(cache.root)) {
@@ -96,6 +109,9 @@ std::vector<KernelFolder> kernel_folders(const KernelCache& cache) {
 
 Descriptor wait_for(const fs::path& lock, LockMode mode, const KernelFolder& folder,
                     Progress& progress) {
+    if (mode == LockMode::Shared && cannot_exist(lock)) {
+        return {};
+    }
     return lock_file(lock, mode, [&] {
         progress.say("Waiting for other Batons to finish with the kernel " + folder.name);
     });
@@ -107,6 +123,32 @@ bool is_being_prepared(const KernelFolder& folder) {
 
 std::optional<Descriptor> try_to_use(const KernelFolder& folder) {
     return try_to_share(folder.use_lock());
+}
+
+void check_can_change(const KernelFolder& folder, std::string_view action) {
+    if (folder.is_read_only()) {
+        throw broken(fmt::format("cannot {} the kernel {}: {} is read-only for you", action,
+                                 folder.name, folder.path.string()),
+                     "Ask the cache's owner to do that, or set XDG_CACHE_HOME to a folder that you "
+                     "can write to.");
+    }
+}
+
+fs::path writable_derived_folder(const KernelFolder& folder) {
+    if (!folder.is_read_only()) {
+        fs::create_directories(folder.derived());
+        return folder.derived();
+    }
+
+    // Every build changes the manifest. What was derived from earlier builds is of no more use.
+    fs::path current = writable_cache_folder(fs::path("derived") / digest(folder.path.native()) /
+                                             digest(read_file(folder.manifest())));
+    for (const fs::directory_entry& build : fs::directory_iterator(current.parent_path())) {
+        if (std::error_code ignored; build.path() != current) {
+            fs::remove_all(build, ignored);
+        }
+    }
+    return current;
 }
 
 void check_path_suits_kbuild(const KernelFolder& folder) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "support/cache_directory.h"
 #include "support/embedded.h"
-#include "support/files.h"
 #include "support/progress.h"
 
 #include <optional>
@@ -51,6 +51,9 @@ struct KernelFolder {
     /// second of two that find a kernel outdated would wait for the first to finish *using* it.
     fs::path build_lock() const;
 
+    /// Whether this user may only use the kernel, as in a cache that someone else fills.
+    bool is_read_only() const;
+
     std::string name;
     fs::path path;
 };
@@ -58,7 +61,8 @@ struct KernelFolder {
 /// Sorted by name.
 std::vector<KernelFolder> kernel_folders(const KernelCache& cache);
 
-/// Takes one of the folder's locks, and tells the user if that means waiting.
+/// Takes one of the folder's locks, and tells the user if that means waiting. A read-only cache
+/// that was copied without its lock files is used with no lock.
 Descriptor wait_for(const fs::path& lock, LockMode mode, const KernelFolder& folder,
                     Progress& progress);
 
@@ -67,6 +71,13 @@ bool is_being_prepared(const KernelFolder& folder);
 
 /// The shared use lock, unless the kernel is being built.
 std::optional<Descriptor> try_to_use(const KernelFolder& folder);
+
+/// Throws if the kernel is read-only. `action` reads like "build".
+void check_can_change(const KernelFolder& folder, std::string_view action);
+
+/// Where this user's snapshots and modules for the kernel go: its own derived folder or, if that is
+/// read-only, one in the user's cache.
+fs::path writable_derived_folder(const KernelFolder& folder);
 
 /// Throws if make would misread the folder's path.
 void check_path_suits_kbuild(const KernelFolder& folder);

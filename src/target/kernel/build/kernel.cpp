@@ -34,14 +34,14 @@ Error no_such_kernel(const std::string& name) {
 }
 
 Kernel make_kernel(const KernelFolder& folder, const Manifest& manifest, Descriptor lock) {
-    fs::create_directories(folder.derived());
     return {.name = folder.name,
             .release = manifest.release,
             .id = manifest.id,
             .vmlinux = folder.vmlinux(),
             .source = folder.tree(),
             .objects = folder.objects(),
-            .derived = folder.derived(),
+            .derived = writable_derived_folder(folder),
+            .owners_derived = folder.derived(),
             .checkout = manifest.recipe.source.checkout,
             .patch_count = manifest.recipe.patches.size(),
             .source_gone = is_gone(manifest.recipe.source),
@@ -220,8 +220,14 @@ Kernel open_kernel(const std::string& name, Progress& progress, const KernelCach
             return std::move(*kernel);
         }
 
-        // Whoever held the build lock may have done the work.
+        const std::optional<Manifest> manifest = read_manifest(folder.manifest());
+        if (manifest && folder.is_read_only()) {
+            progress.say(why_not_ready(cache, folder, *manifest, progress));
+        }
+        check_can_change(folder, manifest ? "rebuild" : "build");
         check_path_suits_kbuild(folder);
+
+        // Whoever held the build lock may have done the work.
         const Descriptor turn =
             wait_for(folder.build_lock(), LockMode::Exclusive, folder, progress);
         if (std::optional<Kernel> kernel = open_if_ready(cache, folder, progress)) {
@@ -250,6 +256,7 @@ BuiltKernel build_kernel(const KernelRequest& request, Progress& progress,
                          const KernelCache& cache) {
     return with_file_errors([&] {
         const KernelFolder folder(cache, request.name);
+        check_can_change(folder, "build");
         check_path_suits_kbuild(folder);
         BuildOrder order = order_from_request(request, cache);
 
@@ -277,6 +284,7 @@ void remove_kernel(const std::string& name, Progress& progress, const KernelCach
         if (!fs::exists(folder.path)) {
             throw bad_input("there is no kernel named " + name, "See \"baton kernel list\".");
         }
+        check_can_change(folder, "remove");
 
         const Descriptor turn =
             wait_for(folder.build_lock(), LockMode::Exclusive, folder, progress);

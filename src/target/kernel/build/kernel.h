@@ -26,6 +26,8 @@ struct Kernel {
     fs::path objects;
     /// For files made from this very vmlinux, such as snapshots. A new one empties it.
     fs::path derived;
+    /// Where the kernel's owner keeps such files. It is `derived` unless the kernel is read-only.
+    fs::path owners_derived;
     Checkout checkout;
     size_t patch_count = 0;
     /// Whether the folder that it was built from is no longer there.

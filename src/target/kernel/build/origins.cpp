@@ -90,10 +90,15 @@ std::optional<std::string> changed_origin(const Recipe& recipe, const KernelFold
         }
     }
 
-    // A new commit with the same contents builds nothing, but results are to name it.
     const StoredSource& source = recipe.source;
-    if (is_live_folder(source) && (head_of(source) != source.checkout.commit ||
-                                   folder_has_changed(source, folder, progress))) {
+    if (!is_live_folder(source)) {
+        return std::nullopt;
+    }
+
+    // A new commit with the same contents builds nothing, but results are to name it. Only the
+    // kernel's owner can note it, and git does not answer in another user's repository.
+    const bool has_new_commit = !folder.is_read_only() && head_of(source) != source.checkout.commit;
+    if (has_new_commit || folder_has_changed(source, folder, progress)) {
         return source.origin;
     }
     return std::nullopt;

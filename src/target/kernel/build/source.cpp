@@ -81,7 +81,7 @@ Listing read_folder(const fs::path& root, const KernelFolder& folder, Store* sto
         listing[file.path] = key;
     }
 
-    if (stamps != known) {
+    if (stamps != known && !folder.is_read_only()) {
         write_file(folder.stamps(), format_listing(stamps));
     }
     return listing;

@@ -1,5 +1,6 @@
 #include "target/process/build/compiler.h"
 
+#include "support/cache_directory.h"
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -83,7 +84,7 @@ fs::path macros_file(const Compiler& compiler) {
         const auto changed = fs::last_write_time(program, ignored).time_since_epoch().count();
         key += fmt::format("\n{} {} {}", word, program.native(), changed);
     }
-    return cache_directory() / "wrappers" / digest(key) / "macros";
+    return writable_cache_folder(fs::path("wrappers") / digest(key)) / "macros";
 }
 
 std::string predefined_macros(const Compiler& compiler) {

@@ -1,6 +1,6 @@
 #include "target/process/build/unpack.h"
 
-#include "support/digest.h"
+#include "support/cache_directory.h"
 #include "support/embedded.h"
 #include "target/elf_file.h"
 
@@ -25,22 +25,14 @@ constexpr std::string_view gcc_specs = R"(*cc1_options:
 
 )";
 
-fs::path unpack(std::string_view name, std::string_view contents) {
-    fs::path path = cache_directory() / "wrappers" / digest(contents) / name;
-    if (try_read_file(path) != contents) {
-        write_file(path, contents);
-    }
-    return path;
-}
-
 } // namespace
 
 fs::path unpack_program_object() {
-    return unpack(program_object, embedded_file("runtime/posix/program.o"));
+    return cached_file(program_object, embedded_file("runtime/posix/program.o"));
 }
 
 fs::path unpack_library_object() {
-    return unpack(library_object, embedded_file("runtime/posix/library.o"));
+    return cached_file(library_object, embedded_file("runtime/posix/library.o"));
 }
 
 fs::path unpack_export_list() {
@@ -50,11 +42,11 @@ fs::path unpack_export_list() {
     for (const std::string& name : runtime.exports()) {
         list += fmt::format("  {};\n", name);
     }
-    return unpack("baton-exports.list", list + "};\n");
+    return cached_file("baton-exports.list", list + "};\n");
 }
 
 fs::path unpack_gcc_specs() {
-    return unpack("baton.specs", gcc_specs);
+    return cached_file("baton.specs", gcc_specs);
 }
 
 bool is_runtime_object(std::string_view argument) {
