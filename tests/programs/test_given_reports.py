@@ -1,5 +1,6 @@
 """`--report`, with what the real sanitizers print."""
 
+import quopri
 import subprocess
 import unittest
 
@@ -120,6 +121,36 @@ class GivenReports(CommandTest):
         result = self.explore("--cflag=-DNOISE=check_mode()", "--report", report)
         self.assertEqual(result["failures"][-1]["title"], "use-after-free in look_up")
         self.assertTrue(result["given_report"]["matched"])
+
+    def test_a_coloured_report_in_the_log_of_a_ci_job(self):
+        self.write("test.c", DATA_RACE)
+        lines = self.sanitizer_report("gcc", "thread").read_text().splitlines()
+        log = "".join(f"2026-12-24T10:00:00.1234567Z 12: \x1b[31m{line}\x1b[0m\n" for line in lines)
+        given = self.explore("--fail-on-race", "--report", self.write("log", log))["given_report"]
+        self.assertEqual((given["title"], given["matched"], given["unreached_functions"]),
+                         ("ThreadSanitizer: data race", True, []))
+
+    def test_all_that_baton_prints_of_a_failure(self):
+        asserts = DATA_RACE.replace("join(one, NULL);", "join(one, NULL); assert(total == 0);")
+        for program, title in [(PROGRAM, "use-after-free in look_up"),
+                               (asserts, "assert(total == 0) failed in main (test.c)")]:
+            self.write("test.c", program)
+            flags = ["--cflag=-DNOISE=", "--cflag=-includeassert.h"]
+            for command in ("test", "explore"):
+                with self.subTest(command=command, title=title):
+                    text = self.baton(command, "test.c", "--cflag=-O0", *flags, status=FAILURE)
+                    report = self.write("own.txt", text.stdout)
+                    given = self.explore(*flags, "--report", report)["given_report"]
+                    self.assertEqual((given["title"], given["matched"]), (title, True))
+                    self.assertEqual(given["unreached_functions"], [])
+
+    def test_a_quoted_printable_mail(self):
+        self.write("test.c", DATA_RACE)
+        mail = self.folder / "mail.eml"
+        mail.write_bytes(quopri.encodestring(self.sanitizer_report("gcc", "thread").read_bytes()))
+        said = self.refusal("explore", "test.c", "--report", mail)
+        self.assertIn("quoted-printable", said)
+        self.assertIn("Open it in a mail reader", said)
 
     def test_bad_input(self):
         self.write("test.c", DATA_RACE)
