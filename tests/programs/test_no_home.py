@@ -1,5 +1,6 @@
 """Compiling and exploring programs with no cache that can be written."""
 
+import shutil
 import stat
 import subprocess
 import unittest
@@ -85,6 +86,21 @@ class NoHome(CommandTest):
         said = self.refusal("kernel", "build", status=BROKEN, env=self.env)
         self.assertRegex(said, "cannot build the kernel default: .* is read-only for you")
         self.assertIn("set XDG_CACHE_HOME", said)
+
+    def test_a_read_only_kernel_that_is_not_ready_is_listed_and_not_rebuilt(self):
+        """The cache was copied without its lock files, and the kernel has no vmlinux."""
+        kernel = self.folder / "cache/baton/kernels/theirs"
+        kernel.mkdir(parents=True)
+        shutil.copy(ROOT / "tests/unit/kernel_build/manifest-format-1.json",
+                    kernel / "manifest.json")
+        self.launcher = read_only_launcher(self.folder / "cache")
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
+
+        self.assertRegex(self.baton("kernel", "list", env=self.env).stdout, "theirs .* unfinished")
+        test = ROOT / "examples/kernel/dup-vs-close.c"
+        said = self.refusal("explore", test, "--kernel", "theirs", status=BROKEN, env=self.env)
+        self.assertIn("The kernel theirs is unfinished", said)
+        self.assertRegex(said, "cannot rebuild the kernel theirs: .* is read-only for you")
 
 
 if __name__ == "__main__":
