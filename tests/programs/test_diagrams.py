@@ -70,7 +70,8 @@ class Diagrams(CommandTest):
     def failure_of(self, test, *options):
         failure = self.json("explore", test, *options, status=FAILURE)["failures"][0]
         for line in failure["diagram"].splitlines():
-            self.assertRegex(line, r"\A([ -~]{0,71}[!-~])?\Z")
+            self.assertRegex(line, r"\A(.{0,71}\S)?\Z")
+            self.assertTrue(line.isprintable(), line)
         return failure
 
     def check(self, test, threads, *rows, options=()):

@@ -1,5 +1,6 @@
 """Compiling and exploring programs with no cache that can be written."""
 
+import os
 import shutil
 import stat
 import subprocess
@@ -51,7 +52,7 @@ class NoHome(CommandTest):
     def test_a_compiler_that_has_to_be_asked_what_it_is(self):
         compiler = self.write("compile", '#!/bin/sh\nexec gcc "$@"\n')
         compiler.chmod(0o755)
-        self.env["BATON_CC"] = "./compile"
+        self.env.update(BATON_CC="compile", PATH=f"{self.folder}:{os.environ['PATH']}")
         self.check_that_programs_work()
 
     def test_a_build_stays_up_to_date(self):
