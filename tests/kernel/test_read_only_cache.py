@@ -7,7 +7,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import BROKEN, FAILURE, KERNEL, ROOT, CommandTest, outputs
+from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs
 from read_only import read_only_launcher
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "baton"
@@ -46,15 +46,10 @@ class ReadOnlyCache(CommandTest):
         self.assertEqual(result["failures"][0]["kind"], "use-after-free")
         self.assertIn("tally.ko", [path.name for path in Path(env["TMPDIR"]).rglob("*.ko")])
 
-    def test_its_kernels_are_listed_and_cannot_be_changed(self):
+    def test_its_kernels_are_listed(self):
         env = self.make_cache_read_only()
         kernels = json.loads(self.baton("kernel", "list", "--json", env=env).stdout)["kernels"]
         self.assertEqual([one["state"] for one in kernels if one["name"] == KERNEL], ["ready"])
-
-        for command in (["build", "--name", KERNEL], ["remove", KERNEL]):
-            said = self.refusal("kernel", *command, status=BROKEN, env=env)
-            self.assertRegex(said, f"cannot {command[0]} the kernel {KERNEL}: .* is read-only")
-            self.assertIn("set XDG_CACHE_HOME", said)
 
 
 if __name__ == "__main__":

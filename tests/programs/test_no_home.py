@@ -103,6 +103,9 @@ class NoHome(CommandTest):
         self.assertIn("The kernel theirs is unfinished", said)
         self.assertRegex(said, "cannot rebuild the kernel theirs: .* is read-only for you")
 
+        said = self.refusal("kernel", "remove", "theirs", status=BROKEN, env=self.env)
+        self.assertRegex(said, "cannot remove the kernel theirs: .* is read-only for you")
+
 
 if __name__ == "__main__":
     unittest.main()
