@@ -28,7 +28,8 @@ bool is_of_the_host(std::string_view driver) {
                            "*pmem*",  "*dimm",    "*-cpu"});
 }
 
-/// Baton's own back ends are not for the user's devices either, but for the silent one.
+/// Baton's own back ends are not for the user's devices either, but for the silent one. The
+/// property "driver" would put another device in the place of the one that was checked.
 bool leads_outside(std::string_view property) {
     if (property == "romfile=" || property == "audiodev=silence") {
         return false;
@@ -36,7 +37,8 @@ bool leads_outside(std::string_view property) {
     return contains(property, "/") ||
            is_any(property.substr(0, property.find('=')),
                   {"*netdev*", "*chardev*", "*drive*", "fsdev", "*memdev", "audiodev", "evdev",
-                   "host*", "*file", "*path", "*dir", "*fd", "sysfsdev"});
+                   "host*", "*file", "*path", "*dir", "*fd", "sysfsdev", "pcap", "cdat",
+                   "spdm_port", "driver"});
 }
 
 void check_device(const std::string& device) {
