@@ -6,6 +6,7 @@
 #include "target/kernel/session.h"
 #include "target/kernel/target_parts.h"
 #include "target/kernel/uninstrumented.h"
+#include "target/unusable_kernel.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -289,9 +290,9 @@ private:
                     snapshot_.make_anew(attempt.run.failure ? attempt.run.failure->title : "");
                 }
             } else {
-                throw broken("the VM does not start the test" +
-                                 (attempt.run.failure ? ": " + attempt.run.failure->title : ""),
-                             "Check the patches and options that the kernel was built with.");
+                throw UnusableKernel(
+                    "the VM does not start the test" +
+                    (attempt.run.failure ? ": " + attempt.run.failure->title : ""));
             }
         }
     }

@@ -5,6 +5,7 @@
 #include "support/text.h"
 #include "target/kernel/build/make.h"
 #include "target/kernel/module_source.h"
+#include "target/unusable_kernel.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -121,8 +122,13 @@ void ModuleBuilder::prepare_tree() {
 
     check_tree_is_writable("has not been prepared for modules");
     if (const auto log = make("modules_prepare", {}, "Preparing the kernel for modules")) {
-        throw broken(fmt::format("cannot prepare kernel {} for modules:\n{}", kernel_.name,
-                                 indent(printable(first_error(*log)), "  ")));
+        const std::string cause =
+            fmt::format("cannot prepare kernel {} for modules:\n{}", kernel_.name,
+                        indent(printable(first_error(*log)), "  "));
+        if (machine_is_at_fault(*log)) {
+            throw broken(cause, "Free some memory or disk space.");
+        }
+        throw UnusableKernel(cause);
     }
     if (const auto exports = try_read_file(kernel_.objects / "vmlinux.symvers")) {
         write_file(kernel_.objects / "Module.symvers", *exports);

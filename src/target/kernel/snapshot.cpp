@@ -4,6 +4,7 @@
 #include "support/text.h"
 #include "target/kernel/snapshot_file.h"
 #include "target/running_time.h"
+#include "target/unusable_kernel.h"
 
 #include <algorithm>
 #include <atomic>
@@ -187,13 +188,13 @@ void Snapshot::boot_and_save() {
         const std::string console = qemu.log() + std::string(shared.console(mailbox.console_size));
         const fs::path log = kernel_.derived / "boot.log";
         write_file(log, console);
-        return Error(is_plain ? ExitStatus::Broken : ExitStatus::BadInput,
-                     fmt::format("kernel {} {}:\n{}", kernel_.name, how,
-                                 indent(telling_lines(console), "  ")),
-                     fmt::format("Check the {}. The whole log is {}",
-                                 is_plain ? "patches and options that it was built with"
-                                          : "boot arguments and devices",
-                                 log.string()));
+        return UnusableKernel(is_plain ? ExitStatus::Broken : ExitStatus::BadInput,
+                              fmt::format("kernel {} {}:\n{}", kernel_.name, how,
+                                          indent(telling_lines(console), "  ")),
+                              fmt::format("Check the {}. The whole log is {}",
+                                          is_plain ? "patches and options that it was built with"
+                                                   : "boot arguments and devices",
+                                          log.string()));
     };
 
     try {
@@ -323,8 +324,7 @@ void Snapshot::advance(const std::vector<Disk>& disks, const Step& step) {
         trouble = try_to_advance(disks, step);
     }
     if (trouble) {
-        throw broken("cannot prepare the VM: " + *trouble,
-                     "Check the patches and options that the kernel was built with.");
+        throw UnusableKernel("cannot prepare the VM: " + *trouble);
     }
 }
 
