@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -106,6 +108,7 @@ class CommandTest(unittest.TestCase):
 
     def write(self, name, text):
         path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(text))
         return path
 
@@ -156,6 +159,10 @@ class CommandTest(unittest.TestCase):
         result = json.loads(finished.stdout)
         self.assertEqual(result["format"], 1)
         return result
+
+    def printed_replay(self, text):
+        """The arguments of the last replay command that Baton printed in `text`."""
+        return shlex.split(re.findall(r"Replay: (.*)", text)[-1])[1:]
 
     def refusal(self, *arguments, status=BAD_INPUT, env=None):
         result = self.baton(*arguments, status=status, env=env)

@@ -4,8 +4,11 @@
 #include "support/error.h"
 #include "target/failing_allocations.h"
 #include "target/output_pattern.h"
+#include "target/process/build/reproducer.h"
 #include "target/process/process_target.h"
 #include "target/skip_check.h"
+
+#include <fmt/core.h>
 
 namespace baton {
 namespace {
@@ -34,10 +37,12 @@ std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options
                                        Progress& progress) {
     const Settings& settings = options.settings;
     if (settings.needs_process()) {
-        throw bad_input("--fail-on-race and --spurious-wakeups are for local processes, and this "
-                        "test runs on a kernel",
-                        kind == TestKind::Program ? "Leave them out, or leave --kernel out."
-                                                  : "Leave them out, or add --user.");
+        throw bad_input(
+            "--fail-on-race and --spurious-wakeups are for local processes, and this "
+            "test runs on a kernel",
+            kind == TestKind::Program
+                ? "Leave them out of the command and the schedule, or leave --kernel out."
+                : "Leave them out, or add --user.");
     }
     check_allocation_names(settings.failing_allocations);
 
@@ -77,7 +82,34 @@ void check_local_settings(const Settings& settings) {
     }
 }
 
+/// `file` is the test, or what was built from it.
+void refuse_reproducer(const fs::path& file, const TestOptions& options) {
+    if (options.user || options.settings.on_kernel) {
+        return;
+    }
+
+    if (const auto kind = kind_of_reproducer(file, options.compiler_flags)) {
+        throw bad_input(fmt::format("{} is {}, and would run on this machine's own kernel, which "
+                                    "it may crash",
+                                    options.test, *kind),
+                        "Add --kernel default to run it in a VM, or --user if you do mean to run "
+                        "it on this machine.");
+    }
+}
+
+TestKind kind_of(const TestOptions& options) {
+    try {
+        return options.makes_calls ? TestKind::TestCase
+                                   : kind_of_test(options.test, options.compiler_flags);
+    } catch (const Error&) {
+        // The main of an LTP test or a kselftest is in a header, which may not have been found.
+        refuse_reproducer(options.test, options);
+        throw;
+    }
+}
+
 std::unique_ptr<Target> open_locally(TestKind kind, const TestOptions& options) {
+    refuse_reproducer(options.test, options);
     check_local_settings(options.settings);
 
     ProcessTargetOptions process = {.settings = options.settings,
@@ -87,16 +119,21 @@ std::unique_ptr<Target> open_locally(TestKind kind, const TestOptions& options) 
     }
 
     const auto load = kind == TestKind::Program ? load_program : load_test_case_as_program;
-    return make_process_target(load(options.test, options.compiler_flags), std::move(process));
+    Program program = load(options.test, options.compiler_flags);
+
+    // The executable also shows what was linked in, and a reproducer that has lost its header.
+    if (program.scratch) {
+        refuse_reproducer(program.executable, options);
+    }
+    return make_process_target(std::move(program), std::move(process));
 }
 
 bool runs_on_kernel(TestKind kind, const TestOptions& options) {
-    return kind == TestKind::TestCase ? !options.user : options.settings.on_kernel;
+    return !options.user && (kind == TestKind::TestCase || options.settings.on_kernel);
 }
 
 std::unique_ptr<Target> open_plain_target(const TestOptions& options, Progress& progress) {
-    const TestKind kind = options.makes_calls ? TestKind::TestCase
-                                              : kind_of_test(options.test, options.compiler_flags);
+    const TestKind kind = kind_of(options);
     std::unique_ptr<Target> target = runs_on_kernel(kind, options)
                                          ? open_on_kernel(kind, options, progress)
                                          : open_locally(kind, options);
@@ -115,7 +152,7 @@ std::unique_ptr<Target> open_target(const TestOptions& options, Progress& progre
 }
 
 bool runs_on_kernel(const TestOptions& options) {
-    return runs_on_kernel(kind_of_test(options.test, options.compiler_flags), options);
+    return runs_on_kernel(kind_of(options), options);
 }
 
 } // namespace baton

@@ -1,4 +1,4 @@
 baton_library(baton_program
-    SOURCES compiler.cpp driver.cpp executable.cpp invocation.cpp program.cpp test_kind.cpp
-            unpack.cpp wrapper.cpp
+    SOURCES compiler.cpp dependencies.cpp driver.cpp executable.cpp invocation.cpp program.cpp
+            reproducer.cpp test_kind.cpp unpack.cpp wrapper.cpp
     USES baton_target baton_symbols)

@@ -18,8 +18,13 @@
 namespace baton {
 namespace {
 
+/// The advice on kernels comes first: a reproducer must not be rebuilt to run on this machine.
+std::string how_to_run(std::string_view locally) {
+    return fmt::format("{}\nFor a local run: {}", kernel_or_user_advice, locally);
+}
+
 constexpr const char* how_to_build =
-    "Build it with `baton cc` or `baton c++` (CC=baton-cc CXX=baton-c++ for Make and CMake), or "
+    "build it with `baton cc` or `baton c++` (CC=baton-cc CXX=baton-c++ for Make and CMake), or "
     "give Baton its source file.";
 
 struct Sanitizer {
@@ -48,12 +53,12 @@ Error script_error(std::string_view text, const fs::path& name) {
     }
     return bad_input(
         name.string() + " is a script, not a compiled program",
-        "Give the executable that it starts. That of a libtool wrapper lies in .libs.");
+        how_to_run("give the executable that it starts. That of a libtool wrapper lies in .libs."));
 }
 
 void check_format(const ElfFile& elf, const fs::path& file, const fs::path& name) {
     if (!elf.is_x86_64()) {
-        throw bad_input(name.string() + " is not an x86-64 ELF file", how_to_build);
+        throw bad_input(name.string() + " is not an x86-64 ELF file", how_to_run(how_to_build));
     }
     if (!elf.is_executable()) {
         throw bad_input(name.string() + " is a library or an object, not an executable",
@@ -66,9 +71,10 @@ void check_format(const ElfFile& elf, const fs::path& file, const fs::path& name
 }
 
 Error sanitizer_error(const Sanitizer& sanitizer, const fs::path& name) {
-    return bad_input(fmt::format("{} was built with {}, which clashes with Baton's runtime",
-                                 name.string(), sanitizer.name),
-                     fmt::format("Leave out -fsanitize={}. {}", sanitizer.option, how_to_build));
+    return bad_input(
+        fmt::format("{} was built with {}, which clashes with Baton's runtime", name.string(),
+                    sanitizer.name),
+        how_to_run(fmt::format("leave out -fsanitize={}, and {}", sanitizer.option, how_to_build)));
 }
 
 void check_runtime(const ElfFile& elf, const fs::path& name) {
@@ -81,14 +87,15 @@ void check_runtime(const ElfFile& elf, const fs::path& name) {
     }
     if (!mark) {
         throw bad_input(name.string() + " was not built with Baton's compiler wrappers",
-                        how_to_build);
+                        how_to_run(how_to_build));
     }
 
     const uint64_t version = BATON_POSIX_VERSION;
     if (mark->size() != sizeof version ||
         std::memcmp(mark->data(), &version, sizeof version) != 0) {
-        throw bad_input(name.string() + " was built by another version of Baton",
-                        "Build it again with this version's `baton cc` or `baton c++`.");
+        throw bad_input(
+            name.string() + " was built by another version of Baton",
+            how_to_run("build it again with this version's `baton cc` or `baton c++`."));
     }
 }
 

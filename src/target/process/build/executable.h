@@ -7,6 +7,12 @@
 
 namespace baton {
 
+/// For a message that advises `baton cc`, which is the wrong advice for a kernel reproducer.
+constexpr const char* kernel_or_user_advice =
+    "If it tests the kernel, add --kernel default: it then runs in a VM, as it is. Otherwise it "
+    "runs "
+    "on this machine, which Baton lets a kernel reproducer do only with --user.";
+
 /// `path` itself, unless it is a bare name that only PATH has.
 fs::path locate_test(const fs::path& path);
 

@@ -16,8 +16,8 @@ Error neither_kind(const std::string& cause) {
     return bad_input(cause,
                      fmt::format("{} Give a .c, .cc, .cpp or .cxx file, or one built with -shared "
                                  "-fPIC.\nA program has a main. Give its source file, or an "
-                                 "executable built with `baton cc` or `baton c++`.",
-                                 shape_of_a_test_case));
+                                 "executable built with `baton cc` or `baton c++`.\n{}",
+                                 shape_of_a_test_case, kernel_or_user_advice));
 }
 
 bool belongs_to_a_test_case(std::string_view name) {
