@@ -75,7 +75,13 @@ function(baton_add_test)
     endif()
 
     _baton_test_command(baton_add_test "${program}")
-    add_test(NAME "${arg_NAME}" COMMAND ${command} -- ${arg_COMMAND})
+
+    # A bare -- would leave out every schedule that has arguments.
+    list(LENGTH arg_COMMAND argument_count)
+    if(argument_count GREATER 0)
+        list(APPEND command --)
+    endif()
+    add_test(NAME "${arg_NAME}" COMMAND ${command} ${arg_COMMAND})
     set_tests_properties("${arg_NAME}" PROPERTIES LABELS baton)
 endfunction()
 

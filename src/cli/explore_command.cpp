@@ -1,6 +1,6 @@
 #include "cli/commands.h"
+#include "cli/schedule_options.h"
 #include "cli/shards.h"
-#include "cli/test_options.h"
 #include "report/json.h"
 #include "report/shard_results.h"
 #include "report/text.h"
@@ -63,9 +63,10 @@ ExitStatus run_explore(ExploreOptions options) {
         write_file(fs::path(options.folder) / shard_result_name,
                    exploration_json(exploration, results));
     }
-    fmt::print("{}", options.test.json ? exploration_json(exploration, results)
-                                       : exploration_text(exploration, results,
-                                                          replay_command_for(options.test)));
+    fmt::print("{}", options.test.json
+                         ? exploration_json(exploration, results)
+                         : exploration_text(exploration, results,
+                                            replay_command_for(options.test, options.folder)));
     return exit_status_of(exploration.verdict());
 }
 

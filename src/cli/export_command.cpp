@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/test_options.h"
+#include "cli/schedule_options.h"
 #include "report/results.h"
 #include "report/selftest.h"
 #include "support/embedded.h"

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/fuzz_seeds.h"
+#include "cli/schedule_options.h"
 #include "cli/shards.h"
 #include "fuzz/campaign.h"
 #include "fuzz/journal.h"
@@ -161,9 +162,10 @@ void describe_campaign(FuzzOptions& options, bool of_bytes, Progress& progress) 
     const bool is_local = of_bytes && !runs_on_kernel(test);
     const std::string kernel = is_local ? "" : "the kernel " + test.target.kernel;
     const std::string name = of_bytes ? fs::path(test.test).filename().string() : "";
-    options.campaign.facts = {{"subject", name + (of_bytes && !is_local ? " on " : "") + kernel},
-                              {"test", of_bytes ? test.test : ""},
-                              {"replay_options", replay_options_for(test)}};
+    options.campaign.facts = {
+        {"subject", name + (of_bytes && !is_local ? " on " : "") + kernel},
+        {"test", of_bytes ? test.test : ""},
+        {"replay_options", replay_options_for(test, fs::path(options.folder) / "findings")}};
 
     options.campaign.triage = {
         .folder = options.folder,

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/test_options.h"
+#include "cli/schedule_options.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "search/minimiser.h"
@@ -45,12 +45,12 @@ std::string minimisation_text(const Replay& replay, const Results& results,
     const char* extent = done.cut_short ? " It was cut short, and fewer may do: raise --max-runs "
                                           "or --timeout."
                                         : "";
-    return fmt::format("{} {}, from {}, in {}.{}\n\nFailure: {}\n\nOrder:\n\n{}\nReplay: {} {}\n",
-                       done.switches, done.switches == 1 ? "switch" : "switches",
-                       done.switches_before, counted(done.runs, "run"), extent,
-                       printable(replay.findings.failures.front().failure.title),
-                       indent(exhibit.diagram, "  "), replay_command_for(test),
-                       shell_word(exhibit.schedule.string()));
+    return fmt::format(
+        "{} {}, from {}, in {}.{}\n\nFailure: {}\n\nOrder:\n\n{}\nReplay: {} {}\n", done.switches,
+        done.switches == 1 ? "switch" : "switches", done.switches_before, counted(done.runs, "run"),
+        extent, printable(replay.findings.failures.front().failure.title),
+        indent(exhibit.diagram, "  "), replay_command_for(test, exhibit.schedule.parent_path()),
+        shell_word(exhibit.schedule.string()));
 }
 
 ExitStatus run_minimise(MinimiseOptions options) {

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
-#include "cli/test_options.h"
+#include "cli/schedule_options.h"
+#include "fuzz/store.h"
 #include "suite/formats.h"
 #include "support/output_file.h"
 #include "target/source_file.h"
@@ -31,7 +32,49 @@ void print_now(const std::string& text) {
     std::fflush(stdout);
 }
 
-ExitStatus run_tests(const TestCommandOptions& options) {
+TestOptions options_of_test(TestOptions options, const fs::path& path, const Settings& settings) {
+    options.test = path.has_parent_path() || is_source(path) ? path : "." / path;
+    options.settings = settings;
+    return options;
+}
+
+Settings settings_of_entry(const Entry& entry, const TestOptions& options) {
+    Settings settings = entry.schedule ? settings_for(options, *entry.schedule, entry.schedule_path)
+                                       : options.settings;
+
+    // A suite may mix tests on a kernel, which --module and the like are for, with local ones.
+    std::set<SettingKey> for_kernels;
+    std::ranges::set_intersection(options.given,
+                                  std::set{SettingKey::Modules, SettingKey::Setup,
+                                           SettingKey::BootArguments, SettingKey::Devices,
+                                           SettingKey::Disks, SettingKey::Copies,
+                                           SettingKey::Executor, SettingKey::Points},
+                                  std::inserter(for_kernels, for_kernels.end()));
+    if (!for_kernels.empty() && !options.user &&
+        !runs_on_kernel(options_of_test(options, entry.test, settings))) {
+        return overridden(settings, {}, for_kernels);
+    }
+    return settings;
+}
+
+std::vector<Entry> find_entries(const TestCommandOptions& options) {
+    DiscoveryOptions discovery = {.schedules = options.schedules, .is_campaign = fuzz::is_campaign};
+    if (options.test.given.contains(SettingKey::Arguments)) {
+        discovery.arguments = options.test.settings.arguments;
+    }
+
+    std::vector<Entry> entries = discover({options.paths.begin(), options.paths.end()}, discovery);
+    for (Entry& entry : entries) {
+        try {
+            entry.settings = entry.error ? Settings() : settings_of_entry(entry, options.test);
+        } catch (const Error& error) {
+            entry.error = error;
+        }
+    }
+    return entries;
+}
+
+std::vector<Judgement> run_tests(const TestCommandOptions& options) {
     const Stopwatch watch;
     const bool as_ktap = !options.test.json;
     Progress progress;
@@ -40,24 +83,10 @@ ExitStatus run_tests(const TestCommandOptions& options) {
     if (!options.junit.empty()) {
         check_output_file(options.junit);
     }
-    const std::vector<Entry> entries =
-        discover({options.paths.begin(), options.paths.end()},
-                 {.schedules = options.schedules, .arguments = options.test.settings.arguments});
+    const std::vector<Entry> entries = find_entries(options);
 
     const auto open = [&](const fs::path& path, const Settings& settings) {
-        TestOptions test = options.test;
-        test.test = path.has_parent_path() || is_source(path) ? path : "." / path;
-        test.settings = settings;
-
-        // A suite may mix tests on a kernel, which --module and the like are for, with local ones.
-        const Settings& given = options.test.settings;
-        if (given != Settings() && !test.user && !runs_on_kernel(test)) {
-            test.settings.equipment =
-                settings.equipment == given.equipment ? Equipment() : settings.equipment;
-            test.settings.executor = Executor::None;
-            test.settings.grain.reset();
-        }
-        return open_target(test, progress);
+        return open_target(options_of_test(options.test, path, settings), progress);
     };
 
     size_t number = 0;
@@ -66,15 +95,14 @@ ExitStatus run_tests(const TestCommandOptions& options) {
     };
 
     print_now(as_ktap ? ktap_head(entries.size()) : "");
-    const std::vector<Judgement> judgements =
-        run_suite(entries, {options.test.settings, options.search, options.folder, options.update},
-                  open, progress, print_result);
+    std::vector<Judgement> judgements = run_suite(
+        entries, {options.search, options.folder, options.update}, open, progress, print_result);
 
     if (!options.junit.empty()) {
         write_output_file(options.junit, junit_xml(judgements, watch.seconds()));
     }
     print_now(as_ktap ? ktap_totals(judgements) : suite_json(judgements, watch.seconds()));
-    return status_of(judgements);
+    return judgements;
 }
 
 ExitStatus for_bisect(ExitStatus status) {
@@ -86,7 +114,14 @@ ExitStatus for_bisect(ExitStatus status) {
 
 ExitStatus run_for_bisect(const TestCommandOptions& options) {
     try {
-        return for_bisect(run_tests(options));
+        // A kernel that does not boot is the commit's fault, like a test that does not compile.
+        std::vector<Judgement> judgements = run_tests(options);
+        for (Judgement& judgement : judgements) {
+            if (judgement.has_unusable_kernel) {
+                judgement.status = ExitStatus::BadInput;
+            }
+        }
+        return for_bisect(status_of(judgements));
     } catch (const Error& error) {
         throw Error(for_bisect(error.status()), error.what(), error.remedy());
     } catch (const std::exception& problem) {
@@ -137,7 +172,7 @@ void add_test_command(CLI::App& app, Action& chosen) {
 
     command->callback([&chosen, options] {
         chosen = [options] {
-            return options->bisect ? run_for_bisect(*options) : run_tests(*options);
+            return options->bisect ? run_for_bisect(*options) : status_of(run_tests(*options));
         };
     });
 }

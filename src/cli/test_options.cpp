@@ -1,6 +1,5 @@
 #include "cli/test_options.h"
 
-#include "schedule/schedule_file.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -10,12 +9,6 @@
 
 namespace baton {
 namespace {
-
-const std::map<std::string, Isolation>& isolation_names() {
-    static const std::map<std::string, Isolation> names = {
-        {"auto", Isolation::Auto}, {"fork", Isolation::Fork}, {"snapshot", Isolation::Snapshot}};
-    return names;
-}
 
 template <typename Number>
 std::optional<Number> parse_number(const std::string& text) {
@@ -29,10 +22,60 @@ std::optional<Number> parse_number(const std::string& text) {
 constexpr std::string_view argument_option = "--test-argument";
 constexpr char argument_mark = ':';
 
+/// Stands for the `--` itself, which says that there are no arguments if none follow it.
+constexpr char separator_mark = '.';
+
+/// Has each option that stands for a schedule's key note that it was given.
+void note_given_settings(CLI::App& command, std::set<SettingKey>& given) {
+    const std::map<std::string_view, SettingKey> settings = {
+        {argument_option, SettingKey::Arguments},
+        {"--fail-on-output", SettingKey::FailOnOutput},
+        {"--fail-on-race", SettingKey::FailOnRace},
+        {"--timeouts", SettingKey::TimeOuts},
+        {"--spurious-wakeups", SettingKey::SpuriousWakeUps},
+        {"--interrupt-sleeps", SettingKey::InterruptSleeps},
+        {"--input", SettingKey::Input},
+        {"--module", SettingKey::Modules},
+        {"--setup", SettingKey::Setup},
+        {"--append", SettingKey::BootArguments},
+        {"--device", SettingKey::Devices},
+        {"--disk", SettingKey::Disks},
+        {"--copy", SettingKey::Copies},
+        {"--fail-allocation", SettingKey::FailingAllocations},
+        {"--executor", SettingKey::Executor},
+        {"--points", SettingKey::Points},
+        {"--kernel", SettingKey::Target},
+        {"--env", SettingKey::Environment},
+        {"--laps", SettingKey::Laps},
+        {"--max-syscalls", SettingKey::MaxSyscalls}};
+
+    for (const auto& entry : settings) {
+        command.get_option(std::string(entry.first))
+            ->each([&given, setting = entry.second](const std::string&) { given.insert(setting); });
+    }
+}
+
+/// Adds an option that may be repeated. An empty value adds nothing, and so can stand for "none".
+void add_list_option(CLI::App& command, const char* name, const char* type, const char* help,
+                     const std::function<void(const std::string&)>& take) {
+    const auto take_each = [take](const std::vector<std::string>& words) {
+        for (const std::string& word : words) {
+            if (!trim(word).empty()) {
+                take(word);
+            }
+        }
+    };
+    command.add_option_function<std::vector<std::string>>(name, take_each, help)
+        ->allow_extra_args(false)
+        ->type_name(type);
+}
+
 void add_program_options(CLI::App& command, TestOptions& options) {
     Settings& settings = options.settings;
 
-    command.add_flag("--user", options.user, "Run a test case as a local process")
+    command
+        .add_flag("--user", options.user,
+                  "Run a test case, or a kernel reproducer, as a local process")
         ->excludes("--kernel");
     command.add_flag("--fail-on-race", settings.fail_on_race,
                      "Fail a program's run that has a data race");
@@ -50,7 +93,7 @@ void add_program_options(CLI::App& command, TestOptions& options) {
                      "In a kernel, fail a call that would wait for ever with EINTR");
 
     const auto set_input = [&](const std::string& path) {
-        settings.input = read_input_file(path, "input");
+        settings.input = path.empty() ? "" : read_input_file(path, "input");
         if (settings.input.size() > BATON_MAX_INPUT) {
             throw bad_input(path + " has more than 16,384 bytes", "Give a shorter input.");
         }
@@ -60,7 +103,9 @@ void add_program_options(CLI::App& command, TestOptions& options) {
 
     const auto set_arguments = [&](const std::vector<std::string>& words) {
         for (const std::string& word : words) {
-            settings.arguments.push_back(word.substr(1));
+            if (word.starts_with(argument_mark)) {
+                settings.arguments.push_back(word.substr(1));
+            }
         }
     };
     command
@@ -69,10 +114,14 @@ void add_program_options(CLI::App& command, TestOptions& options) {
         ->group("");
 }
 
-void add_executor_options(CLI::App& command, Settings& settings) {
+void add_executor_options(CLI::App& command, TestOptions& options) {
+    Settings& settings = options.settings;
     const auto set_executor = [&](const std::string& name) {
         settings.executor = executor_names().at(name);
-        settings.on_kernel |= settings.executor == Executor::SchedExt;
+        if (settings.executor == Executor::SchedExt) {
+            settings.on_kernel = true;
+            options.given.insert(SettingKey::Target);
+        }
     };
     command
         .add_option_function<std::string>(
@@ -90,12 +139,12 @@ void add_executor_options(CLI::App& command, Settings& settings) {
     command
         .add_option("--laps", settings.bounds.laps,
                     "Bound a program's loops that start tasks (default: 1 if it is endless)")
-        ->check(whole_number(1, UINT32_MAX))
+        ->check(whole_number(0, UINT32_MAX))
         ->type_name("N");
     command
         .add_option("--max-syscalls", settings.bounds.syscalls,
                     "Bound each of its tasks (default: 100 if it is endless even so)")
-        ->check(whole_number(1, UINT32_MAX))
+        ->check(whole_number(0, UINT32_MAX))
         ->type_name("N");
 }
 
@@ -105,35 +154,30 @@ std::string whole_path(const fs::path& path) {
     return problem ? fs::absolute(path).lexically_normal() : real;
 }
 
+bool file_exists(const std::string& path) {
+    std::error_code ignored;
+    return fs::exists(path, ignored);
+}
+
 /// A bare word is a path if there is such a file, and else a module's name or a disk's size.
 std::string path_or_word(const std::string& word) {
-    std::error_code ignored;
-    return is_path(word) || fs::exists(word, ignored) ? whole_path(word) : word;
+    return is_path(word) || file_exists(word) ? whole_path(word) : word;
 }
 
 void add_equipment_options(CLI::App& command, TestOptions& options) {
     Equipment& equipment = options.settings.equipment;
-    const auto add = [&](const char* name, const char* type, const char* help,
-                         const std::function<void(const std::string&)>& take) {
-        const auto take_each = [take](const std::vector<std::string>& words) {
-            std::ranges::for_each(words, take);
-        };
-        command.add_option_function<std::vector<std::string>>(name, take_each, help)
-            ->check(not_empty())
-            ->allow_extra_args(false)
-            ->type_name(type);
-    };
+    const auto add = std::bind_front(add_list_option, std::ref(command));
 
     add("--module", "DIR|NAME", "Build and load a module; parameters follow, as in 'DIR debug=1'",
         [&](const std::string& text) {
-            const Module module = parse_module(text);
+            const Module module = parse_module(text, file_exists);
             equipment.modules.push_back({path_or_word(module.source), module.parameters});
         });
     add("--disk", "IMAGE|SIZE", "Add a disk: /dev/vda, then vdb. An image is never changed",
         [&](const std::string& text) { equipment.disks.push_back(path_or_word(text)); });
     add("--copy", "SOURCE[:PLACE]", "Give a program in the VM a file or a folder",
         [&](const std::string& text) {
-            const Copy copy = parse_copy(text);
+            const Copy copy = parse_copy(text, file_exists);
             equipment.copies.push_back({whole_path(copy.source), copy.place});
         });
     add("--env", "NAME=VALUE", "Set a variable for a program in the VM",
@@ -146,9 +190,11 @@ void add_equipment_options(CLI::App& command, TestOptions& options) {
 
     command
         .add_option_function<std::string>(
-            "--setup", [&](const std::string& path) { equipment.setup = whole_path(path); },
+            "--setup",
+            [&](const std::string& path) {
+                equipment.setup = path.empty() ? "" : whole_path(path);
+            },
             "Run a shell script in the VM, once, before any test")
-        ->check(not_empty())
         ->type_name("SCRIPT");
     command
         .add_option("--setup-timeout", options.target.setup_time_out,
@@ -159,6 +205,12 @@ void add_equipment_options(CLI::App& command, TestOptions& options) {
 
 } // namespace
 
+const std::map<std::string, Isolation>& isolation_names() {
+    static const std::map<std::string, Isolation> names = {
+        {"auto", Isolation::Auto}, {"fork", Isolation::Fork}, {"snapshot", Isolation::Snapshot}};
+    return names;
+}
+
 std::vector<std::string> with_test_arguments(std::span<char* const> words) {
     std::vector<std::string> result;
     bool is_argument = false;
@@ -168,6 +220,11 @@ std::vector<std::string> with_test_arguments(std::span<char* const> words) {
             result.push_back(fmt::format("{}={}{}", argument_option, argument_mark, word));
         } else if (word == "--") {
             is_argument = true;
+            result.push_back(fmt::format("{}={}", argument_option, separator_mark));
+        } else if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+            // CLI11 would take the next word for the value.
+            result.emplace_back(word.substr(0, word.size() - 1));
+            result.emplace_back();
         } else {
             result.emplace_back(word);
         }
@@ -211,6 +268,7 @@ void add_test_options(CLI::App& command, TestOptions& options) {
     command
         .add_option("--kernel", target.kernel,
                     "The kernel to run it on (default: default, but none for a program)")
+        ->check(not_empty())
         ->each([&](const std::string&) { options.settings.on_kernel = true; })
         ->type_name("NAME");
     command
@@ -231,7 +289,7 @@ void add_test_options(CLI::App& command, TestOptions& options) {
         ->check(CLI::IsMember(isolation_names()).description(""))
         ->type_name("auto|fork|snapshot");
 
-    add_executor_options(command, options.settings);
+    add_executor_options(command, options);
     command
         .add_option("--run-timeout", target.run_time_out, "Call a longer run a hang (default: 10)")
         ->check(positive_seconds())
@@ -242,87 +300,14 @@ void add_test_options(CLI::App& command, TestOptions& options) {
         ->check(whole_number(1))
         ->type_name("N");
     command.add_flag_callback("--no-kvm", [&] { target.allow_kvm = false; }, "Emulate the VM");
-    command
-        .add_option("--fail-allocation", options.settings.failing_allocations,
-                    "Make this allocation of the kernel's fail: a function, FILE:LINE or a name")
-        ->type_name("POINT")
-        ->allow_extra_args(false);
+    add_list_option(
+        command, "--fail-allocation", "POINT",
+        "Make this allocation of the kernel's fail: a function, FILE:LINE or a name",
+        [&](const std::string& point) { options.settings.failing_allocations.push_back(point); });
     add_equipment_options(command, options);
     add_program_options(command, options);
     command.add_flag("--json", options.json, "Print one JSON object");
-}
-
-Schedule open_schedule(const fs::path& path, TestOptions& options, Progress& progress) {
-    Schedule schedule = read_schedule(path, options.any_test ? "" : options.test);
-    const Equipment given = options.settings.equipment;
-    options.settings = with_defaults(options.settings, schedule.settings);
-    if (options.settings.equipment != schedule.settings.equipment) {
-        options.unsaved_equipment = given;
-    }
-
-    if (options.any_test && !schedule.test.empty() &&
-        fs::path(schedule.test).stem() != fs::path(options.test).stem()) {
-        progress.say(
-            printable(fmt::format("Warning: {} was made for {}.", path.string(), schedule.test)));
-    }
-    return schedule;
-}
-
-std::string options_for(const Equipment& equipment) {
-    std::string text;
-    const auto add = [&](const char* option, const std::string& value) {
-        text += value.empty() ? "" : fmt::format(" {} {}", option, shell_word(value));
-    };
-
-    for (const Module& module : equipment.modules) {
-        add("--module", to_string(module));
-    }
-    for (const std::string& disk : equipment.disks) {
-        add("--disk", disk);
-    }
-    for (const Copy& copy : equipment.copies) {
-        add("--copy", to_string(copy));
-    }
-    for (const std::string& device : equipment.devices) {
-        add("--device", device);
-    }
-    add("--append", equipment.boot_arguments);
-    add("--setup", equipment.setup);
-    return text;
-}
-
-std::string replay_command_for(const TestOptions& options) {
-    return fmt::format("{} replay {}{} --schedule", shell_word(program_invocation_name),
-                       shell_word(options.test), replay_options_for(options));
-}
-
-std::string replay_options_for(const TestOptions& options) {
-    const KernelTargetOptions usual;
-    const KernelTargetOptions& target = options.target;
-    std::string command;
-
-    if (target.kernel != usual.kernel) {
-        command += " --kernel " + shell_word(target.kernel);
-    }
-    command += options.user ? " --user" : "";
-    if (target.record_limit != usual.record_limit) {
-        command += fmt::format(" --max-records {}", target.record_limit);
-    }
-    for (const std::string& flag : options.compiler_flags) {
-        command += " --cflag=" + shell_word(flag);
-    }
-    for (const auto& [name, isolation] : isolation_names()) {
-        if (isolation == target.isolation && isolation != usual.isolation) {
-            command += " --isolation " + name;
-        }
-    }
-    if (target.run_time_out != usual.run_time_out) {
-        command += fmt::format(" --run-timeout {:g}", target.run_time_out);
-    }
-    if (target.setup_time_out != usual.setup_time_out) {
-        command += fmt::format(" --setup-timeout {:g}", target.setup_time_out);
-    }
-    return command + options_for(relative_to(options.unsaved_equipment, "."));
+    note_given_settings(command, options.given);
 }
 
 } // namespace baton

@@ -18,10 +18,10 @@ struct TestOptions {
     std::string test;
     std::vector<std::string> compiler_flags;
     Settings settings;
+    /// Those that the command line gives. They win over a schedule's, whatever their values.
+    std::set<SettingKey> given;
     /// Its limits hold for a local process too.
     KernelTargetOptions target;
-    /// What the command line adds to a schedule's equipment, or puts in its place.
-    Equipment unsaved_equipment;
     bool user = false;
     /// Take a schedule that was made for a test of another name.
     bool any_test = false;
@@ -30,9 +30,12 @@ struct TestOptions {
     bool makes_calls = false;
 };
 
+const std::map<std::string, Isolation>& isolation_names();
+
 void add_test_options(CLI::App& command, TestOptions& options);
 
-/// Turns the words after `--` into options that add_test_options() takes, whatever they look like.
+/// Turns the words after `--` into options that add_test_options() takes, whatever they look like,
+/// and `--name=` into an option with an empty value.
 std::vector<std::string> with_test_arguments(std::span<char* const> words);
 
 /// Accepts a whole number from `least`. CLI11 alone would take -1 for a very large count.
@@ -44,19 +47,7 @@ CLI::Validator positive_seconds();
 
 std::unique_ptr<Target> open_target(const TestOptions& options, Progress& progress);
 
-/// Reads a schedule, and takes from it what the options leave open.
-Schedule open_schedule(const fs::path& path, TestOptions& options, Progress& progress);
-
-/// The options that ask for this equipment, each with a space before it.
-std::string options_for(const Equipment& equipment);
-
 /// Whether the test runs in a VM, and not as a local process.
 bool runs_on_kernel(const TestOptions& options);
-
-/// The command that replays this test as it was run, up to where the schedule's path follows.
-std::string replay_command_for(const TestOptions& options);
-
-/// The options in that command, each with a space before it.
-std::string replay_options_for(const TestOptions& options);
 
 } // namespace baton

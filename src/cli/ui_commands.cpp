@@ -1,7 +1,7 @@
 // `baton tui` and `baton gui`, which open the same things.
 
 #include "cli/commands.h"
-#include "cli/test_options.h"
+#include "cli/schedule_options.h"
 #include "fuzz/store.h"
 #include "support/output_file.h"
 #include "ui/server/server.h"
@@ -44,7 +44,7 @@ std::unique_ptr<ui::Workbench> open_workbench(UiOptions options) {
         .open = [test = options.test](Progress& own) { return open_target(test, own); },
         .settings = options.test.settings,
         .search = {.keep_going = options.keep_going},
-        .replay_command = replay_command_for(options.test)};
+        .replay_command = replay_command_for(options.test, options.bench.folder)};
     return std::make_unique<ui::Workbench>(std::move(test), std::move(schedule), options.bench,
                                            progress);
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <ranges>
+#include <regex>
 #include <set>
 
 namespace baton {
@@ -25,6 +26,22 @@ fs::path place_for(const fs::path& folder, std::string_view stem, const std::str
             return path;
         }
     }
+}
+
+/// The schedule that the runs followed, if the command line has changed its settings.
+std::optional<Schedule> with_changed_settings(const fs::path& path, const Settings& settings) {
+    Schedule schedule = read_schedule(path);
+    if (schedule.settings == settings) {
+        return std::nullopt;
+    }
+
+    // What it gave with other settings no longer holds, unless the user has made it an expectation.
+    schedule.settings = settings;
+    if (schedule.expect == Expectation::Pass) {
+        schedule.failure.reset();
+        schedule.output.reset();
+    }
+    return schedule;
 }
 
 Exhibit exhibit(const Example& example, std::string_view stem, const Target& target,
@@ -46,11 +63,15 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
     Schedule schedule = describe_order(example.plan, calls);
     schedule.test = options.test.filename();
     schedule.settings = target.account().complete(options.settings);
-    describe_result(schedule, run);
+    std::optional<Schedule> fresh =
+        options.schedule.empty() ? schedule
+                                 : with_changed_settings(options.schedule, schedule.settings);
+    if (fresh) {
+        describe_result(*fresh, run);
+    }
 
-    const std::string text = options.schedule.empty()
-                                 ? format_schedule(schedule, options.folder)
-                                 : copy_of_schedule(options.schedule, options.folder);
+    const std::string text = fresh ? format_schedule(*fresh, options.folder)
+                                   : copy_of_schedule(options.schedule, options.folder);
     const fs::path path = place_for(options.folder, stem, text, taken);
     result.run = fs::path(path).replace_extension(".run");
     try {
@@ -62,7 +83,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
             run.failure ? "\nThis is the schedule of the failure:\n\n" + text : "";
         throw Error(error.status(), error.what(), std::string(trim(error.remedy() + rescue)));
     }
-    if (options.schedule.empty()) {
+    if (fresh) {
         result.schedule = path;
     }
     return result;
@@ -131,6 +152,14 @@ std::vector<std::string> describe_limits(const Losses& losses,
     }
     sentences.insert(sentences.end(), notes.begin(), notes.end());
     return sentences;
+}
+
+bool is_saved_result(const fs::path& schedule) {
+    static const std::regex name("(failure|unconfirmed|outcome)-[0-9]+\\.toml");
+    std::error_code ignored;
+    return (std::regex_match(schedule.filename().native(), name) &&
+            fs::exists(fs::path(schedule).replace_extension(".run"), ignored)) ||
+           fs::exists(schedule.parent_path() / results_marker_name, ignored);
 }
 
 Results prepare_results(Findings& findings, const Target& target, const ResultOptions& options) {

@@ -29,7 +29,8 @@ struct ResultOptions {
     fs::path test;
     /// Where schedules and runs go. Nothing is saved if this is empty.
     fs::path folder;
-    /// The schedule that all the runs followed, which is then not saved again.
+    /// The schedule that all the runs followed. It is saved anew only if `settings` differ from
+    /// its.
     fs::path schedule;
     Settings settings;
 };
@@ -37,6 +38,12 @@ struct ResultOptions {
 /// Orders the outcomes by how often they came, draws the diagrams and saves the files. A file that
 /// is in the folder already is never replaced, unless by the same schedule.
 Results prepare_results(Findings& findings, const Target& target, const ResultOptions& options);
+
+/// Marks an --out folder that has schedules with no run beside them, as the interfaces save them.
+constexpr const char* results_marker_name = ".baton-out";
+
+/// Whether a schedule lies where Baton saved it, as far as its name and its neighbours tell.
+bool is_saved_result(const fs::path& schedule);
 
 /// A sentence for each kind of loss, and then the notes.
 std::vector<std::string> describe_limits(const Losses& losses,

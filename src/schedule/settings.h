@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -111,16 +112,59 @@ struct Settings {
     bool operator==(const Settings&) const = default;
 };
 
+/// Names one of the Settings. Each has an option, and a key in a schedule.
+enum class SettingKey : uint8_t {
+    Arguments,
+    FailOnOutput,
+    FailOnRace,
+    TimeOuts,
+    SpuriousWakeUps,
+    InterruptSleeps,
+    Input,
+    Modules,
+    Setup,
+    BootArguments,
+    Devices,
+    Disks,
+    Copies,
+    FailingAllocations,
+    Executor,
+    Points,
+    Target,
+    Environment,
+    Laps,
+    MaxSyscalls,
+};
+
+/// `settings`, with the values that `other` has for those in `which`, be they empty or defaults.
+Settings overridden(Settings settings, const Settings& other, const std::set<SettingKey>& which);
+
 /// Tells a path from a module's name or a disk's size.
 bool is_path(std::string_view word);
 
-/// Reads "SOURCE name=value ...". The parameters start at the first word that has a "=".
-Module parse_module(std::string_view text);
+/// Absolute, with no link in it and no slash at its end. It need not exist.
+fs::path real_path(const fs::path& path);
+
+/// Whether there is such a file. A path may contain the separator that ends it, so the longest part
+/// that exists is taken for the path.
+using PathExists = std::function<bool(const std::string&)>;
+
+/// Reads "SOURCE name=value ...". Unless `exists` tells better, the parameters start at the first
+/// word that has a "=".
+Module parse_module(std::string_view text, const PathExists& exists = {});
 std::string to_string(const Module& module);
 
-/// Reads "SOURCE" or "SOURCE:PLACE".
-Copy parse_copy(std::string_view text);
+/// Reads "SOURCE" or "SOURCE:PLACE". Unless `exists` tells better, it splits at the last colon.
+Copy parse_copy(std::string_view text, const PathExists& exists = {});
 std::string to_string(const Copy& copy);
+
+/// A file or folder of this machine's, and the setting that names it.
+struct NamedPath {
+    SettingKey setting;
+    fs::path path;
+};
+
+std::vector<NamedPath> named_paths(Equipment equipment);
 
 /// With the paths absolute that a schedule file in `folder` has. A path that leads up and is not
 /// there is looked for from each folder above, so a schedule can be moved within its project.
@@ -128,8 +172,5 @@ Equipment anchored(Equipment equipment, const fs::path& folder);
 
 /// The reverse: as a schedule file in `folder` spells them.
 Equipment relative_to(Equipment equipment, const fs::path& folder);
-
-/// The settings of a command line, with those of a schedule file where it has none.
-Settings with_defaults(Settings settings, const Settings& saved);
 
 } // namespace baton

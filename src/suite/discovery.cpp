@@ -1,5 +1,7 @@
 #include "suite/discovery.h"
 
+#include "report/results.h"
+#include "schedule/allowed_folders.h"
 #include "schedule/schedule_file.h"
 #include "suite/toml_text.h"
 #include "support/text.h"
@@ -159,6 +161,23 @@ Error lacks_test(const Entry& entry) {
                      "elsewhere, run `baton test PROGRAM --schedules FOLDER`.");
 }
 
+/// A link beside a schedule could make any file of this machine its test, which a compiler's
+/// message would then quote.
+Entry with_checked_test(Entry entry) {
+    if (entry.error || !fs::is_symlink(entry.test)) {
+        return entry;
+    }
+
+    if (const AllowedFolders allowed(entry.test.parent_path()); !allowed.contains(entry.test)) {
+        entry.error =
+            bad_input(fmt::format("{}: its test {} {}", entry.schedule_path.string(),
+                                  entry.test.string(), allowed.describe_escape(entry.test)),
+                      "If you trust the schedule with that file, name the test on the "
+                      "command line.");
+    }
+    return entry;
+}
+
 class Discovery {
 public:
     explicit Discovery(const DiscoveryOptions& options) : options_(options) {}
@@ -171,7 +190,11 @@ public:
         }
 
         if (fs::is_directory(path)) {
-            add_folder(path);
+            add_folder(path, path);
+            if (const fs::path findings = path / "findings";
+                found_ == before && options_.is_campaign(path) && fs::is_directory(findings)) {
+                add_folder(findings, findings);
+            }
         } else if (path.extension() == ".toml") {
             add_with_test(read_entry(path), contents_of(path.parent_path()));
         } else {
@@ -202,7 +225,7 @@ private:
     }
 
     bool has_wanted_arguments(const Entry& entry) const {
-        return options_.arguments.empty() || !entry.schedule ||
+        return !options_.arguments || !entry.schedule ||
                entry.schedule->settings.arguments == options_.arguments;
     }
 
@@ -211,7 +234,7 @@ private:
         if (entry.test.empty() && !entry.error) {
             entry.error = lacks_test(entry);
         }
-        add(std::move(entry));
+        add(with_checked_test(std::move(entry)));
     }
 
     void add_test(const fs::path& test) {
@@ -241,7 +264,8 @@ private:
         return entry.error || is_named_after(entry.schedule_path, test);
     }
 
-    void add_folder(const fs::path& folder) {
+    /// `top` is the folder that the user named.
+    void add_folder(const fs::path& folder, const fs::path& top) {
         const std::vector<fs::path> files = contents_of(folder);
         std::vector<Entry> schedules =
             schedules_among(options_.schedules.empty() ? files : contents_of(options_.schedules));
@@ -254,7 +278,7 @@ private:
             const size_t before = found_;
             for (const Entry& entry : schedules) {
                 if (entry.test == file) {
-                    add(entry);
+                    add(with_checked_test(entry));
                 }
             }
             if (found_ == before && is_source(file) && fs::is_regular_file(file) &&
@@ -264,15 +288,24 @@ private:
         }
 
         for (Entry& entry : schedules) {
-            if (entry.test.empty() && (options_.schedules.empty() || entry.error)) {
+            if (entry.test.empty() && (options_.schedules.empty() || entry.error) &&
+                !is_saved_result(entry.schedule_path)) {
                 add_with_test(std::move(entry), files);
             }
         }
         for (const fs::path& file : files) {
-            if (is_worth_searching(file)) {
-                add_folder(file);
+            if (is_worth_searching(file) && !is_finding_below(top, file)) {
+                add_folder(file, top);
             }
         }
+    }
+
+    /// A campaign's findings are tests only for someone who names their folder.
+    bool is_finding_below(const fs::path& top, const fs::path& path) const {
+        const fs::path group = path.parent_path();
+        return (group.filename() == "findings" || group.filename() == "unconfirmed") &&
+               fs::exists(path / "report.txt") && options_.is_campaign(group.parent_path()) &&
+               !fs::equivalent(group, top);
     }
 
     /// Not Baton's own results, nor a build folder, which has CMake's probes in it.

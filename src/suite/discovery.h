@@ -12,6 +12,8 @@ struct Entry {
     fs::path test;
     fs::path schedule_path;
     std::optional<Schedule> schedule;
+    /// How it is to be run. Discovery leaves this to its caller, who has the command line.
+    Settings settings;
     /// Why it cannot be run.
     std::optional<Error> error;
 };
@@ -22,8 +24,10 @@ std::string name_of(const Entry& entry);
 struct DiscoveryOptions {
     /// Where the schedules are, if not beside the tests.
     fs::path schedules;
-    /// If there are any, only the schedules with these arguments count.
-    std::vector<std::string> arguments;
+    /// If this is given, only the schedules with just these arguments count.
+    std::optional<std::vector<std::string>> arguments;
+    /// Whether a folder is the --out of `baton fuzz`.
+    std::function<bool(const fs::path&)> is_campaign;
 };
 
 /// Each path is a test, a schedule, or a folder to search. One that has no test is bad input. The

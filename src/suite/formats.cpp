@@ -39,6 +39,13 @@ size_t count_of(const std::vector<Judgement>& judgements, std::string_view verdi
         judgements, [&](const Judgement& one) { return verdict_word(one.status) == verdict; }));
 }
 
+std::string exhibit_text(const Failure& failure, const Exhibit& exhibit) {
+    std::string text = "\n" + indent(failure.report, "  ");
+    text += exhibit.diagram.empty() ? "" : "\n" + indent(exhibit.diagram, "  ");
+    text += exhibit.schedule.empty() ? "" : "\nSchedule: " + exhibit.schedule.string() + "\n";
+    return text;
+}
+
 std::string details_of(const Judgement& judgement) {
     std::string text;
     for (const std::string& reason : judgement.reasons) {
@@ -46,10 +53,10 @@ std::string details_of(const Judgement& judgement) {
     }
 
     if (judgement.failure && judgement.status != ExitStatus::Pass) {
-        const Exhibit& exhibit = judgement.exhibit;
-        text += "\n" + indent(judgement.failure->report, "  ");
-        text += exhibit.diagram.empty() ? "" : "\n" + indent(exhibit.diagram, "  ");
-        text += exhibit.schedule.empty() ? "" : "\nSchedule: " + exhibit.schedule.string() + "\n";
+        text += exhibit_text(*judgement.failure, judgement.exhibit);
+    }
+    for (const auto& [failure, exhibit] : judgement.unconfirmed) {
+        text += "\nUnconfirmed: " + failure.title + "\n" + exhibit_text(failure, exhibit);
     }
     for (const std::string& warning : judgement.warnings) {
         text += "Warning: " + warning + "\n";

@@ -197,9 +197,7 @@ private:
         if (stray != findings.failures.end() && findings.has_confirmed_failure() &&
             (found == nullptr || is_known(*found))) {
             conclude(ExitStatus::Inconclusive,
-                     fmt::format("Inconclusive: a run failed with \"{}\", and did not fail again "
-                                 "from a fresh start.",
-                                 printable(stray->failure.title)));
+                     "Inconclusive: a run failed, and did not fail again from a fresh start.");
         } else if (found != nullptr) {
             conclude_with(*found, fmt::format("Run {} of a search failed", found->first_run));
             update_from(found->example);
@@ -208,6 +206,8 @@ private:
         } else {
             judge_clean_search(exploration);
         }
+
+        present_unconfirmed(findings);
     }
 
     void judge_clean_search(const Exploration& exploration) {
@@ -246,7 +246,7 @@ private:
         }
     }
 
-    /// Of all that was found, only the failure that decides is drawn and saved.
+    /// Of all that was found, this draws and saves only the failure that decides.
     void present(const Findings& findings, const FoundFailure* found, const fs::path& folder) {
         // Those of the replay and of the search are told as one sum.
         for (const std::string& sentence : describe_limits(losses_, {})) {
@@ -271,6 +271,24 @@ private:
         if (found != nullptr) {
             result_.failure = found->failure;
             result_.exhibit = results.failures.front();
+        }
+    }
+
+    /// Unlike an expected failure, each is saved: it may not come again for a long time.
+    void present_unconfirmed(const Findings& findings) {
+        Findings shown;
+        std::ranges::copy_if(
+            findings.failures, std::back_inserter(shown.failures), [&](const FoundFailure& found) {
+                return !found.confirmed && !(is_known(found) && findings.has_confirmed_failure());
+            });
+
+        const Results results = prepare_results(
+            shown, *test_.target,
+            {.test = test_.path, .folder = options_.folder, .settings = test_.settings});
+        for (size_t index = 0; index < shown.failures.size(); ++index) {
+            const Failure& failure = shown.failures[index].failure;
+            result_.unconfirmed.emplace_back(failure, results.failures[index]);
+            result_.reasons.push_back(fmt::format("Unconfirmed failure: {}.", failure.title));
         }
     }
 
@@ -306,9 +324,15 @@ private:
         }
     }
 
-    void save(const Schedule& updated) {
-        const fs::path path = fs::canonical(result_.entry.schedule_path);
-        write_file(path, rewrite_schedule(read_file(path), updated));
+    void save(Schedule updated) {
+        // The new order holds only with the options that it was found with.
+        if (test_.settings != schedule_.settings) {
+            updated.settings = test_.target->account().complete(test_.settings);
+        }
+
+        const fs::path& link = result_.entry.schedule_path;
+        const fs::path path = fs::canonical(link);
+        write_file(path, rewrite_schedule(read_file(path), std::move(updated), link.parent_path()));
         result_.updated = true;
         result_.reasons.emplace_back("The schedule has been rewritten.");
     }

@@ -8,8 +8,6 @@
 namespace baton {
 
 struct SuiteOptions {
-    /// From the command line. A schedule fills in what they leave open.
-    Settings settings;
     /// The budget of each search, and the fewest preemptions that it goes to.
     ExplorationOptions search;
     /// For the failures that a search finds.
@@ -34,6 +32,11 @@ struct Judgement {
     /// It may be the one that was expected.
     std::optional<Failure> failure;
     Exhibit exhibit;
+
+    /// Failures that a search saw, and that did not come again from a fresh start.
+    std::vector<std::pair<Failure, Exhibit>> unconfirmed;
+    /// It could not be run, as the kernel under test does not get that far.
+    bool has_unusable_kernel = false;
     bool updated = false;
     double seconds = 0;
 };

@@ -153,11 +153,13 @@ private:
 
 } // namespace
 
-std::string rewrite_schedule(std::string_view text, Schedule updated) {
+std::string rewrite_schedule(std::string_view text, Schedule updated, const fs::path& folder) {
     const size_t start = byte_order_mark_size(text);
 
-    // Paths stay as the file spells them.
-    updated.settings.equipment = parse_schedule(text.substr(start), "").settings.equipment;
+    // Paths stay as the file spells them, unless they have changed.
+    const Equipment written = parse_schedule(text.substr(start), "").settings.equipment;
+    Equipment& equipment = updated.settings.equipment;
+    equipment = anchored(written, folder) == equipment ? written : relative_to(equipment, folder);
     return std::string(text.substr(0, start)) + Rewriter(text.substr(start), updated).rewrite();
 }
 

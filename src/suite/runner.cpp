@@ -2,6 +2,7 @@
 
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "target/unusable_kernel.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -28,11 +29,11 @@ public:
         } catch (const Interrupted&) {
             result.status = ExitStatus::Inconclusive;
             result.reasons.emplace_back("Inconclusive: it was interrupted.");
+        } catch (const UnusableKernel& error) {
+            result.has_unusable_kernel = true;
+            give_up(result, error);
         } catch (const Error& error) {
-            test_.reset();
-            result.status = error.status();
-            result.reasons.push_back(
-                std::string(trim(fmt::format("{}\n{}", trim(error.what()), error.remedy()))));
+            give_up(result, error);
         }
 
         result.seconds = watch.seconds();
@@ -40,19 +41,15 @@ public:
     }
 
 private:
-    Settings settings_of(const Entry& entry) const {
-        if (!entry.schedule) {
-            return options_.settings;
-        }
-
-        // A suite may have programs of both kinds, and a schedule knows which it is for.
-        Settings settings = with_defaults(options_.settings, entry.schedule->settings);
-        settings.on_kernel = entry.schedule->settings.on_kernel;
-        return settings;
+    void give_up(Judgement& result, const Error& error) {
+        test_.reset();
+        result.status = error.status();
+        result.reasons.push_back(
+            std::string(trim(fmt::format("{}\n{}", trim(error.what()), error.remedy()))));
     }
 
     OpenTest& open_test(const Entry& entry) {
-        const Settings settings = settings_of(entry);
+        const Settings& settings = entry.settings;
         if (test_ && test_->path == entry.test && test_->settings == settings) {
             return *test_;
         }
@@ -62,7 +59,7 @@ private:
         test_ = OpenTest{entry.test, settings, open_(entry.test, settings)};
         for (const Entry& other : entries_) {
             const Schedule* schedule = other.schedule ? &*other.schedule : nullptr;
-            if (other.test == entry.test && schedule != nullptr && settings_of(other) == settings &&
+            if (other.test == entry.test && schedule != nullptr && other.settings == settings &&
                 schedule->expect == Expectation::Failure) {
                 test_->known_bugs.push_back(schedule);
             }

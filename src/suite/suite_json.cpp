@@ -18,6 +18,11 @@ Json to_json(const Judgement& judgement) {
     const std::optional<OrderingResult>& order = judgement.order;
     const std::optional<Coverage>& coverage = judgement.coverage;
 
+    Json unconfirmed = Json::array();
+    for (const auto& [failure, exhibit] : judgement.unconfirmed) {
+        unconfirmed.push_back(to_json(failure, exhibit));
+    }
+
     return {
         {"test", or_null(judgement.entry.test)},
         {"schedule", or_null(judgement.entry.schedule_path)},
@@ -30,6 +35,7 @@ Json to_json(const Judgement& judgement) {
         {"complete", coverage ? Json(coverage->complete) : Json()},
         {"runs", judgement.runs},
         {"failure", judgement.failure ? to_json(*judgement.failure, judgement.exhibit) : Json()},
+        {"unconfirmed_failures", unconfirmed},
         {"updated", judgement.updated},
         {"warnings", judgement.warnings},
         {"seconds", judgement.seconds}};

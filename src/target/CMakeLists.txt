@@ -12,7 +12,7 @@ baton_library(baton_kernel_target
             kernel/module_builder.cpp kernel/module_source.cpp kernel/modules.cpp
             kernel/preparation.cpp kernel/qemu.cpp kernel/qmp.cpp
             kernel/rules.cpp kernel/session.cpp kernel/shared_ram.cpp kernel/snapshot.cpp
-            kernel/snapshot_file.cpp
+            kernel/snapshot_file.cpp kernel/equipment_files.cpp
             kernel/cpu_stacks.cpp kernel/stall.cpp kernel/uninstrumented.cpp kernel/work_keys.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 

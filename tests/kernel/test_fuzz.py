@@ -1,6 +1,7 @@
 """Campaigns of system calls on a real kernel."""
 
 import json
+import shlex
 import unittest
 
 from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs, repeats
@@ -25,11 +26,12 @@ class Campaigns(CommandTest):
 
         count = repeats(3, 100)
         again = self.json("replay", found["test"], "--schedule", found["schedule"], *ON_KERNEL,
-                          "--repeat", count, status=FAILURE)
+                          "--module", MODULE, "--repeat", count, status=FAILURE)
         self.assertEqual((again["ordering"], again["failed_runs"]), ("forced", count))
+        self.baton(*shlex.split(found["replay"])[1:], status=FAILURE)
 
         suite = ("test", "baton-campaign/findings", *ON_KERNEL)
-        self.baton(*suite, status=FAILURE)
+        self.baton(*suite, "--module", MODULE, status=FAILURE)
         self.baton(*suite, "--module", f"{MODULE} fixed_shelf=1")
 
     def test_the_shipped_descriptions_run_without_a_finding(self):

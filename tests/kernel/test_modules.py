@@ -31,7 +31,7 @@ class InPlace(CommandTest):
         self.assertEqual((store["variable"], store["common_lock"]), ("tally.total", "tally_lock"))
         self.assertEqual(ending("tally_add: write tally.additions")["kind"], "atomic write")
 
-    def test_a_report_has_its_lines_and_the_schedule_brings_it_along(self):
+    def test_a_report_has_its_lines_and_its_schedule_replays(self):
         options = ("--cflag=-DNOTE", *ON_KERNEL)
         result = self.json("explore", self.test, "--module", self.module, *options, status=FAILURE)
         failure = result["failures"][0]
@@ -43,7 +43,7 @@ class InPlace(CommandTest):
         self.assertNotIn("derived", failure["report"] + failure["diagram"])
 
         again = self.json("replay", self.test, "--schedule", failure["schedule"], "--repeat", 3,
-                          *options, status=FAILURE)
+                          "--module", self.module, *options, status=FAILURE)
         self.assertEqual((again["ordering"], again["failed_runs"]), ("forced", 3))
 
     def test_one_c_file_is_a_module(self):

@@ -96,6 +96,22 @@ class AsTheyCome(ProgramTest):
         again = self.json("replay", test, "--schedule", result["outcomes"][0]["schedule"])
         self.assertEqual((outputs(again), again["executor"]), (outputs(result), "sched-ext"))
 
+    def test_a_file_from_outside_stays_in_the_printed_command(self):
+        outside = self.write("12:30", "from outside")
+        self.folder /= "project"
+        test = self.program("""
+            char text[16] = "";
+            if (!fork()) _exit(0);
+            read(open("12:30", O_RDONLY), text, 15);
+            printf("%s %d", text, wait(NULL) > 0);
+        """)
+
+        text = self.baton("explore", test, "--kernel", KERNEL, "--copy", outside,
+                          "--fail-on-output", "from outside", status=FAILURE).stdout
+        replay = self.printed_replay(text)
+        self.baton(*replay, status=FAILURE)
+        self.assertIn("is outside", self.refusal("replay", test, *replay[-2:]))
+
     def test_built_programs(self):
         self.write("library.c", "int answer(void) { return 42; }")
         source = self.program("""

@@ -1,9 +1,11 @@
 """`baton test` with the known races' committed schedules, and baton.h in a test case."""
 
+import os
+import shutil
 import unittest
 from pathlib import Path
 
-from harness import FAILURE, ROOT, CommandTest
+from harness import BROKEN, FAILURE, KERNEL, ROOT, CommandTest
 
 RACES = ROOT / "bench/kernel-races"
 MARKS = ROOT / "tests/kernel/cases/marks.c"
@@ -32,6 +34,25 @@ class CommittedSchedules(CommandTest):
                 self.assertTrue(result["complete"] or Path(result["test"]).name in LARGE)
                 self.assertRegex(result["reason"], rf"{result['ordering']}.*found no failure")
         self.assertRegex(results[-1]["reason"], r"prevented: .*ctx->cancel_lock")
+
+
+class Bisecting(CommandTest):
+    def with_qemu_option(self, option):
+        """An environment in which the real QEMU gets one more option."""
+        qemu = "qemu-system-x86_64"
+        script = f'#!/bin/sh\nexec {shutil.which(qemu)} "$@" {option}\n'
+        self.write(f"bin/{qemu}", script).chmod(0o755)
+        return {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
+
+    def test_a_kernel_that_does_not_boot_is_skipped(self):
+        without_init = self.with_qemu_option("-append 'rdinit=/missing panic=-1 reboot=t'")
+        test = ["test", MARKS, "--kernel", KERNEL, "--no-kvm"]
+        self.assertIn("did not boot", self.baton(*test, status=BROKEN, env=without_init).stdout)
+        self.baton(*test, "--bisect", status=125, env=without_init)
+
+    def test_a_qemu_that_does_not_start_stops_it(self):
+        self.baton("test", MARKS, "--kernel", KERNEL, "--bisect", status=128,
+                   env=self.with_qemu_option("-no-such-option"))
 
 
 class Header(CommandTest):

@@ -1,12 +1,13 @@
 """`baton test`: what it finds, how it judges, what it prints, and what it rewrites."""
 
 import re
+import shutil
 import signal
 import tomllib
 import unittest
 from xml.etree import ElementTree
 
-from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, PASS, CommandTest
+from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, PASS, ROOT, CommandTest
 
 RACY = """
     #include <baton.h>
@@ -131,6 +132,25 @@ class Verdicts(SuiteTest):
         results = self.ktap(".", status=INCONCLUSIVE)
         self.assertEqual([line.startswith("ok") for line in results], [False, False, True])
 
+    def test_an_unconfirmed_failure_is_named_and_saved(self):
+        once = 'total == 2 || mkdir("has-failed", 0700) != 0'
+        self.write("sum.c", RACY.replace("total == 2 || count > 1", once))
+        title = "mkdir"
+
+        (result,) = self.suite("sum.c", status=INCONCLUSIVE)
+        (failure,) = result["unconfirmed_failures"]
+        self.assertIn(title, failure["title"])
+        self.assertIn(failure["title"], result["reason"])
+        self.assertIn("an update was lost", self.baton("show", failure["run"]).stdout)
+
+        (self.folder / "has-failed").rmdir()
+        ktap = self.baton("test", "sum.c", "--junit", "junit.xml", status=INCONCLUSIVE).stdout
+        for text in (ktap, (self.folder / "junit.xml").read_text()):
+            self.assertRegex(text, f"(?s){title}.*an update was lost.*{failure['schedule']}")
+
+        (self.folder / "has-failed").rmdir()
+        self.baton("replay", "sum.c", "--schedule", failure["schedule"], status=FAILURE)
+
     def test_an_interrupt_leaves_the_rest_inconclusive(self):
         self.write("sum.c", FIXED)
         self.write("sum2.c", FIXED)
@@ -175,6 +195,28 @@ class Discovery(SuiteTest):
         self.assertEqual(self.pairs(".", "deep/er/sum.c"), expected)
         self.assertEqual(self.pairs("deep/er/by-key.toml"), expected[1:2])
 
+    def test_earlier_results_are_no_tests(self):
+        self.write("tests/sum.c", RACY)
+        for out in (["results"], ["."], ["shards", "--shard", "1/1"]):
+            self.baton("explore", "tests/sum.c", "--out", *out, status=FAILURE)
+        self.assertEqual(self.pairs(".", status=FAILURE), [("tests/sum.c", None)])
+
+        shutil.copytree(self.folder / "results", self.folder / "tests", dirs_exist_ok=True)
+        self.assertIn(("tests/sum.c", "tests/failure-1.toml"), self.pairs(".", status=FAILURE))
+
+    def test_a_campaign_s_findings_are_tests_only_if_they_are_named(self):
+        campaign = shutil.copytree(ROOT / "tests/formats/campaign-1", self.folder / "fuzzed")
+        (finding,) = (campaign / "findings").iterdir()
+        self.write(finding / "cache.c", "int main(void) { return missing; }")
+        self.write("sum.c", FIXED)
+        self.assertEqual(self.pairs("."), [("sum.c", None)])
+
+        for named in ("fuzzed", "fuzzed/findings", finding):
+            self.assertIn("cache.c", self.pairs(named, status=BAD_INPUT)[0][0])
+
+        self.write("fuzzed/sum.c", FIXED)
+        self.assertEqual(self.pairs("fuzzed"), [("fuzzed/sum.c", None)])
+
     def test_a_built_program_and_its_arguments(self):
         (self.folder / "kept").mkdir()
         self.baton("cc", self.write("sum.c", RACY), "-o", "sum")
@@ -186,6 +228,8 @@ class Discovery(SuiteTest):
         self.assertEqual([one["verdict"] for one in both], ["pass", "fail"])
         chosen = self.pairs("sum", "--schedules", "kept", "--", "x")
         self.assertEqual(chosen, [("sum", "kept/lenient.toml")])
+        chosen = self.pairs("sum", "--schedules", "kept", "--", status=FAILURE)
+        self.assertEqual(chosen, [("sum", "kept/strict.toml")])
 
     def test_no_test_is_no_pass(self):
         (self.folder / "empty").mkdir()

@@ -1,5 +1,6 @@
 #include "target/kernel/guest_test.h"
 
+#include "schedule/allowed_folders.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/elf_file.h"
@@ -82,30 +83,36 @@ void add_copy(GuestTest& test, const Copy& copy) {
                         "Choose a place outside /baton, /proc and /sys.");
     }
 
-    if (!fs::is_directory(source)) {
-        add_file(test, source, place);
-        return;
-    }
-
-    std::vector<fs::path> files;
-    try {
-        for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source)) {
-            if (entry.is_regular_file()) {
-                files.push_back(entry.path());
-            }
-        }
-    } catch (const fs::filesystem_error& problem) {
-        throw bad_input(fmt::format("cannot read all of the folder to copy, {}: {}", copy.source,
-                                    problem.code().message()),
-                        "Check its permissions, or copy only what the test needs.");
-    }
-    std::ranges::sort(files);
-    for (const fs::path& file : files) {
-        add_file(test, file, place / file.lexically_relative(source));
+    for (const fs::path& file : files_to_copy(source)) {
+        add_file(test, file, file == source ? place : place / file.lexically_relative(source));
     }
 }
 
 } // namespace
+
+std::vector<fs::path> files_to_copy(const fs::path& source) {
+    if (std::error_code ignored; !fs::is_directory(source, ignored)) {
+        return {source};
+    }
+
+    std::vector<fs::path> files;
+    try {
+        for (fs::recursive_directory_iterator entry(source);
+             entry != fs::recursive_directory_iterator(); ++entry) {
+            if (is_repository_data(entry->path().filename())) {
+                entry.disable_recursion_pending();
+            } else if (entry->is_regular_file()) {
+                files.push_back(entry->path());
+            }
+        }
+    } catch (const fs::filesystem_error& problem) {
+        throw bad_input(fmt::format("cannot read all of the folder to copy, {}: {}",
+                                    source.string(), problem.code().message()),
+                        "Check its permissions, or copy only what the test needs.");
+    }
+    std::ranges::sort(files);
+    return files;
+}
 
 GuestTest guest_test_of(const TestCase& test) {
     const ElfFile elf(test.image);

@@ -23,6 +23,9 @@ struct GuestTest {
     bool makes_calls = false;
 };
 
+/// What --copy reads: the file itself, or those in the folder but for a repository's own data.
+std::vector<fs::path> files_to_copy(const fs::path& source);
+
 GuestTest guest_test_of(const TestCase& test);
 
 /// Takes C or C++ source, which is compiled with `compiler_flags` added, an executable, or a script

@@ -25,8 +25,8 @@ bool is_product(const std::string& name) {
            std::ranges::any_of(std::array{".o", ".ko", ".mod", ".mod.c", ".a"}, ends_it);
 }
 
-ModuleFiles read_folder(const fs::path& folder) {
-    ModuleFiles files;
+std::vector<fs::path> files_in_module_folder(const fs::path& folder) {
+    std::vector<fs::path> files;
     size_t seen = 0;
 
     for (fs::recursive_directory_iterator entry(folder,
@@ -42,8 +42,7 @@ ModuleFiles read_folder(const fs::path& folder) {
         if (is_product(entry->path().filename())) {
             entry.disable_recursion_pending();
         } else if (entry->is_regular_file(ignored) && entry->file_size() <= largest_file) {
-            files[entry->path().lexically_relative(folder)] =
-                read_input_file(entry->path(), "module's file");
+            files.push_back(entry->path());
         }
     }
     return files;
@@ -83,13 +82,12 @@ std::string make_kbuild(const ModuleFiles& files, const fs::path& source) {
     return fmt::format("obj-m := {0}.o\n{0}-y := {1}\n", name, fmt::join(objects, " "));
 }
 
-/// With the headers beside it.
-ModuleFiles read_lone_file(const fs::path& file) {
-    ModuleFiles files = {{file.filename(), read_input_file(file, "module")}};
+std::vector<fs::path> with_headers_beside(const fs::path& file) {
+    std::vector<fs::path> files = {file};
     for (const fs::directory_entry& entry : fs::directory_iterator(file.parent_path())) {
         if (std::error_code ignored;
             entry.path().extension() == ".h" && entry.is_regular_file(ignored)) {
-            files[entry.path().filename()] = read_input_file(entry, "module's file");
+            files.push_back(entry.path());
         }
     }
     return files;
@@ -97,27 +95,36 @@ ModuleFiles read_lone_file(const fs::path& file) {
 
 } // namespace
 
-ModuleFiles read_module_source(const fs::path& source) {
-    ModuleFiles files;
+std::vector<fs::path> files_of_module(const fs::path& source) {
     try {
         if (fs::is_directory(source)) {
-            files = read_folder(source);
-        } else if (!fs::exists(source)) {
+            return files_in_module_folder(source);
+        }
+        if (!fs::exists(source)) {
             throw bad_input(fmt::format("the module {} does not exist", source.string()),
                             "Check the path. In a schedule it is relative to that file.");
-        } else if (source.extension() == ".c") {
-            files = read_lone_file(source);
-        } else {
+        }
+        if (source.extension() != ".c") {
             throw bad_input(
                 fmt::format("the module {} is neither a folder nor a C file", source.string()),
                 "Give its source: Baton has to compile it with its hooks.");
         }
+        return with_headers_beside(source);
     } catch (const fs::filesystem_error& problem) {
         throw bad_input(
             fmt::format("cannot read the module {}: {}", source.string(), problem.code().message()),
             "Check the permissions and links in it.");
     }
+}
 
+ModuleFiles read_module_source(const fs::path& source) {
+    const std::vector<fs::path> paths = files_of_module(source);
+    const fs::path folder = fs::is_directory(source) ? source : source.parent_path();
+
+    ModuleFiles files;
+    for (const fs::path& path : paths) {
+        files[path.lexically_relative(folder)] = read_input_file(path, "module's file");
+    }
     if (!files.contains("Kbuild") && !files.contains("Makefile")) {
         files["Kbuild"] = make_kbuild(files, source);
     }

@@ -9,8 +9,11 @@ namespace baton {
 /// The files that a module is built from, by their paths in its folder.
 using ModuleFiles = std::map<std::string, std::string>;
 
-/// Reads a folder or a C file, without what an earlier build left there. Adds a Kbuild if there is
-/// neither that nor a Makefile.
+/// The files in a module's folder, without what an earlier build left there, or else its one C file
+/// and the headers beside that.
+std::vector<fs::path> files_of_module(const fs::path& source);
+
+/// Reads those files. Adds a Kbuild if there is neither that nor a Makefile.
 ModuleFiles read_module_source(const fs::path& source);
 
 /// Makes `folder` hold these files, and touches none that is the same, so that make builds no more

@@ -38,6 +38,18 @@ TEST_F(SavedEquipment, HasPathsRelativeToItsFile) {
     EXPECT_EQ(read_schedule(root / "tests/a.toml"), schedule);
 }
 
+TEST_F(SavedEquipment, MayHaveSeparatorsInItsPaths) {
+    const fs::path module = root / "tests/my build=2/driver";
+    const fs::path log = root / "tests/12:30";
+    write_file(module / "driver.c", "");
+    write_file(log, "");
+    schedule.settings.equipment = {.modules = {{module, "a=1 b=/tmp"}},
+                                   .copies = {{log, ""}, {log, "/at:noon"}, {module, "a:b"}}};
+
+    write_file(root / "tests/a.toml", format_schedule(schedule, root / "tests"));
+    EXPECT_EQ(read_schedule(root / "tests/a.toml"), schedule);
+}
+
 TEST_F(SavedEquipment, IsFoundAfterItsFileHasMoved) {
     write_file(root / "tests/deep/down/a.toml", format_schedule(schedule, root / "baton-out"));
     EXPECT_EQ(read_schedule(root / "tests/deep/down/a.toml"), schedule);

@@ -1,0 +1,38 @@
+#include "target/kernel/equipment_files.h"
+
+#include "target/kernel/guest_test.h"
+#include "target/kernel/module_source.h"
+
+#include <algorithm>
+
+namespace baton {
+
+std::vector<fs::path> files_read_for(const NamedPath& named) {
+    if (std::error_code ignored; !fs::exists(named.path, ignored)) {
+        return {};
+    }
+    if (named.setting == SettingKey::Modules) {
+        return files_of_module(named.path);
+    }
+    return named.setting == SettingKey::Copies ? files_to_copy(named.path)
+                                               : std::vector{named.path};
+}
+
+std::vector<NamedPath> escapes_from(const AllowedFolders& allowed, const Equipment& equipment) {
+    const auto is_allowed = [&](const fs::path& path) {
+        return allowed.contains(path);
+    };
+
+    std::vector<NamedPath> escapes;
+    for (const NamedPath& named : named_paths(equipment)) {
+        // A folder that is outside is not even listed.
+        const std::vector<fs::path> files =
+            is_allowed(named.path) ? files_read_for(named) : std::vector{named.path};
+        if (const auto file = std::ranges::find_if_not(files, is_allowed); file != files.end()) {
+            escapes.push_back({named.setting, *file});
+        }
+    }
+    return escapes;
+}
+
+} // namespace baton
