@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/test_options.h"
+#include "cli/schedule_options.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "schedule/cycles.h"
@@ -174,9 +174,11 @@ ExitStatus run_replay(ReplayOptions options) {
         path = options.save;
     }
 
-    Results results =
-        prepare_results(result.findings, *target,
-                        {.test = options.test.test, .folder = options.folder, .schedule = path});
+    Results results = prepare_results(result.findings, *target,
+                                      {.test = options.test.test,
+                                       .folder = options.folder,
+                                       .schedule = path,
+                                       .settings = options.test.settings});
     results.total_seconds = watch.seconds();
     if (is_unsaved) {
         point_at_copies(results.failures);

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/test_options.h"
+#include "cli/schedule_options.h"
 #include "report/json.h"
 #include "report/run_file.h"
 #include "report/text.h"
