@@ -2,7 +2,7 @@ add_executable(baton
     compiler_command.cpp doctor_command.cpp explore_command.cpp export_command.cpp fuzz_command.cpp
     fuzz_seeds.cpp kernel_command.cpp main.cpp manual_command.cpp merge_command.cpp
     minimise_command.cpp open_target.cpp replay_command.cpp schedule_options.cpp shards.cpp
-    show_command.cpp test_command.cpp test_options.cpp trace_command.cpp
+    show_command.cpp test_command.cpp test_options.cpp test_watcher.cpp trace_command.cpp
     ui_commands.cpp)
 target_link_libraries(baton PRIVATE
     baton_kernel_target baton_prerequisites baton_process_target baton_program baton_report

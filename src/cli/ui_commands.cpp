@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/schedule_options.h"
+#include "cli/test_watcher.h"
 #include "fuzz/store.h"
 #include "support/output_file.h"
 #include "ui/server/server.h"
@@ -39,12 +40,17 @@ std::unique_ptr<ui::Workbench> open_workbench(UiOptions options) {
 
     // Deferred work keeps its numbers when the target is opened anew.
     options.test.target.work_keys = std::make_shared<WorkKeys>();
-    ui::LiveTest test = {
-        .path = options.test.test,
-        .open = [test = options.test](Progress& own) { return open_target(test, own); },
-        .settings = options.test.settings,
-        .search = {.keep_going = options.keep_going},
-        .replay_command = replay_command_for(options.test, options.bench.folder)};
+    const auto watcher = std::make_shared<TestWatcher>(options.test);
+    const auto replay_command = [test = options.test](const fs::path& path) {
+        return replay_command_for(test, path.parent_path()) + " " + shell_word(path.native());
+    };
+
+    ui::LiveTest test = {.path = options.test.test,
+                         .open = std::bind_front(&TestWatcher::open, watcher),
+                         .has_changed = std::bind_front(&TestWatcher::has_changed, watcher),
+                         .settings = options.test.settings,
+                         .search = {.keep_going = options.keep_going},
+                         .replay_command = replay_command};
     return std::make_unique<ui::Workbench>(std::move(test), std::move(schedule), options.bench,
                                            progress);
 }

@@ -62,7 +62,7 @@ Runner::~Runner() {
     set_work_stopped(false);
 }
 
-void Runner::begin(std::string activity, Work work) {
+void Runner::begin(std::string activity, bool reloads, Work work) {
     const std::scoped_lock lock(mutex_);
     if (!activity_.empty()) {
         throw bad_input("Baton is still busy", "Wait for it, or stop it.");
@@ -71,21 +71,21 @@ void Runner::begin(std::string activity, Work work) {
     set_work_stopped(false);
     activity_ = std::move(activity);
     status_.clear();
-    work_ = std::move(work);
+    work_ = [this, reloads, work = std::move(work)] {
+        drop_old_build(reloads);
+        return work();
+    };
     has_work_.notify_one();
 }
 
 void Runner::run(Schedule schedule, KnownPoints known, bool reloads) {
-    begin("Running", [this, schedule = std::move(schedule), known = std::move(known), reloads] {
-        if (reloads) {
-            target_.reset();
-        }
+    begin("Running", reloads, [this, schedule = std::move(schedule), known = std::move(known)] {
         return do_run(schedule, known);
     });
 }
 
 void Runner::explore() {
-    begin("Searching", [this] { return do_search(); });
+    begin("Searching", false, [this] { return do_search(); });
 }
 
 void Runner::stop() {
@@ -125,6 +125,7 @@ void Runner::serve() {
 
         const Stopwatch watch;
         Delivery delivery = attempt(work);
+        delivery.is_rebuilt = std::exchange(has_dropped_build_, false);
         delivery.seconds = watch.seconds();
 
         lock.lock();
@@ -148,6 +149,13 @@ Delivery Runner::attempt(const Work& work) {
 
     target_.reset();
     return delivery;
+}
+
+void Runner::drop_old_build(bool reloads) {
+    if (openings_ > 0 && (reloads || test_.has_changed(progress_))) {
+        target_.reset();
+        has_dropped_build_ = true;
+    }
 }
 
 Target& Runner::target() {

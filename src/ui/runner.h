@@ -15,10 +15,12 @@ struct LiveTest {
     fs::path path;
     /// Compiles the test anew each time.
     std::function<std::unique_ptr<Target>(Progress&)> open;
+    /// Whether its code has changed since the last call of `open`.
+    std::function<bool(Progress&)> has_changed;
     Settings settings;
     ExplorationOptions search;
-    /// The command that replays it, up to where the schedule's path follows.
-    std::string replay_command;
+    /// The command that replays it with the schedule at this path.
+    std::function<std::string(const fs::path&)> replay_command;
 };
 
 /// One run, or one attempt that gave none.
@@ -58,6 +60,8 @@ struct Delivery {
     std::optional<Schedule> asked;
     /// For a search, its verdict and then its warnings.
     std::vector<std::string> summary;
+    /// Whether the test was built anew for it, so that earlier verdicts no longer hold.
+    bool is_rebuilt = false;
     double seconds = 0;
 };
 
@@ -70,7 +74,8 @@ public:
 
     const LiveTest& test() const { return test_; }
 
-    /// These return at once. To ask for more before the delivery is taken is bad input.
+    /// These return at once. To ask for more before the delivery is taken is bad input. Each first
+    /// builds the test anew if its code has changed, and `reloads` does so in any case.
     void run(Schedule schedule, KnownPoints known, bool reloads);
     void explore();
 
@@ -87,9 +92,10 @@ public:
 private:
     using Work = std::function<Delivery()>;
 
-    void begin(std::string activity, Work work);
+    void begin(std::string activity, bool reloads, Work work);
     void serve();
     Delivery attempt(const Work& work);
+    void drop_old_build(bool reloads);
     Target& target();
     Delivery do_run(const Schedule& schedule, const KnownPoints& known);
     Delivery do_search();
@@ -111,6 +117,7 @@ private:
     Progress progress_;
     std::unique_ptr<Target> target_;
     size_t openings_ = 0;
+    bool has_dropped_build_ = false;
     std::thread thread_;
 };
 

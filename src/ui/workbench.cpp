@@ -187,6 +187,9 @@ void Workbench::attempt(const std::function<void()>& request) {
 }
 
 void Workbench::take(Delivery delivery) {
+    if (delivery.is_rebuilt) {
+        search_summary_.clear();
+    }
     if (delivery.results.empty()) {
         say(delivery.summary.front());
         return;
@@ -231,7 +234,8 @@ void Workbench::take(Delivery delivery) {
                                          best.order->reason)),
                     true};
     } else if (delivery.asked && best.number > 1) {
-        say(fmt::format("Run {} took {:.2f} s.", best.number, delivery.seconds));
+        say(fmt::format("Run {} took {:.2f} s{}.", best.number, delivery.seconds,
+                        delivery.is_rebuilt ? ", with a new build of the test" : ""));
     }
 }
 

@@ -1,5 +1,6 @@
 // The part of Workbench that makes an order, judges it and saves it.
 
+#include "report/results.h"
 #include "schedule/schedule_file.h"
 #include "support/output_file.h"
 #include "support/text.h"
@@ -10,6 +11,17 @@
 #include <fmt/format.h>
 
 namespace baton::ui {
+namespace {
+
+/// Whether a folder has nothing of the user's, such as tests, as far as the names in it tell.
+bool is_only_for_results(const fs::path& folder) {
+    std::error_code missing;
+    return std::ranges::all_of(
+        fs::directory_iterator(folder.empty() ? "." : folder, missing),
+        [](fs::path file) { return is_saved_result(file.replace_extension(".toml")); });
+}
+
+} // namespace
 
 /// A hand-over stands for the point that it stopped its context at.
 RecordIndex Workbench::pickable() const {
@@ -224,6 +236,11 @@ bool Workbench::save(std::string_view name, bool replaces) {
         return false;
     }
 
+    // `baton test` could not otherwise tell these schedules from ones that have lost their tests.
+    if (real_path(folder) == real_path(options_.folder) && is_only_for_results(folder)) {
+        write_file(folder / results_marker_name, "");
+    }
+
     std::string text = fmt::format("Saved {}.", path.string());
     if (path.extension() == ".run") {
         write_output_file(path, format_run(shown_.view->calls(), shown_.view->test(),
@@ -238,8 +255,7 @@ bool Workbench::save(std::string_view name, bool replaces) {
         } else if (shown_.order && shown_.order->ordering == Ordering::Stale) {
             text += " It is stale.";
         } else if (runner_) {
-            text += fmt::format(" Replay: {} {}", runner_->test().replay_command,
-                                shell_word(path.string()));
+            text += " Replay: " + runner_->test().replay_command(path);
         }
     }
 

@@ -1,6 +1,7 @@
 """The terminal interface on real kernels."""
 
 import os
+import shutil
 import signal
 import unittest
 
@@ -54,6 +55,22 @@ class OnAKernel(TerminalTest):
         self.press("q")
         self.sees("status 0\nrestored")
         self.assertFalse(is_alive(vm))
+
+    def test_a_module_and_a_script_are_taken_up_after_an_edit(self):
+        module = shutil.copytree(ROOT / "tests/kernel/modules/tally", self.folder / "tally")
+        self.write("setup.sh", "true\n")
+        screen = self.open(module / "use-tally.c", "--module", module, "--setup", "setup.sh",
+                           "--kernel", KERNEL)
+        self.assertIn("run 1  pass  total 2", screen)
+
+        source = (module / "tally.c").read_text()
+        (module / "tally.c").write_text(source.replace("total + step", "total + 10 * step"))
+        self.press("r")
+        self.sees("run 2  pass  total 20")
+
+        self.write("setup.sh", "exit 7\n")
+        self.press("r")
+        self.sees(r"3 error +the set-up script")
 
     def test_a_switch_lets_deferred_work_in(self):
         test = [*SPECIMEN, "--cflag=-DSPECIMEN=time_out"]

@@ -1,7 +1,7 @@
 // The web interface on programs and saved runs, and the report that `baton show` writes.
 
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -33,6 +33,28 @@ test("an order is made with the mouse, and two runs are compared", async (contex
   await desk.sees(".order", "Pick an access");
   assert.deepEqual(desk.complaints, []);
   assert.deepEqual(new Set(desk.requests.map((one) => new URL(one).origin)), new Set([new URL(page.url()).origin]));
+});
+
+test("Run and Explore take up an edit, and the old verdict goes", async (context) => {
+  const desk = new Desk(context, browser);
+  const source = join(desk.folder, "account.c");
+  const racy = readFileSync(lostUpdate, "utf8");
+  const unchecked = `#define NDEBUG\n${racy}`;
+  writeFileSync(source, unchecked);
+
+  const page = await desk.open(source);
+  const explore = () => page.getByRole("button", { name: "Explore" }).click();
+  await explore();
+  await desk.sees(".search-summary", "No failure");
+
+  writeFileSync(source, racy);
+  await explore();
+  await desk.sees(".caption", /Run \d+\s*fail/);
+
+  writeFileSync(source, unchecked);
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await desk.sees(".caption", /Run \d+\s*pass/);
+  assert.equal(await page.locator(".search-summary").count(), 0);
 });
 
 test("the source has values, executed lines and links into callees", async (context) => {
