@@ -1,6 +1,7 @@
 """`baton test` with the known races' committed schedules, and baton.h in a test case."""
 
 import os
+import shlex
 import shutil
 import unittest
 from pathlib import Path
@@ -45,7 +46,7 @@ class Bisecting(CommandTest):
         return {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
 
     def test_a_kernel_that_does_not_boot_is_skipped(self):
-        without_init = self.with_qemu_option("-append 'rdinit=/missing panic=-1 reboot=t'")
+        without_init = self.with_qemu_option("-initrd " + shlex.quote(str(MARKS)))
         test = ["test", MARKS, "--kernel", KERNEL, "--no-kvm"]
         self.assertIn("did not boot", self.baton(*test, status=BROKEN, env=without_init).stdout)
         self.baton(*test, "--bisect", status=125, env=without_init)
