@@ -3,6 +3,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "search/minimiser.h"
+#include "support/json_text.h"
 #include "support/output_file.h"
 #include "support/text.h"
 
@@ -32,7 +33,7 @@ std::string minimisation_json(const Replay& replay, const Results& results,
     object["minimisation_cut_short"] = done.cut_short;
     object["switches_before"] = done.switches_before;
     object["switches"] = done.switches;
-    return object.dump(2) + "\n";
+    return json_text(object);
 }
 
 std::string minimisation_text(const Replay& replay, const Results& results,

@@ -188,11 +188,6 @@ std::string rewrite_line(Lines lines, const std::optional<Culprit>& culprit,
 
 } // namespace
 
-std::optional<std::string_view> kernel_report_kind(std::span<const std::string_view> lines) {
-    const std::optional<Header> header = header_of(lines);
-    return header ? std::optional(header->rule->kind) : std::nullopt;
-}
-
 std::optional<Failure> read_kernel_failure(std::string_view console, const Symbols& symbols) {
     std::vector<std::string_view> all_lines = console_lines(console);
     for (std::string_view& line : all_lines) {

@@ -13,7 +13,4 @@ namespace baton {
 /// short or hold anything at all; the title and the report are safe to print.
 std::optional<Failure> read_kernel_failure(std::string_view console, const Symbols& symbols);
 
-/// The Failure::kind of the report that the first of `lines` is the header of, if it is one.
-std::optional<std::string_view> kernel_report_kind(std::span<const std::string_view> lines);
-
 } // namespace baton

@@ -86,11 +86,10 @@ public:
         }
 
         const std::string contents = read_input_file(path, "test");
-        const size_t start = byte_order_mark_size(contents);
         std::string text;
         bool once = false;
 
-        for (const std::string_view line : lines_of(std::string_view(contents).substr(start))) {
+        for (const std::string_view line : lines_of(without_byte_order_mark(contents))) {
             if (trim(line) == "#pragma once") {
                 once = true;
             } else {

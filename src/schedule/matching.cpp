@@ -6,6 +6,7 @@
 
 #include "schedule/short_forms.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -23,6 +24,13 @@ constexpr int nearby_lines = 40;
 
 std::string_view unmarked(std::string_view field) {
     return trim(field.substr(0, field.find(stack_mark)));
+}
+
+/// Schedules of Baton 0.1.0 have "_" for each byte of a mark's name that is beyond ASCII.
+std::string with_underscores(std::string_view mark) {
+    std::string name = unescaped(mark);
+    std::ranges::replace_if(name, [](unsigned char byte) { return isascii(byte) == 0; }, '_');
+    return name;
 }
 
 bool agrees_with(const CallTree& calls, RecordIndex point, const Evidence& then) {
@@ -206,7 +214,11 @@ private:
         return places.size() > 1 ? points : nth(points, wanted);
     }
 
-    bool has_field(RecordIndex point) const { return calls_.field_in_name(point) == name_.field; }
+    bool has_field(RecordIndex point) const {
+        const std::string field = calls_.field_in_name(point);
+        return field == name_.field ||
+               (name_.access == BATON_MARK && with_underscores(field) == name_.field);
+    }
 
     bool is_at_line(RecordIndex point) const {
         const SourceFrame* place = calls_.place_of(point);

@@ -6,6 +6,7 @@
 #include "suite/rewrite.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "support/unicode.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -41,8 +42,9 @@ bool expects(const Schedule& schedule, const Outcome& outcome) {
 
 std::string quoted_output(std::string_view output) {
     constexpr size_t longest = 200;
-    return fmt::format("\"{}{}\"", trim(output).substr(0, longest),
-                       trim(output).size() > longest ? "..." : "");
+    const std::string whole = printable(trim(output));
+    const std::string_view shown = first_columns(whole, longest);
+    return fmt::format("\"{}{}\"", shown, shown.size() < whole.size() ? "..." : "");
 }
 
 class Judge {

@@ -154,7 +154,7 @@ private:
 } // namespace
 
 std::string rewrite_schedule(std::string_view text, Schedule updated, const fs::path& folder) {
-    const size_t start = byte_order_mark_size(text);
+    const size_t start = text.size() - without_byte_order_mark(text).size();
 
     // Paths stay as the file spells them, unless they have changed.
     const Equipment written = parse_schedule(text.substr(start), "").settings.equipment;

@@ -23,10 +23,6 @@ inline bool contains(std::string_view text, std::string_view part) {
 /// Some editors begin a file with one.
 std::string_view without_byte_order_mark(std::string_view text);
 
-inline size_t byte_order_mark_size(std::string_view text) {
-    return text.size() - without_byte_order_mark(text).size();
-}
-
 /// Each line after `prefix`, with a newline at its end. Empty lines stay empty.
 std::string indent(std::string_view text, std::string_view prefix);
 

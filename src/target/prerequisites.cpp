@@ -10,7 +10,6 @@
 #include "target/process/build/compiler.h"
 
 #include <algorithm>
-#include <cstring>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -70,16 +69,28 @@ fs::path nearest_existing(fs::path path) {
 }
 
 std::string try_cache() {
-    const fs::path folder = nearest_existing(cache_directory());
-    if (access((folder / ".").c_str(), W_OK) != 0) {
-        throw broken(fmt::format("cannot write in {}: {}", folder.string(), std::strerror(errno)),
-                     "Set XDG_CACHE_HOME to a folder of your own.");
+    return writable_cache_folder("wrappers").parent_path();
+}
+
+bool has_built_kernel() {
+    try {
+        return std::ranges::any_of(list_kernels(), [](const ListedKernel& kernel) {
+            return kernel.manifest && kernel.manifest->finished;
+        });
+    } catch (const Error&) {
+        return false;
     }
-    return cache_directory();
 }
 
 std::string try_kernel_cache(bool has_kernel) {
     const KernelCache cache = user_kernel_cache();
+    if (!can_write(cache.root)) {
+        if (has_kernel) {
+            return "the cache is read-only, and has a kernel";
+        }
+        throw broken("cannot write in " + cache.root.string(),
+                     "Set XDG_CACHE_HOME to a folder of your own.");
+    }
     check_path_suits_kbuild(KernelFolder(cache, KernelRequest().name));
 
     const auto room = static_cast<double>(fs::space(nearest_existing(cache.root)).available);
@@ -103,7 +114,7 @@ Prerequisite kernel_source(bool has_kernel) {
     return source;
 }
 
-void add_for_kernels(std::vector<Prerequisite>& all, bool has_cache) {
+void add_for_kernels(std::vector<Prerequisite>& all) {
     all.push_back(program("qemu-system-x86_64", "qemu-system-x86", Purpose::Kernels, "the VM"));
     all.push_back(program("busybox", "busybox-static", Purpose::Kernels, "the VM's shell"));
     for (const BuildTool& tool : survey_build_tools()) {
@@ -111,15 +122,10 @@ void add_for_kernels(std::vector<Prerequisite>& all, bool has_cache) {
                        tool.packages});
     }
 
-    const bool has_kernel =
-        has_cache && std::ranges::any_of(list_kernels(), [](const ListedKernel& kernel) {
-            return kernel.manifest && kernel.manifest->finished;
-        });
+    const bool has_kernel = has_built_kernel();
     all.push_back(kernel_source(has_kernel));
-    if (has_cache) {
-        all.push_back(checked({"room for kernels", Purpose::Kernels},
-                              [&] { return try_kernel_cache(has_kernel); }));
-    }
+    all.push_back(checked({"room for kernels", Purpose::Kernels},
+                          [&] { return try_kernel_cache(has_kernel); }));
 
     const bool has_kvm = kvm_is_available();
     all.push_back({"KVM", Purpose::Optional, has_kvm,
@@ -134,7 +140,7 @@ std::vector<Prerequisite> check_prerequisites(bool for_kernels) {
                 [] { return try_compiler(Language::C); }),
         checked({"cache", Purpose::Programs}, try_cache)};
     if (for_kernels) {
-        add_for_kernels(all, all.back().is_met);
+        add_for_kernels(all);
     }
 
     all.push_back(checked({.name = "C++ compiler", .packages = "g++"},

@@ -28,7 +28,7 @@ std::string CallTree::field_of(RecordIndex point) const {
     const SourceFrame* place = place_of(point);
     const Record& record = (*trace_)[point];
     if (access_of(record) == BATON_MARK) {
-        return mark_name(trace_->run(), point);
+        return normalised_field(mark_name(trace_->run(), point));
     }
     if (place == nullptr || lacks_object(record)) {
         return "";

@@ -158,7 +158,7 @@ std::string mark_name(const Run& run, RecordIndex mark) {
     }
 
     const auto is_unfit = [](unsigned char letter) {
-        return std::isalnum(letter) == 0 && letter != '-' && letter != '.';
+        return isascii(letter) != 0 && std::isalnum(letter) == 0 && letter != '-' && letter != '.';
     };
     std::ranges::replace_if(name, is_unfit, '_');
     return name;

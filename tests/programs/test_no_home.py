@@ -25,6 +25,7 @@ class NoHome(CommandTest):
         self.baton("cc", "-pthread", RACY, "-o", "racy", env=self.env)
         self.baton("explore", "./racy", status=FAILURE, env=self.env)
         self.baton("explore", RACY, status=FAILURE, env=self.env)
+        self.baton("doctor", "--user", env=self.env)
 
     def test_home_is_not_set(self):
         self.check_that_programs_work()

@@ -133,6 +133,18 @@ class Unicode(CommandTest):
             self.assertIn("# XFAIL forced\n", text)
             self.assertNotIn("Inexact", text)
 
+    def test_a_mark_keeps_its_letters_and_its_stored_name(self):
+        marked = RACY.replace("+ 1;", '+ (BATON_MARK("größe"), 1);')
+        self.write("marked.c", "    #include <baton.h>" + marked)
+        listing = self.shown("trace", "marked.c", "--all", status=PASS)
+        self.assertIn("thread 2: mark größe\n", listing)
+
+        for name in ("größe", "gr____e"):
+            switch = f'[[switch]]\nbefore = "thread 2: mark {name}"\nto = "thread 3"\n'
+            schedule = self.write("marked.toml", 'format = 1\nfirst = "thread 1"\n' + switch)
+            text = self.shown("replay", "marked.c", "--schedule", schedule)
+            self.assertIn("1 failed. The order was forced.", text)
+
     def test_source_in_a_report_has_no_byte_order_mark_and_tabs_by_columns(self):
         self.write("tabs.c", "\ufeff/* 数量 */\t/* wide */" + RACY)
         failure = self.json("explore", "tabs.c", status=FAILURE)["failures"][0]

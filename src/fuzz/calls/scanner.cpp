@@ -16,7 +16,7 @@ bool is_in_word(char letter) {
 } // namespace
 
 Scanner::Scanner(std::string file, std::string_view text)
-    : file_(std::move(file)), rest_(text.substr(byte_order_mark_size(text))) {}
+    : file_(std::move(file)), rest_(without_byte_order_mark(text)) {}
 
 void Scanner::skip() {
     bool in_comment = false;

@@ -193,9 +193,8 @@ std::vector<GuestFile> setup_files(const std::string& script,
 
     // The shell would take the CR of a Windows line end for part of the last word.
     const std::string written = read_input_file(script, "set-up script");
-    const size_t start = byte_order_mark_size(written);
     std::string text;
-    for (const std::string_view line : lines_of(std::string_view(written).substr(start))) {
+    for (const std::string_view line : lines_of(without_byte_order_mark(written))) {
         text += std::string(line) + "\n";
     }
 
