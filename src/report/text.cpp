@@ -223,10 +223,7 @@ std::string order_text(const Replay& replay) {
     return fmt::format("{}{}: {}.\n", opening,
                        replay.forced_runs == 0 ? "" : " in " + counted(others, "run"),
                        printable(order.reason)) +
-           (order.bound.empty()
-                ? ""
-                : fmt::format("A search of {} found no run that meets it.\n", order.bound)) +
-           inexact;
+           (order.bound.empty() ? "" : describe_ruled_out(order) + "\n") + inexact;
 }
 
 std::string replay_text(const Replay& replay, const Results& results) {

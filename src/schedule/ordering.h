@@ -31,4 +31,9 @@ constexpr std::string_view to_string(Ordering ordering) {
     return "stale";
 }
 
+/// Whether the run shows neither that the order can happen nor that it cannot.
+constexpr bool proves_nothing(Ordering ordering) {
+    return ordering == Ordering::Undecided || ordering == Ordering::Stale;
+}
+
 } // namespace baton

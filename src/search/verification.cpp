@@ -290,6 +290,10 @@ private:
 
 } // namespace
 
+std::string describe_ruled_out(const OrderingResult& order) {
+    return fmt::format("A search of {} found no run that meets it.", order.bound);
+}
+
 OrderingResult verify_order(const Resolution& resolution, const Trace& trace) {
     OrderingResult result = Verifier(resolution, trace).verify();
     result.inexact = resolution.inexact;

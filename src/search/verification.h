@@ -15,6 +15,9 @@ struct OrderingResult {
     std::string bound;
 };
 
+/// The sentence that states a result's `bound`.
+std::string describe_ruled_out(const OrderingResult& order);
+
 /// Whether a run under a schedule's plan went as the schedule says.
 OrderingResult verify_order(const Resolution& resolution, const Trace& trace);
 

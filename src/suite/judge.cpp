@@ -61,7 +61,9 @@ public:
         }
 
         test_.target->start_afresh();
-        const Replay replayed = replay(*test_.target, schedule_, 1, progress_);
+        const Replay replayed =
+            replay(*test_.target, schedule_, 1, progress_,
+                   {.max_runs = options_.search.max_runs, .time_out = options_.search.time_out});
         check_interrupt();
         result_.order = replayed.order;
         result_.runs = replayed.findings.runs;

@@ -30,6 +30,7 @@ Json to_json(const Judgement& judgement) {
         {"reason", reason_of(judgement)},
         {"ordering", order ? Json(to_string(order->ordering)) : Json()},
         {"ordering_reason", order ? or_null(order->reason) : Json()},
+        {"ordering_bound", order ? or_null(order->bound) : Json()},
         {"explored", coverage.has_value()},
         {"bound", coverage ? Json(coverage->bound) : Json()},
         {"complete", coverage ? Json(coverage->complete) : Json()},

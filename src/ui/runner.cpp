@@ -189,9 +189,13 @@ Delivery Runner::do_run(const Schedule& schedule, const KnownPoints& known) {
 
     Resolution resolution =
         known.opening == openings_ ? resolver.resolution() : resolve(open, schedule);
-    const Run run = open.execute(resolution.plan);
-    const Trace trace(run, open.code());
-    fit_switches(resolution, trace);
+    const Run attempt = open.execute(resolution.plan);
+    const Trace attempted(attempt, open.code());
+    fit_switches(resolution, attempted);
+
+    const std::optional<Run> better = search_for_order(open, resolution, attempted, {}, progress_);
+    const Run& run = better ? *better : attempt;
+    const Trace trace = better ? Trace(run, open.code()) : attempted;
 
     Result result = result_of(run, resolution.schedule, "by hand");
     result.order = verify_order(resolution, trace);

@@ -42,9 +42,9 @@ std::string_view verdict_of(const Result& result) {
         return "error";
     }
 
-    const bool is_stale = result.order && result.order->ordering == Ordering::Stale;
+    const bool is_open = result.order && proves_nothing(result.order->ordering);
     return to_string(result.view->run().failure ? Verdict::Fail
-                     : result.doubt || is_stale ? Verdict::Inconclusive
+                     : result.doubt || is_open  ? Verdict::Inconclusive
                                                 : Verdict::Pass);
 }
 
@@ -228,11 +228,14 @@ void Workbench::take(Delivery delivery) {
     }
     show(best);
     if (best.order && best.order->ordering != Ordering::Forced) {
-        message_ = {one_line(fmt::format("The order {}: {}.",
-                                         best.order->ordering == Ordering::Stale ? "is stale"
-                                                                                 : "was prevented",
-                                         best.order->reason)),
-                    true};
+        const Ordering ordering = best.order->ordering;
+        message_ = {
+            one_line(fmt::format("The order {} {}: {}.", proves_nothing(ordering) ? "is" : "was",
+                                 to_string(ordering), best.order->reason)),
+            true};
+        if (!best.order->bound.empty()) {
+            message_.text += " " + describe_ruled_out(*best.order);
+        }
     } else if (delivery.asked && best.number > 1) {
         say(fmt::format("Run {} took {:.2f} s{}.", best.number, delivery.seconds,
                         delivery.is_rebuilt ? ", with a new build of the test" : ""));

@@ -104,7 +104,8 @@ std::string Workbench::order_summary() const {
     }
 
     std::vector<std::string> parts;
-    for (const Ordering ordering : {Ordering::Forced, Ordering::Prevented, Ordering::Stale}) {
+    for (const Ordering ordering :
+         {Ordering::Forced, Ordering::Prevented, Ordering::Undecided, Ordering::Stale}) {
         if (const auto count =
                 std::ranges::count(shown_.items, ordering, &OrderingResult::ordering)) {
             parts.push_back(fmt::format("{} {}", count, to_string(ordering)));

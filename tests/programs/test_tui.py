@@ -33,6 +33,12 @@ class Ordering(TerminalTest):
         self.press("u", "r")
         self.sees("run 4  fail")
 
+    def test_a_constraint_between_two_locked_accesses_is_forced(self):
+        self.open(ROOT / "examples/programs/check-then-act.cpp")
+        self.find("write seats")
+        self.press("Enter", "c", "Enter", "t", "r")
+        self.sees(r"run 2  fail  assert.*order: 1 forced")
+
     def test_a_switch_is_prevented_once_the_source_is_fixed(self):
         test = shutil.copy(LOST_UPDATE, self.folder)
         self.open(test)

@@ -1,7 +1,7 @@
 // The view model, as src/ui/view_json.cpp writes it.
 
 export type Standing = "absent" | "running" | "ready" | "held" | "blocked";
-export type Ordering = "forced" | "prevented" | "stale";
+export type Ordering = "forced" | "prevented" | "undecided" | "stale";
 
 export interface Row {
   kind: "call" | "point" | "allocation" | "hand-over" | "resumption" | "failure";

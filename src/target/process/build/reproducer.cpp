@@ -56,7 +56,7 @@ bool has_syzkaller_header(const std::string& source) {
         return false;
     }
 
-    const std::string_view whole = std::string_view(source).substr(byte_order_mark_size(source));
+    const std::string_view whole = without_byte_order_mark(source);
     const SourceText code{std::string(whole)};
     int number = 0;
     for (std::string_view line : lines_of(whole)) {
