@@ -36,25 +36,47 @@
 /* A heartbeat that only yields ticks once in so many yields. */
 #define YIELDS_PER_TICK 20
 
+/* So many signatures are remembered, and then all are forgotten. The table has twice the room. */
 #define SIGNATURES 1024
+#define SIGNATURE_SLOTS (2 * SIGNATURES)
 
-static uint32_t signatures[SIGNATURES];
+static uint32_t signatures[SIGNATURE_SLOTS];
+static uint32_t signature_count;
 static uint64_t turns;
 static uint64_t idle_turns;
 
+/*
+ * Adds a signature to the set, and returns whether it was missing. No entry may displace another
+ * that merely hashes alike. A signature covers values such as a thread's id, which differ from run
+ * to run, and the point at which a thread gives way would then differ with them.
+ */
+static bool remember(uint64_t signature)
+{
+	const uint32_t tag = (uint32_t)(signature >> 32) | 1;
+	uint32_t slot = signature % SIGNATURE_SLOTS;
+
+	for (; signatures[slot]; slot = (slot + 1) % SIGNATURE_SLOTS) {
+		if (signatures[slot] == tag)
+			return false;
+	}
+
+	if (signature_count++ == SIGNATURES) {
+		__builtin_memset(signatures, 0, sizeof(signatures));
+		signature_count = 1;
+		slot = signature % SIGNATURE_SLOTS;
+	}
+	signatures[slot] = tag;
+	return true;
+}
+
 bool baton_is_new(struct thread *self, uint64_t signature)
 {
-	uint32_t *seen = &signatures[signature % SIGNATURES];
-	uint32_t *other = &signatures[signature / SIGNATURES % SIGNATURES];
-	const uint32_t tag = (uint32_t)(signature >> 32);
-
-	if (*seen == tag || *other == tag) {
+	if (!remember(signature)) {
 		self->pace.stale++;
 		return false;
 	}
 
-	/* Either place in turn, so that two that collide in one come to rest. */
-	*(++baton_mailbox->status.novelty * 0x9e3779b97f4a7c15ull >> 63 ? seen : other) = tag;
+	baton_mailbox->status.novelty++;
 	self->pace.stale = 0;
 	self->pace.stale_polls = 0;
 	idle_turns = 0;

@@ -1,5 +1,6 @@
 """Long output, long timers, exit statuses and pauses leave the verdict on a kernel right."""
 
+import errno
 import json
 import unittest
 
@@ -84,22 +85,12 @@ class LongTimers(VerdictTest):
         self.assertEqual((result["unconfirmed_failures"], result["outcomes"]), ([], []))
         self.assertEqual(result["losses"]["unfinished_runs"], 1)
 
-    def test_the_fuzzer_s_signal_ends_the_wait(self):
-        result = self.json("explore", *self.case(**self.LEASE), "--interrupt-sleeps",
-                           "--max-runs", 1)
-        self.assertEqual(outputs(result), {"4"})
-
-    def test_the_fuzzer_makes_no_finding_of_a_lease(self):
-        calls = self.write("lease.calls", """
-            use descriptors
-            resource file : fd
-            open.write("leased", O_CREAT | O_WRONLY, 0600) -> file
-            fcntl.lease(file, F_SETLEASE, F_WRLCK)
-            open.read("leased", O_RDONLY)
-            """)
-        result = self.json("fuzz", *self.case(self.LEASE["first"]), "--descriptions", calls,
-                           "--max-runs", 4)
-        self.assertEqual(result["failures"] + result["unconfirmed_failures"], [])
+    def test_the_signal_that_the_fuzzer_asks_for_ends_each_such_wait(self):
+        again = 'for (int n = 0; n < 20; n++) copy += open("leased", O_RDONLY) < 0 ? errno : 0;'
+        lease = {**self.LEASE, "setup": "signal(SIGIO, SIG_IGN);",
+                 "first": self.LEASE["first"] + again}
+        result = self.json("trace", *self.case(**lease), "--interrupt-sleeps")
+        self.assertEqual(result["output"], str(21 * errno.EINTR))
 
     def test_short_sleeps_without_end_are_still_a_hang(self):
         result = self.json("trace", *self.case(first="for (;;) usleep(100000);"),

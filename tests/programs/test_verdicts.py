@@ -61,7 +61,7 @@ class Repeatability(VerdictTest):
                 std::vector<std::string> done;
 
                 std::thread worker([&] {
-                    while (done.size() < 256) {
+                    for (int number = 0; number < 256; number++) {
                         std::unique_lock lock(mutex);
                         has_work.wait(lock, [&] { return !waiting.empty(); });
                         std::string item = std::move(waiting.front());
@@ -71,13 +71,25 @@ class Repeatability(VerdictTest):
                     }
                 });
                 for (int number = 0; number < 256; number++) {
-                    std::unique_lock lock(mutex);
-                    waiting.push_back("item " + std::to_string(number));
-                    lock.unlock();
+                    {
+                        std::lock_guard lock(mutex);
+                        waiting.push_back("item " + std::to_string(number));
+                    }
                     has_work.notify_one();
                 }
                 worker.join();
-            }"""), "--max-runs", 300)
+            }"""), "--max-runs", 520)
+
+    def test_a_loop_that_copies_its_thread_s_id(self):
+        self.check_passes(self.program("""
+            static volatile int ids[90];
+            static _Atomic int level;
+            pthread_t other;
+            pthread_create(&other, NULL, add, NULL);
+            for (int round = 0; round < 20; round++)
+                for (int index = 0; index < 90; index++) ids[index] = gettid() + level;
+            add(NULL);
+            pthread_join(other, NULL);"""), "--min-runs", 100)
 
     def test_a_long_run_that_does_depend_on_a_file_is_still_noticed(self):
         test = self.program("""
