@@ -7,12 +7,9 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace baton {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr uint64_t record_time = 10;
 constexpr int process_id = 1;
