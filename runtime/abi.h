@@ -33,6 +33,8 @@
 #define BATON_SYSTEM_CALLS 24
 /* The obstacle of a constraint that gave way while a timer or the like could still have met it. */
 #define BATON_PENDING_WAKE_UP 32
+/* That of one that gave way so that a time-out would not expire. */
+#define BATON_PENDING_TIME_OUT 40
 
 /* Saved runs hold these numbers. */
 enum baton_context_kind {

@@ -60,6 +60,7 @@ bool baton_wait_is_over(const struct baton_context *waiter)
 static void wait_for_flag(struct baton_context *context, uint32_t index)
 {
 	context->wait_action = index;
+	context->run->spinning_since = 0;
 	if (!baton_wait_is_over(context))
 		baton_stand_aside(context, BATON_WAITING, BATON_REASON_WAIT, 0);
 

@@ -75,7 +75,7 @@ uint64_t baton_obstacle(const struct baton_context *waiter)
 
 	if (!address && __atomic_load_n(&run->expects_wake_up, __ATOMIC_RELAXED))
 		return BATON_PENDING_WAKE_UP;
-	return address;
+	return !address && run->spares_time_out ? BATON_PENDING_TIME_OUT : address;
 }
 
 /* The first context but `except` that passes the test, in the plan's order. */
@@ -162,18 +162,30 @@ static struct baton_context *next_in_order(struct baton_context *from)
 	return next ? next : baton_timer_to_run(run);
 }
 
-/* Whether it is worth holding on to a constraint while nobody can run. */
-static bool may_yet_be_met(const struct baton_run *run)
+/* A loop that looks like a wait may only count its tries. It must leave room in the trace. */
+static bool may_stop_spinning(struct baton_run *run)
 {
+	if (!run->spinning_since)
+		run->spinning_since = run->pulse;
+	return run->pulse - run->spinning_since < BATON_SPIN_PATIENCE &&
+	       run->trace->count < run->capacity / 2;
+}
+
+/* Whether it is worth holding on to a constraint while nobody can run. */
+static bool may_yet_be_met(struct baton_run *run)
+{
+	if (!run->executor->pass_time)
+		return first(run, may_wake_unaided, NULL);
+
 	/* Time that Baton owns would have passed already, unless a spinner has yet to use it up. */
-	if (run->executor->pass_time && !first(run, is_spinning, NULL))
+	if (!first(run, is_spinning, NULL) || !first(run, is_waiting, NULL))
 		return false;
-	return first(run, may_wake_unaided, NULL);
+	return first(run, may_wake_unaided, NULL) || may_stop_spinning(run);
 }
 
 struct baton_context *baton_choose(struct baton_context *from)
 {
-	const struct baton_run *run = from->run;
+	struct baton_run *run = from->run;
 	struct baton_context *next =
 		run->executor->pass_time ? next_in_turn(from) : next_in_order(from);
 

@@ -27,6 +27,9 @@
 /* How many stops a context can owe: see `puts_off`. */
 #define BATON_MAX_PUT_OFF 4
 
+/* How many points a loop gets in which to end by itself, before a hold takes it for a wait. */
+#define BATON_SPIN_PATIENCE 1000000
+
 /* A holder that is silent for this long is stuck where the core cannot see. */
 #define BATON_TIME_OUT_NS 3000000000ull
 
@@ -235,6 +238,10 @@ struct baton_run {
 	bool reporting;
 	/* The executor keeps this: a timer, a request or a task outside the run may end a sleep. */
 	bool expects_wake_up;
+	/* The same for a time-out that the executor keeps from expiring during a hold. */
+	bool spares_time_out;
+	/* The pulse at which spinners began to be all that a hold was waiting for, or 0. */
+	uint64_t spinning_since;
 
 	bool is_random;
 	struct baton_dice dice;

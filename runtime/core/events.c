@@ -16,6 +16,8 @@ void baton_begin_run(struct baton_run *run)
 	run->tickets = 0;
 	run->reporting = false;
 	run->expects_wake_up = false;
+	run->spares_time_out = false;
+	run->spinning_since = 0;
 	baton_index_actions(run);
 	baton_seed(run);
 }

@@ -98,7 +98,7 @@ struct baton_context *baton_choose(struct baton_context *from);
 
 /*
  * The lock or word that keeps some context from reaching what `waiter` waits for. Without one, it
- * is BATON_PENDING_WAKE_UP or 0.
+ * is BATON_PENDING_WAKE_UP, BATON_PENDING_TIME_OUT or 0.
  */
 uint64_t baton_obstacle(const struct baton_context *waiter);
 

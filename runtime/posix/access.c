@@ -64,6 +64,7 @@ static void leave_out(struct thread *self, const volatile void *address, size_t 
 
 	if (self->until_probe-- <= 1) {
 		self->until_probe = PROBE_INTERVAL;
+		baton_run.pulse += PROBE_INTERVAL;
 		read_value(address, size, &value);
 		baton_probe(self, signature_of(self, address, value), can_poll(kind, flags));
 	}

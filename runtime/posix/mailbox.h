@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 1)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 2)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -38,6 +38,8 @@
 enum baton_posix_option {
 	BATON_EAGER_TIME_OUTS = 1 << 0,
 	BATON_SPURIOUS_WAKE_UPS = 1 << 1,
+	/* Like BATON_EAGER_TIME_OUTS, but only for sleeps and for short time-outs. */
+	BATON_LATE_THREADS = 1 << 2,
 };
 
 /* What a run did that Baton does not control. */

@@ -29,6 +29,9 @@
 #define NS_PER_MS 1000000ull
 #define NS_PER_US 1000ull
 
+/* Any thread may be this late, so an order that is asked for may count on it. */
+#define USUAL_DELAY_NS (100 * NS_PER_MS)
+
 #define MAX_CALLS 1024
 #define MAX_SITES 16384
 #define SIGNAL_STACK_SIZE 65536

@@ -9,6 +9,8 @@
 static uint64_t idle_ticks;
 static uint64_t idle_ticket;
 static uint64_t constraint_ticks;
+/* The time at which the first of those timers had yet to expire. */
+static uint64_t constraint_since;
 
 static bool any_in_state(enum baton_state state)
 {
@@ -138,19 +140,8 @@ static void wait_for_outside(struct thread *self)
 	}
 }
 
-/* Whether the thread cannot go on before `held`, which the plan holds back, has done so. */
-static bool depends_on(const struct thread *thread, const struct thread *held)
-{
-	for (uint32_t steps = 0; steps < baton_run.context_count; steps++) {
-		if (!thread || !waits_without_end(thread))
-			break;
-		thread = baton_blocker_of(thread);
-	}
-	return thread == held;
-}
-
-/* Whether the thread that is to release a held one is itself waiting for that one. */
-static bool is_held_in_vain(const struct thread *held)
+/* The thread whose action ends the hold on this one, or NULL. */
+static const struct thread *releaser_of(const struct thread *held)
 {
 	const struct baton_plan *plan = baton_run.plan;
 	const uint32_t flag = plan->actions[held->context.wait_action].argument;
@@ -161,8 +152,24 @@ static bool is_held_in_vain(const struct thread *held)
 			action->kind == BATON_WAKE_BEFORE || action->kind == BATON_WAKE_AFTER;
 
 		if (releases && action->argument == flag && action->context != held->context.id &&
-		    action->context < baton_run.context_count &&
-		    depends_on(&baton_threads[action->context], held))
+		    action->context < baton_run.context_count)
+			return &baton_threads[action->context];
+	}
+	return NULL;
+}
+
+/* Whether a held thread waits, through locks, joins and other holds, for itself. */
+static bool is_held_in_vain(const struct thread *held)
+{
+	const struct thread *thread = held;
+
+	for (uint32_t steps = 0; thread && steps < baton_run.context_count; steps++) {
+		if (is_in_state(thread, BATON_WAITING))
+			thread = releaser_of(thread);
+		else
+			thread = waits_without_end(thread) ? baton_blocker_of(thread) : NULL;
+
+		if (thread == held)
 			return true;
 	}
 	return false;
@@ -176,6 +183,19 @@ static bool has_hopeless_hold(void)
 			return true;
 	}
 	return false;
+}
+
+/*
+ * Holding a thread back is no reason for another's time-out to expire, unless the delay is one that
+ * any busy machine has.
+ */
+static bool would_time_out_unfairly(uint64_t deadline, bool is_sleep)
+{
+	if (constraint_ticks == 1)
+		constraint_since = baton_now;
+	return constraint_ticks && deadline != NEVER && !is_sleep &&
+	       deadline > constraint_since + USUAL_DELAY_NS &&
+	       !(baton_mailbox->options & BATON_EAGER_TIME_OUTS);
 }
 
 bool baton_pass_time(struct baton_context *holder)
@@ -194,7 +214,12 @@ bool baton_pass_time(struct baton_context *holder)
 	constraint_ticks = any_in_state(BATON_WAITING) ? constraint_ticks + 1 : 0;
 	deadline = baton_next_deadline(&is_sleep);
 	baton_run.expects_wake_up = constraint_ticks > TICKS_FOR_CONSTRAINT;
+	baton_run.spares_time_out = false;
 	if (baton_run.expects_wake_up || has_hopeless_hold())
+		return false;
+
+	baton_run.spares_time_out = would_time_out_unfairly(deadline, is_sleep);
+	if (baton_run.spares_time_out)
 		return false;
 
 	if (baton_has_children() ||

@@ -40,7 +40,12 @@ static bool is_timed(const struct baton_context *context)
 
 static bool may_time_out_early(const struct wait *wait)
 {
-	return (baton_mailbox->options & BATON_EAGER_TIME_OUTS) && wait->deadline != NEVER;
+	const uint32_t options = baton_mailbox->options;
+	const bool is_usual =
+		wait->kind == BATON_FOR_TIME || wait->deadline <= baton_now + USUAL_DELAY_NS;
+
+	return wait->deadline != NEVER &&
+	       ((options & BATON_EAGER_TIME_OUTS) || ((options & BATON_LATE_THREADS) && is_usual));
 }
 
 static bool may_wake_spuriously(const struct wait *wait)

@@ -8,6 +8,7 @@
 #include "support/text.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <fmt/core.h>
 
@@ -101,7 +102,16 @@ void save_schedule(Schedule schedule, const Findings& findings, const Target& ta
 
     if (example != nullptr) {
         const Trace trace(example->run, target.code());
-        describe_starts(schedule, CallTree(trace));
+        const CallTree calls(trace);
+
+        // One worker of a pool may have done both jobs, which only switches can say.
+        if (std::ranges::any_of(schedule.constraints, [](const Constraint& constraint) {
+                return constraint.first.context == constraint.then.context;
+            })) {
+            schedule.switches = describe_order(example->plan, calls).switches;
+            schedule.constraints.clear();
+        }
+        describe_starts(schedule, calls);
         describe_result(schedule, example->run);
     }
     write_output_file(options.save,

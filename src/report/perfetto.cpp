@@ -4,6 +4,7 @@
 #include "report/perfetto.h"
 
 #include "report/narrator.h"
+#include "support/json_text.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -23,6 +23,9 @@ struct Plan {
     /// A free baton goes to the first of these that can run, else to the lowest that can.
     std::vector<ContextId> order;
     std::vector<PlanAction> actions;
+    /// Whether a switch to a context may end its sleep, as if the others had been that late. Only a
+    /// target with a clock of its own can obey this.
+    bool ends_sleeps = false;
     /// For an uncontrolled run: how late each context starts.
     std::vector<uint32_t> delays_ns;
 

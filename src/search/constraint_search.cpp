@@ -5,10 +5,12 @@
 //     holds. That mostly takes one run, however long the test is.
 //  2. The systematic search goes through the schedules, the fewest preemptions first, until a run
 //     has every A before its B. The constrained points count as conflicting with each other, so
-//     partial-order reduction keeps both of their orders. Only this search can rule an order out.
+//     partial-order reduction keeps both of their orders, and a sleep may end while others
+//     could run. Only this search can rule an order out.
 
 #include "search/constraint_search.h"
 
+#include "schedule/clues.h"
 #include "search/constraints.h"
 #include "search/exploration.h"
 #include "search/systematic.h"
@@ -100,6 +102,16 @@ private:
         return target_.execute(plan);
     }
 
+    /// The systematic search holds nobody back while time passes, and so cannot rule out what a
+    /// hold has given up waiting for.
+    void note_obstacle(uint64_t obstacle) {
+        if (obstacle == BATON_PENDING_WAKE_UP) {
+            resolution_.doubt = "a timer or a task could still have ended that wait";
+        } else if (obstacle == BATON_PENDING_TIME_OUT) {
+            resolution_.doubt = "a time-out could still lead there, which --timeouts eager allows";
+        }
+    }
+
     /// The plans in which the first hold that came and did not meet its constraint is earlier.
     std::vector<Plan> with_earlier_hold(const Resolution& tried, const Trace& trace) {
         const std::vector<RecordIndex> records = action_records(tried.plan, trace.run());
@@ -115,8 +127,9 @@ private:
                 earliest = hold;
                 moved = wait;
             }
-            is_wake_up_pending_ |=
-                records[wait] != no_record && trace[records[wait]].address == BATON_PENDING_WAKE_UP;
+            if (records[wait] != no_record) {
+                note_obstacle(trace[records[wait]].address);
+            }
         }
         if (earliest == no_record) {
             return {};
@@ -146,7 +159,8 @@ private:
             Run run = execute(moved.plan);
             const Trace trace(run, target_.code());
             if (verify_order(moved, trace).ordering == Ordering::Forced) {
-                resolution_ = std::move(moved);
+                resolution_.plan = std::move(moved.plan);
+                resolution_.doubt.clear();
                 return run;
             }
 
@@ -156,13 +170,15 @@ private:
         return std::nullopt;
     }
 
-    /// Points are looked up by name, as another order may reach one by another instruction.
-    std::vector<ConstraintRecords> locate(const Trace& trace) const {
-        const CallTree calls(trace);
+    std::vector<ConstraintRecords> locate_all(const CallTree& calls) const {
         std::vector<ConstraintRecords> located;
-        located.reserve(resolution_.schedule.constraints.size());
-        for (const Constraint& constraint : resolution_.schedule.constraints) {
-            located.push_back({calls.find(constraint.first), calls.find(constraint.then)});
+        located.reserve(resolution_.constraints.size());
+        for (size_t index = 0; index < resolution_.constraints.size(); ++index) {
+            const PlannedConstraint planned =
+                resolution_.constraints[index].value_or(PlannedConstraint());
+            located.push_back(locate(calls, resolution_.written_constraints[index],
+                                     resolution_.schedule.constraints[index], planned.first,
+                                     planned.then));
         }
         return located;
     }
@@ -187,14 +203,23 @@ private:
     }
 
     /// The plan's switches give the order by themselves, so it needs no holds.
-    void adopt(Plan plan, const std::vector<ConstraintRecords>& located, const Trace& trace) {
+    void adopt(Plan plan, const std::vector<ConstraintRecords>& located, const CallTree& calls) {
+        const auto take = [&](RecordIndex point, Name& name, Clues& clues) {
+            if (point == no_record) {
+                return PointHash{};
+            }
+            name = calls.name_of(point);
+            clues = clues_for(calls, point);
+            return PointHash{calls.trace()[point].point};
+        };
+
         resolution_.plan = std::move(plan);
+        resolution_.doubt.clear();
         for (size_t index = 0; index < located.size(); ++index) {
-            const auto hash_of = [&](RecordIndex point) {
-                return point == no_record ? PointHash{} : PointHash{trace[point].point};
-            };
-            resolution_.constraints[index] = {hash_of(located[index].first),
-                                              hash_of(located[index].then)};
+            Constraint& named = resolution_.schedule.constraints[index];
+            resolution_.constraints[index] = {
+                take(located[index].first, named.first, named.first_clues),
+                take(located[index].then, named.then, named.then_clues)};
         }
     }
 
@@ -212,17 +237,20 @@ private:
 
         while (const std::optional<Branch> branch =
                    has_budget() ? search.frontier().take() : std::nullopt) {
-            const Plan plan = branch->plan();
+            Plan plan = branch->plan();
+            plan.ends_sleeps = true;
+
             Run run = execute(plan);
             const Trace trace(run, target_.code());
-            const std::vector<ConstraintRecords> located = locate(trace);
+            const CallTree calls(trace);
+            const std::vector<ConstraintRecords> located = locate_all(calls);
 
             const bool is_found = meets_all(located, trace);
             if (is_found && resolution_.schedule.switches.empty()) {
-                adopt(plan, located, trace);
+                adopt(plan, located, calls);
                 return run;
             }
-            if (run.failure) {
+            if (run.failure && !was_woken_by(run, BATON_BY_EAGER_TIME)) {
                 resolution_.failure = run.failure->title;
             }
             if (is_found) {
@@ -241,9 +269,11 @@ private:
 
     void conclude(const Coverage& coverage, const Losses& losses) {
         const std::string bound = coverage.bound + std::string(places_of_stops(target_.account()));
-        if (is_wake_up_pending_) {
-            resolution_.doubt = "a timer or a task could still have ended that wait";
-        } else if (losses.weaken_the_search()) {
+        if (!resolution_.doubt.empty()) {
+            return;
+        }
+
+        if (losses.weaken_the_search()) {
             resolution_.doubt =
                 fmt::format("none of {} meets it, but they have losses that `explore` names",
                             counted(runs_, "run"));
@@ -263,9 +293,6 @@ private:
     Stopwatch watch_;
     Deepening depth_;
     uint64_t runs_ = 0;
-    /// Whether a hold gave way to a sleeper that could still have woken. The systematic search
-    /// holds nobody back while another sleeps, and so cannot rule out what would have followed.
-    bool is_wake_up_pending_ = false;
 };
 
 } // namespace

@@ -1,5 +1,8 @@
 #include "search/constraints.h"
 
+#include "schedule/matching.h"
+#include "schedule/short_forms.h"
+
 #include <algorithm>
 
 namespace baton {
@@ -16,7 +19,44 @@ RecordIndex find_record(const Trace& trace, ContextId context, PointHash point, 
     return no_record;
 }
 
+/// For a point whose instruction the run does not have: another thread may have done the job, or
+/// the compiler may have copied the statement.
+RecordIndex find_elsewhere(const CallTree& calls, const Name& written, const Name& found,
+                           const Clues& clues, RecordIndex other_point) {
+    if (written.short_form.empty()) {
+        const std::vector<RecordIndex> points = match_name(calls, found, clues);
+        const bool is_same = points.size() == 1 && calls.location_of(points[0]) == clues.location;
+        return is_same ? points[0] : no_record;
+    }
+
+    const ShortForm form = parse_short_form(written.short_form);
+    std::vector<RecordIndex> points = match_short_form(calls, form, {});
+    if (points.size() > 1 && other_point != no_record) {
+        points = match_short_form(calls, form, context_of(calls.trace()[other_point]));
+    }
+    return points.size() == 1 && points[0] != other_point ? points[0] : no_record;
+}
+
 } // namespace
+
+bool leaves_thread_open(const Name& written) {
+    return !written.short_form.empty() && !parse_short_form(written.short_form).context;
+}
+
+ConstraintRecords locate(const CallTree& calls, const Constraint& written, const Constraint& found,
+                         PointHash first, PointHash then) {
+    ConstraintRecords records = {find_point(calls.trace(), found.first.context, first),
+                                 find_point(calls.trace(), found.then.context, then)};
+    if (records.first == no_record) {
+        records.first =
+            find_elsewhere(calls, written.first, found.first, found.first_clues, records.then);
+    }
+    if (records.then == no_record) {
+        records.then =
+            find_elsewhere(calls, written.then, found.then, found.then_clues, records.first);
+    }
+    return records;
+}
 
 RecordIndex find_point(const Trace& trace, ContextId context, PointHash point) {
     return find_record(trace, context, point, false);

@@ -38,11 +38,12 @@ Resolution resolve(Target& target, const Schedule& schedule) {
          runs < most_runs_for_points && watch.seconds() < most_seconds_for_points &&
          lacks_constrained_point(resolver.resolution());
          ++runs) {
-        const std::optional<Plan> plan = search->next();
+        std::optional<Plan> plan = search->next();
         if (!plan) {
             break;
         }
 
+        plan->ends_sleeps = true;
         const Run run = target.execute(*plan);
         const Trace trace(run, target.code());
         const Observation seen(*plan, trace);

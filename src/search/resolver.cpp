@@ -3,6 +3,7 @@
 #include "schedule/cycles.h"
 #include "schedule/matching.h"
 #include "schedule/short_forms.h"
+#include "search/constraints.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -275,14 +276,20 @@ bool Resolver::look_for_pair(Wanted& first, Wanted& then, const CallTree& calls)
 
 /// For a schedule that has worked, a cycle means that the code has changed: it is not bad input.
 void Resolver::check_for_cycle(const CallTree& calls) const {
-    if (schedule_.failure || schedule_.output) {
+    // A point with no thread, such as a job of a pool, may be another thread's in another run.
+    const auto has_open_thread = [](const Constraint& constraint) {
+        return leaves_thread_open(constraint.first) || leaves_thread_open(constraint.then);
+    };
+    if (schedule_.failure || schedule_.output ||
+        std::ranges::any_of(schedule_.constraints, has_open_thread)) {
         return;
     }
 
     std::vector<RecordIndex> points;
     points.reserve(constrained_.size());
     for (const Wanted& wanted : constrained_) {
-        points.push_back(wanted.hash ? calls.find(wanted.name) : no_record);
+        points.push_back(wanted.hash ? find_point(calls.trace(), wanted.name.context, *wanted.hash)
+                                     : no_record);
     }
 
     refuse_cycles(schedule_.constraints, [&](size_t from, size_t to) {
@@ -301,7 +308,8 @@ void Resolver::observe(const Observation& seen) {
     has_spawns_ = trace.has_spawns();
     const size_t unqueued = unqueued_.size();
 
-    if (const std::optional<Failure>& failure = trace.run().failure) {
+    if (const std::optional<Failure>& failure = trace.run().failure;
+        failure && !was_woken_by(trace.run(), BATON_BY_EAGER_TIME)) {
         failure_ = failure->title;
     }
     follow_starts(calls);
@@ -356,7 +364,9 @@ Schedule Resolver::schedule_as_found() const {
 }
 
 Resolution Resolver::resolution() const {
-    Resolution result = {.schedule = schedule_as_found(), .failure = failure_};
+    Resolution result = {.schedule = schedule_as_found(),
+                         .written_constraints = schedule_.constraints,
+                         .failure = failure_};
     result.plan = {.first = result.schedule.first};
     std::vector<PlanAction>& actions = result.plan.actions;
 

@@ -22,6 +22,8 @@ struct Resolution {
 
     /// The schedule with the names and clues that its points have in this build.
     Schedule schedule;
+    /// Its constraints as they were written, which may leave the thread open.
+    std::vector<Constraint> written_constraints;
 
     /// The index in the plan of each switch, and each constraint. Empty where a point was
     /// not found, which leaves that switch, those after it, or that constraint out of the plan.

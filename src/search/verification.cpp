@@ -247,6 +247,10 @@ private:
             return gave_way(why_prevented(constraint, wait));
         }
 
+        if (!planned.wait && !resolution_.doubt.empty()) {
+            return {{Ordering::Undecided, resolution_.doubt}, true};
+        }
+
         const Name& idle = points.then == no_record ? constraint.then : constraint.first;
         if (was_cancelled(idle.context, trace_.size())) {
             return gave_way(schedule_.label(idle.context) + " was cancelled");
@@ -255,7 +259,8 @@ private:
     }
 
     bool has_obstacle(RecordIndex wait) const {
-        return trace_[wait].address != 0 && trace_[wait].address != BATON_PENDING_WAKE_UP;
+        return trace_[wait].address != 0 && trace_[wait].address != BATON_PENDING_WAKE_UP &&
+               trace_[wait].address != BATON_PENDING_TIME_OUT;
     }
 
     OrderingResult check_constraints() {

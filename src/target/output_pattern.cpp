@@ -1,6 +1,7 @@
 #include "target/output_pattern.h"
 
 #include "support/error.h"
+#include "support/unicode.h"
 
 #include <array>
 #include <fmt/core.h>
@@ -46,23 +47,55 @@ void rewrite_brackets(std::string_view& rest, std::string& result) {
     keep(rest, 1, result);
 }
 
+bool is_utf8(std::string_view text) {
+    while (!text.empty()) {
+        if (!take_character(text).code) {
+            return false;
+        }
+    }
+    return true;
+}
+
 } // namespace
 
-OutputPattern::OutputPattern(std::string text) : text_(std::move(text)) {
-    const int code =
-        regcomp(&compiled_, with_digit_classes(text_).c_str(), REG_EXTENDED | REG_NOSUB);
+OutputPattern::Compiled::Compiled(const std::string& text, const char* locale)
+    : locale_(newlocale(LC_CTYPE_MASK, locale, nullptr)) {
+    if (locale_ == nullptr) {
+        throw system_failure(fmt::format("load the locale {}", locale));
+    }
+
+    const locale_t usual = uselocale(locale_);
+    const int code = regcomp(&regex_, with_digit_classes(text).c_str(), REG_EXTENDED | REG_NOSUB);
+    uselocale(usual);
+
     if (code != 0) {
         std::array<char, 128> cause = {};
-        regerror(code, &compiled_, cause.data(), cause.size());
-        throw bad_input(fmt::format("{} is no regular expression: {}", text_, cause.data()),
+        regerror(code, &regex_, cause.data(), cause.size());
+        freelocale(locale_);
+        throw bad_input(fmt::format("{} is no regular expression: {}", text, cause.data()),
                         "The syntax is that of grep -E. Write \\( for a parenthesis.");
     }
 }
 
-bool OutputPattern::matches(std::string_view text, bool has_start, bool has_end) const {
-    const int flags = REG_STARTEND | (has_start ? 0 : REG_NOTBOL) | (has_end ? 0 : REG_NOTEOL);
+OutputPattern::Compiled::~Compiled() {
+    regfree(&regex_);
+    freelocale(locale_);
+}
+
+bool OutputPattern::Compiled::matches(std::string_view text, int flags) const {
     regmatch_t range = {0, static_cast<regoff_t>(text.size())};
-    return regexec(&compiled_, std::string(text).c_str(), 1, &range, flags) == 0;
+    const locale_t usual = uselocale(locale_);
+    const int code = regexec(&regex_, std::string(text).c_str(), 1, &range, flags | REG_STARTEND);
+    uselocale(usual);
+    return code == 0;
+}
+
+OutputPattern::OutputPattern(std::string text)
+    : text_(std::move(text)), for_characters_(text_, "C.UTF-8"), for_bytes_(text_, "C") {}
+
+bool OutputPattern::matches(std::string_view text, bool has_start, bool has_end) const {
+    const int flags = (has_start ? 0 : REG_NOTBOL) | (has_end ? 0 : REG_NOTEOL);
+    return (is_utf8(text) ? for_characters_ : for_bytes_).matches(text, flags);
 }
 
 Failure OutputPattern::failure_for(std::string_view line) const {
@@ -75,7 +108,8 @@ std::string with_digit_classes(std::string_view pattern) {
         if (pattern.starts_with('[')) {
             rewrite_brackets(pattern, result);
         } else if (!rewrite(pattern, R"(\d)", "[0-9]", result) &&
-                   !rewrite(pattern, R"(\D)", "[^0-9]", result)) {
+                   !rewrite(pattern, R"(\D)", "[^0-9]", result) &&
+                   !rewrite(pattern, "\n", "|", result)) {
             keep(pattern, pattern.starts_with('\\') ? 2 : 1, result);
         }
     }

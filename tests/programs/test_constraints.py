@@ -98,6 +98,69 @@ class Constraints(OrderTest):
                                                    "run3: write shared", "run2: write other"))
         self.assertEqual((result["ordering"], result["warnings"]), ("prevented", []))
 
+    def test_a_fix_that_waits_with_a_long_time_out_passes(self):
+        wait = """struct timespec limit = {time(0) + 3600};
+                  assert(sem_timedwait(&answer, &limit) == 0);"""
+        poll = "for (int n = 0; !other; n++) { assert(n < 500); usleep(10000); }"
+        writer = "shared = 1; other = 1; sem_post(&answer)"
+        self.baton("replay", self.program(writer, "assert(shared)"), "--save", "order.toml",
+                   *before("run3: read shared", "run2: write shared"), status=FAILURE)
+
+        for fix in (wait, poll):
+            [result] = self.json("test", self.program(writer, fix + "\nassert(shared)"))["tests"]
+            self.assertEqual(result["ordering"], "undecided", fix)
+
+    def test_a_short_time_out_may_expire_during_a_hold(self):
+        wait = """struct timespec limit; clock_gettime(CLOCK_REALTIME, &limit);
+                  limit.tv_nsec += 50000000; sem_timedwait(&answer, &limit);"""
+        test = self.program("shared = 1; sem_post(&answer)", wait + "shared = 2")
+        result = self.json("replay", test, *before("run3: write shared", "run2: write shared"))
+        self.assertEqual((result["ordering"], outputs(result)), ("forced", {"1"}))
+
+    def test_a_loop_that_gives_up_is_no_wait_and_an_endless_one_is(self):
+        order = before("run3: write shared", "run2: write shared")
+        for condition, ordering in (("n < 100000 && !other", "forced"), ("!other", "prevented")):
+            test = self.program("shared = 1; other = 1",
+                                f"for (int n = 0; {condition}; n++);\nshared = 2")
+            result = self.json("replay", test, *order, "--preemptions", 2)
+            self.assertEqual(result["ordering"], ordering)
+
+    def test_an_order_that_needs_a_sleep_to_end_before_another_thread_runs(self):
+        test = self.program("usleep(1); other = 1; shared = 1; sem_post(&answer)",
+                            "if (!other) sem_wait(&answer);\nshared = 2")
+        result = self.json("replay", test, *before("run3: write shared", "run2: write shared"))
+        self.assertEqual((result["ordering"], outputs(result)), ("forced", {"1"}))
+
+    def test_a_line_does_not_stand_for_another_that_writes_the_same_variable(self):
+        either = 'if (other) {\nshared = -1; puts("closed"); } else\nshared = 1'
+        test = self.program(locked(either), locked("other = 1"))
+        line = test.read_text().splitlines().index("shared = 1;") + 1
+        result = self.json("replay", test, *before("run3: write other", f"order.c:{line}"))
+        self.assertEqual(result["ordering"], "prevented")
+
+    def test_the_jobs_of_a_pool_may_go_to_any_worker(self):
+        test = self.write("pool.c", HEAD + """
+            static _Atomic int next;
+            static void a(void) { shared = 1; putchar('a'); }
+            static void b(void) { shared = 2; putchar('b'); }
+            static void c(void) { shared = 3; putchar('c'); }
+            static void (*const jobs[])(void) = {a, b, c};
+            static void *work(void *unused) {
+                for (int job; (job = next++) < 3;) jobs[job]();
+                return unused;
+            }
+            int main(void) {
+                pthread_t one, two;
+                pthread_create(&one, 0, work, 0); pthread_create(&two, 0, work, 0);
+                pthread_join(one, 0); pthread_join(two, 0);
+            }""")
+        for jobs in ("abc", "acb", "bac", "bca"):
+            first, second, third = (f"{job}: write shared" for job in jobs)
+            result = self.json("replay", test, *before(first, second, second, third), "--save",
+                               "jobs.toml")
+            self.assertEqual((result["ordering"], outputs(result)), ("forced", {jobs}))
+            self.assertEqual(outputs(self.json("replay", test, "--schedule", "jobs.toml")), {jobs})
+
 
 class Switches(OrderTest):
     def replay(self, *bodies, **expected):

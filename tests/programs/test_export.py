@@ -88,10 +88,7 @@ class Export(CommandTest):
         self.check_fails(self.export(test, "--fail-on-output", "count 1"), "matches the pattern")
 
     def test_an_exit_status_of_4_that_only_the_race_gives(self):
-        # Unless its threads overlap, the other is not half done when one looks.
-        self.write("count.h", "#pragma once\nstatic volatile int count;\n")
-        racy = TEST.replace("END", "exit(count == 2 ? 0 : 4)")
-        self.check_fails(self.export(self.write("lost #1.c", racy)), "exited with 4")
+        self.check_fails(self.export(self.case("exit(count == 2 ? 0 : 4)")), "exited with 4")
 
     def test_an_outcome(self):
         test = self.case(r'printf("*/ \"é\" %d\n", count)')

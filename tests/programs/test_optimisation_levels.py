@@ -64,6 +64,32 @@ class Levels(CommandTest):
                            env={"BATON_CC": compiler})
                 self.check_search()
 
+    def test_a_function_that_may_return_early_has_one_frame(self):
+        self.write("pool.c", """
+            #include <pthread.h>
+            struct pool { pthread_mutex_t lock; int jobs, done; } pool = {.jobs = 3};
+            static void *work(void *argument) {
+                struct pool *pool = argument;
+                if (!pool) return 0;
+                for (;;) {
+                    pthread_mutex_lock(&pool->lock);
+                    if (!pool->jobs) { pthread_mutex_unlock(&pool->lock); return argument; }
+                    pool->jobs--;
+                    pthread_mutex_unlock(&pool->lock);
+                    pthread_mutex_lock(&pool->lock);
+                    pool->done++;
+                    pthread_mutex_unlock(&pool->lock);
+                }
+            }
+            int main(void) {
+                pthread_t one, two;
+                pthread_create(&one, 0, work, &pool); pthread_create(&two, 0, work, &pool);
+                pthread_join(one, 0); pthread_join(two, 0);
+            }""")
+        for level in ("-O2", "-O3", "-Os"):
+            result = self.json("trace", "pool.c", f"--cflag={level}", env={"BATON_CC": "gcc"})
+            self.assertEqual(result["points"][0]["name"], "thread 2: work: lock pool->lock", level)
+
     def test_a_shared_library_and_a_schedule_from_another_build(self):
         first = None
         for compiler, level in BUILDS:

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <locale.h>
 #include <pthread.h>
 #include <regex.h>
 #include <sched.h>
@@ -44,6 +45,7 @@ static struct sweep_times {
 
 static cpu_set_t sweep_cpus;
 static regex_t sweep_regex;
+static locale_t sweep_locale;
 static int sweep_log = -1;
 static long sweep_taints;
 static char sweep_output[1 << 16];
@@ -174,6 +176,14 @@ static void sweep_plan(uint64_t step)
 	sweep_times->start = 0;
 }
 
+/* Far enough apart that the threads run in turn, which a test that can run here gets through. */
+static void sweep_plan_in_turn(unsigned long first)
+{
+	for (size_t index = 0; index < SWEEP_THREADS; index++)
+		sweep_times->delay[(first + index) % SWEEP_THREADS] =
+			(int64_t)index * 4 * SWEEP_LONGEST_NS;
+}
+
 static long sweep_read_taints(void)
 {
 	FILE *file = sweep_watches_kernel ? fopen("/proc/sys/kernel/tainted", "r") : NULL;
@@ -250,11 +260,13 @@ static int sweep_has_matching_line(FILE *output)
 	size_t room = 0;
 	int matches = 0;
 
+	uselocale(sweep_locale);
 	rewind(output);
 	while (!matches && getline(&line, &room, output) > 0) {
 		line[strcspn(line, "\n")] = 0;
 		matches = !regexec(&sweep_regex, line, 0, NULL, 0);
 	}
+	uselocale(LC_GLOBAL_LOCALE);
 	free(line);
 	return matches;
 }
@@ -328,8 +340,13 @@ static void sweep_prepare(sigset_t *child_ended)
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (sweep_times == MAP_FAILED)
 		sweep_skip(strerror(errno));
+
+	/* The pattern is in UTF-8, and the test keeps its own locale. */
+	sweep_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	uselocale(sweep_locale);
 	if (sweep_pattern && regcomp(&sweep_regex, sweep_pattern, REG_EXTENDED | REG_NOSUB))
 		sweep_skip("the pattern does not compile");
+	uselocale(LC_GLOBAL_LOCALE);
 
 	sweep_taints = sweep_read_taints();
 	if (sweep_watches_kernel) {
@@ -379,6 +396,8 @@ int main(int count, char **arguments)
 		const char *reason;
 
 		sweep_plan((uint64_t)began / 1000 + attempts++);
+		if (attempts > 1 && !sweep_has_run_through)
+			sweep_plan_in_turn(attempts);
 		if (verbose)
 			printf("# trying\n");
 

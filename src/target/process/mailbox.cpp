@@ -34,7 +34,7 @@ void ProgramMailbox::post(const Plan& plan, std::string_view input) {
     }
     contents_->status = {};
     contents_->capacity = capacity_;
-    contents_->options = options_;
+    contents_->options = options_ | (plan.ends_sleeps ? BATON_LATE_THREADS : 0);
     encode(plan, contents_->plan);
     encode(input, contents_->input);
 }

@@ -36,8 +36,8 @@ Command command_for(const Program& program, const Settings& settings) {
 }
 
 /// A failure that real hardware makes only rarely must not be mistaken for an everyday one.
-void label_failure(Run& run) {
-    if (run.failure && was_woken_by(run, BATON_BY_EAGER_TIME)) {
+void label_failure(Run& run, const Settings& settings) {
+    if (run.failure && settings.eager_time_outs && was_woken_by(run, BATON_BY_EAGER_TIME)) {
         run.failure->title += ", after an eager time-out";
         run.failure->report +=
             "\nA time-out expired while other threads could have run, as it would "
@@ -151,7 +151,7 @@ private:
                 run.failure = describe_race(CallTree(trace), races.front());
             }
         }
-        label_failure(run);
+        label_failure(run, options_.settings);
         if (!run.failure && !run.skipped) {
             run.failure = std::move(execution.output.match);
         }

@@ -64,6 +64,14 @@ TEST(OutputPattern, TakesBracketsAsGrepDoes) {
     EXPECT_FALSE(matches(R"([\\d])", "7"));
 }
 
+TEST(OutputPattern, ReadsCharactersWhereALineIsUtf8) {
+    EXPECT_TRUE(matches("caf[éè] bad", "café bad"));
+    EXPECT_TRUE(matches("^caf. É{2}$", "café ÉÉ"));
+    EXPECT_FALSE(matches("caf[éè]", "cafà"));
+    EXPECT_TRUE(matches("a.*BAD", "a\xff BAD"));
+    EXPECT_TRUE(matches("first\nsecond", "the second"));
+}
+
 TEST(OutputPattern, OneThatIsNoneIsBadInput) {
     EXPECT_CONTAINS(bad_input_of([] { matches("dup(3", ""); }), "no regular expression");
     EXPECT_CONTAINS(bad_input_of([] { matches("[[:a", ""); }), "no regular expression");

@@ -58,7 +58,8 @@ void check_invocation(const Invocation& invocation) {
 }
 
 Arguments gcc_hook_options() {
-    Arguments options = {"-specs=" + unpack_gcc_specs().string()};
+    // Partial inlining splits a function in two before the hooks go in, which doubles its frame.
+    Arguments options = {"-specs=" + unpack_gcc_specs().string(), "-fno-partial-inlining"};
     for (const std::string_view function : split(expanded_by_gcc, ' ')) {
         options.push_back(fmt::format("-fno-builtin-{}", function));
     }
