@@ -88,7 +88,11 @@ class Export(CommandTest):
         self.check_fails(self.export(test, "--fail-on-output", "count 1"), "matches the pattern")
 
     def test_an_exit_status_of_4_that_only_the_race_gives(self):
-        self.check_fails(self.export(self.case("exit(count == 2 ? 0 : 4)")), "exited with 4")
+        # With a sleep in the window, no order that Baton tries would get through.
+        test = self.case("exit(count == 2 ? 0 : 4)")
+        busy = "for (volatile int turn = 0; turn < WINDOW * 500; turn++) continue"
+        test.write_text(test.read_text().replace("usleep(WINDOW)", busy))
+        self.check_fails(self.export(test), "exited with 4")
 
     def test_an_outcome(self):
         test = self.case(r'printf("*/ \"é\" %d\n", count)')
