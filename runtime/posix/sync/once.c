@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* pthread_once() and the guards of static locals: a lock around code that runs one time. */
 #include "libc_objects.h"
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <limits.h>
 #include <linux/futex.h>

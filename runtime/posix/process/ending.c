@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Leaves the host what it needs to explain why a run ended. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <signal.h>
 #include <ucontext.h>

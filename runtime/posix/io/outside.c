@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Child processes, signals and real timers: Baton does not control them, but says so, and waits. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <signal.h>
 #include <spawn.h>

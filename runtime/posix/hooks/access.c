@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Turns what the hooks and interposers report into the core's points. */
-#include "../core/input.h"
+#include "../../core/input.h"
 #include "hooks.h"
 #include "thinning.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* A timerfd in virtual time: an eventfd, which reads the same, that the clock writes to. */
-#include "descriptors.h"
+#include "../io/descriptors.h"
 
 #include <sys/eventfd.h>
 #include <sys/syscall.h>

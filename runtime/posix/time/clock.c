@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Virtual time, which stands still while threads have work to do, unless that goes on for long. */
-#include "runtime.h"
+#include "../runtime.h"
 
 /* What the clocks read at the start: 1 January 2025, and a machine that has been up for a day. */
 #define REAL_TIME_BASE (1735689600 * NS_PER_SECOND)

@@ -6,7 +6,7 @@
 #ifndef BATON_POSIX_HOOKS_H
 #define BATON_POSIX_HOOKS_H
 
-#include "../abi.h"
+#include "../../abi.h"
 
 #include <stdbool.h>
 #include <stddef.h>

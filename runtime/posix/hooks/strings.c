@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* memcpy() and its kin, whose accesses are points like any other. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <string.h>
 #include <strings.h>

@@ -4,7 +4,7 @@
  * block is filled with POISON and kept back for a while, so an access needs only a look at its own
  * bytes.
  */
-#include "runtime.h"
+#include "../runtime.h"
 #include "thinning.h"
 
 #include <malloc.h>

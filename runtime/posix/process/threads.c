@@ -3,8 +3,8 @@
  * The life of a thread. All are really joinable, and a detached one is joined when the next is
  * started, so that which stack a thread gets does not depend on timing.
  */
-#include "runtime.h"
-#include "thinning.h"
+#include "../runtime.h"
+#include "../hooks/thinning.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  * Makes a thread that polls for another let that one run, and lets time pass meanwhile. The core
  * finds short loops that repeat exactly. This adds long ones, and those that count their turns.
  */
-#include "runtime.h"
+#include "../runtime.h"
 
 /* So many points in a row with nothing new, one at least a poll, are a spin. */
 #define STALE_POINTS 256

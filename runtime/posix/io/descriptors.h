@@ -3,7 +3,7 @@
 #ifndef BATON_POSIX_DESCRIPTORS_H
 #define BATON_POSIX_DESCRIPTORS_H
 
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <signal.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Clocks, sleeps and yields. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <sched.h>
 #include <sys/time.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Randomness that is the same in every run, and for each thread whatever the others draw. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* The executor, whose threads park on futexes, and the one way in which they sleep and wake. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

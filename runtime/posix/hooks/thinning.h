@@ -10,7 +10,7 @@
 #ifndef BATON_POSIX_THINNING_H
 #define BATON_POSIX_THINNING_H
 
-#include "runtime.h"
+#include "../runtime.h"
 
 #pragma GCC visibility push(hidden)
 

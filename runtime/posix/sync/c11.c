@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* C11's threads, which glibc builds on pthreads without going through their symbols. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <threads.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Taking control of the program before its constructors, and forking each run from there. */
-#include "libc_objects.h"
-#include "runtime.h"
-#include "thinning.h"
+#include "../sync/libc_objects.h"
+#include "../runtime.h"
+#include "../hooks/thinning.h"
 
 #include <fcntl.h>
 #include <sched.h>

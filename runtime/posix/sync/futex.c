@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* syscall(), through which programs and libstdc++ reach futexes and a few other calls. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <limits.h>
 #include <linux/futex.h>

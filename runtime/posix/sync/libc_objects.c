@@ -9,7 +9,7 @@
  */
 #include "libc_objects.h"
 
-#include "real.h"
+#include "../real.h"
 
 #include <stddef.h>
 

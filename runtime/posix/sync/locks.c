@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Mutexes, rwlocks and spinlocks. */
 #include "libc_objects.h"
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Which loaded file a code address belongs to. */
-#include "runtime.h"
+#include "../runtime.h"
 
 #include <link.h>
 #include <string.h>

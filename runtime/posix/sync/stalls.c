@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* What happens when nobody can run: time passes, or the run is a deadlock. */
-#include "runtime.h"
+#include "../runtime.h"
 
 /* A constraint gives way once this many timers have expired without its being met. */
 #define TICKS_FOR_CONSTRAINT 1000
