@@ -8,7 +8,7 @@
 extern struct real __start_baton_reals[] __attribute__((visibility("hidden")));
 extern struct real __stop_baton_reals[] __attribute__((visibility("hidden")));
 
-__thread bool baton_is_finding;
+__thread bool baton_in_dlsym;
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -22,10 +22,10 @@ static bool starts_with(const char *text, const char *prefix)
 void *baton_find_real(struct real *real)
 {
 	const int saved = errno;
-	const bool was_finding = baton_is_finding;
+	const bool was_in_dlsym = baton_in_dlsym;
 	void *address = NULL;
 
-	baton_is_finding = true;
+	baton_in_dlsym = true;
 
 	/* Before glibc 2.36, dlsym() gives the version of these that has another layout. */
 	if (starts_with(real->name, "pthread_cond_"))
@@ -36,7 +36,7 @@ void *baton_find_real(struct real *real)
 		dlerror();
 
 	real->address = address;
-	baton_is_finding = was_finding;
+	baton_in_dlsym = was_in_dlsym;
 	errno = saved;
 	return address;
 }

@@ -14,7 +14,7 @@ struct real {
 };
 
 /* dlsym() itself calls calloc() and free(), which may be what it is looking for. */
-extern __thread bool baton_is_finding __attribute__((tls_model("initial-exec")));
+extern __thread bool baton_in_dlsym __attribute__((tls_model("initial-exec")));
 
 void *baton_find_real(struct real *real);
 

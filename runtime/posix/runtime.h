@@ -1,14 +1,25 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * The runtime that is linked into a program.
+ * The runtime that is linked into a program. It makes each thread a context of the core, and
+ * reports that thread's accesses, calls and synchronisation as points.
+ *
+ * Its folders:
+ *  - process/: the fork server, threads, loaded files, and the end of a run.
+ *  - hooks/: what the compiler calls, the string functions and the heap.
+ *  - sync/: sleeping and waking, each synchronisation primitive, fairness and deadlocks.
+ *  - io/: descriptors, randomness, and what Baton does not control.
+ *  - time/: the virtual clock, sleeps and timers.
  *
  * Its rules:
  *  - baton_self is NULL outside Baton, in a thread that Baton does not control, and inside the
  *    runtime. A hook then does nothing, and an interposer calls the real function.
  *  - Only the baton's holder runs, so the state here needs no lock.
  *  - No thread ever blocks in the kernel on another. A primitive keeps its real state, which is
- * only tried; a thread that would wait sleeps in baton_sleep() and tries again.
+ *    only tried; a thread that would wait sleeps in baton_sleep() and tries again.
  *  - Nothing that decides the order depends on real time.
+ *
+ * This file has the thread, and what nearly every file needs. Each mechanism has a header of its
+ * own, which starts with an overview.
  */
 #ifndef BATON_POSIX_RUNTIME_H
 #define BATON_POSIX_RUNTIME_H
@@ -24,7 +35,10 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Deadlines: for a wait without a time-out, and for an attempt that does not wait. */
 #define NEVER UINT64_MAX
+#define AT_ONCE 0
+
 #define NS_PER_SECOND 1000000000ull
 #define NS_PER_MS 1000000ull
 #define NS_PER_US 1000ull
@@ -40,26 +54,28 @@
 struct call {
 	uintptr_t function;
 	uintptr_t return_address;
-	/* Where the return address of a call that it makes lies, while it has pushed nothing. */
+	/* The stack slot for the return address of its own calls, while it has pushed nothing. */
 	const uintptr_t *slot;
-	/* Its count if its site is hot, else 0. */
+	/* If its call site is hot, the count that names this call. Otherwise 0. */
 	uint32_t count;
-	/* Its place among the kept stacks, or 0. */
-	uint32_t kept;
+	/* The id of the saved stack that ends in this call, or 0. */
+	uint32_t stack_id;
 };
 
+/* How often a thread has been at one pc: see hooks/thinning.h. */
 struct site {
 	uintptr_t pc;
 	uint64_t uses;
 };
 
+/* What a thread is blocked on: see sync/waits.h. */
 struct wait {
 	enum baton_wait_kind kind;
 	const void *object;
 	/* In virtual time. */
 	uint64_t deadline;
 	bool cancellable;
-	/* Whether it has to look again when a signal may have come. */
+	/* Whether the thread is woken to check for signals when one may have come. */
 	bool takes_signals;
 	uint32_t futex_bits;
 	struct pollfd *descriptors;
@@ -71,15 +87,15 @@ struct wait {
 	bool ended_by_cancel;
 };
 
-/* When a thread has to let the others run. All of it starts anew with each turn. */
-struct pace {
-	/* Those of the run, when the turn began. */
+/* The counters of sync/fairness.h. They start from zero with each turn. */
+struct fairness {
+	/* The run's count of hand-overs when this turn began. */
 	uint64_t hand_overs;
-	/* Points since the last one that was new, and how many of those can be part of a poll. */
+	/* Points since the last with a new signature, and how many of them could be polls. */
 	uint32_t stale;
 	uint32_t stale_polls;
 	uint32_t polls;
-	/* An enum baton_reason once it is due, and the points that have passed since. */
+	/* An enum baton_reason once the thread should give way, and the points since then. */
 	uint32_t due;
 	uint32_t overdue;
 };
@@ -87,15 +103,15 @@ struct pace {
 struct thread {
 	/* Calls and accesses so far, up to WARM_EVENTS. */
 	uint32_t events;
-	uint32_t until_probe;
+	uint32_t until_sample;
 	uint16_t segment;
-	/* A segment that its own is known to follow. */
+	/* A segment that is known to happen before the thread's present one. */
 	uint16_t earlier_writer;
-	/* Whether it has written to shared memory since its last point, with no room to say so. */
+	/* Whether a write to shared memory since its last point did not fit into the trace. */
 	bool wrote_unseen;
 	uint32_t depth;
-	/* The calls, from the outermost, that the core has been told of. */
-	uint32_t told;
+	/* How many of its calls, from the outermost, the core has been given. */
+	uint32_t flushed_depth;
 	uint32_t excess;
 
 	/* The code address of what the thread is doing in the runtime, and whether libc asked. */
@@ -107,7 +123,7 @@ struct thread {
 	uint32_t stream_locks;
 	uint32_t parked;
 	struct wait wait;
-	struct pace pace;
+	struct fairness fairness;
 	uint32_t clock_readings;
 	uint64_t polling_since;
 	uint64_t draws;
@@ -131,8 +147,8 @@ struct thread {
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 extern THREAD_LOCAL struct thread *baton_self;
-/* The same, but also while inside the runtime. */
-extern THREAD_LOCAL struct thread *baton_owner;
+/* The calling thread. Unlike baton_self, it stays set while that is inside the runtime. */
+extern THREAD_LOCAL struct thread *baton_this_thread;
 
 extern struct baton_posix_mailbox *baton_mailbox;
 extern struct baton_run baton_run;
@@ -155,243 +171,33 @@ static inline bool is_in_state(const struct thread *thread, enum baton_state sta
 	return thread->context.state == state;
 }
 
-/* calls.c */
+/* Prints what failed, with errno, and ends the process with the status for a broken environment. */
+_Noreturn void baton_give_up(const char *action);
 
-struct thread *baton_go_inside(uintptr_t return_address);
+/* Maps zeroed memory, which costs nothing until it is touched. */
+void *baton_reserve(size_t size);
 
-static inline void baton_go_outside(struct thread **self)
+/* Tells the host that the run has done something that Baton does not control. */
+void baton_note_outside(enum baton_outside what);
+
+/* For CONTROLLED(): clears baton_self, and works out the caller's pc. See hooks/stacks.c. */
+struct thread *baton_enter_runtime(uintptr_t return_address);
+
+static inline void baton_leave_runtime(struct thread **self)
 {
 	if (*self)
 		baton_self = *self;
 }
 
-/* Declares the calling thread, or NULL, which is inside the runtime until the function ends. */
+/*
+ * An interposer starts with CONTROLLED(self), and calls the real function if `self` is NULL.
+ * Otherwise the thread is inside the runtime, with its hooks off, until the interposer returns.
+ */
 #define CONTROLLED(self) CONTROLLED_AT(self, (uintptr_t)__builtin_return_address(0))
 
-#define CONTROLLED_AT(self, pc)                                          \
-	struct thread *self __attribute__((cleanup(baton_go_outside))) = \
-		baton_self ? baton_go_inside(pc) : NULL
-
-void baton_pop_call(struct thread *self);
-
-/* Tells the core of the calls that were left out so far. */
-void baton_tell_calls(struct thread *self);
-
-/* The code address of the program's own call, for one that a library made on its behalf. */
-uint64_t baton_user_pc(const struct thread *self, uintptr_t return_address);
-
-void baton_copy_stack(const struct thread *thread, uint64_t pc, struct baton_stack *stack);
-
-/* A small number from which baton_copy_kept_stack() gives the present stack, or 0. */
-uint32_t baton_keep_stack(struct thread *self);
-void baton_copy_kept_stack(uint32_t kept, struct baton_stack *stack);
-
-/* access.c */
-
-/* A read, write or free by a thread that is inside the runtime. */
-void baton_access(struct thread *self, const volatile void *address, size_t size,
-		  enum baton_record_kind kind, unsigned int flags);
-
-/* A point that is no access and no lock operation. The record is NULL if the trace is full. */
-struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kind kind,
-				      unsigned int flags, const void *object, size_t size);
-
-void baton_order(struct thread *self, unsigned int flags, const void *object);
-
-/* modules.c */
-
-enum code_kind {
-	CODE_OF_PROGRAM,
-	CODE_OF_LIBC,
-	CODE_OF_OTHERS,
-};
-
-void baton_scan_modules(void);
-void baton_mark_instrumented(uintptr_t pc);
-enum code_kind baton_locate(uintptr_t pc, uint64_t *code_address);
-
-/* start.c */
-
-/* Takes control, if Baton started the program. Returns in each run. */
-void baton_take_control(void);
-void *baton_reserve(size_t size);
-void baton_release_cpu(void);
-
-/* threads.c */
-
-void baton_prepare_threads(void);
-void baton_start_main_thread(void);
-
-/* Waits until a thread that has finished is out of libc, where it would race for the heap. */
-void baton_settle(void);
-
-int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *attributes,
-		 void *(*routine)(void *), void *argument);
-int baton_join(struct thread *self, pthread_t handle, void **result, uint64_t deadline);
-int baton_detach(pthread_t handle);
-
-/* waits.c */
-
-extern const struct baton_executor baton_executor;
-extern uint64_t baton_tickets;
-
-/* Makes the thread a waiter, who can be woken from here on. */
-void baton_begin_wait(struct thread *self, struct wait wait);
-
-/* Sleeps until it is woken. Returns false if the deadline came instead. */
-bool baton_end_wait(struct thread *self);
-
-static inline bool baton_sleep(struct thread *self, struct wait wait)
-{
-	baton_begin_wait(self, wait);
-	return baton_end_wait(self);
-}
-
-void baton_wake(struct thread *self, struct thread *waiter, enum baton_cause cause);
-void baton_wake_all(struct thread *self, enum baton_wait_kind kind, const void *object);
-
-/* After a BATON_NOTIFY: the waiter that is to be woken next, or NULL. */
-struct thread *baton_next_waiter(struct thread *self, const struct wait *like, bool may_choose);
-
-/* Acts on a pending pthread_cancel(), and then does not return. */
-static inline void baton_test_cancel(const struct thread *self)
-{
-	if (self->cancelled)
-		pthread_testcancel();
-}
-
-/* pace.c */
-
-/* Before each point. `polls` is whether a loop that waits for another thread could make it. */
-void baton_pace(struct thread *self, bool polls);
-
-/* After a point: returns whether the run has not lately seen one with this signature. */
-bool baton_is_new(struct thread *self, uint64_t signature);
-
-/* The same two for a sample of the accesses that are left out. */
-void baton_probe(struct thread *self, uint64_t signature, bool polls);
-
-void baton_yield(struct thread *self);
-
-/* clock.c */
-
-extern uint64_t baton_now;
-
-/* Virtual time for a reading of a clock, and for a span from now. */
-uint64_t baton_deadline_at(clockid_t clock, const struct timespec *time);
-uint64_t baton_deadline_in(const struct timespec *span);
-uint64_t baton_deadline_in_ms(int milliseconds);
-struct timespec baton_read_clock(struct thread *self, clockid_t clock);
-
-/* The first deadline of any thread or timer, and whether it is only the end of a sleep. */
-uint64_t baton_next_deadline(bool *is_sleep);
-void baton_advance_clock(struct thread *self, uint64_t time);
-
-/* Threads have been busy for about this long. */
-void baton_spend_time(struct thread *self, uint64_t ns);
-
-static inline bool is_valid_time(const struct timespec *time)
-{
-	return time->tv_nsec >= 0 && time->tv_nsec < (long)NS_PER_SECOND;
-}
-
-static inline struct timespec to_timespec(uint64_t ns)
-{
-	return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
-}
-
-/* time_calls.c */
-
-int baton_sleep_for(struct thread *self, const struct timespec *span);
-
-/* stalls.c */
-
-bool baton_pass_time(struct baton_context *holder);
-void baton_count_tick(struct thread *self);
-void baton_stall(struct baton_context *holder);
-void baton_check_for_cycle(struct thread *self);
-
-/* The thread that has to act for this one to go on, if that is known. */
-struct thread *baton_blocker_of(const struct thread *thread);
-
-/* locks.c, conditions.c, once.c */
-
-/* A deadline for an attempt that does not wait. */
-#define AT_ONCE 0
-
-int baton_lock_mutex(struct thread *self, pthread_mutex_t *mutex, uint64_t deadline);
-int baton_unlock_mutex(struct thread *self, pthread_mutex_t *mutex);
-
-/* Takes a lock of any kind. `attempt` returns EBUSY if it would have to wait. */
-int baton_take(struct thread *self, struct wait wait, size_t size, unsigned int flags,
-	       int (*attempt)(void *lock));
-void baton_begin_release(struct thread *self, const void *lock, size_t size, unsigned int flags);
-void baton_end_release(struct thread *self, enum baton_wait_kind kind, const void *lock);
-
-int baton_wait_on_condition(struct thread *self, pthread_cond_t *condition, pthread_mutex_t *mutex,
-			    uint64_t deadline);
-void baton_signal_condition(struct thread *self, pthread_cond_t *condition, bool all);
-void baton_run_once(struct thread *self, int *word, void (*routine)(void));
-
-/* descriptors.c, timers.c, random.c */
-
-/* Wakes those whose descriptors are ready. Returns whether there were any. */
-bool baton_poll_waiters(struct thread *self);
-bool baton_waits_for_network(void);
-void baton_note_output_channel(void);
-
-uint64_t baton_next_timer(void);
-void baton_fire_timers(struct thread *self);
-void baton_forget_timer(int descriptor);
-
-void baton_fill_randomly(void *buffer, size_t size);
-bool baton_is_random_device(int descriptor);
-
-/* outside.c */
-
-void baton_note_outside(enum baton_outside what);
-void baton_prepare_for_forks(void);
-bool baton_has_children(void);
-bool baton_expects_signal(void);
-
-/* heap.c */
-
-/* What a freed block is filled with. As an address it is not canonical, so using it faults. */
-#define POISON 0xdeadba70f4eed00dull
-
-extern bool baton_has_own_allocator;
-
-void baton_prepare_heap(void);
-
-/* Ends the run if the address lies in a freed block. */
-void baton_check_freed(struct thread *self, uintptr_t address, enum baton_ending_kind kind);
-
-static inline bool looks_freed(uintptr_t address)
-{
-	return *(const volatile uint64_t *)(address & ~7ul) == POISON;
-}
-
-static inline void baton_check_use(struct thread *self, const volatile void *address)
-{
-	if (looks_freed((uintptr_t)address))
-		baton_check_freed(self, (uintptr_t)address, BATON_ENDED_BY_USE_AFTER_FREE);
-}
-
-/* ending.c */
-
-void baton_catch_signals(void);
-void baton_use_signal_stack(struct thread *self);
-
-/* Describes the threads, beside what the caller has put into the mailbox, and ends the process. */
-_Noreturn void baton_end_run(struct thread *self, enum baton_ending_kind kind);
-
-/* Tells the host that the run is not stuck, and ends it if the host has had enough. */
-static inline void baton_show_life(struct thread *self)
-{
-	baton_mailbox->status.pulse++;
-	if (__atomic_load_n(&baton_mailbox->status.stop, __ATOMIC_RELAXED))
-		baton_end_run(self, BATON_ENDED_BY_REQUEST);
-}
+#define CONTROLLED_AT(self, pc)                                             \
+	struct thread *self __attribute__((cleanup(baton_leave_runtime))) = \
+		baton_self ? baton_enter_runtime(pc) : NULL
 
 #pragma GCC visibility pop
 

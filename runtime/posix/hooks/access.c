@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Turns what the hooks and interposers report into the core's points. */
+#include "access.h"
 #include "../../core/input.h"
+#include "../process/modules.h"
+#include "../process/start.h"
+#include "../sync/fairness.h"
+#include "heap.h"
 #include "hooks.h"
+#include "stacks.h"
 #include "thinning.h"
 
 #define RECORD_FLAGS 0xffff
@@ -55,33 +60,34 @@ static void leave_out(struct thread *self, const volatile void *address, size_t 
 	if (kind == BATON_FREE)
 		return;
 
-	/* The failure will want its point in the trace. */
+	/* The report of a use after free needs this point in the trace. */
 	if (looks_freed((uintptr_t)address)) {
-		baton_tell_calls(self);
+		baton_flush_calls(self);
 		baton_point(&self->context, kind, flags & RECORD_FLAGS, self->pc,
 			    (uintptr_t)address, size);
 	}
 
-	if (self->until_probe-- <= 1) {
-		self->until_probe = PROBE_INTERVAL;
-		baton_run.pulse += PROBE_INTERVAL;
+	if (self->until_sample-- <= 1) {
+		self->until_sample = SAMPLE_INTERVAL;
+		baton_run.pulse += SAMPLE_INTERVAL;
 		read_value(address, size, &value);
-		baton_probe(self, signature_of(self, address, value), can_poll(kind, flags));
+		baton_sample_access(self, signature_of(self, address, value),
+				    can_poll(kind, flags));
 	}
 	check_range(self, address, size);
 }
 
 /* Checks an access that is about to happen, and reads what its bytes hold. */
-static inline bool look_at(struct thread *self, const volatile void *address, size_t size,
-			   enum baton_record_kind kind, unsigned int flags, uint64_t *value)
+static inline bool check_and_read(struct thread *self, const volatile void *address, size_t size,
+				  enum baton_record_kind kind, unsigned int flags, uint64_t *value)
 {
 	bool known;
 
 	check_range(self, address, size);
 	known = read_value(address, size, value) && !(flags & BATON_BULK);
 	if (!baton_is_new(self, signature_of(self, address, *value)) && can_poll(kind, flags)) {
-		self->pace.polls++;
-		self->pace.stale_polls++;
+		self->fairness.polls++;
+		self->fairness.stale_polls++;
 	}
 	return known;
 }
@@ -92,8 +98,8 @@ static void trace_access(struct thread *self, const volatile void *address, size
 	uint64_t value;
 	bool known;
 
-	baton_tell_calls(self);
-	baton_pace(self, false);
+	baton_flush_calls(self);
+	baton_check_fairness(self, false);
 	if (count)
 		baton_give_count(&self->context, count);
 
@@ -102,31 +108,33 @@ static void trace_access(struct thread *self, const volatile void *address, size
 	if (kind == BATON_FREE)
 		return;
 
-	known = look_at(self, address, size, kind, flags, &value);
+	known = check_and_read(self, address, size, kind, flags, &value);
 	baton_observe(&self->context, self->last_access, known, value);
 }
 
-/* No plan can name a point beyond the end of the trace, so the core only has to know of the work.
+/*
+ * The trace is full. No plan can name a point beyond its end, so this only keeps the core's counts
+ * of progress up to date.
  */
 static void pass_full_trace(struct thread *self, const volatile void *address, size_t size,
 			    enum baton_record_kind kind, unsigned int flags)
 {
 	uint64_t value;
 
-	baton_pace(self, false);
+	baton_check_fairness(self, false);
 	baton_run.trace->lost_records++;
 	baton_run.progress += kind != BATON_READ;
 	self->context.turn++;
 	self->last_access = NULL;
 	baton_spin_reset(&self->context.spin);
 	if (kind != BATON_FREE)
-		look_at(self, address, size, kind, flags, &value);
+		check_and_read(self, address, size, kind, flags, &value);
 }
 
 void baton_access(struct thread *self, const volatile void *address, size_t size,
 		  enum baton_record_kind kind, unsigned int flags)
 {
-	/* What orders other accesses is never left out. */
+	/* Atomics order other accesses, so they are never left out. */
 	const uint64_t count = flags & BATON_ATOMIC ? 0 : baton_use_site(self, self->site);
 	bool shared;
 
@@ -149,15 +157,15 @@ void baton_access(struct thread *self, const volatile void *address, size_t size
 struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kind kind,
 				      unsigned int flags, const void *object, size_t size)
 {
-	baton_tell_calls(self);
+	baton_flush_calls(self);
 	if (kind == BATON_BLOCK || kind == BATON_END) {
-		/* It has made up its mind, and nobody may come in between. */
+		/* The thread has decided to block or end, and no other may run before it does. */
 		self->context.give_way = 0;
 	} else {
-		baton_pace(self, true);
+		baton_check_fairness(self, true);
 	}
 
-	/* Such a point may do something that its lap does not show. */
+	/* Spin detection cannot see this point's effects, so it must not fold such a loop. */
 	baton_spin_reset(&self->context.spin);
 	return baton_point(&self->context, kind, flags, self->pc, (uintptr_t)object, size);
 }
@@ -204,8 +212,8 @@ void baton_hook_mark(const char *name)
 	if (!self)
 		return;
 
-	baton_tell_calls(self);
-	baton_pace(self, true);
+	baton_flush_calls(self);
+	baton_check_fairness(self, true);
 	baton_mark(&self->context, self->pc, name);
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * Finds uses after free and double frees, on top of whatever allocator the program has. A freed
- * block is filled with POISON and kept back for a while, so an access needs only a look at its own
- * bytes.
- */
-#include "../runtime.h"
+#include "heap.h"
+#include "../process/ending.h"
+#include "../process/modules.h"
+#include "../process/threads.h"
+#include "access.h"
+#include "stacks.h"
 #include "thinning.h"
 
 #include <malloc.h>
@@ -19,7 +19,7 @@
 #define LARGE_BLOCK (256ul << 10)
 #define PAGE 4096ul
 
-/* A block that grows gets this fraction more, or growing by small steps would take square time. */
+/* realloc() adds this fraction, or growing by small steps would take quadratic time. */
 #define GROWTH_FRACTION 8
 
 /* In the last bytes of each block that was allocated under control. */
@@ -102,11 +102,11 @@ static size_t padded(size_t size)
 static bool controls_heap(struct thread *self)
 {
 	if (self)
-		baton_settle();
+		baton_await_thread_exit();
 	return self && !is_replaced;
 }
 
-static void *adopt(struct thread *self, void *block)
+static void *track_block(struct thread *self, void *block)
 {
 	size_t size;
 	uint32_t stack;
@@ -116,12 +116,12 @@ static void *adopt(struct thread *self, void *block)
 		return NULL;
 
 	size = real_size(block);
-	stack = baton_keep_stack(self);
+	stack = baton_save_stack(self);
 	*trailer_of(block, size) = (struct trailer){stack, check_for(block, stack)};
 
 	hot = baton_use_site(self, self->site);
 	if ((baton_is_thinning && baton_shadow_allocation(self, (uintptr_t)block, size)) || !hot) {
-		baton_tell_calls(self);
+		baton_flush_calls(self);
 		baton_note(&self->context, BATON_ALLOCATE, 0, self->pc, (uintptr_t)block, size);
 	}
 	return block;
@@ -173,13 +173,13 @@ void baton_check_freed(struct thread *self, uintptr_t address, enum baton_ending
 		ending->address = address;
 		ending->block = block->address;
 		ending->block_size = block->size;
-		baton_copy_kept_stack(block->allocation_stack, &ending->allocation);
-		baton_copy_kept_stack(block->free_stack, &ending->free);
+		baton_copy_saved_stack(block->allocation_stack, &ending->allocation);
+		baton_copy_saved_stack(block->free_stack, &ending->free);
 		baton_end_run(self, kind);
 	}
 }
 
-static void retire(struct thread *self, void *address)
+static void quarantine_block(struct thread *self, void *address)
 {
 	const int saved = errno;
 	struct freed_block block = {.address = (uintptr_t)address, .size = real_size(address)};
@@ -190,8 +190,8 @@ static void retire(struct thread *self, void *address)
 	if (looks_freed(block.address))
 		baton_check_freed(self, block.address, BATON_ENDED_BY_DOUBLE_FREE);
 
-	/* What is no block at all is for the allocator to complain of. */
-	baton_settle();
+	/* A pointer that is none of our blocks goes to the allocator, which may reject it. */
+	baton_await_thread_exit();
 	if (!has_trailer(address, block.size)) {
 		REAL(free)(address);
 		return;
@@ -202,7 +202,7 @@ static void retire(struct thread *self, void *address)
 		release_oldest();
 
 	block.allocation_stack = trailer_of(address, block.size)->stack;
-	block.free_stack = baton_keep_stack(self);
+	block.free_stack = baton_save_stack(self);
 	fill(&block, POISON, PROT_NONE);
 	quarantine[newest++ % QUARANTINE_BLOCKS] = block;
 	quarantined_bytes += block.size;
@@ -215,7 +215,7 @@ INTERPOSE void *malloc(size_t size)
 
 	if (!controls_heap(self))
 		return allocate_plainly(size);
-	return adopt(self, allocate_plainly(padded(size)));
+	return track_block(self, allocate_plainly(padded(size)));
 }
 
 INTERPOSE void *calloc(size_t count, size_t each)
@@ -223,11 +223,11 @@ INTERPOSE void *calloc(size_t count, size_t each)
 	CONTROLLED(self);
 	size_t size;
 
-	if (baton_is_finding)
+	if (baton_in_dlsym)
 		return NULL;
 	if (!controls_heap(self) || __builtin_mul_overflow(count, each, &size))
 		return REAL(calloc)(count, each);
-	return adopt(self, REAL(calloc)(1, padded(size)));
+	return track_block(self, REAL(calloc)(1, padded(size)));
 }
 
 INTERPOSE void free(void *block)
@@ -235,8 +235,8 @@ INTERPOSE void free(void *block)
 	CONTROLLED(self);
 
 	if (block && controls_heap(self))
-		retire(self, block);
-	else if (block && !baton_is_finding)
+		quarantine_block(self, block);
+	else if (block && !baton_in_dlsym)
 		REAL(free)(block);
 }
 
@@ -261,9 +261,9 @@ INTERPOSE void *realloc(void *block, size_t size)
 	if (!controls_heap(self) || size > SIZE_MAX / 2)
 		return REAL(realloc)(block, size);
 	if (!block)
-		return adopt(self, allocate_plainly(padded(size)));
+		return track_block(self, allocate_plainly(padded(size)));
 	if (!size || looks_freed((uintptr_t)block)) {
-		retire(self, block);
+		quarantine_block(self, block);
 		return NULL;
 	}
 
@@ -271,10 +271,10 @@ INTERPOSE void *realloc(void *block, size_t size)
 	if (size <= room)
 		return block;
 
-	larger = adopt(self, allocate_plainly(padded(size + size / GROWTH_FRACTION)));
+	larger = track_block(self, allocate_plainly(padded(size + size / GROWTH_FRACTION)));
 	if (larger) {
 		memcpy(larger, block, room);
-		retire(self, block);
+		quarantine_block(self, block);
 	}
 	return larger;
 }
@@ -289,7 +289,7 @@ INTERPOSE int posix_memalign(void **block, size_t alignment, size_t size)
 
 	error = REAL(posix_memalign)(block, alignment, padded(size));
 	if (!error)
-		adopt(self, *block);
+		track_block(self, *block);
 	return error;
 }
 
@@ -299,7 +299,7 @@ INTERPOSE void *memalign(size_t alignment, size_t size)
 
 	if (!controls_heap(self))
 		return REAL(memalign)(alignment, size);
-	return adopt(self, REAL(memalign)(alignment, padded(size)));
+	return track_block(self, REAL(memalign)(alignment, padded(size)));
 }
 
 INTERPOSE void *aligned_alloc(size_t alignment, size_t size)
@@ -308,5 +308,5 @@ INTERPOSE void *aligned_alloc(size_t alignment, size_t size)
 
 	if (!controls_heap(self))
 		return REAL(aligned_alloc)(alignment, size);
-	return adopt(self, REAL(memalign)(alignment, padded(size)));
+	return track_block(self, REAL(memalign)(alignment, padded(size)));
 }

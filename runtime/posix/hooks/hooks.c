@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* The functions that -fsanitize=thread makes the compiler call, but for atomics. */
+/*
+ * The functions that -fsanitize=thread makes the compiler call. Those for atomics are in atomics.c.
+ */
 #include "hooks.h"
 
 #include <string.h>

@@ -22,7 +22,7 @@
 #define COMPILER_HOOK __attribute__((visibility("hidden")))
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
-/* Beside those of a record. */
+/* Flags for baton_hook_access(), in addition to those of a record. */
 #define BATON_HOOK_VOLATILE (1u << 16)
 #define BATON_HOOK_WRITES (1u << 17)
 

@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Each thread's stack of instrumented calls, and the stacks that reports keep. */
+#include "stacks.h"
+#include "../process/modules.h"
 #include "hooks.h"
 #include "thinning.h"
 
 /* The farthest that a call is believed to lie from the start of its function. */
 #define LARGEST_FUNCTION (1ul << 20)
 
-#define KEPT_BUCKETS 1024
-#define MAX_KEPT (1u << 22)
+#define SAVED_BUCKETS 1024
+#define MAX_SAVED_FRAMES (1u << 22)
 
-/* Kept stacks form a tree. A root has no parent, and its context's id as its pc. */
-struct kept_frame {
+/* Saved stacks form a tree. A root has no parent, and its context's id as its pc. */
+struct saved_frame {
 	uint64_t pc;
 	uint32_t parent;
 	uint32_t next_in_bucket;
 };
 
-static struct kept_frame *kept_frames;
-static uint32_t kept_count = 1;
-static uint32_t kept_buckets[KEPT_BUCKETS];
+static struct saved_frame *saved_frames;
+static uint32_t saved_count = 1;
+static uint32_t saved_buckets[SAVED_BUCKETS];
 
 /* Where `caller` is now: at its call of some library, or failing that, at its start. */
 static uint64_t place_in(const struct call *caller)
@@ -48,7 +49,7 @@ uint64_t baton_user_pc(const struct thread *self, uintptr_t return_address)
 	return call_site_of(self, self->depth, return_address);
 }
 
-struct thread *baton_go_inside(uintptr_t return_address)
+struct thread *baton_enter_runtime(uintptr_t return_address)
 {
 	struct thread *self = baton_self;
 	const enum code_kind kind = baton_locate(return_address, &self->pc);
@@ -69,15 +70,15 @@ static uint64_t function_of(const struct call *call)
 	return code_address;
 }
 
-void baton_tell_calls(struct thread *self)
+void baton_flush_calls(struct thread *self)
 {
-	for (; self->told < self->depth; self->told++) {
-		const struct call *call = &self->calls[self->told];
+	for (; self->flushed_depth < self->depth; self->flushed_depth++) {
+		const struct call *call = &self->calls[self->flushed_depth];
 
 		if (call->count)
 			baton_give_count(&self->context, call->count);
 		baton_enter(&self->context, function_of(call),
-			    call_site_of(self, self->told, call->return_address));
+			    call_site_of(self, self->flushed_depth, call->return_address));
 	}
 }
 
@@ -91,11 +92,11 @@ void baton_pop_call(struct thread *self)
 		return;
 
 	self->depth--;
-	if (self->told <= self->depth)
+	if (self->flushed_depth <= self->depth)
 		return;
 
 	baton_self = NULL;
-	self->told--;
+	self->flushed_depth--;
 	baton_exit(&self->context, function_of(&self->calls[self->depth]));
 	baton_self = self;
 }
@@ -122,11 +123,11 @@ static __attribute__((noinline)) void push_call(struct thread *self, uintptr_t f
 		return;
 
 	baton_self = NULL;
-	baton_tell_calls(self);
+	baton_flush_calls(self);
 	baton_self = self;
 }
 
-/* A hot call that is deeper than the last is only noted, in case something in it is traced. */
+/* The fast path only pushes a hot call. The core gets it if something inside it is traced. */
 void baton_hook_enter(uintptr_t pc, uintptr_t return_address, const uintptr_t *slot)
 {
 	struct thread *self = baton_self;
@@ -150,7 +151,7 @@ void baton_hook_exit(void)
 {
 	struct thread *self = baton_self;
 
-	if (self && self->told < self->depth && !self->excess)
+	if (self && self->flushed_depth < self->depth && !self->excess)
 		self->depth--;
 	else if (self)
 		baton_pop_call(self);
@@ -171,51 +172,51 @@ void baton_copy_stack(const struct thread *thread, uint64_t pc, struct baton_sta
 		add_frame(stack, call_site_of(thread, depth, thread->calls[depth].return_address));
 }
 
-static uint32_t keep_frame(uint32_t parent, uint64_t pc)
+static uint32_t save_frame(uint32_t parent, uint64_t pc)
 {
-	uint32_t *bucket = &kept_buckets[baton_mix(baton_mix(0, parent), pc) % KEPT_BUCKETS];
+	uint32_t *bucket = &saved_buckets[baton_mix(baton_mix(0, parent), pc) % SAVED_BUCKETS];
 
-	for (uint32_t index = *bucket; index; index = kept_frames[index].next_in_bucket) {
-		if (kept_frames[index].pc == pc && kept_frames[index].parent == parent)
+	for (uint32_t index = *bucket; index; index = saved_frames[index].next_in_bucket) {
+		if (saved_frames[index].pc == pc && saved_frames[index].parent == parent)
 			return index;
 	}
 
-	kept_frames[kept_count] = (struct kept_frame){pc, parent, *bucket};
-	*bucket = kept_count;
-	return kept_count++;
+	saved_frames[saved_count] = (struct saved_frame){pc, parent, *bucket};
+	*bucket = saved_count;
+	return saved_count++;
 }
 
-uint32_t baton_keep_stack(struct thread *self)
+uint32_t baton_save_stack(struct thread *self)
 {
 	uint32_t depth = self->depth;
-	uint32_t kept;
+	uint32_t stack_id;
 
-	if (kept_count > MAX_KEPT - MAX_CALLS - 2)
+	if (saved_count > MAX_SAVED_FRAMES - MAX_CALLS - 2)
 		return 0;
-	if (!kept_frames)
-		kept_frames = baton_reserve(MAX_KEPT * sizeof(*kept_frames));
+	if (!saved_frames)
+		saved_frames = baton_reserve(MAX_SAVED_FRAMES * sizeof(*saved_frames));
 
-	while (depth && !self->calls[depth - 1].kept)
+	while (depth && !self->calls[depth - 1].stack_id)
 		depth--;
 
-	kept = depth ? self->calls[depth - 1].kept : keep_frame(0, self->context.id);
+	stack_id = depth ? self->calls[depth - 1].stack_id : save_frame(0, self->context.id);
 	for (; depth < self->depth; depth++) {
 		struct call *call = &self->calls[depth];
 
-		kept = keep_frame(kept, call_site_of(self, depth, call->return_address));
-		call->kept = kept;
+		stack_id = save_frame(stack_id, call_site_of(self, depth, call->return_address));
+		call->stack_id = stack_id;
 	}
-	return keep_frame(kept, self->pc);
+	return save_frame(stack_id, self->pc);
 }
 
-void baton_copy_kept_stack(uint32_t kept, struct baton_stack *stack)
+void baton_copy_saved_stack(uint32_t stack_id, struct baton_stack *stack)
 {
 	stack->context = BATON_NO_CONTEXT;
 	stack->depth = 0;
-	if (!kept || kept >= kept_count)
+	if (!stack_id || stack_id >= saved_count)
 		return;
 
-	for (; kept_frames[kept].parent; kept = kept_frames[kept].parent)
-		add_frame(stack, kept_frames[kept].pc);
-	stack->context = (uint32_t)kept_frames[kept].pc;
+	for (; saved_frames[stack_id].parent; stack_id = saved_frames[stack_id].parent)
+		add_frame(stack, saved_frames[stack_id].pc);
+	stack->context = (uint32_t)saved_frames[stack_id].pc;
 }

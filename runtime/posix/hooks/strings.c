@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* memcpy() and its kin, whose accesses are points like any other. */
-#include "../runtime.h"
+/*
+ * memcpy(), strlen() and the like. libc is not instrumented, so their accesses are reported here.
+ */
+#include "access.h"
+#include "heap.h"
 
 #include <string.h>
 #include <strings.h>

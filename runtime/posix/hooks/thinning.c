@@ -8,7 +8,7 @@
 #define MAX_SEGMENTS 8192
 #define OVERFLOW_SEGMENT (MAX_SEGMENTS - 1)
 
-/* Beside a segment in a cell: no access to the word has been left out. */
+/* A flag beside the segment in a cell: no access to the word has been left out. */
 #define ALL_TRACED 0x4000
 
 #define MAX_SITE_PROBES 64
@@ -30,7 +30,7 @@ bool baton_is_thinning;
 static struct segment *segments;
 static uint16_t segment_count;
 
-/* Those who begin a segment only say so here. Most runs never need more. */
+/* How each segment began. Most runs are never thinned, so the rest is computed only on demand. */
 static struct origin {
 	/* The length of the trace then. */
 	uint32_t start;
@@ -134,8 +134,10 @@ static inline bool touch(uintptr_t word, uint16_t segment, enum baton_record_kin
 		return true;
 	}
 
-	/* A free leaves no mark: any later use is a failure anyway, and most of it may be
-	 * untouched. */
+	/*
+	 * A free leaves no mark: any later use is a failure anyway, and most of it may be
+	 * untouched.
+	 */
 	tag = traced && is_all_traced(*cell) ? ALL_TRACED : 0;
 	if (kind == BATON_WRITE)
 		*cell = (struct cell){segment | tag, 0};

@@ -10,15 +10,15 @@
 #ifndef BATON_POSIX_THINNING_H
 #define BATON_POSIX_THINNING_H
 
-#include "../runtime.h"
+#include "heap.h"
 
 #pragma GCC visibility push(hidden)
 
 #define WARM_EVENTS 8192
 #define HOT_USES 64
 
-/* One in so many accesses that are left out is looked at. Prime, so as to fit no loop's length. */
-#define PROBE_INTERVAL 4099
+/* The sampling interval for accesses that are left out. It is prime, to fit no loop's length. */
+#define SAMPLE_INTERVAL 4099
 
 /* Accesses at hot sites may fill only this part of the trace, to leave room for the rarer ones. */
 #define HOT_SHARE 2
@@ -28,7 +28,9 @@
 #define CHUNK_COUNT (1ul << (47 - CHUNK_SHIFT))
 #define CELLS_PER_CHUNK (1ul << (CHUNK_SHIFT - 3))
 
-/* The segments that last wrote and read a word. A segment ends when its thread starts or joins one.
+/*
+ * The shadow of one word: the segments that last wrote and read it. A segment is a stretch of one
+ * thread's execution, which ends when that thread creates or joins another.
  */
 struct cell {
 	uint16_t writer;
@@ -80,7 +82,7 @@ static inline uint64_t baton_use_site(struct thread *self, uintptr_t pc)
 /* For a word that the thread has not been at yet: returns whether it may be left out. */
 bool baton_claim_word(struct thread *self, uintptr_t address, bool writes);
 
-static inline bool is_settled(const struct thread *self, struct cell cell, bool writes)
+static inline bool is_in_shadow_already(const struct thread *self, struct cell cell, bool writes)
 {
 	if (cell.writer == self->segment)
 		return true;
@@ -103,7 +105,7 @@ static inline bool baton_lose_access(struct thread *self, bool writes)
 static inline bool may_leave_out(struct thread *self, struct cell cell, uintptr_t address,
 				 bool writes)
 {
-	if (is_settled(self, cell, writes))
+	if (is_in_shadow_already(self, cell, writes))
 		return true;
 	if (cell.writer == WATCHED)
 		return baton_lose_access(self, writes);
@@ -117,7 +119,7 @@ static inline bool baton_leave_out(struct thread *self, uintptr_t pc, uintptr_t 
 	struct site *site = first_site_for(self, pc);
 	const struct cell *chunk;
 
-	if (!is_hot(self, site, pc) || (address & 7) + size > 8 || self->until_probe <= 1)
+	if (!is_hot(self, site, pc) || (address & 7) + size > 8 || self->until_sample <= 1)
 		return false;
 
 	chunk = baton_chunks[(address >> CHUNK_SHIFT) % CHUNK_COUNT];
@@ -126,7 +128,7 @@ static inline bool baton_leave_out(struct thread *self, uintptr_t pc, uintptr_t 
 	if (!may_leave_out(self, chunk[(address >> 3) % CELLS_PER_CHUNK], address, writes))
 		return false;
 
-	self->until_probe--;
+	self->until_sample--;
 	site->uses++;
 	return true;
 }

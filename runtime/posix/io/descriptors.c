@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Waiting for descriptors: poll() and its kin, and what the calls in transfers.c build on. */
 #include "descriptors.h"
+#include "../hooks/access.h"
+#include "../sync/waits.h"
+#include "../time/clock.h"
 
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -33,13 +35,13 @@ bool baton_is_channel(int descriptor)
 	return !S_ISDIR(file.st_mode) && !S_ISBLK(file.st_mode) && !S_ISREG(file.st_mode);
 }
 
-void baton_before_taking(struct thread *self)
+void baton_before_receive(struct thread *self)
 {
 	baton_sync_point(self, BATON_WAIT, 0, DESCRIPTORS, 1);
 	baton_test_cancel(self);
 }
 
-void baton_before_giving(struct thread *self)
+void baton_before_send(struct thread *self)
 {
 	baton_sync_point(self, BATON_NOTIFY, 0, DESCRIPTORS, 1);
 	baton_order(self, BATON_RELEASES, DESCRIPTORS);
@@ -128,7 +130,7 @@ static int poll_until(struct thread *self, struct pollfd *descriptors, nfds_t co
 {
 	int ready;
 
-	baton_before_taking(self);
+	baton_before_receive(self);
 	while (!(ready = REAL(poll)(descriptors, count, 0) ?: take_signals(mask)) &&
 	       baton_await_descriptors(self, descriptors, count, deadline, mask))
 		continue;
@@ -220,7 +222,7 @@ static int epoll_until(struct thread *self, int epoll, struct epoll_event *event
 	struct pollfd descriptor = {.fd = epoll, .events = POLLIN};
 	int ready;
 
-	baton_before_taking(self);
+	baton_before_receive(self);
 	while (!(ready = REAL(epoll_wait)(epoll, events, room, 0) ?: take_signals(mask)) &&
 	       baton_await_descriptors(self, &descriptor, 1, deadline, mask))
 		continue;
@@ -266,7 +268,7 @@ INTERPOSE int epoll_ctl(int epoll, int operation, int descriptor, struct epoll_e
 	int result;
 
 	if (self)
-		baton_before_giving(self);
+		baton_before_send(self);
 	result = REAL(epoll_ctl)(epoll, operation, descriptor, event);
 	if (self)
 		baton_after_transfer(self);

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
-/* What the calls on descriptors share. */
+/*
+ * Waiting for descriptors: poll(), select() and epoll, and what the calls in transfers.c build on.
+ * A thread never blocks in the kernel. It sleeps in the runtime with a list of descriptors, and
+ * whoever has the baton polls those after each transfer.
+ *
+ * A channel is a descriptor on which one thread can unblock another. The runtime does not know
+ * which of them are connected, so the trace treats them all as one object, DESCRIPTORS.
+ */
 #ifndef BATON_POSIX_DESCRIPTORS_H
 #define BATON_POSIX_DESCRIPTORS_H
 
@@ -11,12 +18,12 @@
 
 #define DESCRIPTORS ((const void *)BATON_DESCRIPTORS)
 
-/* Whether another thread can make a call on it wait or go on: a pipe, a socket, an eventfd. */
+/* Whether the descriptor is a channel: a pipe, a socket, an eventfd or a terminal. */
 bool baton_is_channel(int descriptor);
 
-/* The point of a call that takes from a channel, or only looks at it, and of one that gives. */
-void baton_before_taking(struct thread *self);
-void baton_before_giving(struct thread *self);
+/* The point before a call that reads or polls a channel, and before one that writes to it. */
+void baton_before_receive(struct thread *self);
+void baton_before_send(struct thread *self);
 
 /* After either kind of call. It keeps errno. */
 void baton_after_transfer(struct thread *self);
@@ -27,6 +34,13 @@ void baton_after_transfer(struct thread *self);
  */
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
 			     uint64_t deadline, const sigset_t *mask);
+
+/* Wakes the threads whose descriptors are ready. Returns whether there were any. */
+bool baton_poll_waiters(struct thread *self);
+bool baton_waits_for_network(void);
+
+/* Remembers the pipe that carries the program's output to the host, which is no channel. */
+void baton_note_output_channel(void);
 
 #pragma GCC visibility pop
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Child processes, signals and real timers: Baton does not control them, but says so, and waits. */
-#include "../runtime.h"
+#include "outside.h"
+#include "../hooks/access.h"
+#include "../process/affinity.h"
+#include "../sync/waits.h"
+#include "../time/clock.h"
 
 #include <signal.h>
 #include <spawn.h>
@@ -10,11 +13,6 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-void baton_note_outside(enum baton_outside what)
-{
-	baton_mailbox->status.outside |= what;
-}
 
 static void note_if_controlled(enum baton_outside what)
 {
@@ -27,7 +25,6 @@ static bool has_happened(enum baton_outside what)
 	return baton_mailbox->status.outside & what;
 }
 
-/* Whether one is running, or a thread waits for one that has ended. */
 bool baton_has_children(void)
 {
 	const int saved = errno;
@@ -55,7 +52,10 @@ static bool has_handler(int number)
 	       action.sa_handler != SIG_IGN;
 }
 
-/* An alarm without a handler is a test's watchdog, and no reason to put off a deadlock's report. */
+/*
+ * Whether the program has called timer_create(). An alarm() without a handler does not count: it is
+ * a test's watchdog, and no reason to put off the report of a deadlock.
+ */
 static bool has_waking_timer;
 
 static bool has_awaited_alarm;
@@ -87,12 +87,12 @@ bool baton_expects_signal(void)
 
 static void become_uncontrolled(void)
 {
-	if (!baton_owner)
+	if (!baton_this_thread)
 		return;
 
 	baton_self = NULL;
-	baton_owner = NULL;
-	baton_release_cpu();
+	baton_this_thread = NULL;
+	baton_restore_affinity();
 }
 
 /* The first handler to be registered is the first to run in the child, before any hook does. */
@@ -321,7 +321,7 @@ static bool is_single_alarm_ahead(void)
 	       has_handler(SIGALRM);
 }
 
-/* Handlers run unseen, so this ends whenever one may have run. */
+/* The runtime does not see handlers run, so pause() returns whenever one may have run. */
 INTERPOSE int pause(void)
 {
 	CONTROLLED(self);

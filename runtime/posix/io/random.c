@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Randomness that is the same in every run, and for each thread whatever the others draw. */
-#include "../runtime.h"
+#include "random.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +11,10 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-/* What a stream that is opened on a random device holds. libc reads those unseen. */
+/*
+ * libc reads a FILE without calling the interposed read(). So fopen("/dev/urandom") opens a file in
+ * memory instead, which holds this many bytes.
+ */
 #define STREAM_SIZE (1ul << 20)
 
 #define RANDOM_DEVICE "_ZNSt13random_device9_M_getvalEv"
@@ -24,7 +26,7 @@ uint32_t arc4random_uniform(uint32_t limit);
 
 static uint64_t draw(void)
 {
-	struct thread *self = baton_owner;
+	struct thread *self = baton_this_thread;
 
 	return baton_mix(baton_mix(baton_mix(1, self->context.id), ++self->draws), 0);
 }

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Calls that can block on a descriptor. Each is tried without blocking until it gets through. */
+/*
+ * read(), write() and the other calls that can block on a descriptor. Each is made with O_NONBLOCK
+ * set. If it fails with EAGAIN, the thread sleeps until the descriptor is ready and tries again.
+ */
+#include "../sync/waits.h"
+#include "../time/clock.h"
+#include "../time/timerfd.h"
 #include "descriptors.h"
+#include "random.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -41,9 +48,9 @@ static struct transfer begin(struct thread *self, int descriptor, short events, 
 	struct transfer transfer = {.self = self, .channel = {.fd = descriptor, .events = events}};
 
 	if (events == POLLIN)
-		baton_before_taking(self);
+		baton_before_receive(self);
 	else
-		baton_before_giving(self);
+		baton_before_send(self);
 
 	transfer.flags = baton_syscall(SYS_fcntl, descriptor, F_GETFL, 0, 0);
 	transfer.blocks = !(transfer.flags & O_NONBLOCK) && !(message_flags & MSG_DONTWAIT);
@@ -347,7 +354,7 @@ INTERPOSE int shutdown(int descriptor, int how)
 
 static int close_channel(int descriptor)
 {
-	if (baton_owner)
+	if (baton_this_thread)
 		baton_forget_timer(descriptor);
 	return REAL(close)(descriptor);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Leaves the host what it needs to explain why a run ended. */
-#include "../runtime.h"
+#include "ending.h"
+#include "../hooks/heap.h"
+#include "../hooks/stacks.h"
+#include "../sync/stalls.h"
 
 #include <signal.h>
 #include <ucontext.h>
@@ -38,7 +40,7 @@ static void describe_thread(const struct thread *thread, struct baton_thread_sta
 		baton_copy_stack(thread, thread->pc, &state->stack);
 }
 
-static void leave_ending(struct thread *self, enum baton_ending_kind kind)
+static void record_ending(struct thread *self, enum baton_ending_kind kind)
 {
 	struct baton_ending *ending = &baton_mailbox->ending;
 
@@ -60,7 +62,7 @@ void baton_end_run(struct thread *self, enum baton_ending_kind kind)
 	baton_self = NULL;
 	for_each_thread(thread)
 		describe_thread(thread, &baton_mailbox->ending.threads[thread->context.id]);
-	leave_ending(self, kind);
+	record_ending(self, kind);
 
 	if (baton_is_debugged)
 		baton_failure_found();
@@ -70,7 +72,7 @@ void baton_end_run(struct thread *self, enum baton_ending_kind kind)
 /* The thread that a signal has interrupted, if it has the baton. */
 static struct thread *interrupted_holder(const ucontext_t *state)
 {
-	struct thread *self = baton_owner;
+	struct thread *self = baton_this_thread;
 
 	if (!self || !baton_holds(&self->context))
 		return NULL;
@@ -102,7 +104,7 @@ static void on_fatal_signal(int number, siginfo_t *cause, void *state)
 
 		baton_mailbox->ending.signal = number;
 		baton_mailbox->ending.address = cause->si_code > 0 ? (uintptr_t)cause->si_addr : 0;
-		leave_ending(self, BATON_ENDED_BY_SIGNAL);
+		record_ending(self, BATON_ENDED_BY_SIGNAL);
 	}
 
 	signal(number, SIG_DFL);

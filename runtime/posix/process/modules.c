@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Which loaded file a code address belongs to. */
-#include "../runtime.h"
+#include "modules.h"
 
 #include <link.h>
 #include <string.h>

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Taking control of the program before its constructors, and forking each run from there. */
-#include "../sync/libc_objects.h"
-#include "../runtime.h"
+#include "start.h"
+#include "../hooks/heap.h"
 #include "../hooks/thinning.h"
+#include "../io/descriptors.h"
+#include "../io/outside.h"
+#include "../sync/libc_objects.h"
+#include "../sync/waits.h"
+#include "affinity.h"
+#include "ending.h"
+#include "modules.h"
+#include "threads.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,85 +22,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Baton's own status for an environment that broke. */
-#define EXIT_BROKEN 3
-
-THREAD_LOCAL struct thread *baton_self;
-THREAD_LOCAL struct thread *baton_owner;
-
-struct baton_posix_mailbox *baton_mailbox;
-struct baton_run baton_run;
-struct thread *baton_threads;
-bool baton_is_debugged;
-
 static const volatile uint64_t version __attribute__((section(".baton"))) = BATON_POSIX_VERSION;
 
-static cpu_set_t usual_cpus;
 static volatile pid_t current_run;
-
-static _Noreturn void give_up(const char *action)
-{
-	perror(action);
-	_exit(EXIT_BROKEN);
-}
-
-void *baton_reserve(size_t size)
-{
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	if (memory == MAP_FAILED)
-		give_up("baton: cannot reserve memory");
-
-	/* Little of it is ever used, and clearing a huge page takes as long as a whole run. */
-	madvise(memory, size, MADV_NOHUGEPAGE);
-	return memory;
-}
 
 static void map_mailbox(int descriptor)
 {
 	struct stat file;
 
 	if (fstat(descriptor, &file))
-		give_up("baton: cannot find the shared memory");
+		baton_give_up("baton: cannot find the shared memory");
 
 	baton_mailbox = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 	if (baton_mailbox == MAP_FAILED)
-		give_up("baton: cannot map the shared memory");
+		baton_give_up("baton: cannot map the shared memory");
 	close(descriptor);
-}
-
-/* One thread runs at a time, and waking it on another CPU costs ten times as much. */
-static void keep_to_one_cpu(void)
-{
-	const int cpu = sched_getcpu();
-	cpu_set_t one;
-
-	CPU_ZERO(&one);
-	CPU_SET(cpu, &one);
-	sched_setaffinity(0, sizeof(one), &one);
-}
-
-void baton_release_cpu(void)
-{
-	sched_setaffinity(0, sizeof(usual_cpus), &usual_cpus);
-}
-
-static int tell_usual_cpus(int result, size_t size, cpu_set_t *cpus)
-{
-	if (!result && baton_self)
-		__builtin_memcpy(cpus, &usual_cpus, size < sizeof(*cpus) ? size : sizeof(*cpus));
-	return result;
-}
-
-INTERPOSE int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cpus)
-{
-	return tell_usual_cpus(REAL(sched_getaffinity)(pid, size, cpus), size, cpus);
-}
-
-INTERPOSE int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set_t *cpus)
-{
-	return tell_usual_cpus(REAL(pthread_getaffinity_np)(handle, size, cpus), size, cpus);
 }
 
 static void end_with_the_host(int number)
@@ -115,7 +57,7 @@ static void serve(int socket)
 		const pid_t run = REAL(fork)();
 
 		if (run < 0)
-			give_up("baton: cannot fork a run");
+			baton_give_up("baton: cannot fork a run");
 
 		if (run == 0) {
 			setpgid(0, 0);
@@ -129,7 +71,7 @@ static void serve(int socket)
 		while (waitpid(run, &status, 0) < 0 && errno == EINTR)
 			continue;
 
-		/* Whatever it started and left behind. */
+		/* Kills the processes that the run has left behind. */
 		kill(-run, SIGKILL);
 		current_run = 0;
 	}
@@ -147,7 +89,7 @@ static void begin_run(void)
 	if (baton_has_own_allocator)
 		baton_note_outside(BATON_OUTSIDE_ALLOCATOR);
 
-	keep_to_one_cpu();
+	baton_pin_to_one_cpu();
 	baton_run.executor = &baton_executor;
 	baton_run.plan = &baton_mailbox->plan;
 	baton_run.trace = &baton_mailbox->status.trace;
@@ -186,10 +128,10 @@ void baton_take_control(void)
 
 	if (!baton_probe_libc_objects()) {
 		errno = ENOTSUP;
-		give_up("baton: cannot read the pthread objects of this C library");
+		baton_give_up("baton: cannot read the pthread objects of this C library");
 	}
 
-	sched_getaffinity(0, sizeof(usual_cpus), &usual_cpus);
+	baton_save_affinity();
 	baton_scan_modules();
 	baton_note_output_channel();
 	baton_prepare_heap();

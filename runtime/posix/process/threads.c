@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The life of a thread. All are really joinable, and a detached one is joined when the next is
- * started, so that which stack a thread gets does not depend on timing.
- */
-#include "../runtime.h"
+#include "threads.h"
+#include "../hooks/access.h"
+#include "../hooks/stacks.h"
 #include "../hooks/thinning.h"
+#include "../sync/waits.h"
+#include "../time/clock.h"
+#include "ending.h"
+#include "modules.h"
+#include "start.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -15,17 +18,17 @@ static void *main_stack;
 static size_t main_stack_size;
 
 /* The thread that finished last, until it is known to be gone. */
-static struct thread *leaving;
+static struct thread *exiting_thread;
 
-void baton_settle(void)
+void baton_await_thread_exit(void)
 {
-	if (!leaving)
+	if (!exiting_thread)
 		return;
 
-	if (REAL(pthread_mutex_lock)(&leaving->alive) == EOWNERDEAD)
-		pthread_mutex_consistent(&leaving->alive);
-	REAL(pthread_mutex_unlock)(&leaving->alive);
-	leaving = NULL;
+	if (REAL(pthread_mutex_lock)(&exiting_thread->alive) == EOWNERDEAD)
+		pthread_mutex_consistent(&exiting_thread->alive);
+	REAL(pthread_mutex_unlock)(&exiting_thread->alive);
+	exiting_thread = NULL;
 }
 
 /* Asks to be called again until the last round, so that the program's destructors come first. */
@@ -49,7 +52,7 @@ static void end_thread(void *round)
 
 	baton_self = NULL;
 	self->pc = 0;
-	baton_settle();
+	baton_await_thread_exit();
 	baton_sync_point(self, BATON_END, 0, NULL, 0);
 	baton_wake_all(self, BATON_FOR_THREAD, self);
 
@@ -57,9 +60,9 @@ static void end_thread(void *round)
 	for (uint32_t index = 0; index < self->context.held_count; index++)
 		baton_wake_all(self, BATON_FOR_MUTEX, (void *)self->context.held[index].address);
 
-	baton_settle();
-	leaving = self;
-	baton_owner = NULL;
+	baton_await_thread_exit();
+	exiting_thread = self;
+	baton_this_thread = NULL;
 	baton_finish(&self->context);
 }
 
@@ -99,7 +102,7 @@ void baton_prepare_threads(void)
 	atexit(end_process);
 }
 
-static void take_up(struct thread *self, void *stack, size_t size)
+static void init_current_thread(struct thread *self, void *stack, size_t size)
 {
 	pthread_mutex_init(&self->alive, &robust);
 	REAL(pthread_mutex_lock)(&self->alive);
@@ -107,8 +110,8 @@ static void take_up(struct thread *self, void *stack, size_t size)
 	baton_use_signal_stack(self);
 	baton_start(&self->context, (uintptr_t)stack, size);
 
-	self->until_probe = PROBE_INTERVAL;
-	baton_owner = self;
+	self->until_sample = SAMPLE_INTERVAL;
+	baton_this_thread = self;
 }
 
 static struct thread *add_thread(void)
@@ -126,7 +129,7 @@ void baton_start_main_thread(void)
 
 	self->handle = pthread_self();
 	baton_begin_segment(self, NULL);
-	take_up(self, main_stack, main_stack_size);
+	init_current_thread(self, main_stack, main_stack_size);
 	baton_self = self;
 }
 
@@ -137,9 +140,9 @@ static void *run_thread(void *argument)
 	size_t size;
 
 	baton_wait(&self->context);
-	baton_settle();
+	baton_await_thread_exit();
 	find_stack(&stack, &size);
-	take_up(self, stack, size);
+	init_current_thread(self, stack, size);
 
 	/* The stack may have been another thread's. */
 	baton_note(&self->context, BATON_ALLOCATE, BATON_PAGES, 0, (uintptr_t)stack, size);
@@ -152,7 +155,7 @@ static void *run_thread(void *argument)
 
 static int reap(struct thread *thread, void **result)
 {
-	baton_settle();
+	baton_await_thread_exit();
 	thread->joined = true;
 	return REAL(pthread_join)(thread->handle, result);
 }
@@ -190,7 +193,7 @@ int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *a
 	struct thread *thread;
 	int error;
 
-	baton_settle();
+	baton_await_thread_exit();
 	thread = room_for_thread(self);
 	if (point)
 		point->value = thread->context.id;

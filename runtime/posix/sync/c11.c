@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* C11's threads, which glibc builds on pthreads without going through their symbols. */
-#include "../runtime.h"
+#include "../process/start.h"
+#include "../process/threads.h"
+#include "../time/clock.h"
+#include "../time/sleeps.h"
+#include "conditions.h"
+#include "fairness.h"
+#include "locks.h"
+#include "once.h"
 
 #include <threads.h>
 

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Condition variables, semaphores and barriers. */
+#include "conditions.h"
+#include "../hooks/access.h"
+#include "../hooks/heap.h"
+#include "../time/clock.h"
 #include "libc_objects.h"
-#include "../runtime.h"
+#include "locks.h"
+#include "waits.h"
 
 #include <semaphore.h>
 
@@ -22,7 +26,7 @@ int baton_wait_on_condition(struct thread *self, pthread_cond_t *condition, pthr
 	baton_check_use(self, condition);
 	baton_test_cancel(self);
 
-	/* A waiter before the mutex is free, so that no signal can fall between the two. */
+	/* It becomes a waiter before it unlocks, so that no signal can fall between the two. */
 	baton_begin_wait(self, wait);
 	error = baton_unlock_mutex(self, mutex);
 	if (error) {
@@ -34,7 +38,7 @@ int baton_wait_on_condition(struct thread *self, pthread_cond_t *condition, pthr
 	has_signal = woken && !self->wait.ended_by_cancel;
 	error = baton_lock_mutex(self, mutex, NEVER);
 
-	/* One that is cancelled must not take a signal with it. */
+	/* A waiter that is cancelled must not consume a signal. */
 	if (!has_signal)
 		baton_test_cancel(self);
 	if (error)
@@ -56,7 +60,7 @@ void baton_signal_condition(struct thread *self, pthread_cond_t *condition, bool
 	if (all)
 		baton_wake_all(self, like.kind, condition);
 
-	/* It may be shared with a child. */
+	/* A child process may be waiting on the real condition variable. */
 	if (baton_mailbox->status.outside & BATON_OUTSIDE_CHILD)
 		REAL(pthread_cond_broadcast)(condition);
 }

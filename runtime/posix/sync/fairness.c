@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * Makes a thread that polls for another let that one run, and lets time pass meanwhile. The core
- * finds short loops that repeat exactly. This adds long ones, and those that count their turns.
- */
-#include "../runtime.h"
+#include "fairness.h"
+#include "../hooks/stacks.h"
+#include "../io/descriptors.h"
+#include "../process/ending.h"
+#include "../time/clock.h"
+#include "stalls.h"
+#include "waits.h"
 
 /* So many points in a row with nothing new, one at least a poll, are a spin. */
 #define STALE_POINTS 256
@@ -12,9 +14,9 @@
 #define POLLS_PER_TURN 2000
 #define POINTS_PER_TURN (BATON_FAIR_TURN / 2)
 
-/* What one probe stands for. Far less than its interval: those accesses are private and cheap. */
-#define POINTS_PER_PROBE 8
-#define POLLS_PER_PROBE 100
+/* What one sample counts as. It is far less than the interval, as those accesses are cheap. */
+#define POINTS_PER_SAMPLE 8
+#define POLLS_PER_SAMPLE 100
 
 /* A thread that holds a lock gets this many more points in which to release it. */
 #define POINTS_TO_UNLOCK 64
@@ -31,9 +33,9 @@
  */
 #define IDLE_TURNS_FOR_SLEEP 16
 #define IDLE_TURNS_FOR_TIME_OUT 100000
-#define IDLE_TURNS_PER_PROBE 4
+#define IDLE_TURNS_PER_SAMPLE 4
 
-/* A heartbeat that only yields ticks once in so many yields. */
+/* For a thread that only yields, so many yields count as one expiry of a timer. */
 #define YIELDS_PER_TICK 20
 
 /* So many signatures are remembered, and then all are forgotten. The table has twice the room. */
@@ -72,13 +74,13 @@ static bool remember(uint64_t signature)
 bool baton_is_new(struct thread *self, uint64_t signature)
 {
 	if (!remember(signature)) {
-		self->pace.stale++;
+		self->fairness.stale++;
 		return false;
 	}
 
 	baton_mailbox->status.novelty++;
-	self->pace.stale = 0;
-	self->pace.stale_polls = 0;
+	self->fairness.stale = 0;
+	self->fairness.stale_polls = 0;
 	idle_turns = 0;
 	return true;
 }
@@ -107,70 +109,70 @@ static void give_way(struct thread *self, enum baton_reason reason)
 		baton_spend_time(self, reason == BATON_REASON_FAIRNESS ? LONG_TURN_NS : TURN_NS);
 
 	baton_let_others_run(&self->context, reason);
-	self->pace = (struct pace){.hand_overs = baton_run.hand_overs};
+	self->fairness = (struct fairness){.hand_overs = baton_run.hand_overs};
 }
 
 static uint32_t reason_to_give_way(const struct thread *self)
 {
-	const struct pace *pace = &self->pace;
+	const struct fairness *fairness = &self->fairness;
 
 	if (self->context.give_way)
 		return self->context.give_way;
-	if (pace->stale >= STALE_POINTS && pace->stale_polls)
+	if (fairness->stale >= STALE_POINTS && fairness->stale_polls)
 		return BATON_REASON_SPIN;
-	if (pace->polls > POLLS_PER_TURN || self->context.turn > POINTS_PER_TURN)
+	if (fairness->polls > POLLS_PER_TURN || self->context.turn > POINTS_PER_TURN)
 		return BATON_REASON_FAIRNESS;
 	return 0;
 }
 
-void baton_pace(struct thread *self, bool polls)
+void baton_check_fairness(struct thread *self, bool polls)
 {
-	struct pace *pace = &self->pace;
+	struct fairness *fairness = &self->fairness;
 
-	baton_show_life(self);
+	baton_report_liveness(self);
 	if (self->cancels_anywhere)
 		baton_test_cancel(self);
 
-	if (pace->hand_overs != baton_run.hand_overs)
-		*pace = (struct pace){.hand_overs = baton_run.hand_overs};
+	if (fairness->hand_overs != baton_run.hand_overs)
+		*fairness = (struct fairness){.hand_overs = baton_run.hand_overs};
 
-	/* What is left of such a loop repeats itself, and is no spin. */
+	/* Without its writes, which were lost, a loop would look like a spin. */
 	if (self->wrote_unseen) {
 		self->wrote_unseen = false;
-		pace->stale = 0;
+		fairness->stale = 0;
 		baton_spin_reset(&self->context.spin);
 	}
 
-	pace->polls += polls;
-	pace->stale_polls += polls;
+	fairness->polls += polls;
+	fairness->stale_polls += polls;
 
-	if (!pace->due)
-		pace->due = reason_to_give_way(self);
+	if (!fairness->due)
+		fairness->due = reason_to_give_way(self);
 	self->context.give_way = 0;
-	if (!pace->due || ++pace->overdue <= turns % JITTER)
+	if (!fairness->due || ++fairness->overdue <= turns % JITTER)
 		return;
 
-	if (!self->context.held_count || pace->overdue > POINTS_TO_UNLOCK + turns % JITTER)
-		give_way(self, (enum baton_reason)pace->due);
+	if (!self->context.held_count || fairness->overdue > POINTS_TO_UNLOCK + turns % JITTER)
+		give_way(self, (enum baton_reason)fairness->due);
 }
 
-void baton_probe(struct thread *self, uint64_t signature, bool polls)
+void baton_sample_access(struct thread *self, uint64_t signature, bool polls)
 {
 	if (!baton_is_new(self, signature)) {
-		idle_turns += IDLE_TURNS_PER_PROBE;
-		self->pace.stale += POINTS_PER_PROBE;
-		self->pace.stale_polls++;
-		self->pace.polls += polls ? POLLS_PER_PROBE : 0;
+		idle_turns += IDLE_TURNS_PER_SAMPLE;
+		self->fairness.stale += POINTS_PER_SAMPLE;
+		self->fairness.stale_polls++;
+		self->fairness.polls += polls ? POLLS_PER_SAMPLE : 0;
 	}
 
-	self->context.turn += POINTS_PER_PROBE;
-	baton_pace(self, false);
+	self->context.turn += POINTS_PER_SAMPLE;
+	baton_check_fairness(self, false);
 }
 
 void baton_yield(struct thread *self)
 {
-	baton_tell_calls(self);
-	baton_pace(self, true);
+	baton_flush_calls(self);
+	baton_check_fairness(self, true);
 	if (turns % YIELDS_PER_TICK == 0 && !can_anyone_work(self))
 		baton_count_tick(self);
 	give_way(self, BATON_REASON_YIELD);

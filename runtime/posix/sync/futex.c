@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* syscall(), through which programs and libstdc++ reach futexes and a few other calls. */
-#include "../runtime.h"
+#include "../hooks/access.h"
+#include "../io/random.h"
+#include "../time/clock.h"
+#include "../time/sleeps.h"
+#include "fairness.h"
+#include "waits.h"
 
 #include <limits.h>
 #include <linux/futex.h>

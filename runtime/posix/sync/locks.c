@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Mutexes, rwlocks and spinlocks. */
+#include "locks.h"
+#include "../hooks/access.h"
+#include "../hooks/heap.h"
+#include "../hooks/stacks.h"
+#include "../process/threads.h"
+#include "../time/clock.h"
+#include "fairness.h"
 #include "libc_objects.h"
-#include "../runtime.h"
+#include "waits.h"
 
 #include <stdio.h>
 
-int baton_take(struct thread *self, struct wait wait, size_t size, unsigned int flags,
-	       int (*attempt)(void *lock))
+int baton_acquire_lock(struct thread *self, struct wait wait, size_t size, unsigned int flags,
+		       int (*attempt)(void *lock))
 {
 	void *lock = (void *)wait.object;
 	int error;
@@ -14,8 +20,8 @@ int baton_take(struct thread *self, struct wait wait, size_t size, unsigned int 
 	if (wait.deadline == AT_ONCE)
 		flags |= BATON_TRY;
 
-	baton_tell_calls(self);
-	baton_pace(self, true);
+	baton_flush_calls(self);
+	baton_check_fairness(self, true);
 	baton_before_lock(&self->context, flags, self->pc, (uintptr_t)lock, size);
 
 	for (;;) {
@@ -37,8 +43,8 @@ int baton_take(struct thread *self, struct wait wait, size_t size, unsigned int 
 
 void baton_begin_release(struct thread *self, const void *lock, size_t size, unsigned int flags)
 {
-	baton_tell_calls(self);
-	baton_pace(self, true);
+	baton_flush_calls(self);
+	baton_check_fairness(self, true);
 	baton_before_unlock(&self->context, flags, self->pc, (uintptr_t)lock, size);
 	baton_check_use(self, lock);
 }
@@ -64,7 +70,7 @@ static int try_mutex(void *lock)
 
 	/* A robust mutex is free only once its dead owner is really gone. */
 	if (error == EBUSY) {
-		baton_settle();
+		baton_await_thread_exit();
 		error = REAL(pthread_mutex_trylock)(lock);
 	}
 	return error;
@@ -88,7 +94,7 @@ int baton_lock_mutex(struct thread *self, pthread_mutex_t *mutex, uint64_t deadl
 		return REAL(pthread_mutex_trylock)(mutex);
 	if (deadline != AT_ONCE && held_by(self, mutex) && baton_checks_errors(mutex))
 		return EDEADLK;
-	return baton_take(self, wait, sizeof(pthread_mutex_t), 0, try_mutex);
+	return baton_acquire_lock(self, wait, sizeof(pthread_mutex_t), 0, try_mutex);
 }
 
 int baton_unlock_mutex(struct thread *self, pthread_mutex_t *mutex)
@@ -150,7 +156,7 @@ INTERPOSE int pthread_mutex_unlock(pthread_mutex_t *mutex)
 	return self ? baton_unlock_mutex(self, mutex) : REAL(pthread_mutex_unlock)(mutex);
 }
 
-/* It makes later calls fail, so it races with them. */
+/* Destroying a mutex makes later calls fail, so it is a write that races with them. */
 INTERPOSE int pthread_mutex_destroy(pthread_mutex_t *mutex)
 {
 	CONTROLLED(self);
@@ -178,8 +184,8 @@ static int lock_rwlock(struct thread *self, pthread_rwlock_t *lock, unsigned int
 
 	if (deadline != AT_ONCE && held && !(held->flags & BATON_SHARED))
 		return EDEADLK;
-	return baton_take(self, wait, sizeof(pthread_rwlock_t), flags,
-			  flags & BATON_SHARED ? try_reading : try_writing);
+	return baton_acquire_lock(self, wait, sizeof(pthread_rwlock_t), flags,
+				  flags & BATON_SHARED ? try_reading : try_writing);
 }
 
 #define RWLOCK_CALLS(mode, flags)                                                               \
@@ -254,7 +260,7 @@ static int lock_spinlock(struct thread *self, pthread_spinlock_t *lock, uint64_t
 		.deadline = deadline,
 	};
 
-	return baton_take(self, wait, sizeof(*lock), 0, try_spinlock);
+	return baton_acquire_lock(self, wait, sizeof(*lock), 0, try_spinlock);
 }
 
 INTERPOSE int pthread_spin_lock(pthread_spinlock_t *lock)

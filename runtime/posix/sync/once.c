@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* pthread_once() and the guards of static locals: a lock around code that runs one time. */
+#include "once.h"
+#include "../hooks/access.h"
 #include "libc_objects.h"
-#include "../runtime.h"
+#include "locks.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -50,7 +51,7 @@ static bool acquire(struct thread *self, int *word, int done, int (*attempt)(voi
 {
 	const struct wait wait = {.kind = BATON_FOR_ONCE, .object = word, .deadline = NEVER};
 
-	baton_take(self, wait, sizeof(*word), 0, attempt);
+	baton_acquire_lock(self, wait, sizeof(*word), 0, attempt);
 	if (!(*word & done))
 		return true;
 

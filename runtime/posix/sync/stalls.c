@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* What happens when nobody can run: time passes, or the run is a deadlock. */
-#include "../runtime.h"
+#include "stalls.h"
+#include "../io/descriptors.h"
+#include "../io/outside.h"
+#include "../process/ending.h"
+#include "../time/clock.h"
+#include "waits.h"
 
 /* A constraint gives way once this many timers have expired without its being met. */
 #define TICKS_FOR_CONSTRAINT 1000
@@ -100,7 +104,7 @@ static bool has_older_deadline(uint64_t ticket)
 	return false;
 }
 
-/* A heartbeat keeps time moving for ever, and must not hide a wake-up that was lost. */
+/* A periodic timer keeps time moving for ever, and must not hide a lost wake-up. */
 void baton_count_tick(struct thread *self)
 {
 	const struct wait *needed = what_main_needs();
@@ -119,7 +123,7 @@ void baton_count_tick(struct thread *self)
 	}
 }
 
-/* Whatever acts from outside does so in real time, and unseen: so all must look again. */
+/* Children, signals and the network act in real time and unseen, so waiters check again. */
 static void wait_for_outside(struct thread *self)
 {
 	const struct timespec moment = to_timespec(NS_PER_MS);
@@ -127,7 +131,7 @@ static void wait_for_outside(struct thread *self)
 	baton_note_outside(BATON_OUTSIDE_WAIT);
 	nanosleep(&moment, NULL);
 	baton_mailbox->status.novelty++;
-	baton_show_life(self);
+	baton_report_liveness(self);
 	baton_advance_clock(self, baton_now + NS_PER_MS);
 
 	for_each_thread(thread) {
@@ -159,7 +163,7 @@ static const struct thread *releaser_of(const struct thread *held)
 }
 
 /* Whether a held thread waits, through locks, joins and other holds, for itself. */
-static bool is_held_in_vain(const struct thread *held)
+static bool can_never_be_released(const struct thread *held)
 {
 	const struct thread *thread = held;
 
@@ -175,11 +179,11 @@ static bool is_held_in_vain(const struct thread *held)
 	return false;
 }
 
-/* Time must not pass for a hold that cannot end, or it would only make other threads time out. */
-static bool has_hopeless_hold(void)
+/* Time must not pass for a constraint that cannot be met: other threads would only time out. */
+static bool has_unsatisfiable_constraint(void)
 {
 	for_each_thread(thread) {
-		if (is_in_state(thread, BATON_WAITING) && is_held_in_vain(thread))
+		if (is_in_state(thread, BATON_WAITING) && can_never_be_released(thread))
 			return true;
 	}
 	return false;
@@ -207,7 +211,7 @@ bool baton_pass_time(struct baton_context *holder)
 	if (baton_poll_waiters(self))
 		return true;
 
-	/* A spinner may be at work for all that is known: pace.c lets time pass for it. */
+	/* A spinning thread may be doing real work. fairness.c lets time pass for it. */
 	if (any_in_state(BATON_SPINNING) || !any_in_state(BATON_BLOCKED))
 		return false;
 
@@ -215,7 +219,7 @@ bool baton_pass_time(struct baton_context *holder)
 	deadline = baton_next_deadline(&is_sleep);
 	baton_run.expects_wake_up = constraint_ticks > TICKS_FOR_CONSTRAINT;
 	baton_run.spares_time_out = false;
-	if (baton_run.expects_wake_up || has_hopeless_hold())
+	if (baton_run.expects_wake_up || has_unsatisfiable_constraint())
 		return false;
 
 	baton_run.spares_time_out = would_time_out_unfairly(deadline, is_sleep);
@@ -230,7 +234,7 @@ bool baton_pass_time(struct baton_context *holder)
 	if (deadline == NEVER)
 		return false;
 
-	baton_show_life(self);
+	baton_report_liveness(self);
 	baton_count_tick(self);
 	baton_advance_clock(self, deadline);
 	return true;

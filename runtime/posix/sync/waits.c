@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* The executor, whose threads park on futexes, and the one way in which they sleep and wake. */
-#include "../runtime.h"
+#include "waits.h"
+#include "../hooks/access.h"
+#include "../time/clock.h"
+#include "stalls.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -85,13 +87,13 @@ void baton_begin_wait(struct thread *self, struct wait wait)
 bool baton_end_wait(struct thread *self)
 {
 	struct wait *wait = &self->wait;
-	const bool rousable = may_time_out_early(wait) || may_wake_spuriously(wait);
+	const bool may_wake_early = may_time_out_early(wait) || may_wake_spuriously(wait);
 	const void *object = wait->kind == BATON_FOR_THREAD ? NULL : wait->object;
 
 	/* A sleep gives way however short it is. */
 	if (!wait->notified && (wait->deadline > baton_now || wait->kind == BATON_FOR_TIME)) {
 		baton_spend_time(self, HAND_OVER_NS);
-		baton_sync_point(self, BATON_BLOCK, rousable ? BATON_ROUSABLE : 0, object, 0);
+		baton_sync_point(self, BATON_BLOCK, may_wake_early ? BATON_ROUSABLE : 0, object, 0);
 
 		if (!wait->notified) {
 			self->context.awaited = (uintptr_t)object;
@@ -106,7 +108,7 @@ bool baton_end_wait(struct thread *self)
 	return wait->notified;
 }
 
-/* One whose time is up is still a waiter until it runs, so a wake-up and a time-out can race. */
+/* A thread that has timed out is a waiter until it runs, so a wake-up and a time-out can race. */
 void baton_wake(struct thread *self, struct thread *waiter, enum baton_cause cause)
 {
 	if (cause == BATON_BY_CONTEXT || cause == BATON_BY_NOTHING)

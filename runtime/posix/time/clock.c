@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Virtual time, which stands still while threads have work to do, unless that goes on for long. */
-#include "../runtime.h"
+#include "clock.h"
+#include "../sync/fairness.h"
+#include "../sync/waits.h"
+#include "timerfd.h"
 
 /* What the clocks read at the start: 1 January 2025, and a machine that has been up for a day. */
 #define REAL_TIME_BASE (1735689600 * NS_PER_SECOND)
@@ -42,7 +44,7 @@ static uint64_t base_of(clockid_t clock)
 	}
 }
 
-/* Centuries are how programs say "never". */
+/* Programs ask for a time-out of centuries when they mean none. */
 static uint64_t nanoseconds(const struct timespec *time)
 {
 	if (time->tv_sec < 0)
@@ -126,8 +128,7 @@ void baton_spend_time(struct thread *self, uint64_t ns)
 		wake_those_due(self, baton_now);
 }
 
-/* A loop that waits for the clock gets there in steps that grow with the time that it has waited.
- */
+/* A loop that polls the clock advances it, in steps that grow with the time it has waited. */
 static void hurry_if_polled(struct thread *self)
 {
 	uint64_t step;

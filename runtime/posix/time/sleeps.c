@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Clocks, sleeps and yields. */
-#include "../runtime.h"
+#include "sleeps.h"
+#include "../hooks/stacks.h"
+#include "../sync/fairness.h"
+#include "../sync/waits.h"
+#include "clock.h"
 
 #include <sched.h>
 #include <sys/time.h>
@@ -17,8 +20,8 @@ static void sleep_until(struct thread *self, uint64_t deadline)
 		return;
 	}
 
-	baton_tell_calls(self);
-	baton_pace(self, true);
+	baton_flush_calls(self);
+	baton_check_fairness(self, true);
 	while (baton_sleep(self, wait))
 		baton_test_cancel(self);
 }

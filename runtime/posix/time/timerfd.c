@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* A timerfd in virtual time: an eventfd, which reads the same, that the clock writes to. */
+#include "timerfd.h"
 #include "../io/descriptors.h"
+#include "clock.h"
 
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
@@ -29,7 +30,7 @@ static struct timer *timer_with(const struct thread *self, int descriptor)
 
 void baton_forget_timer(int descriptor)
 {
-	struct timer *timer = timer_with(baton_owner, descriptor);
+	struct timer *timer = timer_with(baton_this_thread, descriptor);
 
 	if (timer)
 		*timer = timers[--timer_count];
@@ -106,7 +107,7 @@ INTERPOSE int timerfd_settime(int descriptor, int flags, const struct itimerspec
 	struct timer *timer;
 
 	if (self)
-		baton_before_giving(self);
+		baton_before_send(self);
 
 	timer = timer_with(self, descriptor);
 	if (!timer || !is_valid_time(first) || !is_valid_time(&setting->it_interval))

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Turns accesses, and operations on synchronisation objects, into the core's points. The plan may
+ * switch threads at any point, so each of the first two functions can return much later.
+ */
+#ifndef BATON_POSIX_ACCESS_H
+#define BATON_POSIX_ACCESS_H
+
+#include "../runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+/* A read, write or free by a thread that is inside the runtime. */
+void baton_access(struct thread *self, const volatile void *address, size_t size,
+		  enum baton_record_kind kind, unsigned int flags);
+
+/* A point that is no access and no lock operation. The record is NULL if the trace is full. */
+struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kind kind,
+				      unsigned int flags, const void *object, size_t size);
+
+/* Records an acquire or a release on `object`, from which the host derives happens-before. */
+void baton_order(struct thread *self, unsigned int flags, const void *object);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Finds the loaded file that a pc lies in, and turns the pc into a code address, which is the same
+ * wherever that file is loaded (see BATON_MODULE_SHIFT).
+ */
+#ifndef BATON_POSIX_MODULES_H
+#define BATON_POSIX_MODULES_H
+
+#include "../runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+enum code_kind {
+	/* The executable, and any library that is instrumented. */
+	CODE_OF_PROGRAM,
+	CODE_OF_LIBC,
+	CODE_OF_OTHERS,
+};
+
+/* Reads the list of loaded files again, if it has grown. */
+void baton_scan_modules(void);
+void baton_mark_instrumented(uintptr_t pc);
+
+/* The code address is 0 for a pc in the runtime itself, or in no known file. */
+enum code_kind baton_locate(uintptr_t pc, uint64_t *code_address);
+
+#pragma GCC visibility pop
+
+#endif

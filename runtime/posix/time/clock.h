@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Virtual time, in nanoseconds since the start of the run. Every clock, sleep and time-out uses it,
+ * so sleep(60) takes no real time and a run does not depend on the machine's speed.
+ *
+ * The clock nearly stands still while a thread can run, and jumps to the next deadline when none
+ * can. It also advances once threads have been busy for long, so that a busy thread cannot hold off
+ * a timer for ever.
+ */
+#ifndef BATON_POSIX_CLOCK_H
+#define BATON_POSIX_CLOCK_H
+
+#include "../runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+extern uint64_t baton_now;
+
+/* Virtual time for a reading of a clock, and for a span from now. */
+uint64_t baton_deadline_at(clockid_t clock, const struct timespec *time);
+uint64_t baton_deadline_in(const struct timespec *span);
+uint64_t baton_deadline_in_ms(int milliseconds);
+struct timespec baton_read_clock(struct thread *self, clockid_t clock);
+
+/* The first deadline of any thread or timer, and whether it is only the end of a sleep. */
+uint64_t baton_next_deadline(bool *is_sleep);
+
+/* Moves the clock forward to `time`, and wakes the threads whose deadlines have come. */
+void baton_advance_clock(struct thread *self, uint64_t time);
+
+/* Notes that threads have been busy for about this long. */
+void baton_spend_time(struct thread *self, uint64_t ns);
+
+static inline bool is_valid_time(const struct timespec *time)
+{
+	return time->tv_nsec >= 0 && time->tv_nsec < (long)NS_PER_SECOND;
+}
+
+static inline struct timespec to_timespec(uint64_t ns)
+{
+	return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+#pragma GCC visibility pop
+
+#endif
