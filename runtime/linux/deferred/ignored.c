@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* Deferred work and kernel threads that never become contexts, and are not counted as lost. */
+#include <linux/kallsyms.h>
+#include <linux/kthread.h>
+#include <linux/string.h>
+
+#include "../tasks/tasks.h"
+
+static const char *const function_names[] = {
+	/* It only ends a sleep, which is the sleeper's own affair. */
+	"process_timeout",
+
+	/* It belongs to delayed work, which is held as such or not at all. */
+	"delayed_work_timer_fn",
+
+	/* The allocators' and the scheduler's own. Whether a run has them depends on those before.
+	 */
+	"rcu_free_slab",
+	"slab_free_after_rcu_debug",
+	"tlb_remove_table_rcu",
+	"pcpu_balance_workfn",
+	"drain_vmap_area_work",
+	"delayed_vfree_work",
+	"fill_page_cache_func",
+	"kfree_rcu_monitor",
+	"mix_interrupt_randomness",
+	"dl_task_timer",
+	"sched_rt_period_timer",
+	"inactive_task_timer",
+
+	/* The block layer's watchdog. */
+	"blk_rq_timed_out_timer",
+};
+
+/* Every start and end of a process has these, and they would use up the run's contexts. */
+static const char *const lifecycle_names[] = {
+	"delayed_put_task_struct",
+	"__put_task_struct_rcu_cb",
+	"thread_stack_free_rcu",
+	"delayed_put_pid",
+	"vm_area_free_rcu_cb",
+	"mt_free_rcu",
+	"mt_free_walk",
+	"radix_tree_node_rcu_free",
+	"pte_free_now",
+};
+
+/* These end a sleep too. */
+static const char *const sleep_names[] = {"hrtimer_wakeup", "baton_end_sleep"};
+
+static const char *const tick_names[] = {"task_mm_cid_work", "task_numa_work"};
+
+/* They serve everybody, and a stop in one would stop the machine. */
+static const char *const thread_prefixes[] = {
+	"kthreadd", "kworker/", "ksoftirqd/", "ktimers/",  "migration/",     "irq_work/",
+	"rcu",	    "baton",	"kswapd",     "kcompactd", "pool_workqueue",
+};
+
+static unsigned long functions[ARRAY_SIZE(function_names)];
+static unsigned long lifecycle_functions[ARRAY_SIZE(lifecycle_names)];
+static unsigned long sleep_functions[ARRAY_SIZE(sleep_names)];
+static unsigned long tick_functions[ARRAY_SIZE(tick_names)];
+
+static void __init look_up(unsigned long *addresses, const char *const *names, size_t count)
+{
+	for (size_t index = 0; index < count; index++)
+		addresses[index] = kallsyms_lookup_name(names[index]);
+}
+
+void __init baton_find_ignored(void)
+{
+	look_up(functions, function_names, ARRAY_SIZE(functions));
+	look_up(lifecycle_functions, lifecycle_names, ARRAY_SIZE(lifecycle_functions));
+	look_up(sleep_functions, sleep_names, ARRAY_SIZE(sleep_functions));
+	look_up(tick_functions, tick_names, ARRAY_SIZE(tick_functions));
+}
+
+static bool is_among(const void *function, const unsigned long *addresses, size_t count)
+{
+	for (size_t index = 0; index < count; index++) {
+		if (addresses[index] == (unsigned long)function)
+			return true;
+	}
+	return false;
+}
+
+bool baton_is_end_of_sleep(const void *function)
+{
+	return is_among(function, sleep_functions, ARRAY_SIZE(sleep_functions));
+}
+
+bool baton_is_work_of_the_tick(const void *function)
+{
+	return is_among(function, tick_functions, ARRAY_SIZE(tick_functions));
+}
+
+bool baton_ignores_function(const void *function)
+{
+	return is_among(function, functions, ARRAY_SIZE(functions)) ||
+	       baton_is_end_of_sleep(function) ||
+	       (baton_has_tasks() &&
+		is_among(function, lifecycle_functions, ARRAY_SIZE(lifecycle_functions)));
+}
+
+bool baton_ignores_kernel_thread(const struct task_struct *task)
+{
+	if (task->flags & PF_WQ_WORKER)
+		return true;
+
+	for (size_t index = 0; index < ARRAY_SIZE(thread_prefixes); index++) {
+		if (str_has_prefix(task->comm, thread_prefixes[index]))
+			return true;
+	}
+	return false;
+}

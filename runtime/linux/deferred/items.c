@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+#include "items.h"
+
+#include <linux/bitmap.h>
+#include <linux/bottom_half.h>
+#include <linux/delay.h>
+#include <linux/sched/clock.h>
+
+#include "../internals/kasan.h"
+
+/* Work that goes on queueing work would never let a run end. */
+#define MAX_DEPTH 8
+
+/* An item with a context has the place of its id. Those without one follow. */
+#define MAX_ITEMS (BATON_MAX_KERNEL_CONTEXTS + 32)
+
+DEFINE_RAW_SPINLOCK(baton_items_lock);
+unsigned int baton_live_items;
+
+static struct baton_item items[MAX_ITEMS];
+static DECLARE_BITMAP(live, MAX_ITEMS);
+
+#define for_each_live_item(item) \
+	for (struct baton_item *item = next_live_item(NULL); item; item = next_live_item(item))
+
+static struct baton_item *next_live_item(const struct baton_item *item)
+{
+	const unsigned long index = find_next_bit(live, MAX_ITEMS, item ? item - items + 1 : 0);
+
+	return index < MAX_ITEMS ? &items[index] : NULL;
+}
+
+static void free_item(struct baton_item *item)
+{
+	WRITE_ONCE(item->state, BATON_ITEM_FREE);
+	__clear_bit(item - items, live);
+	WRITE_ONCE(baton_live_items, baton_live_items - 1);
+}
+
+/* Without the lock, which must not come after those of the kernel's own queues. */
+bool baton_is_concerned(const void *object)
+{
+	if (baton_traced())
+		return true;
+	if (!READ_ONCE(baton_live_items))
+		return false;
+
+	for_each_live_item(item)
+	{
+		if (item->object == object || item->queue == object)
+			return true;
+	}
+	return false;
+}
+
+struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const void *object,
+					   unsigned long pc)
+{
+	struct baton_thread *thread = baton_traced();
+	struct baton_record *record;
+
+	if (!thread)
+		return NULL;
+
+	baton_mute(thread);
+	record = baton_point(thread->context, kind, 0, pc, (u64)object, sizeof(long));
+
+	/* What kfree_rcu_mightsleep() is given may be smaller than a word. */
+	baton_check_range(object, 1, true, pc);
+
+	/* A caller may try to cancel in a loop. */
+	baton_observe(thread->context, record, false, 0);
+	return thread;
+}
+
+struct baton_item *baton_find_item(const void *object, enum baton_item_state state)
+{
+	for_each_live_item(item)
+	{
+		if (item->object == object && item->state == state)
+			return item;
+	}
+	return NULL;
+}
+
+static bool is_timed(u64 delay_ns)
+{
+	return delay_ns != BATON_NO_DELAY;
+}
+
+bool baton_is_within_horizon(u64 delay_ns)
+{
+	return !is_timed(delay_ns) || delay_ns <= BATON_TIMER_HORIZON_NS ||
+	       READ_ONCE(baton_mailbox->eager_timers);
+}
+
+static u64 due_after(u64 delay_ns)
+{
+	return is_timed(delay_ns) ? sched_clock() + delay_ns : 0;
+}
+
+/* The kernel would keep these two apart, and cannot since it does not have the first. */
+static bool stands_in_the_way(const struct baton_item *other, const struct baton_item *item)
+{
+	if (!other->context || item->type->kind == BATON_RCU_CALLBACK)
+		return false;
+	if (other->object == item->object)
+		return true;
+	return item->ordered && other->queue == item->queue &&
+	       (other->state == BATON_ITEM_RUNNING || !is_timed(other->delay_ns));
+}
+
+static bool has_to_wait(const struct baton_item *item)
+{
+	for_each_live_item(other)
+	{
+		if (stands_in_the_way(other, item))
+			return true;
+	}
+	return false;
+}
+
+static unsigned int depth_of(const struct baton_context *context)
+{
+	const u32 kind = context->deferral.kind;
+
+	if (kind == BATON_THREAD || kind == BATON_TASK || kind == BATON_KERNEL_THREAD)
+		return 0;
+	return items[context->id].depth;
+}
+
+/* Far timers stay pending, and so does a periodic one once the threads are done. */
+static bool belongs_to_run(const struct baton_context *parent, const struct baton_item *item)
+{
+	const bool is_next_period = is_timed(item->delay_ns) && depth_of(parent) &&
+				    items[parent->id].object == item->object;
+
+	return baton_is_within_horizon(item->delay_ns) &&
+	       !(is_next_period && baton_threads_have_finished());
+}
+
+static struct baton_context *make_context(struct baton_context *parent,
+					  const struct baton_item *item)
+{
+	const bool is_rcu = item->type->kind == BATON_RCU_CALLBACK;
+	struct baton_context *context = NULL;
+
+	if (!item->bound && !is_kernel_percpu_address((unsigned long)item->object) &&
+	    depth_of(parent) < MAX_DEPTH && baton_spare_cpu_count())
+		context = baton_context_for(parent->last_point, BATON_LIMIT_OF_DEFERRED);
+	if (!context) {
+		baton_count_uncontrolled(item->function);
+		return NULL;
+	}
+
+	baton_defer(parent, context, item->type->kind, parent->last_point,
+		    is_rcu ? 0 : (u64)item->object, (u64)item->function);
+	context->deferral.queue = item->ordered ? (u64)item->queue : 0;
+	baton_set_due(context, due_after(item->delay_ns));
+	return context;
+}
+
+struct baton_item *baton_hold(struct baton_thread *thread, const struct baton_item *wanted)
+{
+	struct baton_context *context = NULL;
+	unsigned long index = MAX_ITEMS;
+
+	if (thread && belongs_to_run(thread->context, wanted))
+		context = make_context(thread->context, wanted);
+
+	/* A driver that hands its requests to a work item cannot answer until that has run. */
+	if (thread)
+		thread->has_issued_io = false;
+
+	if (context)
+		index = context->id;
+	else if (has_to_wait(wanted))
+		index = find_next_zero_bit(live, MAX_ITEMS, BATON_MAX_KERNEL_CONTEXTS);
+	if (index == MAX_ITEMS)
+		return NULL;
+
+	items[index] = *wanted;
+	items[index].state = BATON_ITEM_PENDING;
+	items[index].context = context;
+	items[index].depth = context ? depth_of(thread->context) + 1 : 0;
+	__set_bit(index, live);
+	WRITE_ONCE(baton_live_items, baton_live_items + 1);
+	return &items[index];
+}
+
+/* Only the holder may change a context's state. Anyone else leaves that to the time that is set. */
+static void set_delay(struct baton_thread *thread, struct baton_context *context, u64 delay_ns)
+{
+	if (thread) {
+		baton_set_due(context, due_after(delay_ns));
+		return;
+	}
+
+	WRITE_ONCE(context->deferral.due_ns, due_after(delay_ns));
+	baton_alert_watcher();
+}
+
+bool baton_postpone(struct baton_thread *thread, struct baton_item *item, u64 delay_ns)
+{
+	if (item->context && !baton_is_within_horizon(delay_ns))
+		return false;
+
+	if (item->context && (is_timed(delay_ns) || is_timed(item->delay_ns)))
+		set_delay(thread, item->context, delay_ns);
+	item->delay_ns = delay_ns;
+	return true;
+}
+
+void baton_drop(struct baton_thread *thread, struct baton_item *item)
+{
+	if (item->context && thread)
+		baton_cancel(thread->context, item->context);
+	else if (item->context)
+		set_delay(NULL, item->context, BATON_NO_DELAY);
+	free_item(item);
+}
+
+/* Returns false if there is none left that can go. */
+static bool release_one(void)
+{
+	struct baton_item copy = {0};
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	for_each_live_item(item)
+	{
+		if (!item->context && !has_to_wait(item)) {
+			copy = *item;
+			free_item(item);
+			break;
+		}
+	}
+	if (copy.type)
+		copy.type->release(&copy);
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	return copy.type;
+}
+
+bool baton_is_running(const struct baton_item *item, const void *object)
+{
+	return item->object == object && item->state == BATON_ITEM_RUNNING;
+}
+
+static void poll_for_end(const struct baton_item *item)
+{
+	const bool may_sleep =
+		item->type->kind == BATON_WORK || item->type->kind == BATON_RCU_CALLBACK;
+
+	while (READ_ONCE(item->state) != BATON_ITEM_FREE) {
+		if (may_sleep)
+			usleep_range(500, 1000);
+		else
+			cpu_relax();
+	}
+}
+
+bool baton_await_items(struct baton_thread *thread, baton_item_test test, const void *argument)
+{
+	DECLARE_BITMAP(awaited, MAX_ITEMS) = {0};
+	unsigned long flags;
+	unsigned long index;
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	for_each_live_item(item)
+	{
+		if (item->context && test(item, argument))
+			__set_bit(item - items, awaited);
+	}
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+
+	for_each_set_bit(index, awaited, MAX_ITEMS)
+	{
+		if (thread)
+			baton_await_end(thread->context, items[index].context, (u64)argument);
+		else
+			poll_for_end(&items[index]);
+	}
+
+	/* A cancel may have taken away the last context that one was waiting for. */
+	while (release_one())
+		continue;
+	return !bitmap_empty(awaited, MAX_ITEMS);
+}
+
+static bool is_pending(const struct baton_item *item)
+{
+	return READ_ONCE(item->state) == BATON_ITEM_PENDING;
+}
+
+/* It may be cancelled wherever it stops before this. */
+static bool claim(struct baton_thread *thread, struct baton_item *item)
+{
+	const struct baton_item_type *type = item->type;
+	bool is_ours = true;
+	unsigned long flags;
+
+	if (is_pending(item))
+		baton_point(thread->context, BATON_BEGIN, 0, 0, (u64)item->object, type->size);
+	if (is_pending(item))
+		baton_check_range(item->object, type->size, true, (unsigned long)item->function);
+	if (is_pending(item) && type->prepare)
+		is_ours = type->prepare(thread, item);
+	baton_wait(thread->context);
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	if (is_pending(item) && is_ours) {
+		item->state = BATON_ITEM_RUNNING;
+		if (type->claim)
+			type->claim(item);
+	} else if (is_pending(item)) {
+		baton_count_uncontrolled(item->function);
+		free_item(item);
+		type->release(item);
+	}
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	return item->state == BATON_ITEM_RUNNING;
+}
+
+void baton_run_item(struct baton_thread *thread)
+{
+	struct baton_item *item = &items[thread->context->id];
+	unsigned long flags;
+
+	if (claim(thread, item)) {
+		item->type->run(thread, item);
+		baton_wait(thread->context);
+
+		raw_spin_lock_irqsave(&baton_items_lock, flags);
+		free_item(item);
+		raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	}
+
+	while (release_one())
+		continue;
+}
+
+void baton_enter_softirq(void)
+{
+	local_bh_disable();
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		preempt_count_add(SOFTIRQ_OFFSET);
+	lockdep_softirq_enter();
+}
+
+void baton_leave_softirq(void)
+{
+	lockdep_softirq_exit();
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		preempt_count_sub(SOFTIRQ_OFFSET);
+	local_bh_enable();
+}

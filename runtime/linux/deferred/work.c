@@ -1,0 +1,376 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* Work items, delayed ones too. */
+#include <linux/jiffies.h>
+#include <linux/workqueue.h>
+
+#include "../internals/kasan.h"
+#include "items.h"
+
+bool __real_queue_work_on(int cpu, struct workqueue_struct *queue, struct work_struct *work);
+bool __real_queue_delayed_work_on(int cpu, struct workqueue_struct *queue,
+				  struct delayed_work *work, unsigned long delay);
+bool __real_cancel_delayed_work(struct delayed_work *work);
+bool __real_flush_work(struct work_struct *work);
+void __real___flush_workqueue(struct workqueue_struct *queue);
+
+static void clear_pending(struct work_struct *work)
+{
+	clear_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work));
+}
+
+/*
+ * The CPU for work that is left to the kernel. That would take the caller's, which is a context's:
+ * there, work that spins on a stopped context's lock keeps the baton's holder from running.
+ */
+static int place(int cpu, const struct work_struct *work)
+{
+	if (cpu != WORK_CPU_UNBOUND || baton_traced() || !baton_stops_on_cpus() ||
+	    is_kernel_percpu_address((unsigned long)work))
+		return cpu;
+	return nr_cpu_ids - 1;
+}
+
+static bool hand_on(int cpu, struct workqueue_struct *queue, struct work_struct *work)
+{
+	return __real_queue_work_on(place(cpu, work), queue, work);
+}
+
+static bool hand_on_delayed(int cpu, struct workqueue_struct *queue, struct delayed_work *work,
+			    unsigned long delay)
+{
+	return __real_queue_delayed_work_on(place(cpu, &work->work), queue, work, delay);
+}
+
+/* The kernel may have items of its own that have to end first. */
+static bool prepare(struct baton_thread *thread, struct baton_item *item)
+{
+	baton_check_range(item->queue, 1, false, (unsigned long)item->function);
+	if (item->ordered)
+		__real___flush_workqueue(item->queue);
+	else if (work_busy(item->object) & WORK_BUSY_RUNNING)
+		__real_flush_work(item->object);
+	return true;
+}
+
+static void claim(struct baton_item *item)
+{
+	clear_pending(item->object);
+}
+
+static void run(struct baton_thread *thread, struct baton_item *item)
+{
+	struct work_struct *work = item->object;
+	const work_func_t function = work->func;
+#ifdef CONFIG_LOCKDEP
+	/* The function may free its work. */
+	struct lockdep_map map;
+
+	lockdep_copy_map(&map, &work->lockdep_map);
+#endif
+
+	lock_map_acquire(&map);
+	baton_unmute(thread);
+	function(work);
+	baton_mute(thread);
+	lock_map_release(&map);
+}
+
+static void release(struct baton_item *item)
+{
+	clear_pending(item->object);
+	if (item->delay_ns == BATON_NO_DELAY)
+		hand_on(item->cpu, item->queue, item->object);
+	else
+		hand_on_delayed(item->cpu, item->queue, to_delayed_work(item->object),
+				nsecs_to_jiffies(item->delay_ns));
+}
+
+static const struct baton_item_type work_type = {
+	.kind = BATON_WORK,
+	.size = sizeof(atomic_long_t),
+	.prepare = prepare,
+	.claim = claim,
+	.run = run,
+	.release = release,
+};
+
+static u64 delay_in_ns(unsigned long delay)
+{
+	return delay ? jiffies64_to_nsecs(min_t(unsigned long, delay, INT_MAX)) : BATON_NO_DELAY;
+}
+
+/* Kernels that can disable work also have queues that run theirs in a softirq. */
+#ifdef WORK_OFFQ_DISABLE_MASK
+static bool is_disabled(struct work_struct *work)
+{
+	return *work_data_bits(work) & WORK_OFFQ_DISABLE_MASK;
+}
+
+static bool runs_in_softirq(const struct workqueue_struct *queue)
+{
+	return queue == system_bh_wq || queue == system_bh_highpri_wq;
+}
+#else
+#define is_disabled(work) false
+#define runs_in_softirq(queue) false
+#endif
+
+/* Returns 1 if the work is held, 0 if it may not be queued, and -1 if it is for the kernel. */
+static int hold(struct baton_thread *thread, int cpu, struct workqueue_struct *queue,
+		struct work_struct *work, unsigned long delay)
+{
+	const struct baton_item *running = baton_find_item(work, BATON_ITEM_RUNNING);
+	const struct baton_item wanted = {
+		.type = &work_type,
+		.object = work,
+		.function = work->func,
+		.delay_ns = delay_in_ns(delay),
+		.bound = cpu != WORK_CPU_UNBOUND || runs_in_softirq(queue),
+		.queue = queue,
+		.ordered = baton_is_ordered(queue),
+		.cpu = cpu,
+	};
+
+	if ((running && running->cancelling) ||
+	    test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
+		return 0;
+	if (!is_disabled(work) && baton_hold(thread, &wanted))
+		return 1;
+
+	clear_pending(work);
+	return -1;
+}
+
+static bool queue(struct baton_thread *thread, int cpu, struct workqueue_struct *queue,
+		  struct work_struct *work, unsigned long delay)
+{
+	unsigned long flags;
+	int held;
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	held = hold(thread, cpu, queue, work, delay);
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+
+	if (held > 0 && delay)
+		to_delayed_work(work)->timer.expires = jiffies + delay;
+	if (held >= 0)
+		return held;
+	return delay ? hand_on_delayed(cpu, queue, to_delayed_work(work), delay)
+		     : hand_on(cpu, queue, work);
+}
+
+static bool is_for_the_kernel(const struct work_struct *work)
+{
+	return !baton_is_concerned(work) || baton_ignores_function(work->func);
+}
+
+static bool may_queue_directly(const struct workqueue_struct *target,
+			       const struct work_struct *work)
+{
+	if (baton_ignores_function(work->func))
+		return true;
+	return !baton_is_concerned(work) &&
+	       !(baton_is_concerned(target) && baton_is_ordered(target));
+}
+
+static bool queue_traced(int cpu, struct workqueue_struct *target, struct work_struct *work,
+			 unsigned long delay, unsigned long pc)
+{
+	struct baton_thread *thread = baton_begin_operation(BATON_QUEUE, work, pc);
+	const bool queued = queue(thread, cpu, target, work, delay);
+
+	baton_end_quiet(thread);
+	return queued;
+}
+
+BATON_WRAP(bool, queue_work_on, int cpu, struct workqueue_struct *target, struct work_struct *work)
+{
+	if (may_queue_directly(target, work))
+		return hand_on(cpu, target, work);
+	return queue_traced(cpu, target, work, 0, _RET_IP_);
+}
+
+BATON_WRAP(bool, queue_delayed_work_on, int cpu, struct workqueue_struct *target,
+	   struct delayed_work *work, unsigned long delay)
+{
+	if (may_queue_directly(target, &work->work))
+		return hand_on_delayed(cpu, target, work, delay);
+	return queue_traced(cpu, target, &work->work, delay, _RET_IP_);
+}
+
+static bool postpone(struct baton_thread *thread, struct work_struct *work, unsigned long delay)
+{
+	struct baton_item *item;
+	unsigned long flags;
+	bool done;
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	item = baton_find_item(work, BATON_ITEM_PENDING);
+	done = item && baton_postpone(thread, item, delay_in_ns(delay));
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	return done;
+}
+
+/* With `for_good`, the running item cannot queue itself again. Returns whether one was pending. */
+static bool drop(struct baton_thread *thread, struct work_struct *work, bool for_good)
+{
+	struct baton_item *running;
+	struct baton_item *item;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	item = baton_find_item(work, BATON_ITEM_PENDING);
+	if (item) {
+		baton_drop(thread, item);
+		clear_pending(work);
+	}
+
+	running = baton_find_item(work, BATON_ITEM_RUNNING);
+	if (running && for_good)
+		running->cancelling = true;
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	return item;
+}
+
+BATON_WRAP(bool, mod_delayed_work_on, int cpu, struct workqueue_struct *target,
+	   struct delayed_work *work, unsigned long delay)
+{
+	struct baton_thread *thread;
+	bool was_pending = true;
+
+	if (may_queue_directly(target, &work->work))
+		return __real_mod_delayed_work_on(place(cpu, &work->work), target, work, delay);
+
+	thread = baton_begin_operation(BATON_QUEUE, work, _RET_IP_);
+	if (!postpone(thread, &work->work, delay)) {
+		was_pending = drop(thread, &work->work, false) || __real_cancel_delayed_work(work);
+		queue(thread, cpu, target, &work->work, delay);
+	}
+	baton_end_quiet(thread);
+	return was_pending;
+}
+
+/* Both kinds of work start with their work_struct. */
+static bool cancel(bool (*real)(void *work), void *work, bool waits, unsigned long pc)
+{
+	struct baton_thread *thread;
+	bool was_pending;
+
+	if (is_for_the_kernel(work))
+		return real(work);
+
+	thread = baton_begin_operation(BATON_CANCEL, work, pc);
+	was_pending = drop(thread, work, waits);
+
+	/* Another context may queue it in the moment after it has run. */
+	while (waits && baton_await_items(thread, baton_is_running, work))
+		drop(thread, work, true);
+
+	was_pending |= real(work);
+	baton_end_quiet(thread);
+	return was_pending;
+}
+
+#define WRAP_CANCEL(name, type, waits)                                       \
+	BATON_WRAP_IF_PRESENT(bool, name, type *work)                        \
+	{                                                                    \
+		return cancel((void *)__real_##name, work, waits, _RET_IP_); \
+	}
+
+WRAP_CANCEL(cancel_work, struct work_struct, false)
+WRAP_CANCEL(cancel_work_sync, struct work_struct, true)
+WRAP_CANCEL(cancel_delayed_work_sync, struct delayed_work, true)
+WRAP_CANCEL(disable_work, struct work_struct, false)
+WRAP_CANCEL(disable_work_sync, struct work_struct, true)
+WRAP_CANCEL(disable_delayed_work, struct delayed_work, false)
+WRAP_CANCEL(disable_delayed_work_sync, struct delayed_work, true)
+
+BATON_WRAP(bool, cancel_delayed_work, struct delayed_work *work)
+{
+	return cancel((void *)__real_cancel_delayed_work, work, false, _RET_IP_);
+}
+
+static bool is_due(const struct baton_item *item)
+{
+	return item->state == BATON_ITEM_RUNNING || item->delay_ns == BATON_NO_DELAY;
+}
+
+static bool is_due_in(const struct baton_item *item, const void *target)
+{
+	return item->queue == target && is_due(item);
+}
+
+/* Called with the items locked. One without a context waits for all that are in its queue. */
+static bool has_to_precede(const struct baton_item *item, const void *work)
+{
+	const struct baton_item *pending = baton_find_item(work, BATON_ITEM_PENDING);
+
+	if (pending && !pending->context && pending->ordered && is_due_in(item, pending->queue))
+		return true;
+	return item->object == work && is_due(item);
+}
+
+static bool flush(bool (*real)(void *work), void *work, bool hurries, unsigned long pc)
+{
+	struct baton_thread *thread;
+	bool waited;
+
+	if (is_for_the_kernel(work))
+		return real(work);
+
+	thread = baton_begin_operation(BATON_FLUSH, work, pc);
+	if (hurries)
+		postpone(thread, work, 0);
+	waited = baton_await_items(thread, has_to_precede, work);
+	waited |= real(work);
+	baton_end_quiet(thread);
+	return waited;
+}
+
+BATON_WRAP(bool, flush_work, struct work_struct *work)
+{
+	return flush((void *)__real_flush_work, work, false, _RET_IP_);
+}
+
+BATON_WRAP(bool, flush_delayed_work, struct delayed_work *work)
+{
+	return flush((void *)__real_flush_delayed_work, work, true, _RET_IP_);
+}
+
+static void flush_queue(void (*real)(struct workqueue_struct *), struct workqueue_struct *target,
+			bool drains, unsigned long pc)
+{
+	struct baton_thread *thread = baton_begin_operation(BATON_FLUSH, target, pc);
+
+	while (READ_ONCE(baton_live_items) && baton_await_items(thread, is_due_in, target) &&
+	       drains)
+		continue;
+
+	real(target);
+	baton_end_quiet(thread);
+}
+
+BATON_WRAP(void, __flush_workqueue, struct workqueue_struct *target)
+{
+	flush_queue(__real___flush_workqueue, target, false, _RET_IP_);
+}
+
+BATON_WRAP(void, drain_workqueue, struct workqueue_struct *target)
+{
+	flush_queue(__real_drain_workqueue, target, true, _RET_IP_);
+}
+
+BATON_WRAP(void, destroy_workqueue, struct workqueue_struct *target)
+{
+	flush_queue(__real_destroy_workqueue, target, true, _RET_IP_);
+	baton_forget_queue(target);
+}
+
+BATON_WRAP(struct work_struct *, current_work, void)
+{
+	const struct baton_thread *thread = this_cpu_read(baton_running);
+
+	if (thread && in_task() && thread->context->deferral.kind == BATON_WORK)
+		return (void *)thread->context->deferral.object;
+	return __real_current_work();
+}

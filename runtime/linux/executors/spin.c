@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * The executor for threads that each have a CPU. A thread waits where it is, without the scheduler,
+ * so it can be stopped inside a spinlock or with interrupts off.
+ */
+#include <asm/processor.h>
+#include <linux/jiffies.h>
+#include <linux/panic.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
+#include <linux/smp.h>
+#include <linux/uaccess.h>
+#include <trace/events/ipi.h>
+
+#include "../runtime.h"
+
+/* Waking a halted CPU costs an interrupt, but one that spins takes a host core from the holder. */
+#define SPINS_BEFORE_HALT 200
+
+/* Between runs a thread stays on its CPU for this long, since the next run usually follows. */
+#define LINGER_JIFFIES (HZ / 10)
+
+static void pause_until(struct baton_thread *thread, bool (*done)(struct baton_thread *thread))
+{
+	if (irqs_disabled() || thread->parks++ < SPINS_BEFORE_HALT) {
+		cpu_relax();
+		return;
+	}
+
+	local_irq_disable();
+	smp_store_mb(thread->halted_cpu, raw_smp_processor_id() + 1);
+	if (done(thread))
+		local_irq_enable();
+	else
+		safe_halt();
+	WRITE_ONCE(thread->halted_cpu, 0);
+}
+
+static void end_halt(struct baton_thread *thread)
+{
+	unsigned int halted_cpu;
+
+	/* Pairs with the barrier in pause_until(). */
+	smp_mb();
+	halted_cpu = READ_ONCE(thread->halted_cpu);
+	if (halted_cpu)
+		smp_send_reschedule(halted_cpu - 1);
+}
+
+static struct baton_thread *thread_of(struct baton_context *context)
+{
+	return context->owner;
+}
+
+static bool may_go_on(struct baton_thread *thread)
+{
+	return !baton_should_park(thread->context);
+}
+
+static void park(struct baton_context *context)
+{
+	struct baton_thread *thread = thread_of(context);
+	const unsigned long user_access = user_access_save();
+
+	/* A panic stops the other CPUs by an interrupt, and would wait seconds for this one. */
+	if (irqs_disabled() && atomic_read(&panic_cpu) != PANIC_CPU_INVALID)
+		stop_this_cpu(NULL);
+
+	pause_until(thread, may_go_on);
+	user_access_restore(user_access);
+}
+
+/* Called by the holder as it stops, so this is where the others learn how it stops. */
+static void unpark(struct baton_context *context)
+{
+	struct baton_thread *stopping = this_cpu_read(baton_running);
+
+	if (stopping) {
+		stopping->parks = 0;
+		WRITE_ONCE(stopping->stopped_with_interrupts_off,
+			   irqs_disabled() && !stopping->run_queue_locks &&
+				   !this_cpu_read(baton_interrupts));
+	}
+
+	if (!context->owner) {
+		baton_assign_runner(context);
+		return;
+	}
+
+	WRITE_ONCE(thread_of(context)->stopped_with_interrupts_off, false);
+	end_halt(thread_of(context));
+}
+
+/* Jiffies would stand still while the CPU that counts them has interrupts off. */
+static uint64_t now_ns(void)
+{
+	return sched_clock();
+}
+
+/* The end of a wake-up holds a lock that the woken thread needs to reach its CPU. */
+static bool may_stop(struct baton_context *context)
+{
+	return !thread_of(context)->has_adopted;
+}
+
+const struct baton_executor baton_cpu_executor = {
+	.may_stop = may_stop,
+	.park = park,
+	.unpark = unpark,
+	.now_ns = now_ns,
+	.is_reading = baton_is_reading,
+	.idle = baton_on_idle,
+	.deadlock = baton_on_deadlock,
+};
+
+bool baton_await(struct baton_thread *thread, bool (*done)(struct baton_thread *thread))
+{
+	const unsigned long bedtime = jiffies + LINGER_JIFFIES;
+
+	thread->parks = 0;
+	while (!done(thread)) {
+		if (signal_pending(current))
+			return false;
+
+		if (time_before(jiffies, bedtime) && single_task_running()) {
+			pause_until(thread, done);
+			continue;
+		}
+
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (!done(thread))
+			schedule();
+		__set_current_state(TASK_RUNNING);
+	}
+	return true;
+}
+
+static void wake_task(struct irq_work *work)
+{
+	struct task_struct *task =
+		READ_ONCE(container_of(work, struct baton_thread, wake_up)->task);
+
+	if (task)
+		wake_up_process(task);
+}
+
+void baton_init_rousing(struct baton_thread *thread)
+{
+	thread->wake_up = IRQ_WORK_INIT_HARD(wake_task);
+}
+
+void baton_rouse(struct baton_thread *thread)
+{
+	struct task_struct *task = READ_ONCE(thread->task);
+
+	end_halt(thread);
+	if (!task || READ_ONCE(task->__state) != TASK_INTERRUPTIBLE)
+		return;
+
+	/* The caller may hold a run-queue lock, and its own CPU may not take an interrupt soon. */
+	if (irqs_disabled())
+		irq_work_queue_on(&thread->wake_up, task_cpu(task));
+	else
+		wake_task(&thread->wake_up);
+}

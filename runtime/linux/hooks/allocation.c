@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * Allocations and frees. Every allocator tells KASAN of them, whichever of its many entry points
+ * was used, so that is where they are caught. KASAN's own bookkeeping is not traced.
+ */
+#include <linux/kasan.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "../runtime.h"
+#include "../slab_hook.h"
+
+static void note_allocation(const void *object, size_t size, unsigned int flags, unsigned long pc)
+{
+	struct baton_thread *thread = baton_traced();
+
+	if (thread && object)
+		baton_call_core(thread, baton_note, BATON_ALLOCATE, flags, pc, (u64)object, size);
+}
+
+static void stop_before_free(const void *object, size_t size, unsigned int flags, unsigned long pc)
+{
+	struct baton_thread *thread = baton_traced();
+
+	if (thread)
+		baton_call_core(thread, baton_point, BATON_FREE, flags, pc, (u64)object, size);
+}
+
+bool baton_refuses_allocation(gfp_t flags)
+{
+	struct baton_thread *thread = baton_traced();
+	bool allowed;
+
+	if (!thread || (flags & __GFP_NOFAIL))
+		return false;
+
+	baton_mute(thread);
+	allowed = baton_may_allocate(thread->context, _RET_IP_);
+	baton_unmute(thread);
+	return !allowed;
+}
+
+BATON_WRAP(void *, __kasan_slab_alloc, struct kmem_cache *cache, void *object, gfp_t flags,
+	   bool init)
+{
+	struct baton_thread *thread = baton_begin_quiet();
+	const size_t size = thread ? kmem_cache_size(cache) : 0;
+
+	object = __real___kasan_slab_alloc(cache, object, flags, init);
+	baton_end_quiet(thread);
+
+	note_allocation(object, size, 0, _RET_IP_);
+	return object;
+}
+
+BATON_WRAP(void *, __kasan_kmalloc, struct kmem_cache *cache, const void *object, size_t size,
+	   gfp_t flags)
+{
+	struct baton_thread *thread = baton_begin_quiet();
+	void *result = __real___kasan_kmalloc(cache, object, size, flags);
+
+	baton_end_quiet(thread);
+	return result;
+}
+
+/* The first that KASAN hears of a free, and where it finds a double one. */
+#define WRAP_SLAB_FREE(name, arguments, ...)                                           \
+	BATON_WRAP(bool, name, struct kmem_cache *cache, void *object, __VA_ARGS__)    \
+	{                                                                              \
+		struct baton_thread *thread;                                           \
+		bool kept;                                                             \
+                                                                                       \
+		if (baton_traced())                                                    \
+			stop_before_free(object, kmem_cache_size(cache), 0, _RET_IP_); \
+                                                                                       \
+		thread = baton_begin_quiet();                                          \
+		kept = __real_##name arguments;                                        \
+		baton_end_quiet(thread);                                               \
+		return kept;                                                           \
+	}
+
+/* Its second step, in kernels that have two. */
+#define WRAP_QUARANTINE(arguments, ...)                                                          \
+	BATON_WRAP(bool, __kasan_slab_free, struct kmem_cache *cache, void *object, __VA_ARGS__) \
+	{                                                                                        \
+		struct baton_thread *thread = baton_begin_quiet();                               \
+		const bool quarantined = __real___kasan_slab_free arguments;                     \
+                                                                                                 \
+		baton_end_quiet(thread);                                                         \
+		return quarantined;                                                              \
+	}
+
+#ifndef BATON_HAS_SLAB_PRE_FREE
+WRAP_SLAB_FREE(__kasan_slab_free, (cache, object, ip, init), unsigned long ip, bool init)
+#else
+WRAP_SLAB_FREE(__kasan_slab_pre_free, (cache, object, ip), unsigned long ip)
+#ifdef BATON_HAS_NO_QUARANTINE
+WRAP_QUARANTINE((cache, object, init, accessible, at_once), bool init, bool accessible,
+		bool at_once)
+#else
+WRAP_QUARANTINE((cache, object, init, accessible), bool init, bool accessible)
+#endif
+#endif
+
+#ifdef BATON_HAS_UNPOISON_RESULT
+BATON_WRAP(bool, __kasan_unpoison_pages, struct page *page, unsigned int order, bool init)
+#else
+BATON_WRAP(void, __kasan_unpoison_pages, struct page *page, unsigned int order, bool init)
+#endif
+{
+	note_allocation(page_address(page), PAGE_SIZE << order, BATON_PAGES, _RET_IP_);
+	return __real___kasan_unpoison_pages(page, order, init);
+}
+
+BATON_WRAP(void, __kasan_poison_pages, struct page *page, unsigned int order, bool init)
+{
+	stop_before_free(page_address(page), PAGE_SIZE << order, BATON_PAGES, _RET_IP_);
+	__real___kasan_poison_pages(page, order, init);
+}

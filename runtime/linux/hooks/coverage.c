@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * Branch coverage, from KCOV's hook. KCOV's own buffer belongs to one task, holds every pass and
+ * has to be read in the guest. This follows a run into its deferred work, and lists a branch once.
+ */
+#include <linux/bitops.h>
+
+#include "../runtime.h"
+
+/* A call is 5 bytes long. Modules lie at the start of this span of code, and the kernel after 16
+ * MB. */
+#define BYTES_PER_BIT 4
+#define BITS ((64ul << 20) / BYTES_PER_BIT)
+
+static unsigned long serial[BITS_TO_LONGS(BITS)];
+static unsigned long raced[BITS_TO_LONGS(BITS)];
+static unsigned long *reached;
+
+void baton_set_coverage(enum baton_coverage sort)
+{
+	WRITE_ONCE(reached, sort == BATON_COVER_SERIAL	? serial
+			    : sort == BATON_COVER_RACED ? raced
+							: NULL);
+}
+
+#ifdef CONFIG_KCOV
+static __always_inline bool is_in_test(void)
+{
+	if (baton_traced())
+		return true;
+
+	for_each_thread_slot(thread)
+	{
+		if (thread->stage == BATON_STAGE_FREE && thread->task == current)
+			return in_task();
+	}
+	return false;
+}
+
+static __always_inline void note(unsigned long *bitmap, unsigned long pc)
+{
+	const unsigned long bit = pc / BYTES_PER_BIT % BITS;
+	u32 *list = (void *)baton_mailbox + BATON_BRANCHES_OFFSET;
+	u64 place;
+
+	if (likely(bitmap[BIT_WORD(bit)] & BIT_MASK(bit)) || !is_in_test())
+		return;
+
+	/* One that does not fit stays new for a later run. */
+	place = baton_count(branches);
+	if (place < BATON_MAX_BRANCHES) {
+		list[place] = pc;
+		bitmap[BIT_WORD(bit)] |= BIT_MASK(bit);
+	}
+}
+
+BATON_WRAP(void, __sanitizer_cov_trace_pc, void)
+{
+	unsigned long *bitmap = READ_ONCE(reached);
+
+	if (unlikely(bitmap))
+		note(bitmap, _RET_IP_);
+
+	/* For a test that uses KCOV itself. */
+	if (unlikely(READ_ONCE(current->kcov_mode))) __attribute__
+		((musttail)) return __real___sanitizer_cov_trace_pc();
+}
+#endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* What the scheduler's and the system calls' tracepoints tell the runtime. */
+#include <asm/syscall.h>
+#include <linux/init.h>
+#include <linux/sched/clock.h>
+#include <linux/syscalls.h>
+#include <trace/events/irq.h>
+#include <trace/events/sched.h>
+#include <trace/events/syscalls.h>
+#include <trace/events/workqueue.h>
+
+#include "../tasks/tasks.h"
+
+/* After any tracer's probe, which is to see one task go before the next can come. */
+#define LAST_PROBE 0
+
+/* The test's first thread, while it runs the test's code outside its context. */
+static struct task_struct *watched_task;
+
+static struct baton_thread *controlled_thread_of(const struct task_struct *task)
+{
+	struct baton_thread *thread =
+		task->flags & PF_KTHREAD ? baton_spare_thread_of(task) : baton_thread_of(task);
+	const enum baton_stage stage = thread ? READ_ONCE(thread->stage) : BATON_STAGE_IDLE;
+
+	return stage == BATON_STAGE_CONTROLLED || stage == BATON_STAGE_WOKEN ? thread : NULL;
+}
+
+static void fall_asleep(struct baton_context *context, const struct task_struct *task)
+{
+	const unsigned int idle_states = TASK_INTERRUPTIBLE | TASK_NOLOAD | TASK_PARKED;
+
+	context->deferral.resting = context->deferral.kind == BATON_KERNEL_THREAD &&
+				    !context->wanted.address &&
+				    (READ_ONCE(task->__state) & idle_states);
+	baton_block(context);
+}
+
+/* `state` is stale if a signal has kept the task from sleeping, so the task is asked. */
+static void on_switch(void *data, bool preempted, struct task_struct *leaving,
+		      struct task_struct *coming, unsigned int state)
+{
+	struct baton_thread *thread = this_cpu_read(baton_running);
+
+	if (thread && thread->stage == BATON_STAGE_CONTROLLED && !preempted &&
+	    !task_is_running(leaving))
+		fall_asleep(thread->context, leaving);
+	if (!preempted)
+		baton_note_sleeper(leaving);
+	baton_note_switch(thread ? NULL : leaving, 1);
+
+	thread = controlled_thread_of(coming);
+	baton_note_switch(thread ? NULL : coming, -1);
+	if (thread)
+		thread->run_queue_locks = 1;
+	if (thread && baton_has_scheduler())
+		baton_task_runs(thread);
+	this_cpu_write(baton_running, thread);
+	baton_follow_switch(leaving, coming);
+}
+
+static void on_wakeup(void *data, struct task_struct *task)
+{
+	struct baton_thread *thread = controlled_thread_of(task);
+
+	if (!thread)
+		return;
+
+	baton_unblock(thread->context);
+	if (baton_has_scheduler() && READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT &&
+	    READ_ONCE(thread->context->state) == BATON_READY)
+		baton_the_run.executor->unpark(thread->context);
+}
+
+/*
+ * sched_wakeup may come later, on the sleeper's CPU, and who can run at the waker's next point must
+ * not depend on that. So the sleeper counts as ready from here, and the waker is not stopped until
+ * that is true. This one alone would not do: it can come just before the sleeper blocks.
+ */
+static void on_waking(void *data, struct task_struct *task)
+{
+	struct baton_thread *waker = baton_traced();
+	struct baton_thread *sleeper = controlled_thread_of(task);
+
+	if (waker && sleeper)
+		baton_call_core(waker, baton_note_waking, sleeper->context);
+
+	on_wakeup(data, task);
+	if (waker && task != current) {
+		baton_mute(waker);
+		if ((task->flags & PF_KTHREAD) && !baton_spare_thread_of(task))
+			baton_adopt(waker, task);
+		waker->waking_lock = &task->pi_lock;
+	} else if (baton_is_watched(current) && (task->flags & PF_KTHREAD) &&
+		   !baton_ignores_kernel_thread(task)) {
+		baton_note_stir();
+	}
+}
+
+#ifdef BATON_HAS_GROUP_DEAD
+static void on_exit(void *data, struct task_struct *task, bool group_dead)
+#else
+static void on_exit(void *data, struct task_struct *task)
+#endif
+{
+	struct baton_thread *thread = this_cpu_read(baton_running);
+
+	if (baton_is_watched(task))
+		baton_watch_syscalls(NULL);
+
+	if (thread && (task->flags & PF_KTHREAD))
+		baton_kernel_thread_exits(thread);
+	else
+		baton_task_exits();
+}
+
+/* The ways of queueing that have no wrapper end here. */
+static void on_queue_work(void *data, int cpu, struct pool_workqueue *queue,
+			  struct work_struct *work)
+{
+	if (baton_ignores_function(work->func))
+		return;
+
+	if (baton_traced())
+		baton_count_uncontrolled(work->func);
+	else if (baton_is_watched(current) && !this_cpu_read(baton_interrupts))
+		baton_note_stir();
+}
+
+static void on_interrupt(void *data, int number, struct irqaction *action)
+{
+	if (!baton_threads_have_finished() && !baton_traced())
+		baton_count(device_interrupts);
+}
+
+bool baton_is_watched(const struct task_struct *task)
+{
+	return task == READ_ONCE(watched_task);
+}
+
+struct task_struct *baton_watched_task(void)
+{
+	return READ_ONCE(watched_task);
+}
+
+void baton_watch_syscalls(struct task_struct *task)
+{
+	WRITE_ONCE(watched_task, task);
+}
+
+static void follow_syscall(struct baton_thread *thread, struct pt_regs *registers, long number)
+{
+	struct baton_task *slot = baton_slot_of(thread);
+
+	if (slot && thread->stage == BATON_STAGE_CALLED)
+		baton_root_calls(thread, number);
+	if (thread->stage == BATON_STAGE_CALLED)
+		return;
+
+	baton_forget_sleep(thread, NULL);
+	WRITE_ONCE(thread->first_pause_ms, 0);
+	thread->syscall_ns = baton_has_scheduler() || slot ? sched_clock() : 0;
+	if (slot && baton_program.is_one && !baton_allows_syscall(slot, registers, number))
+		return;
+
+	baton_watch_polling(thread, registers, number);
+	if (baton_the_run.unstoppable_kinds && (unsigned long)number < NR_syscalls)
+		thread->calling = sys_call_table[number];
+}
+
+static void on_syscall(void *data, struct pt_regs *registers, long number)
+{
+	struct baton_thread *thread = baton_thread_of(current);
+	const unsigned long bit = min_t(unsigned long, number, BATON_SYSCALL_WORDS * 64 - 1);
+
+	if ((!thread && !baton_is_watched(current)) || number == BATON_SYSCALL)
+		return;
+
+	__atomic_fetch_or(&baton_mailbox->syscalls[bit / 64], BIT_ULL(bit % 64), __ATOMIC_RELAXED);
+	if (thread)
+		follow_syscall(thread, registers, number);
+}
+
+int __init baton_register_probes(void)
+{
+	return register_trace_prio_sched_switch(on_switch, NULL, LAST_PROBE) ?:
+	       register_trace_sched_waking(on_waking, NULL) ?:
+	       register_trace_sched_wakeup(on_wakeup, NULL) ?:
+	       register_trace_sched_process_exit(on_exit, NULL) ?:
+	       register_trace_workqueue_queue_work(on_queue_work, NULL) ?:
+	       register_trace_irq_handler_entry(on_interrupt, NULL) ?:
+	       register_trace_sys_enter(on_syscall, NULL) ?: baton_watch_softirqs();
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/* Code that runs on a thread's time but not on its behalf, and would differ from run to run. */
+#include <linux/hardirq.h>
+#include <linux/interrupt.h>
+#include <linux/kasan.h>
+#include <linux/printk.h>
+#include <linux/smp.h>
+#include <trace/events/irq.h>
+
+#include "../runtime.h"
+
+#define WRAP_QUIETLY(name, arguments, ...)                         \
+	BATON_WRAP(void, name, __VA_ARGS__)                        \
+	{                                                          \
+		struct baton_thread *thread = baton_begin_quiet(); \
+                                                                   \
+		__real_##name arguments;                           \
+		baton_end_quiet(thread);                           \
+	}
+
+DEFINE_PER_CPU(int, baton_interrupts);
+
+/* An interrupt, with the softirqs that run at its end. */
+BATON_WRAP(void, irq_enter_rcu, void)
+{
+	baton_begin_quiet();
+	this_cpu_inc(baton_interrupts);
+	__real_irq_enter_rcu();
+}
+
+BATON_WRAP(void, irq_exit_rcu, void)
+{
+	__real_irq_exit_rcu();
+	this_cpu_dec(baton_interrupts);
+	baton_end_quiet(this_cpu_read(baton_running));
+}
+
+/* A tick that finds softirqs masked leaves its own to whichever thread unmasks them. */
+static bool is_of_the_tick(unsigned int softirq)
+{
+	return BIT(softirq) &
+	       (BIT(TIMER_SOFTIRQ) | BIT(HRTIMER_SOFTIRQ) | BIT(SCHED_SOFTIRQ) | BIT(RCU_SOFTIRQ));
+}
+
+/* A softirq may be under way when the probes come. */
+static DEFINE_PER_CPU(bool, in_softirq_of_the_tick);
+
+static void on_softirq_entry(void *data, unsigned int softirq)
+{
+	if (is_of_the_tick(softirq)) {
+		this_cpu_write(in_softirq_of_the_tick, true);
+		baton_begin_quiet();
+		this_cpu_inc(baton_interrupts);
+	}
+}
+
+static void on_softirq_exit(void *data, unsigned int softirq)
+{
+	if (this_cpu_xchg(in_softirq_of_the_tick, false)) {
+		this_cpu_dec(baton_interrupts);
+		baton_end_quiet(this_cpu_read(baton_running));
+	}
+}
+
+/* Under PREEMPT_RT a softirq can lose its CPU, and with it these counts. */
+int __init baton_watch_softirqs(void)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return 0;
+
+	return register_trace_softirq_exit(on_softirq_exit, NULL)
+		       ?: register_trace_softirq_entry(on_softirq_entry, NULL);
+}
+
+/* Losing the CPU to another task. */
+#ifdef CONFIG_PREEMPTION
+WRAP_QUIETLY(preempt_schedule, (), void)
+WRAP_QUIETLY(preempt_schedule_notrace, (), void)
+WRAP_QUIETLY(preempt_schedule_irq, (), void)
+#endif
+
+/* KASAN's record of who queued a work item or a callback. */
+WRAP_QUIETLY(kasan_record_aux_stack, (object), void *object)
+#ifdef BATON_HAS_AUX_STACK_NOALLOC
+WRAP_QUIETLY(kasan_record_aux_stack_noalloc, (object), void *object)
+#endif
+
+/* A stop in here would keep the console from every other CPU. */
+BATON_WRAP(int, vprintk, const char *format, va_list arguments)
+{
+	struct baton_thread *thread = baton_begin_quiet();
+	const int length = baton_print_at_once(__real_vprintk, format, arguments);
+
+	baton_end_quiet(thread);
+	return length;
+}
+
+/*
+ * A call to other CPUs spins until they answer. They do so by themselves, and how soon must not
+ * decide who runs, unless one of them is stopped with interrupts off.
+ */
+static struct baton_thread *begin_cross_call(void)
+{
+	struct baton_thread *thread = baton_traced();
+
+	if (!thread)
+		return NULL;
+
+	thread->context->spin_cause = baton_is_stopped_with_interrupts_off(thread)
+					      ? BATON_CAUSE_STOPPED_CONTEXT
+					      : BATON_CAUSE_OUTSIDE;
+	return thread;
+}
+
+static void end_cross_call(struct baton_thread *thread)
+{
+	if (thread)
+		thread->context->spin_cause = BATON_CAUSE_UNKNOWN;
+}
+
+#define WRAP_CROSS_CALL(name, arguments, ...)                     \
+	BATON_WRAP(void, name, __VA_ARGS__)                       \
+	{                                                         \
+		struct baton_thread *thread = begin_cross_call(); \
+                                                                  \
+		__real_##name arguments;                          \
+		end_cross_call(thread);                           \
+	}
+
+WRAP_CROSS_CALL(smp_call_function, (function, data, wait), smp_call_func_t function, void *data,
+		int wait)
+WRAP_CROSS_CALL(smp_call_function_many, (mask, function, data, wait), const struct cpumask *mask,
+		smp_call_func_t function, void *data, bool wait)
+WRAP_CROSS_CALL(on_each_cpu_cond_mask, (test, function, data, wait, mask), smp_cond_func_t test,
+		smp_call_func_t function, void *data, bool wait, const struct cpumask *mask)
+
+BATON_WRAP(int, smp_call_function_single, int cpu, smp_call_func_t function, void *data, int wait)
+{
+	struct baton_thread *thread = begin_cross_call();
+	const int error = __real_smp_call_function_single(cpu, function, data, wait);
+
+	end_cross_call(thread);
+	return error;
+}

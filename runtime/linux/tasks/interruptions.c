@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * If the host asks for it, a call that would wait for ever gets a signal, and fails with EINTR.
+ * Generated programs often read what nobody writes. So does one that runs on and on, as when it
+ * copies a file onto its own end or polls with short sleeps. What no signal ends is still a
+ * deadlock or a hang.
+ */
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
+
+#include "../runtime.h"
+
+#define SETTLING_NS (NSEC_PER_MSEC / 2)
+#define LONGEST_RUN_NS (2 * NSEC_PER_SEC)
+
+static struct {
+	const struct task_struct *task;
+	unsigned long switches;
+	u64 since_ns;
+} seen;
+
+static bool can_be_interrupted(const struct task_struct *task)
+{
+	return task && (READ_ONCE(task->__state) & TASK_INTERRUPTIBLE);
+}
+
+void baton_note_sleeper(const struct task_struct *task)
+{
+	if (READ_ONCE(baton_mailbox->interrupts_sleeps) && can_be_interrupted(task) &&
+	    (baton_is_watched(task) || baton_thread_of(task)))
+		baton_alert_watcher();
+}
+
+/* The first of the test's threads that sleeps so, unless another can still run. */
+static struct task_struct *find_sleeper(void)
+{
+	struct task_struct *sleeper = baton_watched_task();
+
+	if (sleeper)
+		return can_be_interrupted(sleeper) ? sleeper : NULL;
+
+	for_each_thread_slot(thread)
+	{
+		struct task_struct *task = READ_ONCE(thread->task);
+		const enum baton_stage stage = READ_ONCE(thread->stage);
+
+		if (!task || stage == BATON_STAGE_IDLE)
+			continue;
+		if (stage != BATON_STAGE_CONTROLLED && task_is_running(task))
+			return NULL;
+		if (!sleeper && can_be_interrupted(task) &&
+		    (stage == BATON_STAGE_FREE ||
+		     (stage == BATON_STAGE_CONTROLLED &&
+		      READ_ONCE(thread->context->state) == BATON_BLOCKED)))
+			sleeper = task;
+	}
+	return sleeper;
+}
+
+static bool is_in_vain(u64 slept_ns)
+{
+	if (slept_ns < SETTLING_NS)
+		return false;
+	if (!baton_has_work_left(false))
+		return true;
+	return slept_ns > BATON_LONGEST_SLEEP_MS * NSEC_PER_MSEC &&
+	       (!baton_the_run.plan || baton_the_run.plan->policy == BATON_POLICY_UNCONTROLLED ||
+		READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT);
+}
+
+static bool is_overdue(void)
+{
+	static u32 request;
+	static u64 since_ns;
+	const u32 phase = READ_ONCE(baton_mailbox->phase);
+	const u32 latest = READ_ONCE(baton_mailbox->request);
+
+	if (latest != request || phase < BATON_PHASE_SETUP || phase > BATON_PHASE_END) {
+		request = latest;
+		since_ns = sched_clock();
+	}
+	return sched_clock() - since_ns > LONGEST_RUN_NS;
+}
+
+static void interrupt_if_possible(struct task_struct *task)
+{
+	if (task && (task_is_running(task) || can_be_interrupted(task))) {
+		baton_count(interrupted_sleeps);
+		send_sig(BATON_INTERRUPT_SIGNAL, task, 1);
+	}
+}
+
+static void interrupt_all(void)
+{
+	interrupt_if_possible(baton_watched_task());
+
+	for_each_thread_slot(thread)
+	{
+		const enum baton_stage stage = READ_ONCE(thread->stage);
+
+		if (stage == BATON_STAGE_FREE || stage == BATON_STAGE_CONTROLLED)
+			interrupt_if_possible(READ_ONCE(thread->task));
+	}
+}
+
+bool baton_interrupt_sleep(void)
+{
+	struct task_struct *sleeper;
+
+	if (!READ_ONCE(baton_mailbox->interrupts_sleeps))
+		return false;
+
+	rcu_read_lock();
+	if (is_overdue())
+		interrupt_all();
+
+	sleeper = find_sleeper();
+	if (sleeper && (sleeper != seen.task || sleeper->nvcsw != seen.switches)) {
+		seen.switches = sleeper->nvcsw;
+		seen.since_ns = sched_clock();
+	} else if (sleeper && is_in_vain(sched_clock() - seen.since_ns)) {
+		baton_count(interrupted_sleeps);
+		send_sig(BATON_INTERRUPT_SIGNAL, sleeper, 1);
+		sleeper = NULL;
+	}
+	seen.task = sleeper;
+	rcu_read_unlock();
+
+	return sleeper;
+}
