@@ -63,7 +63,8 @@ TEST(Config, OnlyTheLastSettingOfAnOptionIsChecked) {
 }
 
 TEST(Config, BatonsOwnFragmentsAreWellFormed) {
-    for (const char* name : {"runtime/linux/default.config", "runtime/linux/required.config"}) {
+    for (const char* name :
+         {"runtime/linux/kbuild/default.config", "runtime/linux/kbuild/required.config"}) {
         EXPECT_FALSE(parse_fragment(embedded_file(name), name).empty());
     }
 }

@@ -48,15 +48,16 @@ void expect_error(ExitStatus status, std::string_view text, const std::function<
 
 FakeKernel::FakeKernel()
     : search_path("PATH", (folder.path() / "bin").string() + ":/usr/bin:/bin"),
-      runtime{{"runtime/linux/hooks.c", "hooks\n"},
-              {"runtime/linux/Kbuild", "obj-y += linux/hooks.o\n"},
-              {"runtime/linux/default.config", "CONFIG_NET=y\n"},
-              {"runtime/linux/required.config", "CONFIG_SMP=y\n"},
-              {"runtime/linux/base.config", "# CONFIG_SIGNED is not set\nCONFIG_KEYS=\"\"\n"},
-              {"runtime/linux/built-in.config", "CONFIG_DISK=y\nCONFIG_LOOP=y\n"},
-              {"runtime/linux/configs/checked.config", "CONFIG_CHECKED=y\n"},
-              {"runtime/linux/configs/future.config", "CONFIG_UNKNOWN=y\n"},
-              {"guest/init", "not for the kernel"}},
+      runtime{
+          {"runtime/linux/hooks.c", "hooks\n"},
+          {"runtime/linux/kbuild/Kbuild", "obj-y += linux/hooks.o\n"},
+          {"runtime/linux/kbuild/default.config", "CONFIG_NET=y\n"},
+          {"runtime/linux/kbuild/required.config", "CONFIG_SMP=y\n"},
+          {"runtime/linux/kbuild/base.config", "# CONFIG_SIGNED is not set\nCONFIG_KEYS=\"\"\n"},
+          {"runtime/linux/kbuild/built-in.config", "CONFIG_DISK=y\nCONFIG_LOOP=y\n"},
+          {"runtime/linux/configs/checked.config", "CONFIG_CHECKED=y\n"},
+          {"runtime/linux/configs/future.config", "CONFIG_UNKNOWN=y\n"},
+          {"guest/init", "not for the kernel"}},
       cache{folder.path() / "cache", runtime, folder.path() / "stock.tar"},
       request{.source = source, .clang = "clang-99", .jobs = 1} {
     write_llvm(folder.path() / "bin", "-99", 99);

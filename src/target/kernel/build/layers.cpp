@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view shipped_folder = "runtime/linux/configs/";
 
 std::vector<Setting> own_settings(const KernelCache& cache, const std::string& name) {
-    return parse_fragment(cache.file("runtime/linux/" + name), "Baton's " + name);
+    return parse_fragment(cache.file("runtime/linux/kbuild/" + name), "Baton's " + name);
 }
 
 std::vector<Setting> adjustments_to(const std::vector<Setting>& base, const KernelCache& cache) {

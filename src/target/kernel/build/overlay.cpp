@@ -21,11 +21,11 @@ struct MakefileLine {
 // Files that are outside KCOV have their frames asked for by name. Under lockdep every interrupt
 // passes through trace_preemptirq.c before the runtime knows of it.
 constexpr std::array<MakefileLine, 15> makefile_lines = {{
-    {"arch/x86/Makefile", "include $(srctree)/kernel/baton/linux/instrument.mk"},
-    {"arch/x86/kernel/cpu/Makefile", "include $(srctree)/kernel/baton/linux/cpu.mk"},
-    {"arch/x86/platform/pvh/Makefile", "include $(srctree)/kernel/baton/linux/pvh.mk"},
+    {"arch/x86/Makefile", "include $(srctree)/kernel/baton/linux/kbuild/instrument.mk"},
+    {"arch/x86/kernel/cpu/Makefile", "include $(srctree)/kernel/baton/linux/kbuild/cpu.mk"},
+    {"arch/x86/platform/pvh/Makefile", "include $(srctree)/kernel/baton/linux/kbuild/pvh.mk"},
     {"kernel/Makefile", "obj-y += baton/"},
-    {"kernel/locking/Makefile", "include $(srctree)/kernel/baton/linux/locking.mk"},
+    {"kernel/locking/Makefile", "include $(srctree)/kernel/baton/linux/kbuild/locking.mk"},
     {"kernel/sched/Makefile", "CFLAGS_build_utility.o += $(BATON_FRAME_FLAGS)"},
     {"kernel/sched/Makefile", "CFLAGS_core.o += $(BATON_FRAME_FLAGS)"},
     {"kernel/trace/Makefile", "KASAN_SANITIZE_trace_preemptirq.o := n"},
@@ -154,7 +154,7 @@ void add_runtime(const KernelCache& cache, Listing& listing, Store& store) {
             listing[fmt::format("kernel/baton/{}", name)] = store.add(file.contents);
         }
     }
-    listing["kernel/baton/Kbuild"] = store.add(cache.file("runtime/linux/Kbuild"));
+    listing["kernel/baton/Kbuild"] = store.add(cache.file("runtime/linux/kbuild/Kbuild"));
 
     for (const auto& [makefile, line] : makefile_lines) {
         const auto found = listing.find(makefile);
