@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Lists a test's system calls with their arguments, so that the fuzzer can take it for a seed. */
+#include "call_log.h"
+
 #include <asm/syscall.h>
 #include <linux/syscalls.h>
 #include <linux/uaccess.h>
 #include <trace/events/syscalls.h>
 
-#include "../runtime.h"
+#include "../tasks/threads.h"
 
 static_assert(BATON_CALL_LOG_OFFSET + BATON_MAX_LOGGED_CALLS * sizeof(struct baton_logged_call) <=
 	      BATON_CONSOLE_OFFSET);
@@ -27,7 +28,7 @@ static void on_return(void *data, struct pt_regs *registers, long result)
 	struct baton_logged_call *call = (void *)baton_mailbox + BATON_CALL_LOG_OFFSET;
 	const long number = syscall_get_nr(current, registers);
 	unsigned long arguments[ARRAY_SIZE(call->arguments)];
-	struct baton_thread *quiet;
+	struct baton_thread *muted;
 	u64 place;
 
 	if ((!is_thread && !baton_is_watched(current)) || number == BATON_SYSCALL || number < 0)
@@ -37,7 +38,7 @@ static void on_return(void *data, struct pt_regs *registers, long result)
 	if (place >= BATON_MAX_LOGGED_CALLS)
 		return;
 
-	quiet = baton_begin_quiet();
+	muted = baton_begin_mute();
 	call += place;
 	call->number = number;
 	call->result = result;
@@ -48,7 +49,7 @@ static void on_return(void *data, struct pt_regs *registers, long result)
 		call->arguments[index] = arguments[index];
 		call->sizes[index] = copy_start(call->memory[index], arguments[index]);
 	}
-	baton_end_quiet(quiet);
+	baton_end_mute(muted);
 }
 
 /* Only on demand, as the probe would slow every call of every other test. */

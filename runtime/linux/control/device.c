@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The memory shared with the host, and the two streams that end there: the kernel's
- * console and the test's output. Whatever was written is the host's at once, so a panic loses none.
- */
+#include "device.h"
+
 #include <linux/console.h>
 #include <linux/fs.h>
 #include <linux/io.h>
@@ -11,13 +9,11 @@
 #include <linux/mutex.h>
 #include <linux/uio.h>
 
-#include "../runtime.h"
-
 struct baton_mailbox *baton_mailbox;
 
 static_assert(sizeof(struct baton_mailbox) <= BATON_MAILBOX_SIZE);
 
-void baton_ring(void)
+void baton_ring_doorbell(void)
 {
 	outb(0, BATON_DOORBELL_PORT);
 }
@@ -96,7 +92,7 @@ static u64 await_room_for_output(void)
 	u64 used = smp_load_acquire(&baton_mailbox->output_size);
 
 	if (used >= BATON_OUTPUT_SIZE)
-		baton_ring();
+		baton_ring_doorbell();
 	for (; used >= BATON_OUTPUT_SIZE; used = smp_load_acquire(&baton_mailbox->output_size))
 		cpu_relax();
 	return used;
@@ -106,7 +102,7 @@ static u64 await_room_for_output(void)
 static ssize_t write_output(struct kiocb *request, struct iov_iter *from)
 {
 	static DEFINE_MUTEX(lock);
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 	const size_t count = iov_iter_count(from);
 	size_t copied = count;
 
@@ -120,7 +116,7 @@ static ssize_t write_output(struct kiocb *request, struct iov_iter *from)
 	}
 	mutex_unlock(&lock);
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return iov_iter_count(from) ? -EFAULT : count;
 }
 
@@ -141,25 +137,11 @@ static struct miscdevice device = {
 	.mode = 0666,
 };
 
-static int __init baton_init(void)
+int __init baton_register_device(void)
 {
-	struct baton_mailbox *mailbox =
-		memremap(BATON_SHARED_ADDRESS, BATON_SHARED_SIZE, MEMREMAP_WB);
-	int error;
+	const int error = misc_register(&device);
 
-	if (!mailbox || mailbox->host_version != BATON_ABI_VERSION) {
-		pr_err("baton: this is not the VM of the Baton that built this kernel\n");
-		return -ENODEV;
-	}
-
-	baton_mailbox = mailbox;
-	baton_find_ignored();
-	error = baton_start_runners() ?: baton_start_watcher() ?: baton_register_probes() ?:
-		baton_track_timers() ?: baton_track_io() ?: misc_register(&device);
-	if (error)
-		return error;
-
-	register_console(&shared_console);
-	return 0;
+	if (!error)
+		register_console(&shared_console);
+	return error;
 }
-late_initcall(baton_init);

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * A hash of what a process could carry from one run into the next without making a system call that
- * gives it away: an ioctl can set the controlling terminal, and a write can raise a signal.
- */
+#include "fingerprint.h"
+
 #include <linux/fdtable.h>
 #include <linux/fs.h>
 #include <linux/fs_struct.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/string.h>
-
-#include "../runtime.h"
 
 #define MIX(value) (hash = baton_mix(hash, (u64)(value)))
 

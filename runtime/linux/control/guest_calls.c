@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* The calls that the guest's test runner makes. */
+/*
+ * The calls that the guest's test runner makes, through an unused system call: see enum baton_call.
+ */
 #include <asm/syscall.h>
 #include <linux/delay.h>
 #include <linux/kallsyms.h>
@@ -8,9 +10,15 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include "../runtime.h"
+#include "../executors/sched_ext.h"
+#include "../tasks/threads.h"
+#include "call_log.h"
+#include "device.h"
+#include "fingerprint.h"
 
-/* The host has no doorbell. During a search its next request comes in well under a tick. */
+/*
+ * The host cannot wake the guest, so this polls. In a search the next request comes within a tick.
+ */
 static long await_request(void)
 {
 	const unsigned long since = jiffies;
@@ -72,7 +80,7 @@ static long dispatch(enum baton_call call, unsigned long argument)
 	case BATON_CALL_AWAIT_REQUEST:
 		return await_request() ?: baton_log_calls();
 	case BATON_CALL_RING:
-		baton_ring();
+		baton_ring_doorbell();
 		return 0;
 	case BATON_CALL_WATCH:
 		baton_watch_syscalls(argument ? current : NULL);

@@ -1,9 +1,20 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* What has to happen while nobody holds the baton: timers come due, and a stall is found. */
+#include "watcher.h"
+
+#include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
 
+#include "../deferred/armed_timers.h"
+#include "../deferred/block_io.h"
+#include "../deferred/spare_cpus.h"
+#include "../executors/sched_ext.h"
+#include "../executors/spin.h"
+#include "../tasks/bounds.h"
+#include "../tasks/interruptions.h"
 #include "../tasks/tasks.h"
+#include "../tasks/threads.h"
+#include "device.h"
 
 #define ROUND_MS 50
 #define BOUNDING_MS 5
@@ -57,17 +68,17 @@ void baton_on_idle(struct baton_run *run)
 	if (count_in_state(run, BATON_TIMED))
 		baton_alert_watcher();
 	else if (baton_threads_have_finished())
-		baton_rouse(&baton_threads[0]);
+		baton_wake_thread(&baton_threads[0]);
 }
 
 void baton_lose_control(enum baton_stall cause)
 {
 	if (!READ_ONCE(baton_the_run.reporting) &&
 	    !cmpxchg(&baton_mailbox->findings.stall, 0, cause))
-		baton_ring();
+		baton_ring_doorbell();
 }
 
-/* `last` has closed a cycle, if there is one, which may be of itself alone. */
+/* Tells the host who waits for whom. `last` has closed a cycle, perhaps with itself, or is NULL. */
 static void report_stall(const struct baton_run *run, enum baton_stall stall,
 			 const struct baton_context *last)
 {
@@ -81,7 +92,7 @@ static void report_stall(const struct baton_run *run, enum baton_stall stall,
 		baton_mailbox->findings.waits_for[last->id] = last->id + 1;
 
 	smp_store_release(&baton_mailbox->findings.stall, stall);
-	baton_ring();
+	baton_ring_doorbell();
 }
 
 void baton_on_deadlock(struct baton_context *holder)
@@ -163,7 +174,7 @@ static void report_timer_wait(const struct baton_run *run, bool is_run_controlle
 	WRITE_ONCE(baton_mailbox->timer_wait.left_ms, wait.left_ms);
 }
 
-/* They may be waiting for test_end. */
+/* Bounds the contexts that outlast the threads. They may be waiting for test_end to run. */
 static void watch_stragglers(const struct baton_run *run, bool is_free)
 {
 	if (!seen.pulse_after_threads)
@@ -175,10 +186,10 @@ static void watch_stragglers(const struct baton_run *run, bool is_free)
 		WRITE_ONCE(baton_mailbox->findings.left_running,
 			   run->context_count - count_in_state(run, BATON_FINISHED) -
 				   count_in_state(run, BATON_ABSENT));
-	baton_rouse(&baton_threads[0]);
+	baton_wake_thread(&baton_threads[0]);
 }
 
-/* Contexts that wait on their CPUs see to this by themselves. */
+/* Applies the core's time-outs under sched_ext. Under spin, the waiting contexts do that. */
 static void watch_turn(struct baton_run *run)
 {
 	const unsigned int holder = READ_ONCE(run->holder);
@@ -206,7 +217,7 @@ static void watch_turn(struct baton_run *run)
 }
 
 /* Whether work is kept from running only because sleepers have all the spare CPUs. */
-static bool lacks_room(const struct baton_run *run)
+static bool lacks_spare_cpu(const struct baton_run *run)
 {
 	if (READ_ONCE(run->room) || baton_has_armed_timers(false) ||
 	    count_in_state(run, BATON_WAITING))
@@ -223,7 +234,7 @@ static bool lacks_room(const struct baton_run *run)
 	return false;
 }
 
-static void take_stock(struct baton_run *run)
+static void check_run(struct baton_run *run)
 {
 	const bool is_free =
 		READ_ONCE(run->holder) == BATON_NO_CONTEXT && !baton_has_io_in_flight();
@@ -231,14 +242,14 @@ static void take_stock(struct baton_run *run)
 
 	WRITE_ONCE(run->expects_wake_up,
 		   count_in_state(run, BATON_WAITING) && expects_wake_up(false));
-	if (baton_has_scheduler())
+	if (baton_uses_sched_ext())
 		watch_turn(run);
 	if (baton_threads_have_finished()) {
 		watch_stragglers(run, is_free);
 		return;
 	}
 
-	if (!is_free || pulse != seen.pulse || !lacks_room(run))
+	if (!is_free || pulse != seen.pulse || !lacks_spare_cpu(run))
 		seen.rounds_without_room = 0;
 	else if (++seen.rounds_without_room == ROUNDS_FOR_A_STALL)
 		baton_lose_control(BATON_LOST_NO_ROOM);
@@ -262,7 +273,7 @@ static int watch(void *unused)
 
 		if (is_on && is_controlled(run) && time_after_eq(jiffies, next_round)) {
 			next_round = jiffies + msecs_to_jiffies(ROUND_MS) - 1;
-			take_stock(run);
+			check_run(run);
 		}
 
 		report_timer_wait(run, is_on && is_controlled(run));
@@ -293,7 +304,7 @@ int __init baton_start_watcher(void)
 		return PTR_ERR(task);
 
 	watcher.task = task;
-	baton_init_rousing(&watcher);
+	baton_init_wake_up(&watcher);
 	kthread_bind(task, nr_cpu_ids - 1);
 	wake_up_process(task);
 	return 0;

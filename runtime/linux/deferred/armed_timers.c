@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The timers that the test has armed with the kernel, a sleep's time-out among them. While there is
- * one, a run in which everybody sleeps may yet go on.
- */
+#include "armed_timers.h"
+
 #include <linux/hrtimer.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/task_stack.h>
@@ -10,7 +8,11 @@
 #include <linux/workqueue.h>
 #include <trace/events/timer.h>
 
-#include "../tasks/tasks.h"
+#include "../executors/sched_ext.h"
+#include "../tasks/interruptions.h"
+#include "../tasks/sleeps.h"
+#include "../tasks/threads.h"
+#include "ignored.h"
 
 #define MAX_ARMED 64
 
@@ -80,7 +82,7 @@ static void note_pause(void)
 static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms)
 {
 	const bool is_again = timer == last_expired[raw_smp_processor_id()];
-	/* Any task that is in the middle of something may be doing it for the test. */
+	/* Any task in an uninterruptible sleep may be working for the test. */
 	const bool is_pause = ends_sleep && (current->__state & TASK_IDLE) == TASK_UNINTERRUPTIBLE;
 
 	if (ends_sleep)
@@ -119,9 +121,9 @@ static struct baton_thread *sleeper(void)
 {
 	struct baton_thread *thread = NULL;
 
-	if ((baton_has_scheduler() || baton_program.is_one) && !this_cpu_read(baton_interrupts))
+	if ((baton_uses_sched_ext() || baton_program.is_one) && !this_cpu_read(baton_interrupts))
 		thread = baton_thread_of(current);
-	return thread && thread->stage > BATON_STAGE_CALLED ? thread : NULL;
+	return thread && thread->stage > BATON_STAGE_STARTING ? thread : NULL;
 }
 
 static void on_hrtimer_start(void *data, struct hrtimer *timer, enum hrtimer_mode mode)

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * Requests that a disk is working on. When one ends is chance, and must not decide who runs next.
- * So a context that issues one keeps the baton until the answer is there, as with a very fast disk.
- */
+#include "block_io.h"
+
 #include <linux/rcupdate.h>
 #include <linux/sched/clock.h>
-
-#include "../runtime.h"
 
 #ifdef CONFIG_BLOCK
 #include <trace/events/block.h>
 
 /* The answer may need a lock that a stopped context holds. */
-#define PATIENCE_NS 500000000ull
+#define MAX_WAIT_NS 500000000ull
 
 #define MAX_REQUESTS 256
 
@@ -65,9 +61,10 @@ static bool is_answering(void)
 
 void baton_await_io(struct baton_thread *thread)
 {
-	const u64 deadline = sched_clock() + PATIENCE_NS;
+	const u64 deadline = sched_clock() + MAX_WAIT_NS;
 
-	/* A driver gets its requests in a read-side section, and tells its device only at the end.
+	/*
+	 * A driver gets its requests in a read-side section, and tells its device only at the end.
 	 */
 	if (!preemptible() || rcu_preempt_depth())
 		return;

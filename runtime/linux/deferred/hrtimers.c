@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
- * High-resolution timers. A held one is marked as enqueued and is in no queue. A running one is on
- * a base of the runtime's, where the kernel's own tests for a running callback find it.
+ * Makes items of high-resolution timers: see items.h. A timer that is held back is marked as
+ * enqueued, but is in no queue. While its callback runs, it is on a clock base of the runtime's,
+ * where the kernel's own tests for a running callback find it.
  */
 #include <linux/hardirq.h>
 #include <linux/hrtimer.h>
 
+#include "ignored.h"
 #include "items.h"
 
 void __real_hrtimer_start_range_ns(struct hrtimer *timer, ktime_t time, u64 range_ns,
@@ -141,7 +143,7 @@ static void start(struct hrtimer *timer, ktime_t time, u64 range_ns, enum hrtime
 
 	if (!held)
 		__real_hrtimer_start_range_ns(timer, time, range_ns, mode);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
 static enum hrtimer_restart call_back(struct baton_thread *thread, struct hrtimer *timer)
@@ -191,7 +193,7 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 
 static bool is_for_the_kernel(struct hrtimer *timer)
 {
-	return !baton_is_concerned(timer) ||
+	return !baton_must_intercept(timer) ||
 	       baton_ignores_function(ACCESS_PRIVATE(timer, function));
 }
 
@@ -225,7 +227,7 @@ static int cancel(int (*real)(struct hrtimer *timer), struct hrtimer *timer, boo
 
 	if (result == 0 || waits)
 		result = real(timer) ?: max(result, 0);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return result;
 }
 

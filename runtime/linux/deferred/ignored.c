@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Deferred work and kernel threads that never become contexts, and are not counted as lost. */
+#include "ignored.h"
+
 #include <linux/kallsyms.h>
 #include <linux/kthread.h>
 #include <linux/string.h>
@@ -13,7 +14,8 @@ static const char *const function_names[] = {
 	/* It belongs to delayed work, which is held as such or not at all. */
 	"delayed_work_timer_fn",
 
-	/* The allocators' and the scheduler's own. Whether a run has them depends on those before.
+	/*
+	 * The allocators' and the scheduler's own. Whether a run has them depends on earlier runs.
 	 */
 	"rcu_free_slab",
 	"slab_free_after_rcu_debug",
@@ -89,7 +91,7 @@ bool baton_is_end_of_sleep(const void *function)
 	return is_among(function, sleep_functions, ARRAY_SIZE(sleep_functions));
 }
 
-bool baton_is_work_of_the_tick(const void *function)
+bool baton_is_tick_work(const void *function)
 {
 	return is_among(function, tick_functions, ARRAY_SIZE(tick_functions));
 }

@@ -6,12 +6,15 @@
 #include <linux/delay.h>
 #include <linux/sched/clock.h>
 
+#include "../control/watcher.h"
 #include "../internals/kasan.h"
+#include "../tasks/threads.h"
+#include "spare_cpus.h"
 
 /* Work that goes on queueing work would never let a run end. */
 #define MAX_DEPTH 8
 
-/* An item with a context has the place of its id. Those without one follow. */
+/* An item with a context is at the index of that context's id. Those without one follow. */
 #define MAX_ITEMS (BATON_MAX_KERNEL_CONTEXTS + 32)
 
 DEFINE_RAW_SPINLOCK(baton_items_lock);
@@ -38,7 +41,7 @@ static void free_item(struct baton_item *item)
 }
 
 /* Without the lock, which must not come after those of the kernel's own queues. */
-bool baton_is_concerned(const void *object)
+bool baton_must_intercept(const void *object)
 {
 	if (baton_traced())
 		return true;
@@ -99,8 +102,8 @@ static u64 due_after(u64 delay_ns)
 	return is_timed(delay_ns) ? sched_clock() + delay_ns : 0;
 }
 
-/* The kernel would keep these two apart, and cannot since it does not have the first. */
-static bool stands_in_the_way(const struct baton_item *other, const struct baton_item *item)
+/* The kernel would not run these two at once, but it does not know of `other`. */
+static bool must_finish_first(const struct baton_item *other, const struct baton_item *item)
 {
 	if (!other->context || item->type->kind == BATON_RCU_CALLBACK)
 		return false;
@@ -114,7 +117,7 @@ static bool has_to_wait(const struct baton_item *item)
 {
 	for_each_live_item(other)
 	{
-		if (stands_in_the_way(other, item))
+		if (must_finish_first(other, item))
 			return true;
 	}
 	return false;
@@ -129,7 +132,7 @@ static unsigned int depth_of(const struct baton_context *context)
 	return items[context->id].depth;
 }
 
-/* Far timers stay pending, and so does a periodic one once the threads are done. */
+/* A timer beyond the horizon is left to the kernel, as is a periodic one after the threads end. */
 static bool belongs_to_run(const struct baton_context *parent, const struct baton_item *item)
 {
 	const bool is_next_period = is_timed(item->delay_ns) && depth_of(parent) &&
@@ -292,7 +295,7 @@ static bool is_pending(const struct baton_item *item)
 	return READ_ONCE(item->state) == BATON_ITEM_PENDING;
 }
 
-/* It may be cancelled wherever it stops before this. */
+/* The item may be cancelled at any stop in here, so each step checks that it is still pending. */
 static bool claim(struct baton_thread *thread, struct baton_item *item)
 {
 	const struct baton_item_type *type = item->type;

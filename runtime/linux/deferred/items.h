@@ -67,13 +67,13 @@ extern unsigned int baton_live_items;
 
 /*
  * The caller is about to queue, cancel or flush the object. If it is traced, that is a point, and
- * this returns its thread, muted until baton_end_quiet().
+ * this returns its thread, muted until baton_end_mute().
  */
 struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const void *object,
 					   unsigned long pc);
 
 /* Whether a call on this object, or queue, needs more than the kernel's own code. */
-bool baton_is_concerned(const void *object);
+bool baton_must_intercept(const void *object);
 
 /* Whether a timer that is due after this long belongs to the run. */
 bool baton_is_within_horizon(u64 delay_ns);
@@ -107,13 +107,5 @@ void baton_run_item(struct baton_thread *thread);
 /* Between these, the task passes for a softirq. */
 void baton_enter_softirq(void);
 void baton_leave_softirq(void);
-
-/* timers.c: mod_timer() and timer_delete_sync(), in the name of the code at `pc`. */
-void baton_arm_timer(struct timer_list *timer, unsigned long expires, unsigned long pc);
-void baton_cancel_timer(struct timer_list *timer, unsigned long pc);
-
-/* work_queues.c */
-bool baton_is_ordered(const struct workqueue_struct *queue);
-void baton_forget_queue(const struct workqueue_struct *queue);
 
 #endif

@@ -1,47 +1,47 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * A kernel thread that a context wakes becomes a context for the rest of the run. It moves to a
- * spare CPU as it returns from its sleep, and is let go once the run is over and it sleeps again.
- */
+#include "kernel_threads.h"
+
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
 #include <linux/sched/task.h>
 
+#include "../executors/sched_ext.h"
+#include "../tasks/threads.h"
+#include "ignored.h"
 #include "spare_cpus.h"
 
-#define PATIENCE_NS 200000000ull
+#define MAX_WAIT_NS 200000000ull
 
-static bool stirred;
+static bool setup_woke_threads;
 
-static struct baton_spare_cpu *spare_of(struct baton_thread *guest)
+static struct baton_spare_cpu *spare_of(struct baton_thread *kthread)
 {
-	return container_of(guest, struct baton_spare_cpu, guest);
+	return container_of(kthread, struct baton_spare_cpu, kthread);
 }
 
-/* It may have said that it sleeps, and have yet to do so. */
+/* The task may have set its state to sleeping, and not have left its CPU yet. */
 static bool leaves_its_cpu(const struct task_struct *task)
 {
-	const u64 deadline = sched_clock() + PATIENCE_NS;
+	const u64 deadline = sched_clock() + MAX_WAIT_NS;
 
 	while (READ_ONCE(task->on_cpu) && !task_is_running(task) && sched_clock() < deadline)
 		cpu_relax();
 	return !READ_ONCE(task->on_cpu);
 }
 
-/* One that is still on its CPU would not be seen to come back. One CPU is kept for items. */
+/* A task that stays on its CPU would not be seen to wake. One spare CPU is kept for items. */
 static bool can_be_moved(const struct task_struct *task)
 {
 	return !(task->flags & PF_NO_SETAFFINITY) && baton_the_run.room > 1 && leaves_its_cpu(task);
 }
 
-/* Called with the task's pi_lock held. */
-void baton_adopt(struct baton_thread *waker, struct task_struct *task)
+void baton_control_kernel_thread(struct baton_thread *waker, struct task_struct *task)
 {
 	struct baton_context *parent = waker->context;
 	struct baton_context *context;
-	struct baton_thread *guest;
+	struct baton_thread *kthread;
 
 	if (baton_ignores_kernel_thread(task))
 		return;
@@ -55,66 +55,65 @@ void baton_adopt(struct baton_thread *waker, struct task_struct *task)
 		return;
 	}
 
-	guest = &baton_take_spare_cpu()->guest;
-	cpumask_copy(&spare_of(guest)->guests_cpus, &task->cpus_mask);
-	guest->context = context;
-	guest->muted = 1;
-	guest->stage = BATON_STAGE_WOKEN;
-	context->owner = guest;
+	kthread = &baton_take_spare_cpu()->kthread;
+	cpumask_copy(&spare_of(kthread)->saved_affinity, &task->cpus_mask);
+	kthread->context = context;
+	kthread->muted = 1;
+	kthread->stage = BATON_STAGE_WOKEN;
+	context->owner = kthread;
 	baton_defer(parent, context, BATON_KERNEL_THREAD, parent->last_point, 0,
 		    (u64)kthread_func(task));
-	smp_store_release(&guest->task, get_task_struct(task));
-	waker->has_adopted = true;
+	smp_store_release(&kthread->task, get_task_struct(task));
+	waker->has_woken_kthread = true;
 }
 
-static bool is_one_on_its_way(void)
+static bool is_migration_pending(void)
 {
 	for_each_spare_cpu(spare)
 	{
-		const enum baton_stage stage = READ_ONCE(spare->guest.stage);
+		const enum baton_stage stage = READ_ONCE(spare->kthread.stage);
 
-		if (stage == BATON_STAGE_WOKEN || stage == BATON_STAGE_CALLED)
+		if (stage == BATON_STAGE_WOKEN || stage == BATON_STAGE_STARTING)
 			return true;
 	}
 	return false;
 }
 
 /* The move takes the thread's pi_lock, so no context may be stopped with that until it is over. */
-void baton_await_arrivals(struct baton_thread *waker)
+void baton_await_migrations(struct baton_thread *waker)
 {
-	const u64 deadline = sched_clock() + PATIENCE_NS;
+	const u64 deadline = sched_clock() + MAX_WAIT_NS;
 
-	waker->has_adopted = false;
+	waker->has_woken_kthread = false;
 	baton_mute(waker);
-	while (is_one_on_its_way() && sched_clock() < deadline)
+	while (is_migration_pending() && sched_clock() < deadline)
 		cpu_relax();
 	baton_unmute(waker);
 }
 
-void baton_note_stir(void)
+void baton_note_setup_wake_up(void)
 {
-	stirred = true;
+	setup_woke_threads = true;
 }
 
-void baton_let_kernel_threads_settle(void)
+void baton_await_idle_kernel_threads(void)
 {
-	const u64 deadline = stirred ? sched_clock() + PATIENCE_NS : 0;
+	const u64 deadline = setup_woke_threads ? sched_clock() + MAX_WAIT_NS : 0;
 
-	stirred = false;
+	setup_woke_threads = false;
 	while (deadline && !(idle_cpu(nr_cpu_ids - 1) && single_task_running()) &&
 	       sched_clock() < deadline)
 		usleep_range(100, 200);
 }
 
-/* Called whenever a function returns in a thread that was woken, until it can sleep. */
-void baton_arrive(struct baton_thread *thread)
+void baton_migrate_kernel_thread(struct baton_thread *thread)
 {
 	if (preempt_count() || irqs_disabled() || this_cpu_read(baton_interrupts) ||
 	    thread->muted != 1 || !task_is_running(current))
 		return;
 
 	preempt_disable();
-	WRITE_ONCE(thread->stage, BATON_STAGE_CALLED);
+	WRITE_ONCE(thread->stage, BATON_STAGE_STARTING);
 	this_cpu_write(baton_running, NULL);
 	preempt_enable();
 
@@ -134,34 +133,34 @@ void baton_kernel_thread_exits(struct baton_thread *thread)
 	baton_end_control(thread);
 }
 
-static bool dismiss(struct baton_spare_cpu *spare)
+static bool release_kernel_thread(struct baton_spare_cpu *spare)
 {
-	struct baton_thread *guest = &spare->guest;
-	struct task_struct *task = guest->task;
+	struct baton_thread *kthread = &spare->kthread;
+	struct task_struct *task = kthread->task;
 	bool sleeps;
 
 	raw_spin_lock_irq(&task->pi_lock);
-	sleeps = READ_ONCE(guest->context->state) == BATON_BLOCKED;
+	sleeps = READ_ONCE(kthread->context->state) == BATON_BLOCKED;
 	if (sleeps) {
-		baton_discharge(task);
-		WRITE_ONCE(guest->task, NULL);
-		WRITE_ONCE(guest->context->state, BATON_FINISHED);
+		baton_sched_ext_remove_task(task);
+		WRITE_ONCE(kthread->task, NULL);
+		WRITE_ONCE(kthread->context->state, BATON_FINISHED);
 	}
 	raw_spin_unlock_irq(&task->pi_lock);
 	if (!sleeps)
 		return false;
 
-	set_cpus_allowed_ptr(task, &spare->guests_cpus);
+	set_cpus_allowed_ptr(task, &spare->saved_affinity);
 	put_task_struct(task);
 	baton_return_spare_cpu(spare);
 	return true;
 }
 
-bool baton_dismiss_kernel_threads(void)
+bool baton_release_kernel_threads(void)
 {
 	for_each_spare_cpu(spare)
 	{
-		if (spare->guest.task && !dismiss(spare))
+		if (spare->kthread.task && !release_kernel_thread(spare))
 			return false;
 	}
 	return true;

@@ -7,7 +7,9 @@
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
+#include "ignored.h"
 #include "items.h"
+#include "readers.h"
 
 static bool prepare(struct baton_thread *thread, struct baton_item *item)
 {
@@ -61,7 +63,7 @@ static bool hold(struct baton_thread *thread, void *object, void *function)
 			thread = baton_begin_operation(BATON_QUEUE, head, _RET_IP_);      \
 		if (!hold(thread, head, function))                                        \
 			__real_##name(head, function);                                    \
-		baton_end_quiet(thread);                                                  \
+		baton_end_mute(thread);                                                   \
 	}
 
 WRAP_CALL(call_rcu)
@@ -77,10 +79,10 @@ BATON_WRAP(void, kvfree_call_rcu, struct rcu_head *head, void *argument)
 
 	if (!hold(thread, object, kvfree))
 		__real_kvfree_call_rcu(head, argument);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
-/* The kernel complains of a caller that is a reader itself. */
+/* A caller that is a reader itself gets the real function, so that the kernel reports it. */
 static void synchronize(void (*real)(void), unsigned long pc)
 {
 	struct baton_thread *thread = baton_traced();
@@ -123,5 +125,5 @@ BATON_WRAP(void, rcu_barrier, void)
 
 	baton_await_items(thread, is_callback, (void *)BATON_GRACE_PERIOD);
 	__real_rcu_barrier();
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Who is in an RCU read-side section. */
+#include "readers.h"
+
 #include <linux/rcupdate.h>
 #include <linux/sched/clock.h>
 
 #include "../internals/run_queues.h"
-#include "../runtime.h"
+#include "../tasks/threads.h"
+#include "spare_cpus.h"
 
 /* After this long with a task of unknown state on some CPU, the kernel's own RCU is asked. */
-#define PATIENCE_NS 200000000ull
+#define MAX_WAIT_NS 200000000ull
 
 void __real_synchronize_rcu_expedited(void);
 
@@ -81,7 +83,7 @@ static bool have_other_readers_left(u64 deadline)
 void baton_await_other_readers(void)
 {
 	smp_mb();
-	if (!have_other_readers_left(sched_clock() + PATIENCE_NS))
+	if (!have_other_readers_left(sched_clock() + MAX_WAIT_NS))
 		__real_synchronize_rcu_expedited();
 	smp_mb();
 }

@@ -4,6 +4,8 @@
 #include <linux/kthread.h>
 #include <linux/sched/task_stack.h>
 
+#include "../executors/spin.h"
+#include "../tasks/threads.h"
 #include "items.h"
 
 struct baton_spare_cpu baton_spare_cpus[NR_CPUS];
@@ -37,7 +39,7 @@ void baton_assign_runner(struct baton_context *context)
 
 	context->owner = &spare->runner;
 	smp_store_release(&spare->next, context);
-	baton_rouse(&spare->runner);
+	baton_wake_thread(&spare->runner);
 }
 
 struct baton_thread *baton_spare_thread_of(const struct task_struct *task)
@@ -46,8 +48,8 @@ struct baton_thread *baton_spare_thread_of(const struct task_struct *task)
 	{
 		if (spare->runner.task == task)
 			return &spare->runner;
-		if (READ_ONCE(spare->guest.task) == task)
-			return &spare->guest;
+		if (READ_ONCE(spare->kthread.task) == task)
+			return &spare->kthread;
 	}
 	return NULL;
 }
@@ -76,14 +78,16 @@ static int run_contexts(void *argument)
 	struct baton_thread *thread = &spare->runner;
 
 	for (;;) {
-		if (!baton_await(thread, has_context))
+		if (!baton_wait_until(thread, has_context))
 			continue;
 
 		thread->context = xchg(&spare->next, NULL);
 		baton_take_control(thread);
 
-		/* What earlier contexts did with this task is nothing that this one could race
-		 * with. */
+		/*
+		 * The runner's stack and task count as new, so that its contexts do not seem to
+		 * race on them.
+		 */
 		baton_note(thread->context, BATON_ALLOCATE, 0, 0, (u64)task_stack_page(current),
 			   THREAD_SIZE);
 		baton_note(thread->context, BATON_ALLOCATE, 0, 0, (u64)current, sizeof(*current));
@@ -107,7 +111,7 @@ int __init baton_start_runners(void)
 			return PTR_ERR(task);
 
 		spare->runner.task = task;
-		baton_init_rousing(&spare->runner);
+		baton_init_wake_up(&spare->runner);
 		kthread_bind(task, cpu);
 		wake_up_process(task);
 	}

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Tasklets. Their state is in bits that anyone can read, so only the queueing needs a wrapper. */
+/*
+ * Makes items of tasklets: see items.h. Their state is in bits that anyone can read, so only the
+ * queueing needs a wrapper.
+ */
 #include <linux/interrupt.h>
 #include <linux/wait_bit.h>
 
@@ -81,7 +84,7 @@ static void schedule_tasklet(void (*real)(struct tasklet_struct *), struct taskl
 
 	if (!item)
 		real(tasklet);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
 BATON_WRAP(void, __tasklet_schedule, struct tasklet_struct *tasklet)

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The time-out of a wait becomes a timer like any other, so that it can beat what the wait is for.
- * The kernel arms its own within one file, where no wrapper reaches.
- */
+#include "time_outs.h"
+
 #include <linux/sched.h>
 #include <linux/timer.h>
 
 #include "items.h"
+#include "timers.h"
 
 /* A loop that polls would use up the run's contexts. */
 #define MAX_TIME_OUTS 8
@@ -27,7 +26,7 @@ static void time_out(struct timer_list *timer)
 	wake_up_process(sleeper->task);
 }
 
-/* A kernel thread that ticks would never come to rest. */
+/* A kernel thread that wakes periodically would never go idle, so its time-outs are left alone. */
 static bool is_ordered(const struct baton_thread *thread, long ticks)
 {
 	return thread && thread->context->deferral.kind != BATON_KERNEL_THREAD && ticks > 0 &&

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Timers of the timer wheel. A held one is on a list of its own, and so looks pending. */
+#include "timers.h"
+
 #include <linux/jiffies.h>
 #include <linux/timer.h>
 
+#include "ignored.h"
 #include "items.h"
 
 int __real_mod_timer(struct timer_list *timer, unsigned long expires);
@@ -54,7 +56,7 @@ static const struct baton_item_type timer_type = {
 
 static bool is_for_the_kernel(const struct timer_list *timer)
 {
-	return !baton_is_concerned(timer) || baton_ignores_function(timer->function);
+	return !baton_must_intercept(timer) || baton_ignores_function(timer->function);
 }
 
 /* Called with the items locked. */
@@ -120,7 +122,7 @@ static int arm(struct timer_list *timer, unsigned long expires, enum arming armi
 		pending = rearm(thread, timer, expires);
 	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return pending;
 }
 
@@ -136,7 +138,7 @@ WRAP_ARMING(mod_timer, ALWAYS)
 WRAP_ARMING(mod_timer_pending, IF_PENDING)
 WRAP_ARMING(timer_reduce, IF_SOONER)
 
-/* The kernel complains of one that is pending already. */
+/* A timer that is pending already gets the real function, so that the kernel reports it. */
 BATON_WRAP(void, add_timer, struct timer_list *timer)
 {
 	if (is_for_the_kernel(timer) || timer_pending(timer))
@@ -181,7 +183,7 @@ static int cancel(int (*real)(struct timer_list *timer), struct timer_list *time
 
 	if (result >= 0)
 		result |= real(timer);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return result;
 }
 

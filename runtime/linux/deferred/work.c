@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Work items, delayed ones too. */
+/*
+ * Makes items of work and of delayed work: see items.h. Work that is held back has its PENDING bit
+ * set, and is in none of the kernel's queues.
+ */
 #include <linux/jiffies.h>
 #include <linux/workqueue.h>
 
 #include "../internals/kasan.h"
+#include "../tasks/threads.h"
+#include "ignored.h"
 #include "items.h"
+#include "work_queues.h"
 
 bool __real_queue_work_on(int cpu, struct workqueue_struct *queue, struct work_struct *work);
 bool __real_queue_delayed_work_on(int cpu, struct workqueue_struct *queue,
@@ -19,8 +25,9 @@ static void clear_pending(struct work_struct *work)
 }
 
 /*
- * The CPU for work that is left to the kernel. That would take the caller's, which is a context's:
- * there, work that spins on a stopped context's lock keeps the baton's holder from running.
+ * Chooses the CPU for work that is left to the kernel. The kernel would take the caller's, which is
+ * a context's. Work that spun there on a stopped context's lock would keep the baton's holder from
+ * running.
  */
 static int place(int cpu, const struct work_struct *work)
 {
@@ -30,13 +37,13 @@ static int place(int cpu, const struct work_struct *work)
 	return nr_cpu_ids - 1;
 }
 
-static bool hand_on(int cpu, struct workqueue_struct *queue, struct work_struct *work)
+static bool queue_with_kernel(int cpu, struct workqueue_struct *queue, struct work_struct *work)
 {
 	return __real_queue_work_on(place(cpu, work), queue, work);
 }
 
-static bool hand_on_delayed(int cpu, struct workqueue_struct *queue, struct delayed_work *work,
-			    unsigned long delay)
+static bool queue_delayed_with_kernel(int cpu, struct workqueue_struct *queue,
+				      struct delayed_work *work, unsigned long delay)
 {
 	return __real_queue_delayed_work_on(place(cpu, &work->work), queue, work, delay);
 }
@@ -79,10 +86,10 @@ static void release(struct baton_item *item)
 {
 	clear_pending(item->object);
 	if (item->delay_ns == BATON_NO_DELAY)
-		hand_on(item->cpu, item->queue, item->object);
+		queue_with_kernel(item->cpu, item->queue, item->object);
 	else
-		hand_on_delayed(item->cpu, item->queue, to_delayed_work(item->object),
-				nsecs_to_jiffies(item->delay_ns));
+		queue_delayed_with_kernel(item->cpu, item->queue, to_delayed_work(item->object),
+					  nsecs_to_jiffies(item->delay_ns));
 }
 
 static const struct baton_item_type work_type = {
@@ -155,13 +162,13 @@ static bool queue(struct baton_thread *thread, int cpu, struct workqueue_struct 
 		to_delayed_work(work)->timer.expires = jiffies + delay;
 	if (held >= 0)
 		return held;
-	return delay ? hand_on_delayed(cpu, queue, to_delayed_work(work), delay)
-		     : hand_on(cpu, queue, work);
+	return delay ? queue_delayed_with_kernel(cpu, queue, to_delayed_work(work), delay)
+		     : queue_with_kernel(cpu, queue, work);
 }
 
 static bool is_for_the_kernel(const struct work_struct *work)
 {
-	return !baton_is_concerned(work) || baton_ignores_function(work->func);
+	return !baton_must_intercept(work) || baton_ignores_function(work->func);
 }
 
 static bool may_queue_directly(const struct workqueue_struct *target,
@@ -169,8 +176,8 @@ static bool may_queue_directly(const struct workqueue_struct *target,
 {
 	if (baton_ignores_function(work->func))
 		return true;
-	return !baton_is_concerned(work) &&
-	       !(baton_is_concerned(target) && baton_is_ordered(target));
+	return !baton_must_intercept(work) &&
+	       !(baton_must_intercept(target) && baton_is_ordered(target));
 }
 
 static bool queue_traced(int cpu, struct workqueue_struct *target, struct work_struct *work,
@@ -179,14 +186,14 @@ static bool queue_traced(int cpu, struct workqueue_struct *target, struct work_s
 	struct baton_thread *thread = baton_begin_operation(BATON_QUEUE, work, pc);
 	const bool queued = queue(thread, cpu, target, work, delay);
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return queued;
 }
 
 BATON_WRAP(bool, queue_work_on, int cpu, struct workqueue_struct *target, struct work_struct *work)
 {
 	if (may_queue_directly(target, work))
-		return hand_on(cpu, target, work);
+		return queue_with_kernel(cpu, target, work);
 	return queue_traced(cpu, target, work, 0, _RET_IP_);
 }
 
@@ -194,7 +201,7 @@ BATON_WRAP(bool, queue_delayed_work_on, int cpu, struct workqueue_struct *target
 	   struct delayed_work *work, unsigned long delay)
 {
 	if (may_queue_directly(target, &work->work))
-		return hand_on_delayed(cpu, target, work, delay);
+		return queue_delayed_with_kernel(cpu, target, work, delay);
 	return queue_traced(cpu, target, &work->work, delay, _RET_IP_);
 }
 
@@ -246,7 +253,7 @@ BATON_WRAP(bool, mod_delayed_work_on, int cpu, struct workqueue_struct *target,
 		was_pending = drop(thread, &work->work, false) || __real_cancel_delayed_work(work);
 		queue(thread, cpu, target, &work->work, delay);
 	}
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return was_pending;
 }
 
@@ -267,7 +274,7 @@ static bool cancel(bool (*real)(void *work), void *work, bool waits, unsigned lo
 		drop(thread, work, true);
 
 	was_pending |= real(work);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return was_pending;
 }
 
@@ -300,7 +307,7 @@ static bool is_due_in(const struct baton_item *item, const void *target)
 	return item->queue == target && is_due(item);
 }
 
-/* Called with the items locked. One without a context waits for all that are in its queue. */
+/* Called with the items locked. An item without a context waits for all those in its queue. */
 static bool has_to_precede(const struct baton_item *item, const void *work)
 {
 	const struct baton_item *pending = baton_find_item(work, BATON_ITEM_PENDING);
@@ -323,7 +330,7 @@ static bool flush(bool (*real)(void *work), void *work, bool hurries, unsigned l
 		postpone(thread, work, 0);
 	waited = baton_await_items(thread, has_to_precede, work);
 	waited |= real(work);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return waited;
 }
 
@@ -347,7 +354,7 @@ static void flush_queue(void (*real)(struct workqueue_struct *), struct workqueu
 		continue;
 
 	real(target);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
 BATON_WRAP(void, __flush_workqueue, struct workqueue_struct *target)

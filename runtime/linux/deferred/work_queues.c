@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Which queues run one item at a time. A queue's own flags are private to workqueue.c. */
+#include "work_queues.h"
+
 #include <linux/workqueue.h>
 
 #include "items.h"
@@ -21,7 +22,7 @@ static struct workqueue_struct **place_of(const struct workqueue_struct *queue)
 
 static struct workqueue_struct *note_queue(struct workqueue_struct *queue, int max_active)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 	struct workqueue_struct **place;
 	unsigned long flags;
 
@@ -36,7 +37,7 @@ static struct workqueue_struct *note_queue(struct workqueue_struct *queue, int m
 	}
 	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return queue;
 }
 
@@ -56,7 +57,7 @@ static struct workqueue_struct *note_queue(struct workqueue_struct *queue, int m
 WRAP_ALLOCATION(alloc_workqueue)
 WRAP_ALLOCATION(alloc_workqueue_noprof)
 
-/* Where the table is full, every queue is taken to be one: that costs orders and invents none. */
+/* Once the table is full every queue counts as ordered, which misses orders but invents none. */
 bool baton_is_ordered(const struct workqueue_struct *queue)
 {
 	return lost_ordered_queue || place_of(queue);

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Finds threads that wait for another in user space, where no hook sees their loop. */
+#include "polling.h"
+
 #include <asm/irq_regs.h>
 #include <asm/unistd.h>
 
-#include "../runtime.h"
+#include "sched_ext.h"
 
 /* A thread that makes no system call for this long is taken to spin. */
 #define USER_SPIN_TICKS (HZ / 10)
 
-/* So is one whose registers stay the same for this many, and one that repeats a system call. */
+/* So is a thread whose registers stay the same for so many ticks, or that repeats a call. */
 #define EQUAL_TICKS 2
 #define EQUAL_SYSCALLS 32
 
@@ -47,7 +48,7 @@ void baton_watch_polling(struct baton_thread *thread, const struct pt_regs *regi
 {
 	const u64 call = baton_mix(hash_of_arguments(registers), number);
 	const bool polls =
-		baton_has_scheduler() &&
+		baton_uses_sched_ext() &&
 		repeats_of(&thread->syscalls, call) % EQUAL_SYSCALLS == EQUAL_SYSCALLS - 1;
 
 	if (thread->stage == BATON_STAGE_CONTROLLED && (polls || number == __NR_sched_yield))
@@ -59,7 +60,7 @@ static bool spins(struct baton_thread *thread)
 	const unsigned int ticks = repeats_of(&thread->user_ticks, thread->context->run->pulse);
 	const struct pt_regs *registers = get_irq_regs();
 
-	if (baton_has_scheduler() && registers &&
+	if (baton_uses_sched_ext() && registers &&
 	    repeats_of(&thread->registers, baton_mix(hash_of_registers(registers),
 						     thread->user_ticks.value)) >= EQUAL_TICKS)
 		return true;
@@ -78,7 +79,7 @@ BATON_WRAP(void, update_process_times, int in_user_mode)
 	if (!thread || !in_user_mode || !baton_holds(thread->context) || !spins(thread))
 		return;
 
-	if (baton_has_scheduler())
+	if (baton_uses_sched_ext())
 		baton_spin_aside(thread->context);
 	else
 		baton_give_way(thread->context, BATON_REASON_SPIN);

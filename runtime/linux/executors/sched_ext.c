@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The executor for any number of tasks on any CPUs. A context waits as a runnable task that the BPF
- * scheduler does not dispatch, so it can be stopped only where it could call schedule().
- */
+#include "sched_ext.h"
+
 #include <linux/bpf.h>
 #include <linux/sched/clock.h>
 #include <linux/uaccess.h>
 
 #include "../../bpf/dispatch.h"
+#include "../control/watcher.h"
+#include "../deferred/readers.h"
+#include "../deferred/spare_cpus.h"
 #include "../internals/run_queues.h"
-#include "../runtime.h"
 
 #ifdef CONFIG_SCHED_CLASS_EXT
 
@@ -22,9 +22,9 @@
 
 static_assert(BATON_MAX_KERNEL_CONTEXTS < BATON_TICKETS);
 
-static struct baton_dispatch *orders;
+static struct baton_dispatch *dispatch;
 
-/* Guards what follows and `orders`. It is taken under run-queue locks, and in no lock's place. */
+/* Guards `busy_task` and `dispatch`. It may be taken under run-queue locks. */
 static arch_spinlock_t lock = __ARCH_SPIN_LOCK_UNLOCKED;
 static struct task_struct *busy_task;
 
@@ -36,27 +36,27 @@ static void reschedule(struct irq_work *unused)
 
 static DEFINE_PER_CPU(struct irq_work, kicks) = IRQ_WORK_INIT_HARD(reschedule);
 
-bool baton_has_scheduler(void)
+bool baton_uses_sched_ext(void)
 {
-	return orders;
+	return dispatch;
 }
 
 long baton_attach_scheduler(unsigned int descriptor)
 {
-	struct bpf_map *map = orders ? ERR_PTR(-EBUSY) : bpf_map_get(descriptor);
+	struct bpf_map *map = dispatch ? ERR_PTR(-EBUSY) : bpf_map_get(descriptor);
 
 	if (IS_ERR(map))
 		return PTR_ERR(map);
-	if (map->map_type != BPF_MAP_TYPE_ARRAY || map->value_size != sizeof(*orders)) {
+	if (map->map_type != BPF_MAP_TYPE_ARRAY || map->value_size != sizeof(*dispatch)) {
 		bpf_map_put(map);
 		return -EINVAL;
 	}
 
-	orders = (void *)container_of(map, struct bpf_array, map)->value;
+	dispatch = (void *)container_of(map, struct bpf_array, map)->value;
 	return 0;
 }
 
-static unsigned long lock_orders(void)
+static unsigned long lock_dispatch(void)
 {
 	unsigned long flags;
 
@@ -68,12 +68,12 @@ static unsigned long lock_orders(void)
 /* Returns one more than the CPU that should look for the named task now, or 0. */
 static unsigned int cpu_to_kick(void)
 {
-	if (!orders->named || busy_task)
+	if (!dispatch->named || busy_task)
 		return 0;
-	return READ_ONCE(orders->cpus[orders->named]) + 1;
+	return READ_ONCE(dispatch->cpus[dispatch->named]) + 1;
 }
 
-static void unlock_orders(unsigned long flags, unsigned int kicked)
+static void unlock_dispatch(unsigned long flags, unsigned int kicked)
 {
 	arch_spin_unlock(&lock);
 	if (kicked == raw_smp_processor_id() + 1)
@@ -86,58 +86,58 @@ static void unlock_orders(unsigned long flags, unsigned int kicked)
 static void set_busy(struct task_struct *task)
 {
 	busy_task = task;
-	WRITE_ONCE(orders->busy_cpu, task ? raw_smp_processor_id() + 1 : 0);
+	WRITE_ONCE(dispatch->busy_cpu, task ? raw_smp_processor_id() + 1 : 0);
 }
 
-/* Names the holder. A task that has lost the baton leaves its CPU as soon as it can. */
+/* Tells the BPF scheduler who has the baton. A task that has lost it leaves its CPU soon. */
 static void publish(void)
 {
-	const unsigned long flags = lock_orders();
+	const unsigned long flags = lock_dispatch();
 	const unsigned int holder = READ_ONCE(baton_the_run.holder);
 	struct task_struct *task = this_rq()->curr;
 
-	smp_store_mb(orders->named, holder < BATON_MAX_KERNEL_CONTEXTS ? holder + 1 : 0);
-	if (task->scx.dsq_vtime && task->scx.dsq_vtime != orders->named) {
+	smp_store_mb(dispatch->named, holder < BATON_MAX_KERNEL_CONTEXTS ? holder + 1 : 0);
+	if (task->scx.dsq_vtime && task->scx.dsq_vtime != dispatch->named) {
 		task->scx.slice = 0;
 		reschedule(NULL);
 	}
-	unlock_orders(flags, cpu_to_kick());
+	unlock_dispatch(flags, cpu_to_kick());
 }
 
-void baton_enlist(struct task_struct *task, const struct baton_context *context)
+void baton_sched_ext_add_task(struct task_struct *task, const struct baton_context *context)
 {
 	unsigned long flags;
 
-	if (!orders)
+	if (!dispatch)
 		return;
 
-	flags = lock_orders();
+	flags = lock_dispatch();
 	task->scx.dsq_vtime = context->id + 1;
 	if (task == current && baton_holds(context)) {
-		WRITE_ONCE(orders->named, context->id + 1);
+		WRITE_ONCE(dispatch->named, context->id + 1);
 		if (!busy_task && !(task->flags & PF_KTHREAD))
 			set_busy(task);
 	}
-	unlock_orders(flags, 0);
+	unlock_dispatch(flags, 0);
 }
 
-void baton_discharge(struct task_struct *task)
+void baton_sched_ext_remove_task(struct task_struct *task)
 {
 	unsigned long flags;
 
-	if (!orders)
+	if (!dispatch)
 		return;
 
-	flags = lock_orders();
+	flags = lock_dispatch();
 	task->scx.dsq_vtime = 0;
 	if (busy_task == task)
 		set_busy(NULL);
-	unlock_orders(flags, 0);
+	unlock_dispatch(flags, 0);
 }
 
 static void check_control(const struct task_struct *task)
 {
-	const unsigned int exit_kind = READ_ONCE(orders->exit_kind);
+	const unsigned int exit_kind = READ_ONCE(dispatch->exit_kind);
 
 	if (exit_kind == EXIT_BY_WATCHDOG)
 		baton_lose_control(BATON_LOST_TO_WATCHDOG);
@@ -151,23 +151,23 @@ void baton_follow_switch(struct task_struct *leaving, struct task_struct *coming
 {
 	unsigned long flags;
 
-	if (!orders || (READ_ONCE(busy_task) != leaving && !coming->scx.dsq_vtime))
+	if (!dispatch || (READ_ONCE(busy_task) != leaving && !coming->scx.dsq_vtime))
 		return;
 
-	flags = lock_orders();
+	flags = lock_dispatch();
 	set_busy(coming->scx.dsq_vtime ? coming : NULL);
-	unlock_orders(flags, cpu_to_kick());
+	unlock_dispatch(flags, cpu_to_kick());
 
 	if (coming->scx.dsq_vtime)
 		check_control(coming);
 }
 
-/* A slice that ran out for nothing would put the return from a tick into the trace. */
+/* If the slice ran out with nobody waiting, the return from that tick would be in the trace. */
 void baton_renew_slice(void)
 {
-	if (orders && READ_ONCE(this_rq()->scx.local_dsq.nr))
+	if (dispatch && READ_ONCE(this_rq()->scx.local_dsq.nr))
 		current->scx.slice = min_t(u64, current->scx.slice, TICK_NSEC);
-	else if (orders)
+	else if (dispatch)
 		current->scx.slice = NSEC_PER_SEC;
 }
 
@@ -176,7 +176,7 @@ static bool may_stop(struct baton_context *context)
 	const struct baton_thread *thread = context->owner;
 
 	return preemptible() && !rcu_preempt_depth() && task_is_running(current) &&
-	       !thread->has_adopted;
+	       !thread->has_woken_kthread;
 }
 
 static void park(struct baton_context *context)
@@ -231,7 +231,7 @@ const struct baton_executor baton_sched_ext_executor = {
 
 const struct baton_executor baton_sched_ext_executor;
 
-bool baton_has_scheduler(void)
+bool baton_uses_sched_ext(void)
 {
 	return false;
 }
@@ -241,11 +241,11 @@ long baton_attach_scheduler(unsigned int descriptor)
 	return -EOPNOTSUPP;
 }
 
-void baton_enlist(struct task_struct *task, const struct baton_context *context)
+void baton_sched_ext_add_task(struct task_struct *task, const struct baton_context *context)
 {
 }
 
-void baton_discharge(struct task_struct *task)
+void baton_sched_ext_remove_task(struct task_struct *task)
 {
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The executor for threads that each have a CPU. A thread waits where it is, without the scheduler,
- * so it can be stopped inside a spinlock or with interrupts off.
- */
+#include "spin.h"
+
 #include <asm/processor.h>
 #include <linux/jiffies.h>
 #include <linux/panic.h>
@@ -13,7 +11,9 @@
 #include <linux/uaccess.h>
 #include <trace/events/ipi.h>
 
-#include "../runtime.h"
+#include "../control/watcher.h"
+#include "../deferred/readers.h"
+#include "../deferred/spare_cpus.h"
 
 /* Waking a halted CPU costs an interrupt, but one that spins takes a host core from the holder. */
 #define SPINS_BEFORE_HALT 200
@@ -71,7 +71,7 @@ static void park(struct baton_context *context)
 	user_access_restore(user_access);
 }
 
-/* Called by the holder as it stops, so this is where the others learn how it stops. */
+/* The holder calls this as it stops, so it records here whether its interrupts are off. */
 static void unpark(struct baton_context *context)
 {
 	struct baton_thread *stopping = this_cpu_read(baton_running);
@@ -98,13 +98,13 @@ static uint64_t now_ns(void)
 	return sched_clock();
 }
 
-/* The end of a wake-up holds a lock that the woken thread needs to reach its CPU. */
+/* A waker still holds a lock that the woken kernel thread needs to migrate. */
 static bool may_stop(struct baton_context *context)
 {
-	return !thread_of(context)->has_adopted;
+	return !thread_of(context)->has_woken_kthread;
 }
 
-const struct baton_executor baton_cpu_executor = {
+const struct baton_executor baton_spin_executor = {
 	.may_stop = may_stop,
 	.park = park,
 	.unpark = unpark,
@@ -114,16 +114,16 @@ const struct baton_executor baton_cpu_executor = {
 	.deadlock = baton_on_deadlock,
 };
 
-bool baton_await(struct baton_thread *thread, bool (*done)(struct baton_thread *thread))
+bool baton_wait_until(struct baton_thread *thread, bool (*done)(struct baton_thread *thread))
 {
-	const unsigned long bedtime = jiffies + LINGER_JIFFIES;
+	const unsigned long sleep_after = jiffies + LINGER_JIFFIES;
 
 	thread->parks = 0;
 	while (!done(thread)) {
 		if (signal_pending(current))
 			return false;
 
-		if (time_before(jiffies, bedtime) && single_task_running()) {
+		if (time_before(jiffies, sleep_after) && single_task_running()) {
 			pause_until(thread, done);
 			continue;
 		}
@@ -145,12 +145,12 @@ static void wake_task(struct irq_work *work)
 		wake_up_process(task);
 }
 
-void baton_init_rousing(struct baton_thread *thread)
+void baton_init_wake_up(struct baton_thread *thread)
 {
 	thread->wake_up = IRQ_WORK_INIT_HARD(wake_task);
 }
 
-void baton_rouse(struct baton_thread *thread)
+void baton_wake_thread(struct baton_thread *thread)
 {
 	struct task_struct *task = READ_ONCE(thread->task);
 

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* The compiler's hooks: memory accesses, copies, and function entry and exit. */
+/*
+ * The compiler's hooks: memory accesses, copies, and function entry and exit. A compiler flag
+ * redirects KASAN's outline calls here. Each hook makes its access a point if the thread is traced,
+ * and then has KASAN check it as usual.
+ */
 #include <linux/export.h>
 #include <linux/memblock.h>
 #include <linux/mm.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "../deferred/block_io.h"
+#include "../deferred/kernel_threads.h"
 #include "../internals/kasan.h"
-#include "../runtime.h"
 
 /* Reading a device's registers has effects, so only the kernel's own RAM is read. */
 static bool is_ram(unsigned long address)
@@ -48,15 +53,15 @@ out:
  * access that reaches the compiler's hook as well. That one follows at once and is not a new one.
  * A real access of the same kind to the same word could follow too, but not without code between.
  */
-#define MAX_ECHO_DISTANCE 48
+#define MAX_DUPLICATE_DISTANCE 48
 
-static bool is_echo(const struct baton_thread *thread, unsigned long address, bool write,
-		    unsigned long pc)
+static bool is_duplicate(const struct baton_thread *thread, unsigned long address, bool write,
+			 unsigned long pc)
 {
 	const struct baton_announcement *last = &thread->announcement;
 
 	return address == last->address && write == last->write &&
-	       pc - last->pc <= MAX_ECHO_DISTANCE;
+	       pc - last->pc <= MAX_DUPLICATE_DISTANCE;
 }
 
 /* Whether KASAN would surely let the access pass. This saves most accesses a call. */
@@ -79,7 +84,7 @@ static noinline bool trace_access(struct baton_thread *thread, const void *point
 				  bool write, unsigned int flags, unsigned long pc)
 {
 	const unsigned long address = (unsigned long)pointer;
-	const bool echo = !flags && is_echo(thread, address, write, pc);
+	const bool duplicate = !flags && is_duplicate(thread, address, write, pc);
 	struct baton_record *record;
 	u64 value = 0;
 	bool valid;
@@ -88,7 +93,7 @@ static noinline bool trace_access(struct baton_thread *thread, const void *point
 	thread->announcement.address = flags & BATON_ANNOUNCED ? address : 0;
 	thread->announcement.write = write;
 	thread->announcement.pc = pc;
-	if (echo || !size)
+	if (duplicate || !size)
 		return ask_kasan(pointer, size, write, pc);
 
 	baton_mute(thread);
@@ -199,12 +204,12 @@ DEFINE_HOOK(void, __cyg_profile_func_exit, void *function, void *return_address)
 		baton_call_core(thread, baton_exit, (u64)function);
 		if (unlikely(thread->has_issued_io))
 			baton_await_io(thread);
-		if (unlikely(thread->has_adopted))
-			baton_await_arrivals(thread);
+		if (unlikely(thread->has_woken_kthread))
+			baton_await_migrations(thread);
 		return;
 	}
 
 	thread = this_cpu_read(baton_running);
 	if (unlikely(thread) && thread->stage == BATON_STAGE_WOKEN)
-		baton_arrive(thread);
+		baton_migrate_kernel_thread(thread);
 }

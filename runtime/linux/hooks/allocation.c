@@ -43,11 +43,11 @@ bool baton_refuses_allocation(gfp_t flags)
 BATON_WRAP(void *, __kasan_slab_alloc, struct kmem_cache *cache, void *object, gfp_t flags,
 	   bool init)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 	const size_t size = thread ? kmem_cache_size(cache) : 0;
 
 	object = __real___kasan_slab_alloc(cache, object, flags, init);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 
 	note_allocation(object, size, 0, _RET_IP_);
 	return object;
@@ -56,14 +56,14 @@ BATON_WRAP(void *, __kasan_slab_alloc, struct kmem_cache *cache, void *object, g
 BATON_WRAP(void *, __kasan_kmalloc, struct kmem_cache *cache, const void *object, size_t size,
 	   gfp_t flags)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 	void *result = __real___kasan_kmalloc(cache, object, size, flags);
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return result;
 }
 
-/* The first that KASAN hears of a free, and where it finds a double one. */
+/* The first call that KASAN gets for a free, and the one in which it finds a double free. */
 #define WRAP_SLAB_FREE(name, arguments, ...)                                           \
 	BATON_WRAP(bool, name, struct kmem_cache *cache, void *object, __VA_ARGS__)    \
 	{                                                                              \
@@ -73,9 +73,9 @@ BATON_WRAP(void *, __kasan_kmalloc, struct kmem_cache *cache, const void *object
 		if (baton_traced())                                                    \
 			stop_before_free(object, kmem_cache_size(cache), 0, _RET_IP_); \
                                                                                        \
-		thread = baton_begin_quiet();                                          \
+		thread = baton_begin_mute();                                           \
 		kept = __real_##name arguments;                                        \
-		baton_end_quiet(thread);                                               \
+		baton_end_mute(thread);                                                \
 		return kept;                                                           \
 	}
 
@@ -83,10 +83,10 @@ BATON_WRAP(void *, __kasan_kmalloc, struct kmem_cache *cache, const void *object
 #define WRAP_QUARANTINE(arguments, ...)                                                          \
 	BATON_WRAP(bool, __kasan_slab_free, struct kmem_cache *cache, void *object, __VA_ARGS__) \
 	{                                                                                        \
-		struct baton_thread *thread = baton_begin_quiet();                               \
+		struct baton_thread *thread = baton_begin_mute();                                \
 		const bool quarantined = __real___kasan_slab_free arguments;                     \
                                                                                                  \
-		baton_end_quiet(thread);                                                         \
+		baton_end_mute(thread);                                                          \
 		return quarantined;                                                              \
 	}
 

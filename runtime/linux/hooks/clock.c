@@ -17,9 +17,9 @@ static void read_clock(void (*coarse)(struct timespec64 *time), struct timespec6
 		return;
 	}
 
-	thread = baton_begin_quiet();
+	thread = baton_begin_mute();
 	ktime_get_real_ts64(time);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
 BATON_WRAP(void, ktime_get_coarse_real_ts64, struct timespec64 *time)

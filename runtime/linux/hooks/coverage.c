@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * Branch coverage, from KCOV's hook. KCOV's own buffer belongs to one task, holds every pass and
- * has to be read in the guest. This follows a run into its deferred work, and lists a branch once.
- */
+#include "coverage.h"
+
 #include <linux/bitops.h>
 
-#include "../runtime.h"
-
-/* A call is 5 bytes long. Modules lie at the start of this span of code, and the kernel after 16
- * MB. */
+/*
+ * Calls are 5 bytes long, so no two share a bit. The bitmap spans 64 MB of code, with the modules
+ * at its start and the kernel after 16 MB.
+ */
 #define BYTES_PER_BIT 4
 #define BITS ((64ul << 20) / BYTES_PER_BIT)
 
@@ -31,7 +29,7 @@ static __always_inline bool is_in_test(void)
 
 	for_each_thread_slot(thread)
 	{
-		if (thread->stage == BATON_STAGE_FREE && thread->task == current)
+		if (thread->stage == BATON_STAGE_UNCONTROLLED && thread->task == current)
 			return in_task();
 	}
 	return false;
@@ -46,7 +44,7 @@ static __always_inline void note(unsigned long *bitmap, unsigned long pc)
 	if (likely(bitmap[BIT_WORD(bit)] & BIT_MASK(bit)) || !is_in_test())
 		return;
 
-	/* One that does not fit stays new for a later run. */
+	/* A branch that does not fit into the list stays new for a later run. */
 	place = baton_count(branches);
 	if (place < BATON_MAX_BRANCHES) {
 		list[place] = pc;

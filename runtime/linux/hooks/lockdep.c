@@ -20,10 +20,10 @@ static void mark_report(void)
 /* Lockdep turns itself off as it begins a report. The result says whether it was still on. */
 BATON_WRAP(int, debug_locks_off, void)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 	const int was_on = __real_debug_locks_off();
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	if (was_on)
 		mark_report();
 	return was_on;
@@ -31,20 +31,20 @@ BATON_WRAP(int, debug_locks_off, void)
 
 BATON_WRAP(void, lockdep_rcu_suspicious, const char *file, const int line, const char *message)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 
 	mark_report();
 	__real_lockdep_rcu_suspicious(file, line, message);
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
 /* Some reports are printed after lockdep has stopped counting itself as running. */
 BATON_WRAP(void, dump_stack, void)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 
 	__real_dump_stack();
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 }
 
 /* The user's kernel lacks this lock, so no order that goes through it may be reported. */

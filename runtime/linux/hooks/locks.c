@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Mutexes, reader-writer semaphores and RCU read-side sections. */
+/* The wrappers of mutexes, reader-writer semaphores and RCU read-side sections. */
 #include <linux/mutex.h>
 #include <linux/osq_lock.h>
 

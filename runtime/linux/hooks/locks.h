@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
-/* What the wrappers of lock operations are made of. The locks' tracepoints would need lockdep. */
+/*
+ * The macros that wrap lock operations. A wrapper tells the core before and after the real call, so
+ * the core knows who holds each lock, and lets nobody spin on one that a stopped context holds. The
+ * locks' own tracepoints would need lockdep.
+ */
 #ifndef BATON_LOCKS_H
 #define BATON_LOCKS_H
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* What the scheduler's and the system calls' tracepoints tell the runtime. */
+#include "probes.h"
+
 #include <asm/syscall.h>
 #include <linux/init.h>
 #include <linux/sched/clock.h>
@@ -9,13 +10,21 @@
 #include <trace/events/syscalls.h>
 #include <trace/events/workqueue.h>
 
+#include "../deferred/ignored.h"
+#include "../deferred/kernel_threads.h"
+#include "../deferred/readers.h"
+#include "../deferred/spare_cpus.h"
+#include "../executors/polling.h"
+#include "../executors/sched_ext.h"
+#include "../tasks/bounds.h"
+#include "../tasks/interruptions.h"
+#include "../tasks/sleeps.h"
 #include "../tasks/tasks.h"
+#include "../tasks/threads.h"
+#include "untraced.h"
 
 /* After any tracer's probe, which is to see one task go before the next can come. */
 #define LAST_PROBE 0
-
-/* The test's first thread, while it runs the test's code outside its context. */
-static struct task_struct *watched_task;
 
 static struct baton_thread *controlled_thread_of(const struct task_struct *task)
 {
@@ -53,7 +62,7 @@ static void on_switch(void *data, bool preempted, struct task_struct *leaving,
 	baton_note_switch(thread ? NULL : coming, -1);
 	if (thread)
 		thread->run_queue_locks = 1;
-	if (thread && baton_has_scheduler())
+	if (thread && baton_uses_sched_ext())
 		baton_task_runs(thread);
 	this_cpu_write(baton_running, thread);
 	baton_follow_switch(leaving, coming);
@@ -67,7 +76,7 @@ static void on_wakeup(void *data, struct task_struct *task)
 		return;
 
 	baton_unblock(thread->context);
-	if (baton_has_scheduler() && READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT &&
+	if (baton_uses_sched_ext() && READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT &&
 	    READ_ONCE(thread->context->state) == BATON_READY)
 		baton_the_run.executor->unpark(thread->context);
 }
@@ -89,11 +98,11 @@ static void on_waking(void *data, struct task_struct *task)
 	if (waker && task != current) {
 		baton_mute(waker);
 		if ((task->flags & PF_KTHREAD) && !baton_spare_thread_of(task))
-			baton_adopt(waker, task);
+			baton_control_kernel_thread(waker, task);
 		waker->waking_lock = &task->pi_lock;
 	} else if (baton_is_watched(current) && (task->flags & PF_KTHREAD) &&
 		   !baton_ignores_kernel_thread(task)) {
-		baton_note_stir();
+		baton_note_setup_wake_up();
 	}
 }
 
@@ -114,7 +123,7 @@ static void on_exit(void *data, struct task_struct *task)
 		baton_task_exits();
 }
 
-/* The ways of queueing that have no wrapper end here. */
+/* Work that is queued through a call without a wrapper is seen only here, and is a loss. */
 static void on_queue_work(void *data, int cpu, struct pool_workqueue *queue,
 			  struct work_struct *work)
 {
@@ -124,7 +133,7 @@ static void on_queue_work(void *data, int cpu, struct pool_workqueue *queue,
 	if (baton_traced())
 		baton_count_uncontrolled(work->func);
 	else if (baton_is_watched(current) && !this_cpu_read(baton_interrupts))
-		baton_note_stir();
+		baton_note_setup_wake_up();
 }
 
 static void on_interrupt(void *data, int number, struct irqaction *action)
@@ -133,33 +142,18 @@ static void on_interrupt(void *data, int number, struct irqaction *action)
 		baton_count(device_interrupts);
 }
 
-bool baton_is_watched(const struct task_struct *task)
-{
-	return task == READ_ONCE(watched_task);
-}
-
-struct task_struct *baton_watched_task(void)
-{
-	return READ_ONCE(watched_task);
-}
-
-void baton_watch_syscalls(struct task_struct *task)
-{
-	WRITE_ONCE(watched_task, task);
-}
-
 static void follow_syscall(struct baton_thread *thread, struct pt_regs *registers, long number)
 {
 	struct baton_task *slot = baton_slot_of(thread);
 
-	if (slot && thread->stage == BATON_STAGE_CALLED)
-		baton_root_calls(thread, number);
-	if (thread->stage == BATON_STAGE_CALLED)
+	if (slot && thread->stage == BATON_STAGE_STARTING)
+		baton_root_makes_syscall(thread, number);
+	if (thread->stage == BATON_STAGE_STARTING)
 		return;
 
 	baton_forget_sleep(thread, NULL);
 	WRITE_ONCE(thread->first_pause_ms, 0);
-	thread->syscall_ns = baton_has_scheduler() || slot ? sched_clock() : 0;
+	thread->syscall_ns = baton_uses_sched_ext() || slot ? sched_clock() : 0;
 	if (slot && baton_program.is_one && !baton_allows_syscall(slot, registers, number))
 		return;
 

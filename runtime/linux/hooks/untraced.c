@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Code that runs on a thread's time but not on its behalf, and would differ from run to run. */
+#include "untraced.h"
+
 #include <linux/hardirq.h>
 #include <linux/interrupt.h>
 #include <linux/kasan.h>
@@ -7,15 +8,16 @@
 #include <linux/smp.h>
 #include <trace/events/irq.h>
 
-#include "../runtime.h"
+#include "../control/device.h"
+#include "../deferred/spare_cpus.h"
 
-#define WRAP_QUIETLY(name, arguments, ...)                         \
-	BATON_WRAP(void, name, __VA_ARGS__)                        \
-	{                                                          \
-		struct baton_thread *thread = baton_begin_quiet(); \
-                                                                   \
-		__real_##name arguments;                           \
-		baton_end_quiet(thread);                           \
+#define WRAP_MUTED(name, arguments, ...)                          \
+	BATON_WRAP(void, name, __VA_ARGS__)                       \
+	{                                                         \
+		struct baton_thread *thread = baton_begin_mute(); \
+                                                                  \
+		__real_##name arguments;                          \
+		baton_end_mute(thread);                           \
 	}
 
 DEFINE_PER_CPU(int, baton_interrupts);
@@ -23,7 +25,7 @@ DEFINE_PER_CPU(int, baton_interrupts);
 /* An interrupt, with the softirqs that run at its end. */
 BATON_WRAP(void, irq_enter_rcu, void)
 {
-	baton_begin_quiet();
+	baton_begin_mute();
 	this_cpu_inc(baton_interrupts);
 	__real_irq_enter_rcu();
 }
@@ -32,33 +34,33 @@ BATON_WRAP(void, irq_exit_rcu, void)
 {
 	__real_irq_exit_rcu();
 	this_cpu_dec(baton_interrupts);
-	baton_end_quiet(this_cpu_read(baton_running));
+	baton_end_mute(this_cpu_read(baton_running));
 }
 
 /* A tick that finds softirqs masked leaves its own to whichever thread unmasks them. */
-static bool is_of_the_tick(unsigned int softirq)
+static bool is_tick_softirq(unsigned int softirq)
 {
 	return BIT(softirq) &
 	       (BIT(TIMER_SOFTIRQ) | BIT(HRTIMER_SOFTIRQ) | BIT(SCHED_SOFTIRQ) | BIT(RCU_SOFTIRQ));
 }
 
-/* A softirq may be under way when the probes come. */
-static DEFINE_PER_CPU(bool, in_softirq_of_the_tick);
+/* A softirq may be under way when the probes are registered, so an exit may have no entry. */
+static DEFINE_PER_CPU(bool, in_tick_softirq);
 
 static void on_softirq_entry(void *data, unsigned int softirq)
 {
-	if (is_of_the_tick(softirq)) {
-		this_cpu_write(in_softirq_of_the_tick, true);
-		baton_begin_quiet();
+	if (is_tick_softirq(softirq)) {
+		this_cpu_write(in_tick_softirq, true);
+		baton_begin_mute();
 		this_cpu_inc(baton_interrupts);
 	}
 }
 
 static void on_softirq_exit(void *data, unsigned int softirq)
 {
-	if (this_cpu_xchg(in_softirq_of_the_tick, false)) {
+	if (this_cpu_xchg(in_tick_softirq, false)) {
 		this_cpu_dec(baton_interrupts);
-		baton_end_quiet(this_cpu_read(baton_running));
+		baton_end_mute(this_cpu_read(baton_running));
 	}
 }
 
@@ -74,24 +76,24 @@ int __init baton_watch_softirqs(void)
 
 /* Losing the CPU to another task. */
 #ifdef CONFIG_PREEMPTION
-WRAP_QUIETLY(preempt_schedule, (), void)
-WRAP_QUIETLY(preempt_schedule_notrace, (), void)
-WRAP_QUIETLY(preempt_schedule_irq, (), void)
+WRAP_MUTED(preempt_schedule, (), void)
+WRAP_MUTED(preempt_schedule_notrace, (), void)
+WRAP_MUTED(preempt_schedule_irq, (), void)
 #endif
 
 /* KASAN's record of who queued a work item or a callback. */
-WRAP_QUIETLY(kasan_record_aux_stack, (object), void *object)
+WRAP_MUTED(kasan_record_aux_stack, (object), void *object)
 #ifdef BATON_HAS_AUX_STACK_NOALLOC
-WRAP_QUIETLY(kasan_record_aux_stack_noalloc, (object), void *object)
+WRAP_MUTED(kasan_record_aux_stack_noalloc, (object), void *object)
 #endif
 
 /* A stop in here would keep the console from every other CPU. */
 BATON_WRAP(int, vprintk, const char *format, va_list arguments)
 {
-	struct baton_thread *thread = baton_begin_quiet();
+	struct baton_thread *thread = baton_begin_mute();
 	const int length = baton_print_at_once(__real_vprintk, format, arguments);
 
-	baton_end_quiet(thread);
+	baton_end_mute(thread);
 	return length;
 }
 

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * Ends a run of a program that would go on for ever. A task that comes to a bound is retired: its
- * system calls only sleep from then on. Once the rest have nothing left to do, all are killed.
- */
+#include "bounds.h"
+
 #include <asm/unistd.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
+#include "../control/watcher.h"
+#include "sleeps.h"
 #include "tasks.h"
+#include "threads.h"
 
 /* Tasks that stay in user space for this long are taken to spin, waiting for a retired one. */
 #define SPIN_NS 300000000ull
@@ -36,32 +37,33 @@ static bool is_wait(long number)
 }
 
 /*
- * A task begins another lap when it starts a task from the place where it started an earlier one,
- * having waited, and with none of its children alive. The depth of its stack tells places apart.
+ * Recognises the next round of a loop such as `for (;;) { fork(); wait(); }`: the task starts
+ * another from the same place as last time, after a wait, and none of its children is alive. The
+ * depth of its stack tells places apart.
  */
-static bool begins_a_lap(struct baton_task *slot, const struct pt_regs *registers, long number)
+static bool begins_next_round(struct baton_task *slot, const struct pt_regs *registers, long number)
 {
 	const u64 place = baton_mix(registers->ip, registers->sp);
-	bool is_new_lap;
+	bool is_new_round;
 
 	slot->has_waited |= is_wait(number);
 	if (!baton_starts_a_task(number) || READ_ONCE(slot->children))
 		return false;
 
-	is_new_lap = slot->first_spawn_place == place && (slot->has_waited || slot->laps);
+	is_new_round = slot->first_spawn_place == place && (slot->has_waited || slot->rounds);
 	slot->first_spawn_place = place;
 	slot->has_waited = false;
-	return is_new_lap;
+	return is_new_round;
 }
 
 bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, long number)
 {
-	if (begins_a_lap(slot, registers, number)) {
+	if (begins_next_round(slot, registers, number)) {
 		baton_count(laps);
-		slot->is_retired |= ++slot->laps == baton_program.laps;
+		slot->is_retired |= ++slot->rounds == baton_program.laps;
 	}
 
-	/* One that is about to end needs no help. */
+	/* A task that is about to exit need not be retired. */
 	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls)
 		slot->is_retired |= slot->syscalls >= baton_program.syscalls;
 	WRITE_ONCE(slot->syscalls, slot->syscalls + 1);
@@ -98,7 +100,7 @@ enum rest {
 	REST_ALL,
 };
 
-static enum rest survey(u64 *activity)
+static enum rest classify_tasks(u64 *activity)
 {
 	const unsigned int resting = TASK_INTERRUPTIBLE | __TASK_STOPPED | __TASK_TRACED;
 	enum rest rest = REST_ALL;
@@ -152,7 +154,7 @@ void baton_bound_run(void)
 	if (!baton_may_need_bounding())
 		return;
 
-	rest = survey(&activity);
+	rest = classify_tasks(&activity);
 	if (activity != seen.activity || baton_has_sleeps(false)) {
 		seen.activity = activity;
 		seen.since_ns = sched_clock();

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * If the host asks for it, a call that would wait for ever gets a signal, and fails with EINTR.
- * Generated programs often read what nobody writes. So does one that runs on and on, as when it
- * copies a file onto its own end or polls with short sleeps. What no signal ends is still a
- * deadlock or a hang.
- */
+#include "interruptions.h"
+
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 
-#include "../runtime.h"
+#include "../control/watcher.h"
+#include "threads.h"
 
 #define SETTLING_NS (NSEC_PER_MSEC / 2)
 #define LONGEST_RUN_NS (2 * NSEC_PER_SEC)
@@ -31,7 +28,7 @@ void baton_note_sleeper(const struct task_struct *task)
 		baton_alert_watcher();
 }
 
-/* The first of the test's threads that sleeps so, unless another can still run. */
+/* The first of the test's threads that is in an interruptible sleep, unless another can run. */
 static struct task_struct *find_sleeper(void)
 {
 	struct task_struct *sleeper = baton_watched_task();
@@ -49,7 +46,7 @@ static struct task_struct *find_sleeper(void)
 		if (stage != BATON_STAGE_CONTROLLED && task_is_running(task))
 			return NULL;
 		if (!sleeper && can_be_interrupted(task) &&
-		    (stage == BATON_STAGE_FREE ||
+		    (stage == BATON_STAGE_UNCONTROLLED ||
 		     (stage == BATON_STAGE_CONTROLLED &&
 		      READ_ONCE(thread->context->state) == BATON_BLOCKED)))
 			sleeper = task;
@@ -57,7 +54,7 @@ static struct task_struct *find_sleeper(void)
 	return sleeper;
 }
 
-static bool is_in_vain(u64 slept_ns)
+static bool would_sleep_for_ever(u64 slept_ns)
 {
 	if (slept_ns < SETTLING_NS)
 		return false;
@@ -98,7 +95,7 @@ static void interrupt_all(void)
 	{
 		const enum baton_stage stage = READ_ONCE(thread->stage);
 
-		if (stage == BATON_STAGE_FREE || stage == BATON_STAGE_CONTROLLED)
+		if (stage == BATON_STAGE_UNCONTROLLED || stage == BATON_STAGE_CONTROLLED)
 			interrupt_if_possible(READ_ONCE(thread->task));
 	}
 }
@@ -118,7 +115,7 @@ bool baton_interrupt_sleep(void)
 	if (sleeper && (sleeper != seen.task || sleeper->nvcsw != seen.switches)) {
 		seen.switches = sleeper->nvcsw;
 		seen.since_ns = sched_clock();
-	} else if (sleeper && is_in_vain(sched_clock() - seen.since_ns)) {
+	} else if (sleeper && would_sleep_for_ever(sched_clock() - seen.since_ns)) {
 		baton_count(interrupted_sleeps);
 		send_sig(BATON_INTERRUPT_SIGNAL, sleeper, 1);
 		sleeper = NULL;

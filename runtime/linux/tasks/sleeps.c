@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * The time-outs of sleeps, futexes and polls. A task that Baton holds back or slows down must not
- * make another's time-out fire. So one fires only when it is due and nobody else can run, and in
- * the order that they would have had if running took no time.
- */
+#include "sleeps.h"
+
 #include <linux/kallsyms.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/task.h>
 
-#include "tasks.h"
+#include "threads.h"
 
 #define FIRST_POLL_NS NSEC_PER_MSEC
 #define LATER_POLL_NS (4 * NSEC_PER_MSEC)
@@ -135,7 +132,7 @@ bool baton_note_sleep(struct baton_thread *thread, struct hrtimer *timer, enum h
 	return !is_far;
 }
 
-/* With no timer, for one that the kernel's own callback may have ended. */
+/* `timer` is NULL to forget any sleep, since the kernel's own callback may have ended it. */
 void baton_forget_sleep(struct baton_thread *thread, const void *timer)
 {
 	unsigned long flags;

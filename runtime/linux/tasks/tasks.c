@@ -1,9 +1,4 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * Follows tasks from the wake-up that starts one to its last step. A task's key is its place in the
- * spawn tree. A program's first is context 0, and is left alone until it starts another: what it
- * does until then, loading itself above all, is long and can race with nothing.
- */
 #include "tasks.h"
 
 #include <asm/tlb.h>
@@ -11,6 +6,12 @@
 #include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
 #include <linux/task_work.h>
+
+#include "../deferred/ignored.h"
+#include "../executors/sched_ext.h"
+#include "bounds.h"
+#include "sleeps.h"
+#include "threads.h"
 
 struct baton_task baton_tasks[BATON_MAX_TASKS];
 unsigned int baton_task_limit;
@@ -105,7 +106,7 @@ static void follow_root(struct task_struct *task)
 
 	thread->context = baton_the_run.contexts[0];
 	thread->context->owner = thread;
-	WRITE_ONCE(thread->stage, BATON_STAGE_CALLED);
+	WRITE_ONCE(thread->stage, BATON_STAGE_STARTING);
 	root_process = task->tgid;
 	has_root = true;
 }
@@ -116,7 +117,7 @@ bool baton_starts_a_task(long number)
 	       number == __NR_vfork;
 }
 
-void baton_root_calls(struct baton_thread *thread, long number)
+void baton_root_makes_syscall(struct baton_thread *thread, long number)
 {
 	if ((current->flags & PF_FORKNOEXEC) ||
 	    !(baton_starts_a_task(number) || baton_program.follows_from_start))
@@ -131,7 +132,7 @@ static bool follow_uncontrolled(struct baton_thread *parent, struct task_struct 
 	struct baton_task *slot = take_slot(task, baton_slot_of(parent));
 
 	if (slot)
-		WRITE_ONCE(slot->thread.stage, BATON_STAGE_FREE);
+		WRITE_ONCE(slot->thread.stage, BATON_STAGE_UNCONTROLLED);
 	return slot;
 }
 
@@ -154,7 +155,7 @@ static bool follow(struct baton_thread *parent, struct task_struct *task, unsign
 	slot->thread.context = context;
 	context->owner = &slot->thread;
 	baton_defer(from, context, BATON_TASK, key, 0, 0);
-	baton_enlist(task, context);
+	baton_sched_ext_add_task(task, context);
 	WRITE_ONCE(slot->thread.stage, BATON_STAGE_CONTROLLED);
 	return true;
 }
@@ -164,9 +165,9 @@ static void note_spawn(struct baton_thread *parent, struct task_struct *task, bo
 {
 	bool is_followed = false;
 
-	if (is_traced && baton_has_scheduler())
+	if (is_traced && baton_uses_sched_ext())
 		is_followed = follow(parent, task, pc);
-	else if (baton_slot_of(parent) && parent->stage == BATON_STAGE_FREE)
+	else if (baton_slot_of(parent) && parent->stage == BATON_STAGE_UNCONTROLLED)
 		is_followed = follow_uncontrolled(parent, task);
 
 	baton_count(tasks);
@@ -180,7 +181,7 @@ BATON_WRAP(void, wake_up_new_task, struct task_struct *task)
 {
 	struct baton_thread *parent = baton_thread_of(current);
 	const bool is_traced = baton_traced();
-	struct baton_thread *quiet = baton_begin_quiet();
+	struct baton_thread *muted = baton_begin_mute();
 
 	if (parent)
 		note_spawn(parent, task, is_traced, _RET_IP_);
@@ -188,7 +189,7 @@ BATON_WRAP(void, wake_up_new_task, struct task_struct *task)
 		follow_root(task);
 
 	__real_wake_up_new_task(task);
-	baton_end_quiet(quiet);
+	baton_end_mute(muted);
 }
 
 void baton_task_runs(struct baton_thread *thread)
@@ -213,7 +214,7 @@ void baton_task_runs(struct baton_thread *thread)
 /* Preemption is off. The task keeps its ticket, so that the next one waits until it is gone. */
 static void finish(struct baton_thread *thread)
 {
-	if (thread->stage == BATON_STAGE_CALLED)
+	if (thread->stage == BATON_STAGE_STARTING)
 		baton_begin_thread(thread);
 
 	if (thread->stage == BATON_STAGE_CONTROLLED) {
@@ -250,7 +251,7 @@ static bool is_last_alive(void)
 /* Taking apart the page tables of a program's last process would be most of its trace. */
 static struct baton_thread *begin_teardown(const struct mmu_gather *gather)
 {
-	return gather->fullmm && baton_traced() && is_last_alive() ? baton_begin_quiet() : NULL;
+	return gather->fullmm && baton_traced() && is_last_alive() ? baton_begin_mute() : NULL;
 }
 
 /* Their arguments differ between versions, but the first is the same. */
@@ -261,7 +262,7 @@ static struct baton_thread *begin_teardown(const struct mmu_gather *gather)
 		struct baton_thread *thread = begin_teardown(gather);                           \
                                                                                                 \
 		__real_##name(gather, second, third, fourth, fifth, sixth, seventh);            \
-		baton_end_quiet(thread);                                                        \
+		baton_end_mute(thread);                                                         \
 	}
 
 WRAP_TEARDOWN(unmap_vmas)
@@ -272,7 +273,7 @@ WRAP_TEARDOWN(tlb_finish_mmu)
 BATON_WRAP(int, task_work_add, struct task_struct *task, struct callback_head *work,
 	   enum task_work_notify_mode mode)
 {
-	if (baton_is_work_of_the_tick(work->func) && baton_thread_of(task))
+	if (baton_is_tick_work(work->func) && baton_thread_of(task))
 		return -ESRCH;
 	return __real_task_work_add(task, work, mode);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* The start and the end of a run. The test's threads live on between runs, waiting in here. */
+#include "threads.h"
+
 #include <linux/atomic.h>
 #include <linux/delay.h>
 #include <linux/sched/clock.h>
@@ -8,6 +9,14 @@
 #include <linux/sched/task_stack.h>
 #include <linux/string.h>
 
+#include "../control/watcher.h"
+#include "../deferred/armed_timers.h"
+#include "../deferred/kernel_threads.h"
+#include "../deferred/spare_cpus.h"
+#include "../deferred/time_outs.h"
+#include "../executors/sched_ext.h"
+#include "../executors/spin.h"
+#include "../hooks/coverage.h"
 #include "tasks.h"
 
 DEFINE_PER_CPU(struct baton_thread *, baton_running);
@@ -27,15 +36,18 @@ static unsigned int key_count;
 static atomic_t unfinished;
 static atomic_t not_at_start_line;
 
+/* The test's first thread, while it runs the test's code outside its context. */
+static struct task_struct *watched_task;
+
 static bool is_controlled(void)
 {
 	return plan.policy != BATON_POLICY_UNCONTROLLED;
 }
 
-/* A set-up comes before the copy of its plan. */
+/* This reads the mailbox, since a run's set-up comes before its plan is copied. */
 bool baton_stops_on_cpus(void)
 {
-	return baton_mailbox && READ_ONCE(baton_mailbox->thread_count) && !baton_has_scheduler() &&
+	return baton_mailbox && READ_ONCE(baton_mailbox->thread_count) && !baton_uses_sched_ext() &&
 	       READ_ONCE(baton_mailbox->plan.policy) != BATON_POLICY_UNCONTROLLED;
 }
 
@@ -44,7 +56,7 @@ struct baton_thread *baton_thread_of(const struct task_struct *task)
 	for (unsigned int index = 0; index < baton_thread_count; index++) {
 		struct baton_thread *thread = &baton_threads[index];
 
-		if (thread->task == task && READ_ONCE(thread->stage) >= BATON_STAGE_CALLED)
+		if (thread->task == task && READ_ONCE(thread->stage) >= BATON_STAGE_STARTING)
 			return thread;
 	}
 	return baton_task_of(task);
@@ -64,17 +76,32 @@ struct baton_thread *baton_next_thread(struct baton_thread *thread)
 	return slot < baton_tasks + READ_ONCE(baton_task_limit) ? &slot->thread : NULL;
 }
 
+bool baton_is_watched(const struct task_struct *task)
+{
+	return task == READ_ONCE(watched_task);
+}
+
+struct task_struct *baton_watched_task(void)
+{
+	return READ_ONCE(watched_task);
+}
+
+void baton_watch_syscalls(struct task_struct *task)
+{
+	WRITE_ONCE(watched_task, task);
+}
+
 bool baton_is_launcher(const struct task_struct *task)
 {
 	return baton_program.is_one && baton_threads[0].task == task &&
 	       !baton_threads_have_finished();
 }
 
-/* The reference keeps the task valid for those who rouse it, even once it has exited. */
+/* The reference keeps the task valid for those who wake it, even once it has exited. */
 static void claim(struct baton_thread *thread)
 {
 	if (!thread->wake_up.func)
-		baton_init_rousing(thread);
+		baton_init_wake_up(thread);
 	if (!thread->task)
 		WRITE_ONCE(thread->task, get_task_struct(current));
 }
@@ -82,7 +109,7 @@ static void claim(struct baton_thread *thread)
 void baton_count_unfinished(int change)
 {
 	if (!atomic_add_return(change, &unfinished))
-		baton_rouse(&baton_threads[0]);
+		baton_wake_thread(&baton_threads[0]);
 }
 
 bool baton_threads_have_finished(void)
@@ -101,7 +128,7 @@ static bool has_ended(struct baton_thread *first)
 /* Returns false if the run goes on after all. */
 static bool close_run(void)
 {
-	if (!READ_ONCE(baton_mailbox->findings.left_running) && !baton_dismiss_kernel_threads())
+	if (!READ_ONCE(baton_mailbox->findings.left_running) && !baton_release_kernel_threads())
 		return false;
 
 	baton_set_coverage(BATON_COVER_NOTHING);
@@ -154,10 +181,10 @@ void baton_take_control(struct baton_thread *thread)
 	thread->muted = 1;
 	thread->run_queue_locks = 0;
 	thread->waking_lock = NULL;
-	thread->has_adopted = false;
+	thread->has_woken_kthread = false;
 	WRITE_ONCE(thread->stage, BATON_STAGE_CONTROLLED);
 	this_cpu_write(baton_running, thread);
-	baton_enlist(current, thread->context);
+	baton_sched_ext_add_task(current, thread->context);
 	preempt_enable();
 
 	baton_start(thread->context, (u64)task_stack_page(current), THREAD_SIZE);
@@ -168,7 +195,7 @@ void baton_end_control(struct baton_thread *thread)
 	baton_wait(thread->context);
 
 	preempt_disable();
-	baton_discharge(current);
+	baton_sched_ext_remove_task(current);
 	baton_finish(thread->context);
 	WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
 	this_cpu_write(baton_running, NULL);
@@ -181,7 +208,7 @@ void baton_begin_thread(struct baton_thread *thread)
 		baton_take_control(thread);
 		baton_unmute(thread);
 	} else {
-		WRITE_ONCE(thread->stage, BATON_STAGE_FREE);
+		WRITE_ONCE(thread->stage, BATON_STAGE_UNCONTROLLED);
 		if (!baton_program.is_one)
 			start_uncontrolled(thread);
 	}
@@ -190,7 +217,7 @@ void baton_begin_thread(struct baton_thread *thread)
 
 static void finish(struct baton_thread *thread)
 {
-	if (READ_ONCE(thread->stage) <= BATON_STAGE_CALLED)
+	if (READ_ONCE(thread->stage) <= BATON_STAGE_STARTING)
 		return;
 
 	baton_mute(thread);
@@ -211,7 +238,7 @@ void baton_task_exits(void)
 
 	if (!thread || baton_slot_of(thread))
 		return;
-	if (thread->stage == BATON_STAGE_CALLED)
+	if (thread->stage == BATON_STAGE_STARTING)
 		baton_begin_thread(thread);
 	finish(thread);
 }
@@ -234,7 +261,7 @@ long baton_gather_threads(void)
 
 	baton_thread_count = count;
 	claim(&baton_threads[0]);
-	return baton_await(&baton_threads[0], all_have_arrived) ? 0 : -ERESTARTNOINTR;
+	return baton_wait_until(&baton_threads[0], all_have_arrived) ? 0 : -ERESTARTNOINTR;
 }
 
 static bool take_plan(void)
@@ -277,7 +304,7 @@ static u64 kinds_outside(enum baton_grain grain)
 {
 	const u64 locks = BIT_ULL(BATON_LOCK) | BIT_ULL(BATON_UNLOCK);
 
-	if (grain == BATON_GRAIN_ALL || !baton_has_scheduler())
+	if (grain == BATON_GRAIN_ALL || !baton_uses_sched_ext())
 		return 0;
 
 	/* Deferred work has to be able to wait for its turn. */
@@ -292,13 +319,13 @@ long baton_start_threads(void)
 	if (!baton_thread_count || !all_have_arrived(NULL) || !take_plan())
 		return -EINVAL;
 
-	baton_let_kernel_threads_settle();
+	baton_await_idle_kernel_threads();
 	baton_count_armed_timers();
 	baton_time_outs = 0;
 	baton_program = baton_mailbox->program;
 	baton_reset_tasks();
 
-	run->executor = baton_has_scheduler() ? &baton_sched_ext_executor : &baton_cpu_executor;
+	run->executor = baton_uses_sched_ext() ? &baton_sched_ext_executor : &baton_spin_executor;
 	run->unstoppable_kinds = kinds_outside(READ_ONCE(baton_mailbox->grain));
 	run->plan = &plan;
 	run->trace = &baton_mailbox->trace;
@@ -323,8 +350,8 @@ long baton_start_threads(void)
 	baton_set_watching(is_controlled() || baton_program.is_one);
 
 	for (unsigned int index = 1; index < baton_thread_count; index++) {
-		smp_store_release(&baton_threads[index].stage, BATON_STAGE_CALLED);
-		baton_rouse(&baton_threads[index]);
+		smp_store_release(&baton_threads[index].stage, BATON_STAGE_STARTING);
+		baton_wake_thread(&baton_threads[index]);
 	}
 	if (!baton_program.is_one)
 		baton_begin_thread(&baton_threads[0]);
@@ -335,15 +362,15 @@ long baton_join_threads(void)
 {
 	finish(&baton_threads[0]);
 	do {
-		if (!baton_await(&baton_threads[0], has_ended))
+		if (!baton_wait_until(&baton_threads[0], has_ended))
 			return -ERESTARTNOINTR;
 	} while (!close_run());
 	return 0;
 }
 
-static bool is_called(struct baton_thread *thread)
+static bool is_starting(struct baton_thread *thread)
 {
-	return smp_load_acquire(&thread->stage) == BATON_STAGE_CALLED;
+	return smp_load_acquire(&thread->stage) == BATON_STAGE_STARTING;
 }
 
 long baton_next_run(unsigned long index)
@@ -356,11 +383,11 @@ long baton_next_run(unsigned long index)
 	thread = &baton_threads[index];
 	if (!thread->task) {
 		claim(thread);
-		baton_rouse(&baton_threads[0]);
+		baton_wake_thread(&baton_threads[0]);
 	}
 
 	finish(thread);
-	if (!baton_await(thread, is_called))
+	if (!baton_wait_until(thread, is_starting))
 		return -ERESTARTNOINTR;
 
 	baton_begin_thread(thread);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * The deferred work and the kernel threads that never become contexts, and are not counted as
+ * losses. ignored.c lists them by name, each with its reason.
+ */
+#ifndef BATON_LINUX_IGNORED_H
+#define BATON_LINUX_IGNORED_H
+
+#include "../runtime.h"
+
+/* Looks the names up, at boot. */
+void baton_find_ignored(void);
+
+bool baton_ignores_function(const void *function);
+bool baton_ignores_kernel_thread(const struct task_struct *task);
+
+/* Whether the function is task work that the tick queues. */
+bool baton_is_tick_work(const void *function);
+/* Whether the function is the callback of a timer that only ends a sleep. */
+bool baton_is_end_of_sleep(const void *function);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Brings kernel threads under control. When a context wakes one, such as a driver's worker, that
+ * thread becomes a context for the rest of the run. It migrates to a spare CPU as it returns from
+ * its sleep. Once the run is over and it sleeps again, it is released and gets its affinity back.
+ */
+#ifndef BATON_LINUX_KERNEL_THREADS_H
+#define BATON_LINUX_KERNEL_THREADS_H
+
+#include "../runtime.h"
+
+/* `waker` is waking `task`, which becomes a context if it can. Called with its pi_lock held. */
+void baton_control_kernel_thread(struct baton_thread *waker, struct task_struct *task);
+
+/* Called at each function return in such a thread, until it is at a place where it can migrate. */
+void baton_migrate_kernel_thread(struct baton_thread *thread);
+/* The waker waits for those migrations. */
+void baton_await_migrations(struct baton_thread *waker);
+
+void baton_kernel_thread_exits(struct baton_thread *thread);
+
+/* The test's set-up has woken a kernel thread or queued work. */
+void baton_note_setup_wake_up(void);
+/* Waits for those to go idle: a thread that is awake when a run starts would not be controlled. */
+void baton_await_idle_kernel_threads(void);
+
+/* Releases the kernel threads after a run. Returns false if one has woken meanwhile. */
+bool baton_release_kernel_threads(void);
+
+#endif

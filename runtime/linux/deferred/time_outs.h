@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Makes the time-out of a wait in the kernel a context. In wait_event_timeout(), for example, the
+ * time-out can then be scheduled before or after the wake-up. schedule_timeout() arms its timer
+ * within one file, where no wrapper reaches, so the whole function is replaced.
+ */
+#ifndef BATON_LINUX_TIME_OUTS_H
+#define BATON_LINUX_TIME_OUTS_H
+
+#include "../runtime.h"
+
+/* How many of this run's time-outs have been made contexts. */
+extern unsigned int baton_time_outs;
+
+#endif

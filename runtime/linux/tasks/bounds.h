@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Ends a run of a program that would go on for ever. syzkaller's reproducers, for example, run
+ * `for (;;) { fork(); wait(); }`. --laps stops a task after N rounds of such a loop, and
+ * --max-syscalls after N system calls.
+ *
+ * A task that reaches a bound is retired: each of its system calls becomes pause(). Once the other
+ * tasks have nothing left to do, all are killed.
+ */
+#ifndef BATON_LINUX_BOUNDS_H
+#define BATON_LINUX_BOUNDS_H
+
+#include "tasks.h"
+
+void baton_reset_bounds(void);
+
+/* Returns false if the task has been retired, and the call replaced. */
+bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, long number);
+
+/* Whether baton_bound_run() may soon have something to do. */
+bool baton_may_need_bounding(void);
+/* For the watcher: ends a run, or a long sleep, if nothing else is left to happen. */
+void baton_bound_run(void);
+
+#endif

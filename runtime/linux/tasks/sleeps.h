@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * The time-outs of nanosleep(), futexes and poll(). A task that Baton holds back or slows down must
+ * not make another's time-out fire. So a time-out fires only when it is due and nobody else can
+ * run, and time-outs fire in the order that they would have had if running took no time.
+ *
+ * A sleep is far if it lasts `far_ms` or more, like the sleep(1000) of a program that waits for
+ * ever. The run does not wait that out: bounds.c ends it when nothing else is left to happen.
+ */
+#ifndef BATON_LINUX_SLEEPS_H
+#define BATON_LINUX_SLEEPS_H
+
+#include <linux/hrtimer.h>
+
+#include "../runtime.h"
+
+void baton_reset_sleeps(void);
+
+/* The thread arms the time-out of its sleep. Returns false if the sleep is far. */
+bool baton_note_sleep(struct baton_thread *thread, struct hrtimer *timer, enum hrtimer_mode mode);
+void baton_forget_sleep(struct baton_thread *thread, const void *timer);
+
+bool baton_has_sleeps(bool far);
+/* Ends the far sleep that is due first. */
+void baton_end_far_sleep(void);
+
+#endif
