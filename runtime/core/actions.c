@@ -22,7 +22,7 @@ static void record_result(struct baton_context *context, uint32_t index, enum ba
 				      .value = index,
 			      });
 
-	/* A lap with this record in it must not be folded away. */
+	/* A loop iteration with this record in it must not be folded away. */
 	baton_spin_reset(&context->spin);
 }
 
@@ -100,8 +100,8 @@ static struct baton_context *try_switch(struct baton_context *context, uint32_t 
 	if (!next)
 		return NULL;
 
-	if (executor->rouse && baton_state_of(next) == BATON_BLOCKED)
-		executor->rouse(context, next);
+	if (executor->wake_early && baton_state_of(next) == BATON_BLOCKED)
+		executor->wake_early(context, next);
 
 	if (baton_is_silent(next) || (!baton_can_run(next) && !baton_may_run_early(next) &&
 				      baton_state_of(next) != BATON_SPINNING)) {

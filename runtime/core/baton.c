@@ -5,7 +5,7 @@
 /* A longer step of the clock means that the whole machine stood still, not the holder. */
 #define MAX_CLOCK_STEP_NS 20000000ull
 
-/* How long the baton has lain still, as one waiting context sees it. */
+/* For how long the run has made no progress, as one waiting context sees it. */
 struct stillness {
 	uint64_t pulse;
 	uint32_t holder;
@@ -111,14 +111,15 @@ static uint64_t measure_stillness(const struct baton_run *run, struct stillness 
 	return still->total_ns;
 }
 
-/* Takes the baton if it has lain still for too long. */
+/* Takes the baton if the run has made no progress for too long. */
 static void watch_stillness(struct baton_context *context, struct stillness *still)
 {
 	struct baton_run *run = context->run;
 	const uint64_t waited = measure_stillness(run, still);
 
 	if (still->holder == BATON_NO_CONTEXT) {
-		if (waited >= baton_patience_ns(run) && baton_state_of(context) == BATON_WAITING)
+		if (waited >= baton_constraint_time_out_ns(run) &&
+		    baton_state_of(context) == BATON_WAITING)
 			take_from(context, BATON_NO_CONTEXT);
 		return;
 	}
@@ -153,7 +154,7 @@ void baton_wait_slowly(struct baton_context *context)
 	set_silent(context, false);
 }
 
-/* With nobody to run, only what a sleeper may yet bring about is worth waiting for. */
+/* Nobody else can run. Returns whether to set the baton free and wait for a sleeper to wake. */
 static bool is_worth_a_free_baton(const struct baton_context *context, enum baton_state state)
 {
 	if (state != BATON_LOCKED_OUT)
@@ -170,7 +171,7 @@ static struct baton_context *choose_instead(struct baton_context *context, enum 
 	baton_set_state(context, state);
 	next = baton_choose(context);
 	if (state == BATON_SPINNING && (!next || baton_state_of(next) == BATON_SPINNING))
-		__atomic_store_n(&context->run->vain_yields, context->run->vain_yields + 1,
+		__atomic_store_n(&context->run->idle_yields, context->run->idle_yields + 1,
 				 __ATOMIC_RELAXED);
 	return next;
 }
@@ -205,7 +206,7 @@ bool baton_let_others_run(struct baton_context *context, enum baton_reason reaso
 	if (baton_stand_aside(context, BATON_SPINNING, reason, address))
 		return true;
 
-	/* A loop would come here with the same lock in every lap, so the next points are tried. */
+	/* A loop would hold the same lock here in every iteration, so the next points are tried. */
 	if (baton_lock_wanted_from(context))
 		context->give_way = reason;
 	return false;

@@ -42,7 +42,7 @@ static bool may_wake_unaided(const struct baton_context *context)
 {
 	const struct baton_executor *executor = context->run->executor;
 
-	if (baton_state_of(context) != BATON_BLOCKED || baton_rests(context))
+	if (baton_state_of(context) != BATON_BLOCKED || baton_is_idle_thread(context))
 		return false;
 	return executor->is_timed ? executor->is_timed(context) : !baton_lock_holder(context);
 }
@@ -177,7 +177,7 @@ static bool may_yet_be_met(struct baton_run *run)
 	if (!run->executor->pass_time)
 		return first(run, may_wake_unaided, NULL);
 
-	/* Time that Baton owns would have passed already, unless a spinner has yet to use it up. */
+	/* Virtual time would have passed already, unless a spinning context has yet to use it up. */
 	if (!first(run, is_spinning, NULL) || !first(run, is_waiting, NULL))
 		return false;
 	return first(run, may_wake_unaided, NULL) || may_stop_spinning(run);

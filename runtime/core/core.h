@@ -2,6 +2,12 @@
 /*
  * The core names points, passes the baton and writes the trace, for every kind of target.
  *
+ * A target's hooks call baton_enter() and baton_exit() for calls, and baton_point() before each
+ * access. baton_point() computes the point's name (names.h), carries out what the plan says there
+ * (actions.c, policies.c), and appends a record. If that passes the baton (baton.c), the context
+ * waits in the target's executor until it gets it back. When the holder cannot go on, choose.c
+ * picks the next.
+ *
  * Its rules:
  *  - It is freestanding: no allocation, no locks, no libc. The caller supplies all memory.
  *  - Only the baton's holder changes the run or writes the trace. Every function that takes the
@@ -24,7 +30,7 @@
  */
 #define BATON_FAIR_TURN 200000
 
-/* How many stops a context can owe: see `puts_off`. */
+/* How many of a context's stops can be postponed at once: see `puts_off`. */
 #define BATON_MAX_PUT_OFF 4
 
 /* How many points a loop gets in which to end by itself, before a hold takes it for a wait. */
@@ -34,9 +40,9 @@
 #define BATON_TIME_OUT_NS 3000000000ull
 
 /* How long a constraint waits for a context that sleeps on anything but a stopped one's lock. */
-#define BATON_PATIENCE_NS 1000000000ull
+#define BATON_CONSTRAINT_TIME_OUT_NS 1000000000ull
 /* The same while the run `expects_wake_up`. */
-#define BATON_LONG_PATIENCE_NS 5000000000ull
+#define BATON_LONG_CONSTRAINT_TIME_OUT_NS 5000000000ull
 
 enum baton_state {
 	BATON_READY,
@@ -68,13 +74,13 @@ struct baton_lock {
 	uint16_t flags;
 };
 
-/* What keeps deferred work from beginning, and the rest from going on until it is over. */
+/* What deferred work waits for before it begins, and what any context waits for in a flush. */
 struct baton_deferral {
 	uint32_t kind;
 	/* It has not had the baton yet. */
 	bool pending;
 	/* A kernel thread that sleeps for lack of work. */
-	bool resting;
+	bool is_idle;
 	/* Contexts with the same object, or the same queue, run one at a time by rising ticket. */
 	uint64_t object;
 	uint64_t queue;
@@ -91,27 +97,28 @@ struct baton_deferral {
 };
 
 /* What a random policy knows of a context. */
-struct baton_odds {
+struct baton_random_context {
 	/* 0 until it is drawn. */
 	uint64_t priority;
-	/* Its next step, if it is `at_step`, and else its last. */
+	/* The access of its next step if it is `at_step`, and else that of its last. */
 	uint64_t address;
 	uint32_t size;
 	bool changes;
 
 	bool at_step;
 	bool has_stepped;
-	/* It has passed a step at which it could not stop. */
+	/* It has passed a step at which it could not stop, so its next point counts as one. */
 	bool owes_step;
 	/* The policy has given it the baton for its next step. */
 	bool chosen;
-	/* What its last point leaves open. */
-	bool rousable;
+	/* The choices at its last point: an early wake-up, who runs next, and whom to notify. */
+	bool may_wake_early;
 	bool names_successor;
 	bool picks;
 };
 
-struct baton_dice {
+/* What a random policy knows of the run. `state` is that of its generator. */
+struct baton_random_run {
 	uint64_t state;
 	uint32_t steps;
 	uint32_t decisions;
@@ -157,7 +164,7 @@ struct baton_context {
 	uint32_t put_off_count;
 	uint16_t put_off[BATON_MAX_PUT_OFF];
 
-	struct baton_odds odds;
+	struct baton_random_context random;
 	struct baton_deferral deferral;
 	/* For the executor: what runs it. */
 	void *owner;
@@ -201,9 +208,10 @@ struct baton_executor {
 	bool (*pass_time)(struct baton_context *holder);
 	/* Whether a blocked context's wait ends if enough time passes. */
 	bool (*is_timed)(const struct baton_context *context);
-	/* The plan switches to a blocked context: unblocks it, if its wait may end just like that.
+	/*
+	 * The plan switches to a blocked context: wakes it, if it may time out or wake spuriously.
 	 */
-	void (*rouse)(struct baton_context *holder, struct baton_context *context);
+	void (*wake_early)(struct baton_context *holder, struct baton_context *context);
 	/* The holder has nobody to pass the baton to. Returns only if all have finished. */
 	void (*stall)(struct baton_context *holder);
 };
@@ -232,7 +240,7 @@ struct baton_run {
 	uint64_t progress;
 	uint64_t hand_overs;
 	/* How often a context has given way, and found only others that do so too. */
-	uint64_t vain_yields;
+	uint64_t idle_yields;
 	uint16_t task_count;
 	/* An error report is being printed, which may take any time. */
 	bool reporting;
@@ -244,7 +252,7 @@ struct baton_run {
 	uint64_t spinning_since;
 
 	bool is_random;
-	struct baton_dice dice;
+	struct baton_random_run random;
 
 	bool flags[BATON_MAX_FLAGS];
 	/* Indexed by a point's low byte: whether any action might be at that point. */
@@ -259,7 +267,7 @@ void baton_begin_run(struct baton_run *run);
  */
 void baton_add_context(struct baton_run *run, struct baton_context *context);
 
-/* Gives a finished context a new life under its id. Its names go on from where they were. */
+/* Reuses a finished context for a new thread. Its names go on from where they were. */
 void baton_renew_context(struct baton_context *context);
 
 /* A context's first and last call. */
@@ -356,10 +364,11 @@ static inline bool baton_holds(const struct baton_context *context)
 }
 
 /* How long a constraint holds its context back while nobody can run. */
-static inline uint64_t baton_patience_ns(const struct baton_run *run)
+static inline uint64_t baton_constraint_time_out_ns(const struct baton_run *run)
 {
-	return __atomic_load_n(&run->expects_wake_up, __ATOMIC_RELAXED) ? BATON_LONG_PATIENCE_NS
-									: BATON_PATIENCE_NS;
+	return __atomic_load_n(&run->expects_wake_up, __ATOMIC_RELAXED)
+		       ? BATON_LONG_CONSTRAINT_TIME_OUT_NS
+		       : BATON_CONSTRAINT_TIME_OUT_NS;
 }
 
 /* Returns once the context has the baton. */

@@ -132,7 +132,7 @@ static bool is_in_the_way(const struct baton_context *other, const struct baton_
 	return goes_before(&other->deferral, own);
 }
 
-struct baton_context *baton_forerunner(const struct baton_context *context)
+struct baton_context *baton_awaited_context(const struct baton_context *context)
 {
 	const struct baton_run *run = context->run;
 
@@ -164,7 +164,7 @@ static bool is_worth_waiting(const struct baton_run *run)
 		if (state == BATON_WAITING)
 			return false;
 		has_sleeper |= !baton_is_gone(context) && !context->deferral.pending &&
-			       !baton_rests(context);
+			       !baton_is_idle_thread(context);
 	}
 	return has_sleeper;
 }
@@ -229,7 +229,7 @@ bool baton_is_over(const struct baton_run *run)
 		return false;
 
 	for (uint32_t id = 0; id < run->context_count; id++) {
-		if (!baton_is_gone(run->contexts[id]) && !baton_rests(run->contexts[id]))
+		if (!baton_is_gone(run->contexts[id]) && !baton_is_idle_thread(run->contexts[id]))
 			return false;
 	}
 	return true;

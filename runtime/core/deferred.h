@@ -50,7 +50,7 @@ bool baton_hold_still(struct baton_run *run);
 /* Ends that, and gives the baton to the first that can run. */
 void baton_let_go(struct baton_run *run);
 
-/* Whether every context has finished, or rests, and nobody has the baton. Anyone may ask. */
+/* Whether all contexts have finished or are idle, and nobody has the baton. Anyone may ask. */
 bool baton_is_over(const struct baton_run *run);
 
 #endif

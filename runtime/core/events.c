@@ -11,7 +11,7 @@ void baton_begin_run(struct baton_run *run)
 	run->pulse = 0;
 	run->progress = 0;
 	run->hand_overs = 0;
-	run->vain_yields = 0;
+	run->idle_yields = 0;
 	run->task_count = 0;
 	run->tickets = 0;
 	run->reporting = false;
@@ -79,7 +79,7 @@ void baton_note_value(struct baton_context *context, enum baton_record_kind kind
 	baton_append(context,
 		     (struct baton_record){.kind = (uint8_t)kind, .size = size, .value = value});
 
-	/* A lap with this record in it must not be folded away. */
+	/* A loop iteration with this record in it must not be folded away. */
 	baton_spin_reset(&context->spin);
 }
 

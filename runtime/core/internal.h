@@ -17,7 +17,7 @@ static inline void baton_set_state(struct baton_context *context, enum baton_sta
 	__atomic_store_n(&context->state, state, __ATOMIC_SEQ_CST);
 }
 
-/* A switch to such a context would only end in the next time-out. */
+/* Whether it has lost the baton by a time-out. A switch to it would only end in another. */
 static inline bool baton_is_silent(const struct baton_context *context)
 {
 	return __atomic_load_n(&context->silent, __ATOMIC_RELAXED);
@@ -30,9 +30,9 @@ static inline bool baton_is_gone(const struct baton_context *context)
 	return state == BATON_FINISHED || state == BATON_ABSENT;
 }
 
-static inline bool baton_rests(const struct baton_context *context)
+static inline bool baton_is_idle_thread(const struct baton_context *context)
 {
-	return context->deferral.resting && baton_state_of(context) == BATON_BLOCKED;
+	return context->deferral.is_idle && baton_state_of(context) == BATON_BLOCKED;
 }
 
 /* Whether a switch at the point only says who takes over from a context that stops anyway. */
@@ -137,7 +137,8 @@ static inline bool baton_awaits_contexts(const struct baton_context *context)
 	       context->deferral.grace_period;
 }
 
-struct baton_context *baton_forerunner(const struct baton_context *context);
+/* The context that has to finish, or to leave its read-side section, before this one can run. */
+struct baton_context *baton_awaited_context(const struct baton_context *context);
 
 /* Whether only its time keeps a context from running. */
 bool baton_may_run_early(const struct baton_context *context);
@@ -152,7 +153,7 @@ bool baton_closes_cycle(const struct baton_context *context);
 
 /* loops.c */
 
-void baton_end_lap(struct baton_context *context, uint32_t length);
+void baton_end_iteration(struct baton_context *context, uint32_t length);
 
 /* Looks for spin loops, given the signature of each point. */
 static inline void baton_watch_loops(struct baton_context *context, uint64_t signature,
@@ -161,7 +162,7 @@ static inline void baton_watch_loops(struct baton_context *context, uint64_t sig
 	const uint32_t length = baton_spin_step(&context->spin, signature, address);
 
 	if (length)
-		baton_end_lap(context, length);
+		baton_end_iteration(context, length);
 }
 
 #endif

@@ -14,7 +14,7 @@ struct baton_context *baton_lock_holder(const struct baton_context *context)
 	if (!context->wanted.address)
 		return NULL;
 	if (baton_awaits_contexts(context))
-		return baton_forerunner(context);
+		return baton_awaited_context(context);
 
 	for (uint32_t id = 0; id < run->context_count; id++) {
 		struct baton_context *other = run->contexts[id];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Decides what a spin loop is waiting for, and keeps it from flooding the trace. */
+/* Decides what a spin loop is waiting for, and folds its repeated iterations out of the trace. */
 #include "internal.h"
 
 /*
@@ -14,7 +14,7 @@ static bool is_write(const struct baton_record *record)
 	       record->kind == BATON_QUEUE || record->kind == BATON_BEGIN;
 }
 
-/* An address in the last lap that a context other than this one, and still alive, has written. */
+/* An address in the last iteration that another context, which is still alive, has written. */
 static uint64_t written_by_another(const struct baton_context *context, uint32_t length)
 {
 	const struct baton_run *run = context->run;
@@ -36,7 +36,7 @@ static uint64_t written_by_another(const struct baton_context *context, uint32_t
 	return 0;
 }
 
-/* An address in the last lap that is not on the context's own stack, if there is one. */
+/* An address in the last iteration that is not on the context's own stack, if there is one. */
 static uint64_t shared_word(const struct baton_context *context, uint32_t length)
 {
 	for (uint32_t place = 0; place < length; place++) {
@@ -59,7 +59,7 @@ static bool waits_for_another(struct baton_context *context, uint32_t length)
 	if (context->spin_cause == BATON_CAUSE_OUTSIDE)
 		return false;
 
-	/* Where all else is stopped, there is nothing to find out. */
+	/* This executor controls every thread, so the loop can only be waiting for a context. */
 	if (context->run->executor->pass_time) {
 		context->spin_address = shared_word(context, length);
 		return true;
@@ -75,7 +75,7 @@ static bool waits_for_another(struct baton_context *context, uint32_t length)
 	       repeated >= UNEXPLAINED_SPIN_ACCESSES;
 }
 
-void baton_end_lap(struct baton_context *context, uint32_t length)
+void baton_end_iteration(struct baton_context *context, uint32_t length)
 {
 	struct baton_spin *spin = &context->spin;
 	struct baton_trace *trace = context->run->trace;

@@ -20,7 +20,7 @@
 /* SplitMix64, by Steele, Lea and Flood. */
 static uint64_t draw(struct baton_run *run)
 {
-	uint64_t word = run->dice.state += 0x9e3779b97f4a7c15ull;
+	uint64_t word = run->random.state += 0x9e3779b97f4a7c15ull;
 
 	word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9ull;
 	word = (word ^ (word >> 27)) * 0x94d049bb133111ebull;
@@ -39,23 +39,23 @@ void baton_seed(struct baton_run *run)
 	const struct baton_plan *plan = run->plan;
 
 	run->is_random = plan->policy >= BATON_POLICY_RANDOM_WALK;
-	run->dice.state = plan->seed;
-	run->dice.steps = 0;
-	run->dice.decisions = 0;
-	run->dice.bottom = LEAST_DRAWN - BATON_MAX_PCT_DEPTH;
+	run->random.state = plan->seed;
+	run->random.steps = 0;
+	run->random.decisions = 0;
+	run->random.bottom = LEAST_DRAWN - BATON_MAX_PCT_DEPTH;
 
 	for (uint32_t index = 0; index < change_count(plan); index++)
-		run->dice.changes[index] = (uint32_t)(1 + draw(run) % plan->steps);
+		run->random.changes[index] = (uint32_t)(1 + draw(run) % plan->steps);
 }
 
 void baton_demote(struct baton_context *context)
 {
-	context->odds.priority = --context->run->dice.bottom;
+	context->random.priority = --context->run->random.bottom;
 }
 
-static bool can_be_roused(const struct baton_context *context)
+static bool can_be_woken_early(const struct baton_context *context)
 {
-	return context->odds.rousable && baton_state_of(context) == BATON_BLOCKED;
+	return context->random.may_wake_early && baton_state_of(context) == BATON_BLOCKED;
 }
 
 static bool is_eligible(const struct baton_context *context)
@@ -63,7 +63,7 @@ static bool is_eligible(const struct baton_context *context)
 	if (baton_is_silent(context))
 		return false;
 	return baton_is_worth_a_turn(context) || baton_may_run_early(context) ||
-	       can_be_roused(context);
+	       can_be_woken_early(context);
 }
 
 static struct baton_context *choose(struct baton_run *run)
@@ -76,24 +76,24 @@ static struct baton_context *choose(struct baton_run *run)
 		if (!is_eligible(context))
 			continue;
 
-		if (!context->odds.priority || run->plan->policy == BATON_POLICY_RANDOM_WALK)
-			context->odds.priority = draw(run) | LEAST_DRAWN;
-		if (!best || context->odds.priority > best->odds.priority)
+		if (!context->random.priority || run->plan->policy == BATON_POLICY_RANDOM_WALK)
+			context->random.priority = draw(run) | LEAST_DRAWN;
+		if (!best || context->random.priority > best->random.priority)
 			best = context;
 	}
 	return best;
 }
 
-/* A plan has room for only so many. */
+/* Each decision has to fit into the plan that repeats it. */
 static bool may_decide(const struct baton_run *run)
 {
-	return run->dice.decisions < BATON_MAX_ACTIONS && run->trace->count < run->capacity;
+	return run->random.decisions < BATON_MAX_ACTIONS && run->trace->count < run->capacity;
 }
 
 static void record_decision(struct baton_context *context, enum baton_action_kind kind,
 			    uint64_t point, const struct baton_context *other)
 {
-	context->run->dice.decisions++;
+	context->run->random.decisions++;
 	baton_append(context, (struct baton_record){
 				      .kind = BATON_DECISION,
 				      .size = kind,
@@ -103,17 +103,18 @@ static void record_decision(struct baton_context *context, enum baton_action_kin
 	baton_spin_reset(&context->spin);
 }
 
-/* One that has been woken runs to its next step anyway, and that is another choice. */
+/* A context that is woken early runs up to its next step, where there is another choice. */
 static void appoint(struct baton_context *holder, struct baton_context *next)
 {
-	if (can_be_roused(next)) {
-		holder->run->executor->rouse(holder, next);
+	if (can_be_woken_early(next)) {
+		holder->run->executor->wake_early(holder, next);
 		baton_demote(next);
 	}
-	next->odds.chosen = next->odds.at_step || !next->odds.has_stepped;
+	next->random.chosen = next->random.at_step || !next->random.has_stepped;
 }
 
-static bool conflict(const struct baton_odds *one, const struct baton_odds *other)
+static bool conflict(const struct baton_random_context *one,
+		     const struct baton_random_context *other)
 {
 	return (one->changes || other->changes) && (one->address - other->address < other->size ||
 						    other->address - one->address < one->size);
@@ -124,26 +125,26 @@ static void take_step(struct baton_context *context)
 	struct baton_run *run = context->run;
 	const uint32_t policy = run->plan->policy;
 
-	run->dice.steps++;
+	run->random.steps++;
 	for (uint32_t index = 0; index < change_count(run->plan); index++) {
-		if (run->dice.changes[index] == run->dice.steps)
-			context->odds.priority = LEAST_DRAWN - 1 - index;
+		if (run->random.changes[index] == run->random.steps)
+			context->random.priority = LEAST_DRAWN - 1 - index;
 	}
 
 	if (policy != BATON_POLICY_PCT)
-		context->odds.priority = 0;
+		context->random.priority = 0;
 
 	for (uint32_t id = 0; policy == BATON_POLICY_POS && id < run->context_count; id++) {
-		struct baton_odds *other = &run->contexts[id]->odds;
+		struct baton_random_context *other = &run->contexts[id]->random;
 
-		if (other->at_step && conflict(&context->odds, other))
+		if (other->at_step && conflict(&context->random, other))
 			other->priority = 0;
 	}
 }
 
 static void await_choice(struct baton_context *context, const struct baton_record *point)
 {
-	for (bool arrived = false; !context->odds.chosen && may_decide(context->run);) {
+	for (bool arrived = false; !context->random.chosen && may_decide(context->run);) {
 		struct baton_context *next = choose(context->run);
 
 		if (!next || next == context)
@@ -163,7 +164,7 @@ static void await_choice(struct baton_context *context, const struct baton_recor
 static bool is_step(struct baton_context *context, const struct baton_record *point)
 {
 	struct baton_run *run = context->run;
-	struct baton_odds *odds = &context->odds;
+	struct baton_random_context *own = &context->random;
 	const uint64_t path = context->names.frames[context->names.depth].path;
 
 	/* The path of a mark has its name in it, which the host does not follow. */
@@ -171,39 +172,39 @@ static bool is_step(struct baton_context *context, const struct baton_record *po
 					baton_place(point->pc, point->kind));
 
 	if ((run->unstoppable_kinds >> point->kind & 1) ||
-	    (!odds->owes_step && !baton_has_site(run->plan->sites, site)))
+	    (!own->owes_step && !baton_has_site(run->plan->sites, site)))
 		return false;
 
 	if (baton_is_admissible(context, point)) {
-		odds->owes_step = false;
+		own->owes_step = false;
 		return true;
 	}
 
-	run->trace->put_off += run->executor->puts_off && !odds->owes_step;
-	odds->owes_step = run->executor->puts_off;
+	run->trace->put_off += run->executor->puts_off && !own->owes_step;
+	own->owes_step = run->executor->puts_off;
 	return false;
 }
 
 void baton_apply_policy(struct baton_context *context, const struct baton_record *point)
 {
-	struct baton_odds *odds = &context->odds;
+	struct baton_random_context *own = &context->random;
 
 	if (!baton_ends_turn(point) && is_step(context, point)) {
-		odds->address = point->address;
-		odds->size = point->size;
-		odds->changes = point->kind != BATON_READ;
+		own->address = point->address;
+		own->size = point->size;
+		own->changes = point->kind != BATON_READ;
 
-		odds->at_step = true;
+		own->at_step = true;
 		await_choice(context, point);
-		odds->at_step = false;
-		odds->chosen = false;
-		odds->has_stepped = true;
+		own->at_step = false;
+		own->chosen = false;
+		own->has_stepped = true;
 		take_step(context);
 	}
 
-	odds->rousable = point->kind == BATON_BLOCK && (point->flags & BATON_ROUSABLE);
-	odds->names_successor = baton_ends_turn(point);
-	odds->picks = point->kind == BATON_NOTIFY;
+	own->may_wake_early = point->kind == BATON_BLOCK && (point->flags & BATON_ROUSABLE);
+	own->names_successor = baton_ends_turn(point);
+	own->picks = point->kind == BATON_NOTIFY;
 }
 
 struct baton_context *baton_random_successor(struct baton_context *context,
@@ -211,10 +212,10 @@ struct baton_context *baton_random_successor(struct baton_context *context,
 {
 	struct baton_context *next;
 
-	if (!context->odds.names_successor || !may_decide(context->run))
+	if (!context->random.names_successor || !may_decide(context->run))
 		return usual;
 
-	context->odds.names_successor = false;
+	context->random.names_successor = false;
 	next = choose(context->run);
 	if (!next)
 		return usual;
@@ -232,10 +233,10 @@ struct baton_context *baton_random_pick(struct baton_context *context, baton_wai
 	struct baton_context *picked = NULL;
 	uint32_t count = 0;
 
-	if (!context->odds.picks || !may_decide(run))
+	if (!context->random.picks || !may_decide(run))
 		return NULL;
 
-	context->odds.picks = false;
+	context->random.picks = false;
 	for (uint32_t id = 0; id < run->context_count; id++) {
 		if (waits(run->contexts[id], argument) && draw(run) % ++count == 0)
 			picked = run->contexts[id];

@@ -210,7 +210,7 @@ static void watch_turn(struct baton_run *run)
 	}
 
 	for (unsigned int id = 0; id < run->context_count; id++) {
-		if (seen.rounds_in_turn >= ROUNDS_IN(baton_patience_ns(run)) &&
+		if (seen.rounds_in_turn >= ROUNDS_IN(baton_constraint_time_out_ns(run)) &&
 		    READ_ONCE(run->contexts[id]->state) == BATON_WAITING)
 			run->executor->unpark(run->contexts[id]);
 	}

@@ -39,7 +39,7 @@ static void fall_asleep(struct baton_context *context, const struct task_struct 
 {
 	const unsigned int idle_states = TASK_INTERRUPTIBLE | TASK_NOLOAD | TASK_PARKED;
 
-	context->deferral.resting = context->deferral.kind == BATON_KERNEL_THREAD &&
+	context->deferral.is_idle = context->deferral.kind == BATON_KERNEL_THREAD &&
 				    !context->wanted.address &&
 				    (READ_ONCE(task->__state) & idle_states);
 	baton_block(context);

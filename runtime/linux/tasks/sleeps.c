@@ -52,7 +52,7 @@ bool baton_has_sleeps(bool far)
 /* Nobody can run, or all who can have only been waiting for others since the last look. */
 static bool nobody_is_held_back(struct baton_sleep *sleep)
 {
-	const u64 yields = READ_ONCE(baton_the_run.vain_yields) + 1;
+	const u64 yields = READ_ONCE(baton_the_run.idle_yields) + 1;
 	const bool all_spin = sleep->yields_seen && sleep->yields_seen != yields;
 
 	sleep->yields_seen = yields;

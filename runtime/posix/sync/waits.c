@@ -56,7 +56,7 @@ static bool may_wake_spuriously(const struct wait *wait)
 	       (wait->kind == BATON_FOR_CONDITION || wait->kind == BATON_FOR_FUTEX);
 }
 
-static void rouse(struct baton_context *holder, struct baton_context *context)
+static void wake_early(struct baton_context *holder, struct baton_context *context)
 {
 	struct thread *waiter = thread_of(context);
 
@@ -74,7 +74,7 @@ const struct baton_executor baton_executor = {
 	.may_stop = may_stop,
 	.pass_time = baton_pass_time,
 	.is_timed = is_timed,
-	.rouse = rouse,
+	.wake_early = wake_early,
 	.stall = baton_stall,
 };
 
