@@ -40,7 +40,7 @@
 
 /* So many signatures are remembered, and then all are forgotten. The table has twice the room. */
 #define SIGNATURES 1024
-#define SIGNATURE_SLOTS (2 * SIGNATURES)
+#define SIGNATURE_SLOTS (2ul * SIGNATURES)
 
 static uint32_t signatures[SIGNATURE_SLOTS];
 static uint32_t signature_count;
