@@ -1,10 +1,9 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "support/json_text.h"
 #include "support/packages.h"
 #include "support/text.h"
 #include "target/prerequisites.h"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -110,11 +109,7 @@ void add_doctor_command(CLI::App& app, Action& chosen) {
     command->add_flag("--user", options->user, "Check only what local programs need");
     command->add_flag("--json", options->json, "Print one JSON object");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_doctor(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_doctor);
 }
 
 } // namespace baton

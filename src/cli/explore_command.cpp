@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "cli/shards.h"
 #include "report/json.h"
@@ -6,7 +6,6 @@
 #include "report/text.h"
 #include "support/output_file.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 namespace baton {
@@ -80,57 +79,36 @@ void add_explore_command(CLI::App& app, Action& chosen) {
     command->footer("Example: baton explore examples/kernel/dup-vs-close.c");
     add_test_options(*command, options->test);
 
-    command
-        ->add_option(
-            "--strategy", search.strategy.name,
-            "auto (default), aba, bounded, random-walk, random-priority, pct, pos or stress")
-        ->type_name("NAME");
-    command->add_option("--seed", search.strategy.seed, "For what is drawn at random (default: 1)")
-        ->check(whole_number(0))
-        ->type_name("N");
-    command
-        ->add_option("--preemptions", search.strategy.preemptions,
-                     "At most (default: 1 for aba, 2 for bounded, no limit for auto)")
-        ->check(whole_number(0))
+    add_value(*command, "--strategy", "NAME", search.strategy.name,
+              "auto (default), aba, bounded, random-walk, random-priority, pct, pos or stress");
+    add_number(*command, "--seed", search.strategy.seed, "For what is drawn at random (default: 1)",
+               0);
+    add_number(*command, "--preemptions", search.strategy.preemptions,
+               "At most (default: 1 for aba, 2 for bounded, no limit for auto)", 0)
         ->type_name("K");
-    command->add_option("--depth", search.strategy.depth, "For pct (default: 3)")
-        ->check(whole_number(1, BATON_MAX_PCT_DEPTH))
+    add_number(*command, "--depth", search.strategy.depth, "For pct (default: 3)", 1,
+               BATON_MAX_PCT_DEPTH)
         ->type_name("D");
-    command
-        ->add_option("--focus", search.strategy.focus,
-                     "Preempt only in this function, file or folder, and in what it calls")
-        ->check(not_empty())
-        ->allow_extra_args(false)
-        ->type_name("CODE");
-    command
-        ->add_option("--report", options->report,
-                     "A KASAN, KCSAN or sanitizer report: try the points on its stacks first")
-        ->check(not_empty())
-        ->type_name("FILE");
-    command->add_option("--jobs,-j", search.jobs, "Runs at once; 0 for one a core (default: 1)")
-        ->check(whole_number(0, most_jobs))
-        ->type_name("N");
+    add_value(*command, "--focus", "CODE", search.strategy.focus,
+              "Preempt only in this function, file or folder, and in what it calls")
+        ->check(check_not_empty)
+        ->allow_extra_args(false);
+    add_value(*command, "--report", "FILE", options->report,
+              "A KASAN, KCSAN or sanitizer report: try the points on its stacks first")
+        ->check(check_not_empty);
+    add_number(*command, "--jobs,-j", search.jobs, "Runs at once; 0 for one a core (default: 1)", 0,
+               most_jobs);
     command->add_flag("--require-complete", search.require_complete,
                       "Be inconclusive unless the bound is covered");
-    command->add_option("--max-runs", search.max_runs, "Stop after this many runs")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command->add_option("--min-runs", search.min_runs, "Search again until this many are done")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command->add_option("--timeout", search.time_out, "Stop searching after this long")
-        ->check(positive_seconds())
-        ->type_name("SECONDS");
+    add_number(*command, "--max-runs", search.max_runs, "Stop after this many runs");
+    add_number(*command, "--min-runs", search.min_runs, "Search again until this many are done");
+    add_seconds(*command, "--timeout", search.time_out, "Stop searching after this long");
     command->add_flag("--keep-going", search.keep_going, "Do not stop at the first failure");
-    command->add_option("--out", options->folder, "For schedules and runs (default: baton-out)")
-        ->type_name("DIR");
+    add_value(*command, "--out", "DIR", options->folder,
+              "For schedules and runs (default: baton-out)");
     add_shard_options(*command, options->shards);
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_explore(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_explore);
 }
 
 } // namespace baton

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "report/results.h"
 #include "report/selftest.h"
@@ -11,7 +11,6 @@
 #include "target/process/build/program.h"
 #include "target/source_file.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 namespace baton {
@@ -40,15 +39,13 @@ void check_exportable(const TestOptions& options) {
                         "Export a test case that is a .c file.");
     }
 
-    const Settings& settings = options.settings;
-    if (settings.needs_process() || !settings.arguments.empty()) {
-        throw bad_input("a kselftest has no arguments, and without Baton there is no "
-                        "--fail-on-race or --spurious-wakeups",
-                        "Export a schedule that was found without them.");
-    }
-    if (!settings.input.empty() || !settings.failing_allocations.empty()) {
-        throw bad_input("without Baton there is no --input and no --fail-allocation",
-                        "Write the input into the test, or export a schedule without them.");
+    RunOptions asked = {options.settings};
+    for (const Option& option : options_in_use(asked)) {
+        if ((option.traits & Option::NotExported) != 0) {
+            throw bad_input(
+                fmt::format("a kselftest runs without Baton, and so has no {}", option.name()),
+                "Make that part of the test, or export a schedule that was found without it.");
+        }
     }
 }
 
@@ -69,8 +66,8 @@ Selftest describe_test(const TestOptions& options) {
             .has_setup = exports.contains("test_setup"),
             .has_end = exports.contains("test_end"),
             .on_kernel = !options.user,
-            .needs = options_for(relative_to(options.settings.equipment, ".")),
-            .hang_seconds = options.target.run_time_out,
+            .needs = flags_for({relative_to({.equipment = options.settings.equipment}, ".")}),
+            .hang_seconds = options.run_time_out,
             .pattern = pattern ? std::optional(with_digit_classes(*pattern)) : std::nullopt};
 }
 
@@ -145,13 +142,13 @@ HitRate measure_in_guest(const fs::path& folder, const Selftest& selftest,
     flags.push_back(fmt::format("-DGUEST_THREADS={}", selftest.thread_count));
     write_file(folder / "in_guest.c", embedded_file("selftest/in_guest.c"));
 
-    KernelTargetOptions machine = options.test.target;
-    machine.parallel = true;
+    RunOptions machine = static_cast<const RunOptions&>(options.test);
+    machine.settings = {.equipment = options.test.settings.equipment};
     machine.isolation = Isolation::Snapshot;
     machine.run_time_out = batch + 2 * selftest.hang_seconds;
     const std::unique_ptr<Target> target =
         make_kernel_target(guest_test_of(load_test_case(folder / "in_guest.c", flags)), machine,
-                           options.test.settings.equipment, progress);
+                           {.parallel = true}, progress);
 
     HitRate rate;
     const Stopwatch watch;
@@ -248,22 +245,15 @@ void add_export_command(CLI::App& app, Action& chosen) {
                     "baton-out/outcome-3.toml");
     add_test_options(*command, options->test);
 
-    command->add_option("--schedule", options->schedule, "The order")
-        ->required()
-        ->type_name("FILE");
-    command->add_option("--out", options->file, "The C file (default: baton-out/TEST-selftest.c)")
-        ->type_name("FILE");
-    command->add_option("--measure", options->seconds, "Measure its hit rate so long (default: 10)")
-        ->check(positive_seconds())
-        ->type_name("SECONDS");
+    add_value(*command, "--schedule", "FILE", options->schedule, "The order")->required();
+    add_value(*command, "--out", "FILE", options->file,
+              "The C file (default: baton-out/TEST-selftest.c)");
+    add_seconds(*command, "--measure", options->seconds,
+                "Measure its hit rate so long (default: 10)");
     command->add_flag("--no-measure", options->skips_measuring, "Do not run it")
         ->excludes("--measure");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_export(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_export);
 }
 
 } // namespace baton

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/fuzz_seeds.h"
 #include "cli/schedule_options.h"
 #include "cli/shards.h"
@@ -14,7 +14,6 @@
 #include "target/elf_file.h"
 #include "target/process/build/program.h"
 
-#include <CLI/CLI.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <list>
@@ -160,7 +159,7 @@ void describe_campaign(FuzzOptions& options, bool of_bytes, Progress& progress) 
     test.settings.interrupts_sleeps |= !of_bytes;
 
     const bool is_local = of_bytes && !runs_on_kernel(test);
-    const std::string kernel = is_local ? "" : "the kernel " + test.target.kernel;
+    const std::string kernel = is_local ? "" : "the kernel " + test.kernel;
     const std::string name = of_bytes ? fs::path(test.test).filename().string() : "";
     options.campaign.facts = {
         {"subject", name + (of_bytes && !is_local ? " on " : "") + kernel},
@@ -182,6 +181,7 @@ void describe_campaign(FuzzOptions& options, bool of_bytes, Progress& progress) 
 
 ExitStatus run_fuzz(FuzzOptions options) {
     Progress progress;
+    options.jobs = options.jobs == 0 ? usable_cores() : options.jobs;
     TestOptions& test = options.test;
     test.test = options.tests.empty() ? "" : options.tests.front();
     const bool is_uncontrolled = strategy_kind(options.campaign.strategy).uncontrolled;
@@ -236,16 +236,11 @@ ExitStatus run_fuzz(FuzzOptions options) {
 }
 
 void add_budget_options(CLI::App& command, fuzz::CampaignOptions& campaign) {
-    command.add_option("--timeout", campaign.time_out, "Stop after this long (default: at Ctrl-C)")
-        ->check(positive_seconds())
-        ->type_name("SECONDS");
-    command.add_option("--max-runs", campaign.max_runs, "Stop after this many runs")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command
-        .add_option("--max-findings", campaign.max_findings, "Stop once the campaign has this many")
-        ->check(whole_number(1))
-        ->type_name("N");
+    add_seconds(command, "--timeout", campaign.time_out,
+                "Stop after this long (default: at Ctrl-C)");
+    add_number(command, "--max-runs", campaign.max_runs, "Stop after this many runs");
+    add_number(command, "--max-findings", campaign.max_findings,
+               "Stop once the campaign has this many");
 }
 
 } // namespace
@@ -258,46 +253,31 @@ void add_fuzz_command(CLI::App& app, Action& chosen) {
     add_test_options(*command, options->test);
     command->remove_option(command->get_option("TEST"));
 
-    command
-        ->add_option("TEST", options->tests,
-                     "Test cases as seeds, or one test that reads bytes with baton_input()")
-        ->type_name("");
-    command
-        ->add_option("--only", options->only,
-                     fmt::format("Subsystems: {}", fmt::join(fuzz::shipped_subsystems(), ", ")))
+    add_value(*command, "TEST", "", options->tests,
+              "Test cases as seeds, or one test that reads bytes with baton_input()");
+    add_value(*command, "--only", "NAME,...", options->only,
+              fmt::format("Subsystems: {}", fmt::join(fuzz::shipped_subsystems(), ", ")))
         ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("NAME,...");
-    command->add_option("--descriptions", options->descriptions, "A file that describes more calls")
-        ->allow_extra_args(false)
-        ->type_name("FILE");
+        ->allow_extra_args(false);
+    add_value(*command, "--descriptions", "FILE", options->descriptions,
+              "A file that describes more calls")
+        ->allow_extra_args(false);
     command->add_flag("--list", options->lists, "Check the descriptions, and list their calls");
 
     add_budget_options(*command, options->campaign);
-    command
-        ->add_option("--strategy", options->campaign.strategy.name,
-                     "For each race, as in explore (default: auto)")
-        ->type_name("NAME");
-    command
-        ->add_option("--seed", options->campaign.strategy.seed,
-                     "For what is drawn at random (default: 1)")
-        ->check(whole_number(0))
-        ->type_name("N");
-    command->add_option("--out", options->folder, "The campaign's folder (default: baton-campaign)")
-        ->type_name("DIR");
+    add_value(*command, "--strategy", "NAME", options->campaign.strategy.name,
+              "For each race, as in explore (default: auto)");
+    add_number(*command, "--seed", options->campaign.strategy.seed,
+               "For what is drawn at random (default: 1)", 0);
+    add_value(*command, "--out", "DIR", options->folder,
+              "The campaign's folder (default: baton-campaign)");
 
     add_shard_options(*command, options->shards);
-    command->add_option("--jobs,-j", options->jobs, "Shards on this machine; 0 for one a core")
-        ->check(whole_number(0, most_jobs))
-        ->excludes("--shard", "--slurm")
-        ->type_name("N");
+    add_number(*command, "--jobs,-j", options->jobs, "Shards on this machine; 0 for one a core", 0,
+               most_jobs)
+        ->excludes("--shard", "--slurm");
 
-    command->callback([&chosen, options] {
-        options->jobs = options->jobs == 0 ? usable_cores() : options->jobs;
-        chosen = [options] {
-            return run_fuzz(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_fuzz);
 }
 
 } // namespace baton

@@ -17,7 +17,7 @@ std::vector<std::string> inputs_from_seed(TestOptions test, const fuzz::Descript
     }
 
     test.target.logs_calls = true;
-    test.target.isolation = Isolation::Snapshot;
+    test.isolation = Isolation::Snapshot;
     const Run run = open_target(test, progress)->execute({});
     fuzz::Seed seed = fuzz::fit_calls(run.calls, all);
     if (seed.program.empty() || !fuzz::encode(seed.program, all)) {

@@ -1,9 +1,8 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "support/json_text.h"
 #include "support/text.h"
 #include "target/kernel/build/kernel.h"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <fmt/core.h>
 #include <memory>
@@ -212,29 +211,22 @@ void add_build_options(CLI::App& command, KernelOptions& options) {
         return value.empty() ? std::string("the value is empty") : std::string();
     };
 
-    command.add_option("--name", options.name, "The kernel's name (default: default)")
-        ->type_name("NAME");
-    command
-        .add_option("--source", options.source,
-                    "A Linux source tree or tarball (default: Debian's linux-source-6.12)")
-        ->type_name("DIR|TARBALL")
+    add_value(command, "--name", "NAME", options.name, "The kernel's name (default: default)");
+    add_value(command, "--source", "DIR|TARBALL", options.source,
+              "A Linux source tree or tarball (default: Debian's linux-source-6.12)")
         ->check(not_empty);
-    command
-        .add_option("--base-config", options.base_config,
-                    "A .config to start from (default: Baton's own)")
-        ->type_name("FILE")
+    add_value(command, "--base-config", "FILE", options.base_config,
+              "A .config to start from (default: Baton's own)")
         ->check(not_empty);
-    command
-        .add_option("--config", options.fragments,
-                    "A config fragment, or lockdep or preempt-rt; may be repeated")
-        ->type_name("FRAGMENT");
-    command.add_option("--patch", options.patches, "A patch, as for patch -p1; may be repeated")
-        ->type_name("FILE");
-    command.add_option("--clang", options.clang, "The clang to use (default: the newest on PATH)")
-        ->type_name("PROGRAM")
+    add_value(command, "--config", "FRAGMENT", options.fragments,
+              "A config fragment, or lockdep or preempt-rt; may be repeated");
+    add_value(command, "--patch", "FILE", options.patches,
+              "A patch, as for patch -p1; may be repeated");
+    add_value(command, "--clang", "PROGRAM", options.clang,
+              "The clang to use (default: the newest on PATH)")
         ->check(not_empty);
-    command.add_option("-j,--jobs", options.jobs, "Compilers at once (default: one a processor)")
-        ->type_name("N")
+    add_value(command, "-j,--jobs", "N", options.jobs,
+              "Compilers at once (default: one a processor)")
         ->check(CLI::Range(1U, most_compilers).description(""));
     command.footer("Example: baton kernel build --name fixed --source ~/linux --patch fix.patch");
 }
@@ -251,11 +243,7 @@ void add_kernel_command(CLI::App& app, Action& chosen) {
                          ExitStatus (*action)(const KernelOptions&)) {
         CLI::App* command = kernel->add_subcommand(name, description);
         command->add_flag("--json", options->json, "Print the result as one JSON object");
-        command->callback([&chosen, options, action] {
-            chosen = [options, action] {
-                return action(*options);
-            };
-        });
+        run_if_named(*command, chosen, options, action);
         return command;
     };
 

@@ -1,9 +1,8 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "fuzz/store.h"
 #include "fuzz/summary.h"
 #include "report/shard_results.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 namespace baton {
@@ -33,16 +32,10 @@ void add_merge_command(CLI::App& app, Action& chosen) {
     CLI::App* command =
         app.add_subcommand("merge", "Join the results of a campaign's or a search's shards");
     command->footer("Example: baton merge baton-campaign");
-    command->add_option("DIR", options->folder, "The shards' --out folder")
-        ->required()
-        ->type_name("");
+    add_value(*command, "DIR", "", options->folder, "The shards' --out folder")->required();
     command->add_flag("--json", options->json, "Print one JSON object");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_merge(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_merge);
 }
 
 } // namespace baton

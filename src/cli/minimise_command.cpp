@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -7,7 +7,6 @@
 #include "support/output_file.h"
 #include "support/text.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -95,23 +94,13 @@ void add_minimise_command(CLI::App& app, Action& chosen) {
     command->footer("Example: baton minimise queue.cpp --schedule long.toml");
     add_test_options(*command, options->test);
 
-    command->add_option("--schedule", options->schedule, "An order that fails")
-        ->required()
-        ->type_name("FILE");
-    command->add_option("--max-runs", options->budget.max_runs, "Stop then (default: 20000)")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command->add_option("--timeout", options->budget.time_out, "Stop then (default: 60)")
-        ->check(positive_seconds())
-        ->type_name("SECONDS");
-    command->add_option("--out", options->folder, "For the schedule and run (default: baton-out)")
-        ->type_name("DIR");
+    add_value(*command, "--schedule", "FILE", options->schedule, "An order that fails")->required();
+    add_number(*command, "--max-runs", options->budget.max_runs, "Stop then (default: 20000)");
+    add_seconds(*command, "--timeout", options->budget.time_out, "Stop then (default: 60)");
+    add_value(*command, "--out", "DIR", options->folder,
+              "For the schedule and run (default: baton-out)");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_minimise(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_minimise);
 }
 
 } // namespace baton

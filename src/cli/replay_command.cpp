@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -7,7 +7,6 @@
 #include "support/output_file.h"
 #include "support/text.h"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
 #include <fmt/core.h>
@@ -215,39 +214,26 @@ void add_replay_command(CLI::App& app, Action& chosen) {
                     "baton-out/outcome-3.toml --repeat 100");
     add_test_options(*command, options->test);
 
-    command->add_option("--schedule", options->schedule, "The order")->type_name("FILE");
-    command
-        ->add_option("--before", options->before,
-                     "Point A happens before point B: names, short forms or ids from `baton trace`")
-        ->allow_extra_args(false)
-        ->type_name("A B");
-    command->add_option("--save", options->save, "Save the order, with this build's full names")
-        ->type_name("FILE");
+    add_value(*command, "--schedule", "FILE", options->schedule, "The order");
+    add_value(*command, "--before", "A B", options->before,
+              "Point A happens before point B: names, short forms or ids from `baton trace`")
+        ->allow_extra_args(false);
+    add_value(*command, "--save", "FILE", options->save,
+              "Save the order, with this build's full names");
     command->add_flag("--any-test", options->test.any_test, "Take a schedule of another test");
-    command->add_option("--repeat", options->repeat, "How many runs (default: 1)")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command
-        ->add_option("--preemptions", options->search.preemptions,
-                     "The bound of the search for a run that meets the constraints")
-        ->check(whole_number(0))
+    add_number(*command, "--repeat", options->repeat, "How many runs (default: 1)");
+    add_number(*command, "--preemptions", options->search.preemptions,
+               "The bound of the search for a run that meets the constraints", 0)
         ->type_name("K");
-    command->add_option("--max-runs", options->search.max_runs, "Stop that search after so many")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command->add_option("--timeout", options->search.time_out, "Stop that search after this long")
-        ->check(positive_seconds())
-        ->type_name("SECONDS");
-    command->add_option("--out", options->folder, "Save a run of each failure and outcome here")
-        ->type_name("DIR");
+    add_number(*command, "--max-runs", options->search.max_runs, "Stop that search after so many");
+    add_seconds(*command, "--timeout", options->search.time_out,
+                "Stop that search after this long");
+    add_value(*command, "--out", "DIR", options->folder,
+              "Save a run of each failure and outcome here");
     command->add_flag("--gdb", options->gdb, "Then run a program under gdb, up to its failure")
         ->excludes("--json");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_replay(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_replay);
 }
 
 } // namespace baton

@@ -17,23 +17,23 @@ fs::path own_folder_of(const fs::path& schedule) {
     return is_stream ? "." : folder;
 }
 
-/// The options that give the whole of these settings, with paths from the current folder.
-std::string options_giving(const Settings& settings, const std::vector<NamedPath>& paths) {
-    std::set<SettingKey> which;
+/// Only the settings that name these paths, spelled from the current folder.
+Settings settings_naming(const Settings& settings, const std::vector<NamedPath>& paths) {
+    OptionKeys keys;
     for (const NamedPath& named : paths) {
-        which.insert(named.setting);
+        keys.insert(named.key);
     }
-    return options_for(relative_to(overridden({}, settings, which).equipment, "."));
+    return relative_to(overridden({}, settings, keys), ".");
 }
 
 void refuse_escapes(const Settings& settings, const fs::path& schedule) {
     const AllowedFolders allowed(own_folder_of(schedule));
-    const std::vector<NamedPath> escapes = escapes_from(allowed, settings.equipment);
+    const std::vector<NamedPath> escapes = escapes_from(allowed, settings);
     if (!escapes.empty()) {
         throw bad_input(fmt::format("{}: a path in it {}", schedule.string(),
                                     allowed.describe_escape(escapes.front().path)),
                         "If you trust the schedule with that file, give it on the command line:" +
-                            options_giving(settings, escapes));
+                            flags_for({settings_naming(settings, escapes)}));
     }
 }
 
@@ -43,11 +43,8 @@ Settings settings_for(const TestOptions& options, const Schedule& schedule, cons
     Settings own = overridden(schedule.settings, {}, options.given);
     refuse_escapes(own, path);
 
-    // These only say how a kernel's runtime is to control the test.
     if (options.user) {
-        own = overridden(own, {},
-                         {SettingKey::Target, SettingKey::Executor, SettingKey::Points,
-                          SettingKey::Laps, SettingKey::MaxSyscalls});
+        own = overridden(own, {}, keys_with(Option::DroppedByUser));
     }
     return overridden(own, options.settings, options.given);
 }
@@ -64,66 +61,17 @@ Schedule open_schedule(const fs::path& path, TestOptions& options, Progress& pro
     return schedule;
 }
 
-std::string options_for(const Equipment& equipment) {
-    std::string text;
-    const auto add = [&](const char* option, const std::string& value) {
-        text += value.empty() ? "" : fmt::format(" {} {}", option, shell_word(value));
-    };
-
-    for (const Module& module : equipment.modules) {
-        add("--module", to_string(module));
-    }
-    for (const std::string& disk : equipment.disks) {
-        add("--disk", disk);
-    }
-    for (const Copy& copy : equipment.copies) {
-        add("--copy", to_string(copy));
-    }
-    for (const std::string& device : equipment.devices) {
-        add("--device", device);
-    }
-    add("--append", equipment.boot_arguments);
-    add("--setup", equipment.setup);
-    return text;
-}
-
 std::string replay_command_for(const TestOptions& options, const fs::path& folder) {
     return fmt::format("{} replay {}{} --schedule", shell_word(program_invocation_name),
                        shell_word(options.test), replay_options_for(options, folder));
 }
 
 std::string replay_options_for(const TestOptions& options, const fs::path& folder) {
-    const KernelTargetOptions usual;
-    const KernelTargetOptions& target = options.target;
-    std::string command;
-
-    if (target.kernel != usual.kernel) {
-        command += " --kernel " + shell_word(target.kernel);
-    }
-    command += options.user ? " --user" : "";
-    command += target.allow_kvm ? "" : " --no-kvm";
-    if (target.record_limit != usual.record_limit) {
-        command += fmt::format(" --max-records {}", target.record_limit);
-    }
-    for (const std::string& flag : options.compiler_flags) {
-        command += " --cflag=" + shell_word(flag);
-    }
-    for (const auto& [name, isolation] : isolation_names()) {
-        if (isolation == target.isolation && isolation != usual.isolation) {
-            command += " --isolation " + name;
-        }
-    }
-    if (target.run_time_out != usual.run_time_out) {
-        command += fmt::format(" --run-timeout {}", target.run_time_out);
-    }
-    if (target.setup_time_out != usual.setup_time_out) {
-        command += fmt::format(" --setup-timeout {}", target.setup_time_out);
-    }
-
-    // The schedule has these too, but cannot be trusted with them.
-    const Settings& settings = options.settings;
-    return command +
-           options_giving(settings, escapes_from(AllowedFolders(folder), settings.equipment));
+    // The schedule has the settings, but cannot be trusted with paths that lead out of its folders.
+    RunOptions repeated = static_cast<const RunOptions&>(options);
+    repeated.settings =
+        settings_naming(options.settings, escapes_from(AllowedFolders(folder), options.settings));
+    return flags_for(repeated);
 }
 
 } // namespace baton

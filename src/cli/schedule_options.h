@@ -13,9 +13,6 @@ Settings settings_for(const TestOptions& options, const Schedule& schedule, cons
 /// Reads a schedule, and puts settings_for() it in the options.
 Schedule open_schedule(const fs::path& path, TestOptions& options, Progress& progress);
 
-/// The options that ask for this equipment, each with a space before it.
-std::string options_for(const Equipment& equipment);
-
 /// The command that replays this test as it was run, up to where the path of a schedule follows
 /// that has its settings and lies in `folder`.
 std::string replay_command_for(const TestOptions& options, const fs::path& folder);

@@ -1,10 +1,10 @@
 #include "cli/shards.h"
 
+#include "cli/flags.h"
 #include "cli/test_options.h"
 #include "support/process.h"
 #include "support/text.h"
 
-#include <CLI/CLI.hpp>
 #include <charconv>
 #include <fmt/format.h>
 #include <sched.h>
@@ -63,15 +63,13 @@ void add_shard_options(CLI::App& command, ShardOptions& options) {
             "--shard", [&](const std::string& text) { options.shard = parse_shard(text); },
             "Do one of N parts; `baton merge` joins their results")
         ->type_name("I/N");
-    command.add_option("--slurm", options.slurm, "Submit N shards as a Slurm job array")
-        ->check(whole_number(1, most_shards))
-        ->excludes("--shard")
-        ->type_name("N");
-    command
-        .add_option("--sbatch", options.sbatch_options, "An option for sbatch: --sbatch=--mem=2G")
+    add_number(command, "--slurm", options.slurm, "Submit N shards as a Slurm job array", 1,
+               most_shards)
+        ->excludes("--shard");
+    add_value(command, "--sbatch", "OPTION", options.sbatch_options,
+              "An option for sbatch: --sbatch=--mem=2G")
         ->needs("--slurm")
-        ->allow_extra_args(false)
-        ->type_name("OPTION");
+        ->allow_extra_args(false);
 }
 
 std::vector<std::string> command_of_shard(const std::string& shard,

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "report/diagram.h"
 #include "report/json.h"
 #include "report/perfetto.h"
@@ -7,7 +7,6 @@
 #include "ui/page.h"
 #include "ui/workbench.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 namespace baton {
@@ -63,9 +62,8 @@ ExitStatus run_show(const ShowOptions& options) {
 } // namespace
 
 void add_source_option(CLI::App& command, fs::path& folder) {
-    command.add_option("--source", folder, "Where the source of a saved run is now")
-        ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
-        ->type_name("DIR");
+    add_value(command, "--source", "DIR", folder, "Where the source of a saved run is now")
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
 }
 
 void add_show_command(CLI::App& app, Action& chosen) {
@@ -73,23 +71,19 @@ void add_show_command(CLI::App& app, Action& chosen) {
 
     CLI::App* command = app.add_subcommand("show", "Draw the diagram of a saved run");
     command->footer("Example: baton show baton-out/outcome-3.run");
-    command->add_option("RUN", options->path, "A .run file")->required()->type_name("");
+    add_value(*command, "RUN", "", options->path, "A .run file")->required();
     command->add_flag("--points", options->points, "List its communication points instead");
     add_list_options(*command, options->list);
-    command->add_option("--format", options->format, "What to print (default: text)")
-        ->check(CLI::IsMember({"text", "json", "perfetto", "html"}).description(""))
-        ->type_name("text|json|perfetto|html");
+    add_value(*command, "--format", "text|json|perfetto|html", options->format,
+              "What to print (default: text)")
+        ->check(CLI::IsMember({"text", "json", "perfetto", "html"}).description(""));
     add_source_option(*command, options->source);
     command
         ->add_flag_callback(
             "--json", [options] { options->format = "json"; }, "The same as --format json")
         ->excludes("--format");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_show(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_show);
 }
 
 } // namespace baton

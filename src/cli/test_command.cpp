@@ -1,11 +1,10 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "fuzz/store.h"
 #include "suite/formats.h"
 #include "support/output_file.h"
 #include "target/source_file.h"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -43,12 +42,8 @@ Settings settings_of_entry(const Entry& entry, const TestOptions& options) {
                                        : options.settings;
 
     // A suite may mix tests on a kernel, which --module and the like are for, with local ones.
-    std::set<SettingKey> for_kernels;
-    std::ranges::set_intersection(options.given,
-                                  std::set{SettingKey::Modules, SettingKey::Setup,
-                                           SettingKey::BootArguments, SettingKey::Devices,
-                                           SettingKey::Disks, SettingKey::Copies,
-                                           SettingKey::Executor, SettingKey::Points},
+    OptionKeys for_kernels;
+    std::ranges::set_intersection(options.given, keys_with(Option::SkipsLocalTests),
                                   std::inserter(for_kernels, for_kernels.end()));
     if (!for_kernels.empty() && !options.user &&
         !runs_on_kernel(options_of_test(options, entry.test, settings))) {
@@ -59,7 +54,7 @@ Settings settings_of_entry(const Entry& entry, const TestOptions& options) {
 
 std::vector<Entry> find_entries(const TestCommandOptions& options) {
     DiscoveryOptions discovery = {.schedules = options.schedules, .is_campaign = fuzz::is_campaign};
-    if (options.test.given.contains(SettingKey::Arguments)) {
+    if (options.test.given.contains("arguments")) {
         discovery.arguments = options.test.settings.arguments;
     }
 
@@ -145,35 +140,25 @@ void add_test_command(CLI::App& app, Action& chosen) {
     add_test_options(*command, options->test);
     command->remove_option(command->get_option("TEST"));
 
-    command
-        ->add_option("PATH", options->paths,
-                     "Tests, schedules, or folders of them. A program's arguments follow --")
-        ->required()
-        ->type_name("");
-    command->add_option("--schedules", options->schedules, "Their folder (default: the test's)")
-        ->type_name("DIR");
-    command->add_option("--preemptions", search.strategy.preemptions, "Search to at least so many")
-        ->check(whole_number(1))
+    add_value(*command, "PATH", "", options->paths,
+              "Tests, schedules, or folders of them. A program's arguments follow --")
+        ->required();
+    add_value(*command, "--schedules", "DIR", options->schedules,
+              "Their folder (default: the test's)");
+    add_number(*command, "--preemptions", search.strategy.preemptions, "Search to at least so many")
         ->type_name("K");
-    command->add_option("--max-runs", search.max_runs, "Stop each search after this many runs")
-        ->check(whole_number(1))
-        ->type_name("N");
-    command->add_option("--timeout", search.time_out, "Stop each search after this long")
-        ->check(positive_seconds())
-        ->type_name("SECONDS");
+    add_number(*command, "--max-runs", search.max_runs, "Stop each search after this many runs");
+    add_seconds(*command, "--timeout", search.time_out, "Stop each search after this long");
     command->add_flag("--require-complete", search.require_complete,
                       "Be inconclusive where a search does not cover its bound");
-    command->add_option("--out", options->folder, "For new failures (default: baton-out)")
-        ->type_name("DIR");
-    command->add_option("--junit", options->junit, "Also write JUnit XML")->type_name("FILE");
+    add_value(*command, "--out", "DIR", options->folder, "For new failures (default: baton-out)");
+    add_value(*command, "--junit", "FILE", options->junit, "Also write JUnit XML");
     command->add_flag("--update", options->update, "Rewrite stale schedules");
     command->add_flag("--bisect", options->bisect, "Exit as `git bisect run` expects")
         ->excludes("--update");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return options->bisect ? run_for_bisect(*options) : status_of(run_tests(*options));
-        };
+    run_if_named(*command, chosen, options, [](const TestCommandOptions& given) {
+        return given.bisect ? run_for_bisect(given) : status_of(run_tests(given));
     });
 }
 

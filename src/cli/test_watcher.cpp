@@ -31,7 +31,7 @@ bool kernel_has_changed(const std::string& name, Progress& progress) {
 
 TestWatcher::Stamps TestWatcher::take_stamps() const {
     std::vector<fs::path> files = code_files_;
-    for (const NamedPath& named : named_paths(options_.settings.equipment)) {
+    for (const NamedPath& named : named_paths(options_.settings)) {
         std::ranges::copy(files_read_for(named), std::back_inserter(files));
     }
 
@@ -60,7 +60,7 @@ std::unique_ptr<Target> TestWatcher::open(Progress& progress) {
 bool TestWatcher::has_changed(Progress& progress) const {
     try {
         return stamps_ != take_stamps() ||
-               (is_on_kernel_ && kernel_has_changed(options_.target.kernel, progress));
+               (is_on_kernel_ && kernel_has_changed(options_.kernel, progress));
     } catch (const Error&) {
         // What was read for the last build can no longer be.
         return true;

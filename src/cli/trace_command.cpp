@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "report/json.h"
 #include "report/run_file.h"
@@ -7,7 +7,6 @@
 #include "support/output_file.h"
 #include "support/text.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 namespace baton {
@@ -79,17 +78,12 @@ void add_trace_command(CLI::App& app, Action& chosen) {
     add_test_options(*command, options->test);
     add_list_options(*command, options->list);
 
-    command->add_option("--schedule", options->schedule, "The order (default: one after another)")
-        ->type_name("FILE");
+    add_value(*command, "--schedule", "FILE", options->schedule,
+              "The order (default: one after another)");
     command->add_flag("--any-test", options->test.any_test, "Take a schedule of another test");
-    command->add_option("--save", options->save, "Save the run, for `baton show`")
-        ->type_name("RUN");
+    add_value(*command, "--save", "RUN", options->save, "Save the run, for `baton show`");
 
-    command->callback([&chosen, options] {
-        chosen = [options] {
-            return run_trace(*options);
-        };
-    });
+    run_if_named(*command, chosen, options, run_trace);
 }
 
 } // namespace baton

@@ -1,6 +1,6 @@
 // `baton tui` and `baton gui`, which open the same things.
 
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "cli/test_watcher.h"
 #include "fuzz/store.h"
@@ -9,7 +9,6 @@
 #include "ui/terminal/screen.h"
 #include "ui/terminal/terminal.h"
 
-#include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
 namespace baton {
@@ -85,13 +84,11 @@ CLI::App* add_ui_command(CLI::App& app, const char* name, const char* summary, U
     command->get_option("TEST")->description(
         "A program, a test case, or a saved .run file. A program's arguments follow --");
 
-    command->add_option("--schedule", options.schedule, "The order to begin with")
-        ->type_name("FILE");
+    add_value(*command, "--schedule", "FILE", options.schedule, "The order to begin with");
     command->add_flag("--any-test", options.test.any_test, "Take a schedule of another test");
     command->add_flag("--keep-going", options.keep_going, "Let a search go on after a failure");
-    command
-        ->add_option("--out", options.bench.folder, "For schedules and runs (default: baton-out)")
-        ->type_name("DIR");
+    add_value(*command, "--out", "DIR", options.bench.folder,
+              "For schedules and runs (default: baton-out)");
     add_source_option(*command, options.bench.source);
     return command;
 }
@@ -101,24 +98,14 @@ CLI::App* add_ui_command(CLI::App& app, const char* name, const char* summary, U
 void add_ui_commands(CLI::App& app, Action& chosen) {
     const auto options = std::make_shared<UiOptions>();
 
-    add_ui_command(app, "tui", "Explore a race by hand, in the terminal", *options)
-        ->callback([&chosen, options] {
-            chosen = [options] {
-                return run_tui(*options);
-            };
-        });
+    CLI::App* tui = add_ui_command(app, "tui", "Explore a race by hand, in the terminal", *options);
+    run_if_named(*tui, chosen, options, run_tui);
 
     CLI::App* gui = add_ui_command(app, "gui", "Explore a race by hand, in a browser", *options);
     gui->get_option("TEST")->description(
         "A program, a test case, a saved .run file, or a campaign's folder");
-    gui->add_option("--port", options->port, "Of 127.0.0.1 (default: a free one)")
-        ->check(whole_number(0, UINT16_MAX))
-        ->type_name("N");
-    gui->callback([&chosen, options] {
-        chosen = [options] {
-            return run_gui(*options);
-        };
-    });
+    add_number(*gui, "--port", options->port, "Of 127.0.0.1 (default: a free one)", 0, UINT16_MAX);
+    run_if_named(*gui, chosen, options, run_gui);
 }
 
 } // namespace baton

@@ -1,6 +1,6 @@
 #include "fuzz/ledger_json.h"
 
-#include "schedule/settings.h"
+#include "config/settings.h"
 
 namespace baton::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "config/settings.h"
 #include "schedule/plan.h"
-#include "schedule/settings.h"
 #include "trace/call_tree.h"
 
 #include <map>

@@ -1,7 +1,7 @@
 #include "schedule/schedule_file.h"
 
+#include "config/settings_file.h"
 #include "schedule/cycles.h"
-#include "schedule/settings_file.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/unicode.h"
@@ -367,22 +367,21 @@ Schedule parse_schedule(std::string_view text, const std::string& origin, const 
 
 Schedule read_schedule(const fs::path& path, const fs::path& test) {
     Schedule schedule = parse_schedule(read_input_file(path, "schedule"), path.string(), test);
-    schedule.settings.equipment = anchored(schedule.settings.equipment, path.parent_path());
+    schedule.settings = anchored(schedule.settings, path.parent_path());
     return schedule;
 }
 
 std::string format_schedule(Schedule schedule, const fs::path& folder) {
-    schedule.settings.equipment = relative_to(schedule.settings.equipment, folder);
+    schedule.settings = relative_to(schedule.settings, folder);
     return format_schedule(schedule);
 }
 
 std::string copy_of_schedule(const fs::path& path, const fs::path& folder) {
     std::string text = read_file(path);
     const Schedule schedule = read_schedule(path);
-    const Equipment written = parse_schedule(text, path).settings.equipment;
-    return relative_to(schedule.settings.equipment, folder) == written
-               ? text
-               : format_schedule(schedule, folder);
+    const Settings written = parse_schedule(text, path).settings;
+    return relative_to(schedule.settings, folder) == written ? text
+                                                             : format_schedule(schedule, folder);
 }
 
 } // namespace baton

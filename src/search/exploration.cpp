@@ -270,10 +270,11 @@ std::string_view places_of_stops(const Target::Account& account) {
     if (account.executor != Executor::SchedExt) {
         return "";
     }
-    if (account.grain == BATON_GRAIN_ALL) {
+    if (account.grain == Grain::AllPoints) {
         return " where a task can yield";
     }
-    return account.grain == BATON_GRAIN_LOCKS ? " at system calls and locks" : " at system calls";
+    return account.grain == Grain::SyscallsAndLocks ? " at system calls and locks"
+                                                    : " at system calls";
 }
 
 std::optional<std::string> Exploration::reason_for_doubt() const {

@@ -1,7 +1,7 @@
 #include "suite/discovery.h"
 
+#include "config/allowed_folders.h"
 #include "report/results.h"
-#include "schedule/allowed_folders.h"
 #include "schedule/schedule_file.h"
 #include "suite/toml_text.h"
 #include "support/text.h"

@@ -1,5 +1,6 @@
 #include "suite/rewrite.h"
 
+#include "config/options.h"
 #include "schedule/schedule_file.h"
 #include "suite/toml_text.h"
 #include "support/text.h"
@@ -157,9 +158,11 @@ std::string rewrite_schedule(std::string_view text, Schedule updated, const fs::
     const size_t start = text.size() - without_byte_order_mark(text).size();
 
     // Paths stay as the file spells them, unless they have changed.
-    const Equipment written = parse_schedule(text.substr(start), "").settings.equipment;
-    Equipment& equipment = updated.settings.equipment;
-    equipment = anchored(written, folder) == equipment ? written : relative_to(equipment, folder);
+    const OptionKeys keys = keys_where([](const Option& row) { return bool(row.value.paths); });
+    Settings& settings = updated.settings;
+    const Settings written =
+        overridden(settings, parse_schedule(text.substr(start), "").settings, keys);
+    settings = anchored(written, folder) == settings ? written : relative_to(settings, folder);
     return std::string(text.substr(0, start)) + Rewriter(text.substr(start), updated).rewrite();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "config/settings.h"
 #include "schedule/plan.h"
-#include "schedule/settings.h"
 #include "support/error.h"
 #include "trace/code_map.h"
 
@@ -71,7 +71,7 @@ public:
         std::string warm_up_failure;
         std::optional<KernelVersion> kernel;
         Executor executor = Executor::None;
-        baton_grain grain = BATON_GRAIN_ALL;
+        Grain grain = Grain::AllPoints;
         /// Only for a program on a kernel: the bounds that it was given, or turned out to need.
         std::optional<ProgramBounds> program;
 

@@ -2,6 +2,7 @@
 
 #include "ui/workbench.h"
 
+#include "config/options.h"
 #include "report/results.h"
 #include "report/text.h"
 #include "schedule/schedule_file.h"
@@ -109,8 +110,7 @@ Workbench::Workbench(const fs::path& run, const WorkbenchOptions& options)
     try {
         if (const std::string& text = result.view->schedule_text(); !text.empty()) {
             result.schedule = parse_schedule(text, run.string());
-            Equipment& equipment = result.schedule.settings.equipment;
-            equipment = anchored(equipment, run.parent_path());
+            result.schedule.settings = anchored(result.schedule.settings, run.parent_path());
         }
     } catch (const Error& error) {
         result.warnings.push_back(

@@ -1,6 +1,6 @@
 #include "target/kernel/disk.h"
 
-#include "schedule/settings.h"
+#include "config/settings.h"
 #include "support/error.h"
 #include "target/kernel/shared_ram.h"
 

@@ -11,25 +11,24 @@ std::vector<fs::path> files_read_for(const NamedPath& named) {
     if (std::error_code ignored; !fs::exists(named.path, ignored)) {
         return {};
     }
-    if (named.setting == SettingKey::Modules) {
+    if (named.key == "modules") {
         return files_of_module(named.path);
     }
-    return named.setting == SettingKey::Copies ? files_to_copy(named.path)
-                                               : std::vector{named.path};
+    return named.key == "copy" ? files_to_copy(named.path) : std::vector{named.path};
 }
 
-std::vector<NamedPath> escapes_from(const AllowedFolders& allowed, const Equipment& equipment) {
+std::vector<NamedPath> escapes_from(const AllowedFolders& allowed, const Settings& settings) {
     const auto is_allowed = [&](const fs::path& path) {
         return allowed.contains(path);
     };
 
     std::vector<NamedPath> escapes;
-    for (const NamedPath& named : named_paths(equipment)) {
+    for (const NamedPath& named : named_paths(settings)) {
         // A folder that is outside is not even listed.
         const std::vector<fs::path> files =
             is_allowed(named.path) ? files_read_for(named) : std::vector{named.path};
         if (const auto file = std::ranges::find_if_not(files, is_allowed); file != files.end()) {
-            escapes.push_back({named.setting, *file});
+            escapes.push_back({named.key, *file});
         }
     }
     return escapes;

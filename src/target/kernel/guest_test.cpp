@@ -1,6 +1,7 @@
 #include "target/kernel/guest_test.h"
 
-#include "schedule/allowed_folders.h"
+#include "config/allowed_folders.h"
+#include "runtime/linux/mailbox.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/elf_file.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/settings.h"
+#include "config/settings.h"
 #include "target/kernel/shared_ram.h"
 #include "target/test_case.h"
 

@@ -39,15 +39,16 @@ class KernelTarget final : public Target {
 public:
     KernelTarget(TargetParts parts, Progress& progress)
         : test_(std::move(parts.test)), options_(std::move(parts.options)),
-          keys_(options_.work_keys ? options_.work_keys : std::make_shared<WorkKeys>()),
+          needs_(std::move(parts.needs)),
+          keys_(needs_.work_keys ? needs_.work_keys : std::make_shared<WorkKeys>()),
           kernel_(std::move(parts.kernel)), snapshot_(kernel_, std::move(parts.machine), progress),
           identity_(identify(kernel_, parts.preparation)),
           uninstrumented_(kernel_.objects, parts.preparation ? parts.preparation->modules
                                                              : std::span<const BuiltModule>()),
           code_(prepared_symbols(std::move(parts.preparation)), linux_rules()),
           is_on_trial_(test_.is_program) {
-        if (options_.fail_on_output) {
-            pattern_ = std::make_unique<OutputPattern>(*options_.fail_on_output);
+        if (options_.settings.fail_on_output) {
+            pattern_ = std::make_unique<OutputPattern>(*options_.settings.fail_on_output);
         }
     }
 
@@ -65,7 +66,7 @@ public:
 
     void begin(const Plan& plan) override {
         if (session_) {
-            session_->begin(plan, settings(), *keys_);
+            session_->begin(plan, next_request(), *keys_);
         }
     }
 
@@ -96,15 +97,15 @@ public:
                            .isolation_reason = fork_reason_,
                            .warm_up_failure = warm_up_failure_,
                            .kernel = version(),
-                           .executor = options_.executor,
-                           .grain = options_.grain};
+                           .executor = options_.settings.executor,
+                           .grain = options_.settings.grain.value_or(Grain::AllPoints)};
         if (restores_every_run()) {
             account.isolation = "snapshot";
             account.isolation_reason =
                 needs_snapshot_ ? "its set-up fails in a kernel that has run it before" : "";
         }
         if (test_.is_program) {
-            account.program = options_.bounds;
+            account.program = options_.settings.bounds;
         }
         return account;
     }
@@ -162,13 +163,13 @@ private:
     bool warms_up() const { return !restores_every_run() && warm_up_failure_.empty(); }
 
     baton_policy plain_policy() const {
-        return options_.executor == Executor::None ? BATON_POLICY_UNCONTROLLED
-                                                   : BATON_POLICY_DIRECTED;
+        return options_.settings.executor == Executor::None ? BATON_POLICY_UNCONTROLLED
+                                                            : BATON_POLICY_DIRECTED;
     }
 
     /// Returns whether there was something to change.
     bool learn_from(const Attempt& trial) {
-        ProgramBounds& bounds = options_.bounds;
+        ProgramBounds& bounds = options_.settings.bounds;
         if (trial.tasks == 0 && !std::exchange(follows_from_start_, true)) {
             return true;
         }
@@ -297,27 +298,25 @@ private:
         }
     }
 
-    Request settings() const {
+    Request next_request() const {
         // The fuzzer has better things to do than to wait for a generated call.
         const double time_out = options_.run_time_out / (is_on_trial_ ? 2 : 1);
-        return {.must_fork = forks(),
+        return {.settings = options_.settings,
+                .must_fork = forks(),
                 .time_out = time_out,
                 .timer_allowance = test_.makes_calls ? 0 : time_out * timer_allowance_factor,
                 .pattern = pattern_.get(),
                 .record_limit = options_.record_limit,
-                .eager_timers = options_.eager_timers,
-                .grain = options_.grain,
                 .program = {.is_one = test_.is_program,
                             .follows_from_start = follows_from_start_,
-                            .laps = options_.bounds.laps,
-                            .syscalls = options_.bounds.syscalls,
+                            .laps = options_.settings.bounds.laps,
+                            .syscalls = options_.settings.bounds.syscalls,
                             .far_ms = static_cast<uint32_t>(
                                 std::min(options_.run_time_out * 1000 / 2, double{UINT32_MAX}))},
                 .is_trial = is_on_trial_,
                 .input = input_,
-                .interrupts_sleeps = options_.interrupts_sleeps,
-                .covers = options_.covers && !is_warming_up_,
-                .logs_calls = options_.logs_calls};
+                .covers = needs_.covers && !is_warming_up_,
+                .logs_calls = needs_.logs_calls};
     }
 
     Attempt request(const Plan& plan) {
@@ -327,7 +326,7 @@ private:
             session = std::make_unique<Session>(snapshot_, test_, code_);
         }
 
-        Attempt attempt = session->run(plan, settings(), *keys_);
+        Attempt attempt = session->run(plan, next_request(), *keys_);
         if (attempt.was_paused && pauses_ < RunningTime::most_repeats) {
             throw Paused();
         }
@@ -341,7 +340,8 @@ private:
     }
 
     GuestTest test_;
-    KernelTargetOptions options_;
+    RunOptions options_;
+    KernelTargetOptions needs_;
     std::shared_ptr<WorkKeys> keys_;
     Kernel kernel_;
     Snapshot snapshot_;

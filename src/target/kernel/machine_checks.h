@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/settings.h"
+#include "config/settings.h"
 
 namespace baton {
 

@@ -32,16 +32,20 @@ std::optional<Preparation> plan_preparation(const Equipment& equipment, const In
     return preparation;
 }
 
-Kernel kernel_for(const KernelTargetOptions& options, Progress& progress) {
-    return options.is_kernel_open ? reopen_kernel(options.kernel, progress)
-                                  : open_kernel(options.kernel, progress);
+Kernel kernel_for(const RunOptions& options, const KernelTargetOptions& needs, Progress& progress) {
+    return needs.is_kernel_open ? reopen_kernel(options.kernel, progress)
+                                : open_kernel(options.kernel, progress);
 }
 
 bool fits_spin_executor(const GuestTest& test) {
     return !test.is_program && test.thread_count <= BATON_THREAD_CPUS;
 }
 
-void check_spin_executor(const GuestTest& test, const KernelTargetOptions& options) {
+bool stops_at_all_points(const Settings& settings) {
+    return settings.grain.value_or(Grain::AllPoints) == Grain::AllPoints;
+}
+
+void check_spin_executor(const GuestTest& test, const Settings& settings) {
     if (!fits_spin_executor(test)) {
         throw bad_input(fmt::format("{} {}, and the spin executor needs a CPU for each of up to {} "
                                     "threads of a test case",
@@ -52,14 +56,16 @@ void check_spin_executor(const GuestTest& test, const KernelTargetOptions& optio
                                     BATON_THREAD_CPUS),
                         "Use --executor sched-ext.");
     }
-    if (options.grain != BATON_GRAIN_ALL) {
+    if (!stops_at_all_points(settings)) {
         throw bad_input("the spin executor stops at all points",
                         "Leave --points out, or use --executor sched-ext.");
     }
 }
 
-std::unique_ptr<Target> open_with(Executor executor, GuestTest test, KernelTargetOptions options,
-                                  const Equipment& equipment, Progress& progress) {
+std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions options,
+                                  KernelTargetOptions needs, Progress& progress) {
+    const Equipment& equipment = options.settings.equipment;
+
     // A missing program or file should not wait for the end of a kernel build to show.
     check_machine(equipment);
     const fs::path qemu = require_program("qemu-system-x86_64", "qemu-system-x86");
@@ -67,7 +73,7 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, KernelTarge
     std::optional<Preparation> preparation =
         plan_preparation(equipment, initramfs, options.setup_time_out);
 
-    Kernel kernel = kernel_for(options, progress);
+    Kernel kernel = kernel_for(options, needs, progress);
     if (preparation) {
         preparation->modules = build_modules(kernel, equipment.modules, progress);
     }
@@ -84,58 +90,58 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, KernelTarge
     Machine machine = {.qemu = qemu,
                        .vmlinux = kernel.vmlinux,
                        .initramfs = std::move(initramfs.archive),
-                       .accelerator = options.allow_kvm && kvm_is_available()
+                       .accelerator = !options.emulates && kvm_is_available()
                                           ? Accelerator::Kvm
                                           : Accelerator::Emulation,
                        .cpus = cpus_for(test),
                        .isolates_cpus = executor == Executor::Spin,
-                       .parallel = options.parallel,
+                       .parallel = needs.parallel,
                        .boot_arguments = equipment.boot_arguments,
                        .devices = equipment.devices,
                        .disk_count = equipment.disks.size()};
-    options.executor = executor;
-    return start_kernel_target({std::move(test), std::move(options), std::move(kernel),
-                                std::move(machine), std::move(preparation)},
+    options.settings.executor = executor;
+    return start_kernel_target({std::move(test), std::move(options), std::move(needs),
+                                std::move(kernel), std::move(machine), std::move(preparation)},
                                progress);
 }
 
 /// Most test cases that can fork do so only in their set-up, so it takes a run to tell.
-bool threads_spawn(const GuestTest& test, KernelTargetOptions options, const Equipment& equipment,
+bool threads_spawn(const GuestTest& test, RunOptions options, KernelTargetOptions needs,
                    Progress& progress) {
-    if (!test.may_spawn || !has_sched_ext(kernel_for(options, progress))) {
+    if (!test.may_spawn || !has_sched_ext(kernel_for(options, needs, progress))) {
         return false;
     }
 
-    options.work_keys = nullptr;
+    needs.work_keys = nullptr;
     options.isolation = Isolation::Snapshot;
-    return open_with(Executor::Spin, test, options, equipment, progress)
+    return open_with(Executor::Spin, test, options, needs, progress)
                ->execute({})
                .losses.uncontrolled_tasks > 0;
 }
 
-Executor choose_executor(const GuestTest& test, const KernelTargetOptions& options,
-                         const Equipment& equipment, Progress& progress) {
-    if (options.executor == Executor::Spin) {
-        check_spin_executor(test, options);
+Executor choose_executor(const GuestTest& test, const RunOptions& options,
+                         const KernelTargetOptions& needs, Progress& progress) {
+    const Settings& settings = options.settings;
+    if (settings.executor == Executor::Spin) {
+        check_spin_executor(test, settings);
     }
-    if (options.parallel) {
+    if (needs.parallel) {
         return fits_spin_executor(test) ? Executor::Spin : Executor::None;
     }
-    if (options.executor != Executor::None) {
-        return options.executor;
+    if (settings.executor != Executor::None) {
+        return settings.executor;
     }
 
-    const bool needs_sched_ext = !fits_spin_executor(test) || options.grain != BATON_GRAIN_ALL ||
-                                 threads_spawn(test, options, equipment, progress);
+    const bool needs_sched_ext = !fits_spin_executor(test) || !stops_at_all_points(settings) ||
+                                 threads_spawn(test, options, needs, progress);
     return needs_sched_ext ? Executor::SchedExt : Executor::Spin;
 }
 
 } // namespace
 
-std::unique_ptr<Target> make_kernel_target(const GuestTest& test,
-                                           const KernelTargetOptions& options,
-                                           const Equipment& equipment, Progress& progress) {
-    return open_with(choose_executor(test, options, equipment, progress), test, options, equipment,
+std::unique_ptr<Target> make_kernel_target(const GuestTest& test, const RunOptions& options,
+                                           const KernelTargetOptions& needs, Progress& progress) {
+    return open_with(choose_executor(test, options, needs, progress), test, options, needs,
                      progress);
 }
 

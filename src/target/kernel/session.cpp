@@ -70,6 +70,13 @@ private:
     bool waits_for_timer_ = false;
 };
 
+baton_grain mailbox_grain(std::optional<Grain> grain) {
+    if (grain == Grain::Syscalls) {
+        return BATON_GRAIN_SYSCALLS;
+    }
+    return grain == Grain::SyscallsAndLocks ? BATON_GRAIN_LOCKS : BATON_GRAIN_ALL;
+}
+
 } // namespace
 
 Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code)
@@ -90,7 +97,7 @@ void Session::send(const Plan& plan, const Request& request) {
     encode(request.input, mailbox.input);
     mailbox.must_fork = request.must_fork;
     mailbox.fork_reason[0] = '\0';
-    mailbox.interrupts_sleeps = request.interrupts_sleeps;
+    mailbox.interrupts_sleeps = request.settings.interrupts_sleeps;
     mailbox.logs_calls = request.logs_calls;
     mailbox.coverage = !request.covers    ? BATON_COVER_NOTHING
                        : plan.is_serial() ? BATON_COVER_SERIAL
@@ -101,8 +108,8 @@ void Session::send(const Plan& plan, const Request& request) {
     mailbox.timer_wait = {};
     output_ = OutputCapture(request.pattern);
     mailbox.spawned = 0;
-    mailbox.eager_timers = request.eager_timers;
-    mailbox.grain = request.grain;
+    mailbox.eager_timers = request.settings.eager_time_outs;
+    mailbox.grain = mailbox_grain(request.settings.grain);
     mailbox.program = request.program;
     mailbox.findings = {};
     mailbox.trace = {};

@@ -35,6 +35,7 @@ struct Attempt {
 };
 
 struct Request {
+    const Settings& settings;
     bool must_fork = false;
     double time_out = 0;
     /// How long the run may wait for long timers, on top of the time-out.
@@ -42,13 +43,10 @@ struct Request {
     /// May be null.
     const OutputPattern* pattern = nullptr;
     uint64_t record_limit = 0;
-    bool eager_timers = false;
-    baton_grain grain = BATON_GRAIN_ALL;
     baton_program program = {};
     /// Time out as soon as a program's laps have started more tasks than can be followed.
     bool is_trial = false;
     std::string_view input;
-    bool interrupts_sleeps = false;
     bool covers = false;
     bool logs_calls = false;
 };

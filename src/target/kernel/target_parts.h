@@ -9,7 +9,8 @@ namespace baton {
 struct TargetParts {
     /// Its files include the libraries that the guest lacks.
     GuestTest test;
-    KernelTargetOptions options;
+    RunOptions options;
+    KernelTargetOptions needs;
     Kernel kernel;
     Machine machine;
     std::optional<Preparation> preparation;

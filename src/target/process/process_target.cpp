@@ -23,6 +23,14 @@ constexpr unsigned most_reruns = 2;
 /// A record's index has 32 bits.
 constexpr uint64_t largest_record_limit = 1ULL << 31;
 
+/// 20 MB, and about as long to analyse as the longest runs take to make.
+constexpr uint64_t usual_record_limit = 500000;
+
+uint64_t record_limit_for(const RunOptions& options) {
+    const bool is_given = options.record_limit != RunOptions().record_limit;
+    return is_given ? std::min(options.record_limit, largest_record_limit) : usual_record_limit;
+}
+
 uint32_t runtime_options(const Settings& settings) {
     return (settings.eager_time_outs ? BATON_EAGER_TIME_OUTS : 0) |
            (settings.spurious_wake_ups ? BATON_SPURIOUS_WAKE_UPS : 0);
@@ -49,10 +57,9 @@ void label_failure(Run& run, const Settings& settings) {
 
 class ProcessTarget final : public Target {
 public:
-    ProcessTarget(Program program, ProcessTargetOptions options)
+    ProcessTarget(Program program, RunOptions options)
         : program_(std::move(program)), options_(std::move(options)),
-          mailbox_(std::min(options_.record_limit, largest_record_limit),
-                   runtime_options(options_.settings)),
+          mailbox_(record_limit_for(options_), runtime_options(options_.settings)),
           code_(map_program(program_.executable, mailbox_)),
           server_(command_for(program_, options_.settings), mailbox_, options_.run_time_out) {
         if (options_.settings.fail_on_output) {
@@ -228,7 +235,7 @@ private:
     }
 
     Program program_;
-    ProcessTargetOptions options_;
+    RunOptions options_;
     ProgramMailbox mailbox_;
     CodeMap code_;
     ForkServer server_;
@@ -248,7 +255,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Target> make_process_target(Program program, ProcessTargetOptions options) {
+std::unique_ptr<Target> make_process_target(Program program, RunOptions options) {
     return std::make_unique<ProcessTarget>(std::move(program), std::move(options));
 }
 

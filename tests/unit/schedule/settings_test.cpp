@@ -87,7 +87,7 @@ TEST(Settings, TheSampleOfAProgramOnAKernelOpensWhole) {
     const Settings settings = {.arguments = {"-n", "2"},
                                .equipment = {.copies = {copy}},
                                .executor = Executor::SchedExt,
-                               .grain = BATON_GRAIN_LOCKS,
+                               .grain = Grain::SyscallsAndLocks,
                                .on_kernel = true,
                                .environment = {"DEBUG=1"},
                                .bounds = {1, 100}};

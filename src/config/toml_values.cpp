@@ -1,4 +1,4 @@
-#include "schedule/toml_values.h"
+#include "config/toml_values.h"
 
 #include "support/text.h"
 
@@ -68,23 +68,6 @@ bool ValueReader::flag(const toml::table& table, std::string_view key) const {
         throw error(node->source(), "expected true or false");
     }
     return node != nullptr && node->as_boolean()->get();
-}
-
-std::vector<std::string> ValueReader::texts(const toml::table& table, std::string_view key,
-                                            std::string_view example) const {
-    std::vector<std::string> values;
-    const toml::node* node = table.get(key);
-    if (node == nullptr) {
-        return values;
-    }
-    if (!node->is_array()) {
-        throw error(node->source(), fmt::format("expected a list, such as {}", example));
-    }
-
-    for (const toml::node& element : *node->as_array()) {
-        values.push_back(text(element));
-    }
-    return values;
 }
 
 } // namespace baton

@@ -1,6 +1,6 @@
-#include "schedule/allowed_folders.h"
+#include "config/allowed_folders.h"
 
-#include "schedule/settings.h"
+#include "config/settings.h"
 
 #include <algorithm>
 #include <array>

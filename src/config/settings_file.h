@@ -1,7 +1,7 @@
 #pragma once
 
-#include "schedule/settings.h"
-#include "schedule/toml_values.h"
+#include "config/options.h"
+#include "config/toml_values.h"
 
 namespace baton {
 

@@ -35,10 +35,6 @@ public:
 
     bool flag(const toml::table& table, std::string_view key) const;
 
-    /// `example` is such a list, for the message.
-    std::vector<std::string> texts(const toml::table& table, std::string_view key,
-                                   std::string_view example) const;
-
     const std::string& origin() const { return origin_; }
 
 private:

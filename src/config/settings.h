@@ -1,11 +1,9 @@
 #pragma once
 
-#include "runtime/linux/mailbox.h"
 #include "support/files.h"
 
-#include <map>
+#include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -37,12 +35,22 @@ enum class Executor : uint8_t {
     SchedExt,
 };
 
-const std::map<std::string, Executor>& executor_names();
-const std::map<std::string, baton_grain>& grain_names();
+/// Where the sched_ext executor may stop a context.
+enum class Grain : uint8_t {
+    AllPoints,
+    SyscallsAndLocks,
+    Syscalls,
+};
 
-/// The name of a value in one of those, or nothing.
+/// The words that stand for the values of a type.
 template <typename Value>
-std::optional<std::string> name_in(const std::map<std::string, Value>& names, Value wanted) {
+using Names = std::vector<std::pair<std::string, Value>>;
+
+Names<Executor> executor_names();
+
+/// The word for a value in such a list, or in a map.
+template <typename Pairs, typename Value>
+std::optional<std::string> name_in(const Pairs& names, const Value& wanted) {
     for (const auto& [name, value] : names) {
         if (value == wanted) {
             return name;
@@ -71,11 +79,11 @@ struct Equipment {
     std::vector<std::string> disks;
     std::vector<Copy> copies;
 
-    bool empty() const { return *this == Equipment(); }
     bool operator==(const Equipment&) const = default;
 };
 
-/// How a test is run, and what counts as its failure.
+/// How a test is run, and what counts as its failure. A schedule keeps all of this. Each member
+/// has a row in option_table.cpp.
 struct Settings {
     std::vector<std::string> arguments;
     /// Output that matches this regular expression is a failure.
@@ -95,49 +103,15 @@ struct Settings {
     /// None lets the test decide.
     Executor executor = Executor::None;
     /// Nothing means all points.
-    std::optional<baton_grain> grain;
+    std::optional<Grain> grain;
 
     /// Whether a program runs on a kernel, and how. Each variable is NAME=VALUE.
     bool on_kernel = false;
     std::vector<std::string> environment;
     ProgramBounds bounds;
 
-    /// Whether it has any that only a local process can obey.
-    bool needs_process() const { return fail_on_race || spurious_wake_ups; }
-
-    bool needs_program_on_kernel() const {
-        return !environment.empty() || !equipment.copies.empty() || bounds != ProgramBounds();
-    }
-
     bool operator==(const Settings&) const = default;
 };
-
-/// Names one of the Settings. Each has an option, and a key in a schedule.
-enum class SettingKey : uint8_t {
-    Arguments,
-    FailOnOutput,
-    FailOnRace,
-    TimeOuts,
-    SpuriousWakeUps,
-    InterruptSleeps,
-    Input,
-    Modules,
-    Setup,
-    BootArguments,
-    Devices,
-    Disks,
-    Copies,
-    FailingAllocations,
-    Executor,
-    Points,
-    Target,
-    Environment,
-    Laps,
-    MaxSyscalls,
-};
-
-/// `settings`, with the values that `other` has for those in `which`, be they empty or defaults.
-Settings overridden(Settings settings, const Settings& other, const std::set<SettingKey>& which);
 
 /// Tells a path from a module's name or a disk's size.
 bool is_path(std::string_view word);
@@ -157,20 +131,5 @@ std::string to_string(const Module& module);
 /// Reads "SOURCE" or "SOURCE:PLACE". Unless `exists` tells better, it splits at the last colon.
 Copy parse_copy(std::string_view text, const PathExists& exists = {});
 std::string to_string(const Copy& copy);
-
-/// A file or folder of this machine's, and the setting that names it.
-struct NamedPath {
-    SettingKey setting;
-    fs::path path;
-};
-
-std::vector<NamedPath> named_paths(Equipment equipment);
-
-/// With the paths absolute that a schedule file in `folder` has. A path that leads up and is not
-/// there is looked for from each folder above, so a schedule can be moved within its project.
-Equipment anchored(Equipment equipment, const fs::path& folder);
-
-/// The reverse: as a schedule file in `folder` spells them.
-Equipment relative_to(Equipment equipment, const fs::path& folder);
 
 } // namespace baton
