@@ -15,8 +15,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libbpf1 (>= 1:1.1)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS
-    qemu-system-x86 busybox-static linux-source-6.12 clang-22 lld-22 llvm-22 make flex bison bc
-    pahole patch xz-utils perl python3 libelf-dev zlib1g-dev gdb slurm-client)
+    qemu-system-x86 qemu-utils busybox-static linux-source-6.12 clang-22 lld-22 llvm-22 make flex
+    bison bc pahole patch xz-utils perl python3 libelf-dev zlib1g-dev gdb slurm-client)
 
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake)
 include(CPack)

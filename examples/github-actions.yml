@@ -27,8 +27,9 @@ jobs:
       # Leave the next two steps out if you test only programs.
       - name: Install what a kernel needs
         run: >
-          apt-get install -y --no-install-recommends qemu-system-x86 busybox-static linux-source-6.12
-          clang-22 lld-22 llvm-22 make flex bison bc pahole patch xz-utils perl python3 zlib1g-dev
+          apt-get install -y --no-install-recommends qemu-system-x86 qemu-utils busybox-static
+          linux-source-6.12 clang-22 lld-22 llvm-22 make flex bison bc pahole patch xz-utils perl
+          python3 zlib1g-dev
       - uses: actions/cache@v4
         with:
           path: /cache/baton

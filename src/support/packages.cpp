@@ -13,7 +13,7 @@ namespace {
 using Names = std::pair<std::string_view, std::string_view>;
 
 /// Debian's name and Fedora's, where they differ.
-constexpr std::array<Names, 12> other_names = {{
+constexpr std::array<Names, 13> other_names = {{
     {"busybox-static", "busybox"},
     {"clang-22", "clang"},
     {"g++", "gcc-c++"},
@@ -23,6 +23,7 @@ constexpr std::array<Names, 12> other_names = {{
     {"lld-22", "lld"},
     {"llvm-22", "llvm"},
     {"pahole", "dwarves"},
+    {"qemu-utils", "qemu-img"},
     {"slurm-client", "slurm"},
     {"xz-utils", "xz"},
     {"zlib1g-dev", "zlib-devel"},

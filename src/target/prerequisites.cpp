@@ -127,6 +127,8 @@ void add_for_kernels(std::vector<Prerequisite>& all) {
     all.push_back(checked({"room for kernels", Purpose::Kernels},
                           [&] { return try_kernel_cache(has_kernel); }));
 
+    all.push_back(program("qemu-img", "qemu-utils", Purpose::Optional, "--disk"));
+
     const bool has_kvm = kvm_is_available();
     all.push_back({"KVM", Purpose::Optional, has_kvm,
                    has_kvm ? "/dev/kvm" : "VMs are emulated, which is slower"});

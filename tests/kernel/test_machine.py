@@ -18,6 +18,9 @@ class MachineTest(CommandTest):
             void test_thread2(void) {{ close(dup(0)); }}
             void test_end(void) {{ system("{script}"); }}""")
 
+    def qemu_img(self, *arguments):
+        subprocess.run(["qemu-img", *arguments], cwd=self.folder, check=True, capture_output=True)
+
     def refuse(self, *options):
         return self.refusal("trace", DUP, *options, *ON_KERNEL)
 
@@ -64,6 +67,20 @@ class Equipped(MachineTest):
         self.assertEqual(outputs(again), expected)
         self.assertEqual((self.folder / "seed.img").read_bytes(), image)
 
+    def test_each_kind_of_image_has_its_size_and_contents(self):
+        self.write("odd.img", "a part of a sector\n")
+        self.write("plain.img", "from qcow2\n".ljust(4096, "."))
+        self.qemu_img("convert", "-c", "-O", "qcow2", "plain.img", "packed.img")
+        image = (self.folder / "packed.img").read_bytes()
+
+        test = self.shell_case("cat /sys/block/vd?/size; head -qn1 /dev/vda /dev/vdb;"
+                               "echo written | dd of=/dev/vdb conv=fsync 2>/dev/null")
+        result = self.json("explore", test, "--max-runs", 2, "--isolation", "snapshot",
+                           "--disk", "odd.img", "--disk", "packed.img", "--disk", "1T",
+                           "--run-timeout", 60, *ON_KERNEL)
+        self.assertEqual(outputs(result), {f"1\n8\n{2**31}\na part of a sector\nfrom qcow2"})
+        self.assertEqual((self.folder / "packed.img").read_bytes(), image)
+
 
 class Refused(MachineTest):
     def test_a_set_up_that_fails(self):
@@ -78,6 +95,20 @@ class Refused(MachineTest):
         for device in ("e1000,netdev=net0", "virtio-9p-pci", "e1000,romfile=rom.bin"):
             self.assertIn("would reach outside the VM", self.refuse("--device", device))
         self.assertIn("is not a plain file", self.refuse("--disk", self.folder))
+
+    def test_an_image_that_refers_to_another_file(self):
+        self.write("base.img", "data")
+        for option in ("backing_file=base.img,backing_fmt=raw", "data_file=data.img"):
+            self.qemu_img("create", "-f", "qcow2", "-o", option, "top.img", "1M")
+            self.assertIn("keeps its data in another file", self.refuse("--disk", "top.img"))
+
+    def test_an_image_that_is_damaged_empty_or_too_large(self):
+        (self.folder / "cut.img").write_bytes(b"QFI\xfb")
+        self.assertIn("QEMU cannot open the disk", self.refuse("--disk", "cut.img"))
+
+        for size, complaint in (("0", "is empty"), ("2T", "is too large")):
+            self.qemu_img("create", "-f", "qcow2", "sized.img", size)
+            self.assertIn(complaint, self.refuse("--disk", "sized.img"))
 
     def test_wrong_values(self):
         self.assertIn("neither a size nor an image", self.refuse("--disk", "64"))

@@ -113,6 +113,11 @@ class Doctor(CommandTest):
         self.assertEqual(result["remedies"], ["sudo apt install qemu-system-x86 bison pahole"])
         self.assertTrue(self.json("doctor", "--user", env=env)["ready"])
 
+    def test_qemu_img_is_optional(self):
+        result = self.json("doctor", env=self.path_without("qemu-img"))
+        [check] = [check for check in result["checks"] if check["name"] == "qemu-img"]
+        self.assertEqual((check["ok"], check["for"], result["ready"]), (False, "optional", True))
+
     def test_with_dnf(self):
         env = self.path_without("apt", "pahole", "clang")
         (self.folder / "bin/dnf").symlink_to("/usr/bin/true")

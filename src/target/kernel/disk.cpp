@@ -2,8 +2,11 @@
 
 #include "config/settings.h"
 #include "support/error.h"
+#include "support/process.h"
+#include "support/text.h"
 #include "target/kernel/shared_ram.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <fcntl.h>
@@ -14,66 +17,8 @@
 namespace baton {
 namespace {
 
-constexpr uint64_t sector_size = 512;
 constexpr uint64_t largest_size = uint64_t{1} << 40;
-
-// From docs/interop/qcow2.txt in QEMU's source. Numbers are big-endian.
 constexpr std::string_view qcow2_magic = "QFI\xfb";
-constexpr unsigned cluster_bits = 16;
-constexpr size_t cluster_size = size_t{1} << cluster_bits;
-constexpr uint64_t external_data_feature = 4;
-
-struct Field {
-    size_t offset;
-    size_t size;
-};
-
-constexpr Field version_field = {4, 4};
-constexpr Field backing_file_field = {8, 8};
-constexpr Field cluster_bits_field = {20, 4};
-constexpr Field size_field = {24, 8};
-constexpr Field top_entries_field = {36, 4};
-constexpr Field top_table_field = {40, 8};
-constexpr Field count_table_field = {48, 8};
-constexpr Field count_clusters_field = {56, 4};
-constexpr Field features_field = {72, 8};
-
-uint64_t get(std::string_view bytes, Field field) {
-    uint64_t value = 0;
-    for (const char byte : bytes.substr(field.offset, field.size)) {
-        value = value << 8 | static_cast<unsigned char>(byte);
-    }
-    return value;
-}
-
-void put(std::string& bytes, Field field, uint64_t value) {
-    for (size_t index = field.size; index-- > 0; value >>= 8) {
-        bytes[field.offset + index] = static_cast<char>(value);
-    }
-}
-
-/// QEMU's own `snapshot=on` would make this in /var/tmp. It has a cluster each for the header, the
-/// table of reference counts, one block of those, and the top table of clusters.
-std::string empty_qcow2(uint64_t size) {
-    constexpr size_t clusters = 4;
-    constexpr uint64_t bytes_per_entry = cluster_size * (cluster_size / sizeof(uint64_t));
-
-    std::string image(qcow2_magic);
-    image.resize(clusters * cluster_size);
-    put(image, version_field, 2);
-    put(image, cluster_bits_field, cluster_bits);
-    put(image, size_field, size);
-    put(image, top_entries_field, (size + bytes_per_entry - 1) / bytes_per_entry);
-    put(image, top_table_field, 3 * cluster_size);
-    put(image, count_table_field, cluster_size);
-    put(image, count_clusters_field, 1);
-
-    put(image, {cluster_size, sizeof(uint64_t)}, 2 * cluster_size);
-    for (size_t index = 0; index < clusters; ++index) {
-        put(image, {2 * cluster_size + index * sizeof(uint16_t), sizeof(uint16_t)}, 1);
-    }
-    return image;
-}
 
 uint64_t parse_size(const std::string& text) {
     uint64_t number = 0;
@@ -110,51 +55,82 @@ Descriptor open_image(const std::string& path) {
     return file;
 }
 
-void refuse_other_files(std::string_view header, const std::string& path) {
-    const bool has_data_file = get(header, version_field) > 2 &&
-                               (get(header, features_field) & external_data_feature) != 0;
-    if (get(header, backing_file_field) != 0 || has_data_file) {
+/// Any other image is raw. qemu-img is not left to guess the format, because it knows more of them,
+/// and some of those name other files of the host.
+bool is_qcow2(const Descriptor& image, const std::string& path) {
+    std::string start(qcow2_magic.size(), '\0');
+    if (pread(image.get(), start.data(), start.size(), 0) < 0) {
+        throw system_failure("read " + path);
+    }
+    return start == qcow2_magic;
+}
+
+/// Runs qemu-img, which can open `image` by its `path_of()`.
+CommandResult run_qemu_img(std::vector<std::string> arguments, const Descriptor& image) {
+    arguments.insert(arguments.begin(), require_program("qemu-img", "qemu-utils"));
+    return run_command({.arguments = std::move(arguments), .inherited = {image.get()}});
+}
+
+/// The size of the disk that a qcow2 image holds. An image that refers to another file is bad
+/// input.
+uint64_t checked_qcow2_size(const Descriptor& image, const std::string& path) {
+    const CommandResult result = run_qemu_img(
+        {"info", "-f", "qcow2", "--force-share", "--output=json", path_of(image)}, image);
+    const nlohmann::json info = nlohmann::json::parse(result.output, nullptr, false);
+    if (!result.succeeded || info.is_discarded()) {
+        throw bad_input(
+            fmt::format("QEMU cannot open the disk {}: {}", path, printable(trim(result.output))),
+            "Check the image with `qemu-img check`.");
+    }
+
+    if (info.contains("backing-filename") ||
+        info.at("format-specific").at("data").contains("data-file")) {
         throw bad_input(fmt::format("the disk {} keeps its data in another file", path),
                         "Make one file of it with `qemu-img convert`.");
     }
+    return info.at("virtual-size");
+}
+
+/// The bytes of a qcow2 image with no data. QEMU's own `snapshot=on` would make one in /var/tmp.
+std::string empty_qcow2(uint64_t size) {
+    const Descriptor image = memory_file("baton-disk");
+    const CommandResult result =
+        run_qemu_img({"create", "-f", "qcow2", path_of(image), std::to_string(size)}, image);
+    if (!result.succeeded) {
+        throw broken(fmt::format("qemu-img cannot make a disk: {}", trim(result.output)));
+    }
+    return read_file(path_of(image));
 }
 
 } // namespace
 
 Disk Disk::open(const std::string& source) {
     Disk disk;
+    uint64_t size = 0;
 
     if (is_path(source)) {
         auto file = std::make_shared<const Descriptor>(open_image(source));
-        std::string header(sector_size, '\0');
-        if (pread(file->get(), header.data(), header.size(), 0) < 0) {
-            throw system_failure("read " + source);
-        }
-
-        const bool is_qcow2 = header.starts_with(qcow2_magic);
-        if (is_qcow2) {
-            refuse_other_files(header, source);
-        }
-        disk.size_ = is_qcow2 ? get(header, size_field) : fs::file_size(source);
-        disk.layers_.push_back({std::move(file), is_qcow2 ? "qcow2" : "raw"});
+        const bool is_raw = !is_qcow2(*file, source);
+        size = is_raw ? fs::file_size(source) : checked_qcow2_size(*file, source);
+        disk.layers_.push_back({std::move(file), is_raw ? "raw" : "qcow2"});
     } else {
-        disk.size_ = parse_size(source);
+        size = parse_size(source);
     }
 
-    if (disk.size_ == 0 || disk.size_ > largest_size) {
-        throw bad_input(
-            fmt::format("the disk {} is {}", source, disk.size_ == 0 ? "empty" : "too large"),
-            "A disk holds from 1 KiB to 1 TiB.");
+    if (size == 0 || size > largest_size) {
+        throw bad_input(fmt::format("the disk {} is {}", source, size == 0 ? "empty" : "too large"),
+                        "A disk holds from 1 KiB to 1 TiB.");
     }
-    disk.size_ = (disk.size_ + sector_size - 1) / sector_size * sector_size;
+
+    // qemu-img rounds the size up to whole sectors.
+    disk.empty_layer_ = std::make_shared<const std::string>(empty_qcow2(size));
     return disk;
 }
 
 Disk Disk::with_new_layer() const {
     Disk disk = *this;
     disk.layers_.push_back(
-        {std::make_shared<const Descriptor>(memory_file("baton-disk", empty_qcow2(size_))),
-         "qcow2"});
+        {std::make_shared<const Descriptor>(memory_file("baton-disk", *empty_layer_)), "qcow2"});
     return disk;
 }
 

@@ -28,7 +28,8 @@ private:
         std::string format;
     };
 
-    uint64_t size_ = 0;
+    /// What each new layer starts as. It is made once, since every restore of the VM needs a copy.
+    std::shared_ptr<const std::string> empty_layer_;
     /// From the bottom up. A blank disk starts with none.
     std::vector<Layer> layers_;
 };

@@ -180,7 +180,8 @@ void Snapshot::boot_and_save() {
     mailbox.host_version = BATON_ABI_VERSION;
 
     // The guest looks at the real disks later, so one boot serves for all.
-    const std::vector<Disk> stand_ins(machine_.disk_count, Disk::open("1M"));
+    std::vector<Disk> stand_ins(machine_.disk_count);
+    std::ranges::generate(stand_ins, [] { return Disk::open("1M"); });
     Qemu qemu(machine_, Qemu::Start::Boot, memory.file(), shared, with_new_layers(stand_ins));
     const bool is_plain = machine_.devices.empty() && machine_.boot_arguments.empty();
 
