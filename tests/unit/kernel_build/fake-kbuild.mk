@@ -36,7 +36,7 @@ olddefconfig:
 	@sed -i /CONFIG_UNKNOWN/d $(O)/.config
 	@if grep -q CONFIG_UNIPROCESSOR=y $(O)/.config; then sed -i /CONFIG_SMP/d $(O)/.config; fi
 
-syncconfig:
-	@cp $(O)/.config $(O)/auto.conf
+$(O)/auto.conf: FORCE
+	@cp $(O)/.config $@
 
 FORCE:

@@ -7,7 +7,6 @@
 namespace baton {
 namespace {
 
-using testing::ElementsAre;
 using testing::EndsWith;
 
 TEST(BuildLog, TheFirstErrorIsFoundAmongWarnings) {
@@ -43,35 +42,28 @@ TEST(Objects, ThoseCutShortAreDiscarded) {
     EXPECT_TRUE(fs::exists(folder.path() / "tools/a.o"));
 }
 
-TEST(Estimate, ReadsObjectsFromMakefiles) {
-    const TemporaryDirectory tree;
-    write_file(tree.path() / "Kbuild", "obj-y += fs/\nobj-$(CONFIG_OFF) += net/\n");
-    write_file(tree.path() / "net/Makefile", "obj-y := socket.o\n");
-    write_file(tree.path() / "fs/Makefile", "obj-y := open.o \\\n\tfile.o # old.o\n"
-                                            "ifeq ($(CONFIG_ON),y)\nobj-y += ext4.o\n"
-                                            "else\nobj-y += none.o\nendif\n"
-                                            "ext4-y := inode.o\next4-$(CONFIG_OFF) += acl.o\n");
+TEST(Estimate, GuessesFromTheOptionsThatAreBuiltIn) {
+    ConfigValues config = {{"CONFIG_LOOP", "m"}, {"CONFIG_HZ", "100"}};
+    for (int option = 0; option < 10; ++option) {
+        config["CONFIG_" + std::to_string(option)] = "y";
+    }
 
-    EXPECT_THAT(expected_objects(tree.path(), {{"CONFIG_ON", "y"}}),
-                ElementsAre("fs/file.o", "fs/inode.o", "fs/open.o"));
+    EXPECT_EQ(guess_file_count(config), 16U);
 }
 
-TEST(Estimate, CountsObjectsOlderThanTheirInputs) {
+TEST(Estimate, ExpectsOnlyTheFilesThatHaveNoObject) {
     const TemporaryDirectory folder;
-    const fs::path& objects = folder.path();
-    for (const char* name : {"a.o", "b.o", "include/config/NET"}) {
-        write_file(objects / name, "");
+    for (const char* name : {"fs/open.o", "fs/.open.o.cmd", "fs/ext4/inode.o"}) {
+        write_file(folder.path() / name, "");
     }
-    write_file(objects / ".a.o.cmd", "deps_a.o := \\\n    $(wildcard include/config/NET) \\\n");
-    write_file(objects / ".b.o.cmd", "deps_b.o := \\\n    $(wildcard include/config/OFF) \\\n");
-    fs::last_write_time(objects / "a.o",
-                        fs::last_write_time(objects / "a.o") - std::chrono::hours(1));
+    const size_t existing = count_objects(folder.path());
 
-    EXPECT_EQ(count_outdated(objects, {"a.o", "b.o", "never.o"}), 2U);
+    EXPECT_THAT(BuildEstimate(10, existing, 2).status(0), EndsWith("(0 of 8 files)"));
+    EXPECT_THAT(BuildEstimate(1, existing, 2).status(0), EndsWith("(0 of 0 files)"));
 }
 
 TEST(Estimate, FollowsThePaceOfTheBuild) {
-    BuildEstimate estimate(1000, 1000, 2);
+    BuildEstimate estimate(1000, 0, 2);
     estimate.observe("  CC      /cache/tree/baton-build/tools/objtool/check.o", 0);
     for (int file = 0; file < 500; ++file) {
         estimate.observe("  CC      fs/file.o", file);
@@ -83,7 +75,7 @@ TEST(Estimate, FollowsThePaceOfTheBuild) {
 }
 
 TEST(Estimate, NoticesThatEverythingIsBeingCompiled) {
-    BuildEstimate estimate(1000, 1, 2);
+    BuildEstimate estimate(1000, 999, 2);
     for (int file = 0; file < 100; ++file) {
         estimate.observe("  CC      fs/file.o", file);
     }

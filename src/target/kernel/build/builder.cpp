@@ -211,9 +211,6 @@ private:
         write_file(config_file(), merge_config(start, layers_));
         make("olddefconfig", watch);
 
-        // This dates the options that changed, which the estimate goes by.
-        make("syncconfig", watch);
-
         manifest_.config_inputs = config_inputs_;
         write_manifest(folder_.manifest(), manifest_);
     }
@@ -249,8 +246,7 @@ private:
     }
 
     void compile() {
-        const std::vector<std::string> objects = expected_objects(folder_.tree(), config_);
-        BuildEstimate estimate(objects.size(), count_outdated(folder_.objects(), objects), jobs());
+        BuildEstimate estimate(guess_file_count(config_), count_objects(folder_.objects()), jobs());
 
         const Stopwatch stopwatch;
         make("vmlinux", [&](std::string_view output) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Kbuild does not say how much is left to do. Nothing here decides what is built: a wrong guess
-// only makes the progress line wrong.
+// The progress line of a kernel build. Kbuild does not say how much is left to do, so the number of
+// files is guessed from the config, and the pace is taken from the files compiled so far. Nothing
+// here decides what is built: a wrong guess only makes the line wrong.
 
 #include "support/files.h"
 #include "target/kernel/build/config.h"
@@ -9,20 +10,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace baton {
 
-/// The objects that go into vmlinux, from a rough reading of the Makefiles.
-std::vector<std::string> expected_objects(const fs::path& tree, const ConfigValues& config);
+/// Roughly how many files a full build compiles.
+size_t guess_file_count(const ConfigValues& config);
 
-/// How many of `names` are missing, or older than a file that they were compiled from.
-size_t count_outdated(const fs::path& objects, const std::vector<std::string>& names);
+/// How many object files earlier builds have left under `folder`.
+size_t count_objects(const fs::path& folder);
 
 /// Follows make's output. Times are seconds since make started.
 class BuildEstimate {
 public:
-    BuildEstimate(size_t all_files, size_t outdated_files, unsigned jobs);
+    /// At first, only the files that have no object yet are expected to be compiled.
+    BuildEstimate(size_t all_files, size_t existing_objects, unsigned jobs);
 
     void observe(std::string_view line, double now);
 
