@@ -1,3 +1,12 @@
+// One function has to get the same name from four sources: its symbol, its DWARF entry, the
+// __PRETTY_FUNCTION__ of a failed assert, and a frame of a sanitizer's report. Schedules and titles
+// store that name. For example, "void (anonymous namespace)::Pool<int>::take(int) const" becomes
+// "Pool::take".
+//
+// The C++ library demangles a symbol. The other three are text that was never mangled, in gcc's or
+// clang's own spelling, which a demangler cannot read. So `plain_name()` shortens text, and serves
+// all four.
+
 #include "symbols/demangle.h"
 
 #include "symbols/tokens.h"
