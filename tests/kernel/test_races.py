@@ -6,6 +6,7 @@ import unittest
 from harness import FAILURE, ROOT, CommandTest, repeats
 
 RACES = ROOT / "bench/kernel-races"
+TIMERFD_TITLE = "list corruption in __timerfd_remove_cancel"
 
 
 class KnownRaces(CommandTest):
@@ -27,8 +28,7 @@ class KnownRaces(CommandTest):
         return failure, replay
 
     def test_timerfd(self):
-        title = "list corruption in __timerfd_remove_cancel"
-        failure, replay = self.check("timerfd-cancel.c", "list-corruption", title)
+        failure, replay = self.check("timerfd-cancel.c", "list-corruption", TIMERFD_TITLE)
         self.assertRegex(failure["report"], r"__timerfd_remove_cancel fs/timerfd.c:\d+ \[inline\]")
 
         # The trace is whole after the panic.
@@ -62,7 +62,8 @@ class KnownRaces(CommandTest):
                 options = [f"--disk={disk}" for disk in known.get("disks", [])]
                 options += [f"--setup={RACES / known['setup']}"] if "setup" in known else []
                 options += ["--kernel", "races", "--max-runs", 100]
-                self.baton("explore", RACES / known["test"], *options, status=FAILURE)
+                result = self.json("explore", RACES / known["test"], *options, status=FAILURE)
+                self.assertEqual([one["title"] for one in result["failures"]], [known["failure"]])
 
     def test_random_strategies_find_a_race_and_minimise_it(self):
         test = [RACES / "timerfd-cancel.c", "--kernel", "races"]
@@ -70,8 +71,11 @@ class KnownRaces(CommandTest):
             with self.subTest(strategy):
                 result = self.json("explore", *test, "--strategy", strategy, status=FAILURE)
                 (failure,) = result["failures"]
-                self.assertEqual(failure["preemptions"], 1)
-                self.baton("replay", *test, "--schedule", failure["schedule"], status=FAILURE)
+                self.assertEqual((failure["title"], failure["preemptions"]), (TIMERFD_TITLE, 1))
+
+                replay = ["replay", *test, "--schedule", failure["schedule"]]
+                again = self.json(*replay, status=FAILURE)
+                self.assertEqual([one["title"] for one in again["failures"]], [TIMERFD_TITLE])
 
     def test_a_report_steers_the_search(self):
         test = [RACES / "key-read-vs-revoke.c", "--kernel", "races"]
@@ -80,7 +84,8 @@ class KnownRaces(CommandTest):
 
         again = self.json("explore", *test, "--report", report, status=FAILURE)["failures"][0]
         self.assertTrue(again["matches_report"])
-        self.assertLessEqual(again["first_run"], first["first_run"])
+        self.assertEqual(again["title"], "null dereference in user_read")
+        self.assertLess(again["first_run"], first["first_run"])
 
         other = self.json("explore", RACES / "timerfd-cancel.c", "--report", report)
         self.assertIn("user_read", other["given_report"]["unreached_functions"])
@@ -93,17 +98,42 @@ class KnownRaces(CommandTest):
         test = [RACES / "timerfd-cancel.c", "--kernel", "races", "--jobs", 2]
         self.assertTrue(self.json("explore", *test, "--focus", "fput")["complete"])
 
-    def test_an_export_is_measured_in_the_vm(self):
-        test = [RACES / "file-position.c", "--kernel", "races"]
-        failure = self.json("explore", *test, status=FAILURE)["failures"][0]
+    def export(self, *test):
+        """Exports the test's first failure, and checks that the file describes it."""
+        [failure] = self.json("explore", *test, status=FAILURE)["failures"]
         result = self.json("export", *test, "--schedule", failure["schedule"], "--measure", 2)
+        self.assertEqual(result["title"], failure["title"])
         self.assertGreater(result["attempts"], 0)
-        self.assertIn("Measured in", (self.folder / result["file"]).read_text())
+
+        comment = (self.folder / result["file"]).read_text().split("*/")[0]
+        for line in failure["diagram"].splitlines():
+            self.assertIn(f" * {line}".rstrip() + "\n", comment)
+        rate = f"{result['hits']:,} hits? in {result['attempts']:,} attempts? "
+        self.assertRegex(comment.replace("\n *", ""), f"Measured in Baton's VM: {rate}")
+        return result
+
+    def test_the_export_of_a_race(self):
+        # Without control, it is a matter of luck how often the race is hit.
+        result = self.export(RACES / "file-position.c", "--kernel", "races")
+        self.assertLessEqual(result["hits"], result["attempts"])
+
+    def test_an_export_is_measured_in_the_vm(self):
+        # Only the VM has this file, so every attempt fails there, and none would on the host.
+        script = self.write("setup.sh", "touch /made-by-set-up\n")
+        test = self.write("always.c", """
+            #include <assert.h>
+            #include <unistd.h>
+            void test_thread1(void) { close(dup(0)); }
+            void test_thread2(void) { close(dup(0)); }
+            void test_end(void) { assert(access("/made-by-set-up", F_OK) != 0); }""")
+
+        result = self.export(test, "--kernel", "races", "--setup", script)
+        self.assertEqual(result["hits"], result["attempts"])
 
     def test_equal_failures_are_merged(self):
         test = RACES / "timerfd-cancel.c"
         result = self.json("explore", test, "--kernel", "races", "--keep-going", status=FAILURE)
-        self.assertEqual(len(result["failures"]), 1)
+        self.assertEqual([one["title"] for one in result["failures"]], [TIMERFD_TITLE])
         self.assertGreater(result["failures"][0]["runs"], 1)
         self.assertTrue(result["complete"])
 

@@ -164,6 +164,7 @@ class Model:
 
 class Enumeration(CommandTest):
     def test_generated_programs(self):
+        """Every program is compared at every bound. None is skipped."""
         programs = {seed: generate(seed) for seed in range(repeats(30, 400))}
         self.baton("cc", "-g", self.write("all.c", source_of(programs)), "-o", "all", "-pthread")
 
@@ -171,8 +172,6 @@ class Enumeration(CommandTest):
             for bound in (0, 1, 2, NO_BOUND):
                 model = Model(threads)
                 model.visit({}, 0, bound)
-                if len(model.outcomes) > 60:
-                    continue
 
                 with self.subTest(seed=seed, bound=bound, threads=threads):
                     options = ["--strategy", "bounded", "--preemptions", bound, "--keep-going"]

@@ -3,11 +3,15 @@
 
 #include <algorithm>
 #include <gtest/gtest.h>
+#include <iostream>
 
 namespace baton {
 namespace {
 
 constexpr unsigned no_bound = 40;
+
+/// A model with more outcomes than this is skipped, because the search would take too long.
+constexpr size_t most_outcomes = 300;
 
 Exploration search(const ToyProgram& program, unsigned preemptions, const char* name = "bounded") {
     ToyTarget target(program);
@@ -15,15 +19,18 @@ Exploration search(const ToyProgram& program, unsigned preemptions, const char* 
         target, {.strategy = {.name = name, .preemptions = preemptions}, .max_runs = 1000000});
 }
 
+/// Compares a strategy with brute force on each model: a generated script with one of the bounds.
 void compare(const char* name, unsigned seeds, unsigned threads, unsigned locks,
              const std::vector<unsigned>& bounds) {
+    size_t skipped = 0;
     for (unsigned seed = 1; seed <= seed_count(seeds); ++seed) {
         const Script script = generate_script(seed, threads, locks);
         const ToyProgram program = toy_for(script, seed % 2 == 0 ? BATON_SPINNING_LOCK : 0);
 
         for (const unsigned bound : bounds) {
             const Outputs expected = enumerate_outputs(script, bound);
-            if (expected.size() > 300) {
+            if (expected.size() > most_outcomes) {
+                ++skipped;
                 continue;
             }
 
@@ -36,6 +43,10 @@ void compare(const char* name, unsigned seeds, unsigned threads, unsigned locks,
             ASSERT_TRUE(result.coverage.complete) << "seed " << seed << ", bound " << bound;
         }
     }
+
+    const size_t models = seed_count(seeds) * bounds.size();
+    std::cout << "Skipped " << skipped << " of " << models << " models.\n";
+    EXPECT_LE(skipped, models / 50) << "more than 2% of the models were skipped";
 }
 
 TEST(Bounded, ReachesWhatBruteForceDoesWithTwoThreads) {
