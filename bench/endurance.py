@@ -15,7 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 OUTCOMES = {"-1\n", "3\n", "4\n"}
-TITLE = "kernel BUG in set_doom"
+TITLE = "kernel BUG in press_button"
 
 
 def megabytes_of(pid: int) -> float:
@@ -35,8 +35,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=100000)
     arguments = parser.parse_args()
 
-    command = [arguments.baton.resolve(), "explore", HERE / "endurance/doomed.c", "--json"]
-    command += ["--module", HERE / "endurance/doom", "--strategy", "aba", "--keep-going"]
+    command = [arguments.baton.resolve(), "explore", HERE / "endurance/rare-panic.c", "--json"]
+    command += ["--module", HERE / "endurance/panic_button", "--strategy", "aba", "--keep-going"]
     command += ["--min-runs", str(arguments.runs), "--max-runs", str(arguments.runs)]
 
     samples = []

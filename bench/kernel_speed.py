@@ -22,8 +22,8 @@ PANICKING = str(ROOT / "bench/kernel-races/timerfd-cancel.c")
 # This measures the target, and not the search.
 SIMPLEST = ["--strategy", "aba"]
 PANICS = 10
-SPECIMEN = str(ROOT / "tests/kernel/cases/specimen.c")
-SPECIMENS = str(ROOT / "tests/kernel/specimens")
+SCENARIO = str(ROOT / "tests/kernel/cases/run-scenario.c")
+PLANTED_BUGS = str(ROOT / "tests/kernel/planted_bugs")
 
 
 class Bench:
@@ -54,7 +54,7 @@ class Bench:
 
     def deadlock_cycle(self, name: str) -> float:
         """The same for a deadlock: an upper bound on the time that it takes to report one."""
-        return self.failure_cycle(SPECIMEN, "--module", SPECIMENS, f"--cflag=-DSPECIMEN={name}")
+        return self.failure_cycle(SCENARIO, "--module", PLANTED_BUGS, f"--cflag=-DSCENARIO={name}")
 
     def failure_cycle(self, *test: str) -> float:
         found = self.run("explore", *test)["failures"][0]

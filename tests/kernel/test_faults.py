@@ -1,4 +1,4 @@
-"""Bad input and broken surroundings: a short message, the right status, and a usable cache."""
+"""Bad input and a broken environment: a short message, the right status, and a usable cache."""
 
 import json
 import os
@@ -103,7 +103,7 @@ class BadTests(CommandTest):
         self.assertIn("cannot read the test", self.refusal("trace", "missing.c"))
 
 
-class BrokenSurroundings(CommandTest):
+class BrokenEnvironment(CommandTest):
     def path_without(self, prefix):
         folder = self.folder / "bin"
         folder.mkdir()

@@ -6,7 +6,7 @@ import unittest
 
 from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs, repeats
 
-MODULE = ROOT / "tests/kernel/specimens"
+MODULE = ROOT / "tests/kernel/planted_bugs"
 ON_KERNEL = ("--kernel", KERNEL)
 SHELF = (*ON_KERNEL, "--descriptions", MODULE / "shelf.calls")
 UNTIL_FOUND = ("--max-findings", 1, "--max-runs", 200000)

@@ -3,14 +3,14 @@
 import unittest
 
 from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs
-from test_specimens import specimen
+from test_planted_bugs import scenario
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
 
 
 class Promises(CommandTest):
     def check(self, name, orders):
-        result = self.json("explore", *specimen(name))
+        result = self.json("explore", *scenario(name))
         self.assertEqual((result["complete"], outputs(result)), (True, orders))
 
     def test_an_ordered_queue_runs_its_items_in_turn(self):
@@ -30,31 +30,31 @@ class Promises(CommandTest):
 
         order = ["--before", "gate_enter: read closed", "gate_dismantle: write closed",
                  "--before", "gate_dismantle: write dismantled", "gate_enter: read dismantled"]
-        result = self.json("replay", *specimen("grace_period"), *order)
+        result = self.json("replay", *scenario("grace_period"), *order)
         self.assertEqual(result["ordering"], "prevented")
         self.assertIn("grace period", result["ordering_reason"])
 
 
 class Waits(CommandTest):
     def test_a_sleep_for_a_timer_or_a_grace_period_is_no_hang(self):
-        result = self.json("trace", *specimen("long_sleep"))
+        result = self.json("trace", *scenario("long_sleep"))
         self.assertEqual((result["output"], result["losses"]["time_outs"]), ("not heard\n", 0))
 
     def test_work_that_has_no_cpu_to_run_on_is_no_deadlock(self):
-        result = self.json("explore", *specimen("crowd"), "--max-runs", 1, status=INCONCLUSIVE)
+        result = self.json("explore", *scenario("crowd"), "--max-runs", 1, status=INCONCLUSIVE)
         self.assertEqual((result["failures"], result["losses"]["lost_control"]), ([], 1))
         self.assertIn("spare CPU", "\n".join(result["warnings"]))
 
     def test_a_hard_hang_has_the_stacks_of_the_cpus_and_the_trace(self):
-        result = self.json("trace", *specimen("hard_hang"), "--all", "--run-timeout", 5,
+        result = self.json("trace", *scenario("hard_hang"), "--all", "--run-timeout", 5,
                            status=FAILURE)
         self.assertEqual(result["failure"]["kind"], "hang")
         self.assertRegex(result["failure"]["report"],
                          r"CPU 0 is in the kernel\n(.+\n)*  alarm_jam waits.c:\d+\n")
-        self.assertTrue(any("specimen_run" in point["name"] for point in result["points"]))
+        self.assertTrue(any("scenario_run" in point["name"] for point in result["points"]))
 
 
-class Strays(CommandTest):
+class BackgroundWork(CommandTest):
     """What the set-up has left running spins on a lock that a stopped thread holds."""
 
     def replay(self, name, status=PASS):
@@ -64,12 +64,12 @@ class Strays(CommandTest):
             before = "thread 2: meter_update: write reading"
             to = "thread 1"
             """)
-        result = self.json("replay", *specimen(name), "--schedule", schedule, status=status)
+        result = self.json("replay", *scenario(name), "--schedule", schedule, status=status)
         replaced = "was replaced" in "\n".join(result["warnings"])
         return result["losses"]["time_outs"], replaced, result
 
     def test_work_stays_off_the_cpus_of_the_threads(self):
-        time_outs, replaced, result = self.replay("stray_work")
+        time_outs, replaced, result = self.replay("background_work")
         self.assertEqual((time_outs, replaced, outputs(result)), (0, False, {"met"}))
 
     def test_a_run_that_was_held_up_by_chance_is_replaced(self):
@@ -77,33 +77,33 @@ class Strays(CommandTest):
         self.assertEqual((time_outs, replaced, result["ordering"]), (0, True, "forced"))
 
     def test_a_time_out_that_comes_again_is_a_loss(self):
-        time_outs, replaced, result = self.replay("stray_timer", status=INCONCLUSIVE)
+        time_outs, replaced, result = self.replay("background_timer", status=INCONCLUSIVE)
         self.assertEqual((time_outs, replaced, result["failures"]), (1, False, []))
 
 
 class Unseen(CommandTest):
     def test_a_far_timer_is_pending_unless_time_outs_are_eager(self):
-        idle = self.json("explore", *specimen("far_timer"))
+        idle = self.json("explore", *scenario("far_timer"))
         self.assertEqual(outputs(idle), {"not heard"})
         self.assertEqual(idle["losses"]["pending_timers"], idle["runs"])
 
-        eager = self.json("explore", *specimen("far_timer"), "--timeouts", "eager")
+        eager = self.json("explore", *scenario("far_timer"), "--timeouts", "eager")
         self.assertEqual(outputs(eager), {"heard", "not heard"})
         self.assertEqual(eager["losses"]["pending_timers"], 0)
 
     def test_a_timer_of_the_set_up_is_named_though_a_thread_cancels_it(self):
-        result = self.json("explore", *specimen("early_timer"))
+        result = self.json("explore", *scenario("early_timer"))
         self.assertEqual(result["losses"]["pending_timers"], result["runs"])
         self.assertIn("alarm_expired", "\n".join(result["warnings"]))
 
     def test_work_that_is_bound_to_a_cpu_leaves_the_search_incomplete(self):
-        result = self.json("explore", *specimen("bound_work"))
+        result = self.json("explore", *scenario("bound_work"))
         self.assertEqual(result["losses"]["uncontrolled_work"], result["runs"])
         self.assertIn("alarm_work", "\n".join(result["warnings"]))
         self.assertFalse(result["complete"])
 
     def test_a_timer_that_is_bound_to_a_cpu_is_counted(self):
-        result = self.json("explore", *specimen("bound_timer"))
+        result = self.json("explore", *scenario("bound_timer"))
         self.assertGreaterEqual(result["losses"]["uncontrolled_work"], result["runs"])
         self.assertIn("alarm_expired", "\n".join(result["warnings"]))
 

@@ -84,8 +84,8 @@ class Isolation(CommandTest):
             puts("fresh"); }"""
         self.check_one_outcome(body, "snapshot")
 
-    def test_the_guest_has_its_surroundings_and_no_network(self):
-        result = self.json("explore", CASES / "surroundings.cpp", "--max-runs", 3)
+    def test_the_guest_has_its_environment_and_no_network(self):
+        result = self.json("explore", CASES / "guest-environment.cpp", "--max-runs", 3)
         self.assertEqual(outputs(result), {"network lo\nhello again\nshell"})
 
 

@@ -6,7 +6,7 @@ import unittest
 
 from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats
 
-CROWD = ROOT / "tests/kernel/cases/crowd.c"
+MANY_TASKS = ROOT / "tests/kernel/cases/many-tasks.c"
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
 RACES = ROOT / "bench/kernel-races"
 SCHED_EXT = ["--kernel", KERNEL, "--executor", "sched-ext"]
@@ -31,7 +31,8 @@ def crowd_in(output):
 class OneAtATime(CommandTest):
     def crowds(self, *options):
         # Printing the kernel's trace alone takes seconds.
-        result = self.json("explore", CROWD, "--kernel", KERNEL, "--run-timeout", 300, *options)
+        test = [MANY_TASKS, "--kernel", KERNEL, "--run-timeout", 300]
+        result = self.json("explore", *test, *options)
         self.assertEqual(len(result["outcomes"]), result["runs"])
         return result, [crowd_in(one["output"]) for one in result["outcomes"]]
 

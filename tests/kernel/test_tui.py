@@ -10,8 +10,8 @@ from terminal import TerminalTest
 
 FSTAT = [ROOT / "examples/kernel/fstat-vs-fchown.c", "--kernel", KERNEL]
 TIMERFD = ROOT / "bench/kernel-races/timerfd-cancel.c"
-SPECIMEN = [ROOT / "tests/kernel/cases/specimen.c", "--kernel", KERNEL]
-SPECIMEN += ["--module", ROOT / "tests/kernel/specimens"]
+SCENARIO = [ROOT / "tests/kernel/cases/run-scenario.c", "--kernel", KERNEL]
+SCENARIO += ["--module", ROOT / "tests/kernel/planted_bugs"]
 
 
 class OnAKernel(TerminalTest):
@@ -73,7 +73,7 @@ class OnAKernel(TerminalTest):
         self.sees(r"3 error +the set-up script")
 
     def test_a_switch_lets_deferred_work_in(self):
-        test = [*SPECIMEN, "--cflag=-DSPECIMEN=time_out"]
+        test = [*SCENARIO, "--cflag=-DSCENARIO=time_out"]
         self.open(*test)
         self.find("complete_with_flags")
         self.find("lock x->wait.lock")

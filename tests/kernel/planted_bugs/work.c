@@ -8,7 +8,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 struct message {
 	unsigned int length;
@@ -87,7 +87,7 @@ static const char *sender_finish(void *state)
 	return sender->bytes_sent ? "sent" : "not sent";
 }
 
-const struct specimen work_specimen = {
+const struct scenario work_scenario = {
 	.name = "work",
 	.size = sizeof(struct sender),
 	.set_up = sender_set_up,
@@ -162,7 +162,7 @@ static const char *poller_finish(void *state)
 	return poller->bytes_polled ? "polled" : "not polled";
 }
 
-const struct specimen delayed_work_specimen = {
+const struct scenario delayed_work_scenario = {
 	.name = "delayed_work",
 	.size = sizeof(struct poller),
 	.set_up = poller_set_up,
@@ -243,7 +243,7 @@ static int logger_set_up(void *state, bool fixed)
 	if (!logger->queued)
 		return -ENOMEM;
 
-	logger->thread = kthread_create(logger_thread, logger, "specimen-logger");
+	logger->thread = kthread_create(logger_thread, logger, "scenario-logger");
 	if (IS_ERR(logger->thread)) {
 		kfree(logger->queued);
 		return PTR_ERR(logger->thread);
@@ -263,7 +263,7 @@ static const char *logger_finish(void *state)
 	return logger->bytes_written ? "written" : "discarded";
 }
 
-const struct specimen kthread_specimen = {
+const struct scenario kthread_scenario = {
 	.name = "kthread",
 	.size = sizeof(struct logger),
 	.set_up = logger_set_up,

@@ -1,5 +1,5 @@
 /*
- * Drives one specimen of ../specimens, which has to be loaded. -DSPECIMEN=NAME chooses it, and
+ * Drives one scenario of ../planted_bugs, which has to be loaded. -DSCENARIO=NAME chooses it, and
  * -DFIXED its twin.
  */
 #include <err.h>
@@ -8,10 +8,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "../specimens/interface.h"
+#include "../planted_bugs/interface.h"
 
-#ifndef SPECIMEN
-#error "choose a specimen, as with --cflag=-DSPECIMEN=work"
+#ifndef SCENARIO
+#error "choose a scenario, as with --cflag=-DSCENARIO=work"
 #endif
 
 #ifndef FIXED
@@ -21,7 +21,7 @@
 #define QUOTE(name) #name
 #define NAME_OF(name) QUOTE(name)
 
-/* Baton counts the threads by their functions, so only a specimen that needs a third has one. */
+/* Baton counts the threads by their functions, so only a scenario that needs a third has one. */
 #define HAS_THIRD_THREAD_three_threads 1
 #define JOIN(prefix, name) prefix##name
 #define HAS_THIRD_THREAD(name) JOIN(HAS_THIRD_THREAD_, name)
@@ -30,19 +30,19 @@ static int device;
 
 static void run(unsigned long thread)
 {
-	if (ioctl(device, SPECIMEN_RUN, thread))
+	if (ioctl(device, SCENARIO_RUN, thread))
 		err(1, "thread %lu", thread);
 }
 
 void test_setup(void)
 {
-	struct specimen_choice choice = {.name = NAME_OF(SPECIMEN), .fixed = FIXED};
+	struct scenario_choice choice = {.name = NAME_OF(SCENARIO), .fixed = FIXED};
 
-	device = open("/dev/specimens", O_RDWR);
+	device = open("/dev/planted_bugs", O_RDWR);
 	if (device < 0)
-		err(1, "/dev/specimens");
-	if (ioctl(device, SPECIMEN_SET_UP, &choice))
-		err(1, "specimen %s", choice.name);
+		err(1, "/dev/planted_bugs");
+	if (ioctl(device, SCENARIO_SET_UP, &choice))
+		err(1, "scenario %s", choice.name);
 }
 
 void test_thread1(void)
@@ -55,7 +55,7 @@ void test_thread2(void)
 	run(2);
 }
 
-#if HAS_THIRD_THREAD(SPECIMEN)
+#if HAS_THIRD_THREAD(SCENARIO)
 void test_thread3(void)
 {
 	run(3);
@@ -64,9 +64,9 @@ void test_thread3(void)
 
 void test_end(void)
 {
-	char outcome[SPECIMEN_TEXT_SIZE];
+	char outcome[SCENARIO_TEXT_SIZE];
 
-	if (ioctl(device, SPECIMEN_FINISH, outcome))
+	if (ioctl(device, SCENARIO_FINISH, outcome))
 		err(1, "finish");
 	close(device);
 	puts(outcome);

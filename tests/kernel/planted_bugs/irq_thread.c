@@ -5,7 +5,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 struct key_map {
 	unsigned int code;
@@ -91,7 +91,7 @@ static const char *keypad_finish(void *state)
 	return keypad->presses ? "reported" : "not reported";
 }
 
-const struct specimen irq_thread_specimen = {
+const struct scenario irq_thread_scenario = {
 	.name = "irq_thread",
 	.size = sizeof(struct keypad),
 	.set_up = keypad_set_up,

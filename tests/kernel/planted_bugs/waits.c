@@ -7,7 +7,7 @@
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 DEFINE_STATIC_SRCU(alarm_readers);
 
@@ -58,8 +58,8 @@ static const char *alarm_finish(void *state)
 	return alarm->heard ? "heard" : "not heard";
 }
 
-#define ALARM_SPECIMEN(kind, thread)               \
-	const struct specimen kind##_specimen = {  \
+#define ALARM_SCENARIO(kind, thread)               \
+	const struct scenario kind##_scenario = {  \
 		.name = #kind,                     \
 		.size = sizeof(struct alarm),      \
 		.set_up = alarm_set_up,            \
@@ -77,7 +77,7 @@ static void alarm_doze(void *state)
 	alarm_ring(state);
 }
 
-ALARM_SPECIMEN(long_sleep, alarm_doze);
+ALARM_SCENARIO(long_sleep, alarm_doze);
 
 static void alarm_set_for_a_minute(void *state)
 {
@@ -86,7 +86,7 @@ static void alarm_set_for_a_minute(void *state)
 	mod_timer(&alarm->timer, jiffies + 60 * HZ);
 }
 
-ALARM_SPECIMEN(far_timer, alarm_set_for_a_minute);
+ALARM_SCENARIO(far_timer, alarm_set_for_a_minute);
 
 static int alarm_set_up_armed(void *state, bool fixed)
 {
@@ -102,7 +102,7 @@ static void alarm_silence(void *state)
 	del_timer(&alarm->timer);
 }
 
-const struct specimen early_timer_specimen = {
+const struct scenario early_timer_scenario = {
 	.name = "early_timer",
 	.size = sizeof(struct alarm),
 	.set_up = alarm_set_up_armed,
@@ -117,7 +117,7 @@ static void alarm_ring_on_last_cpu(void *state)
 	schedule_work_on(nr_cpu_ids - 1, &alarm->work);
 }
 
-ALARM_SPECIMEN(bound_work, alarm_ring_on_last_cpu);
+ALARM_SCENARIO(bound_work, alarm_ring_on_last_cpu);
 
 static void alarm_set_on_last_cpu(void *state)
 {
@@ -127,7 +127,7 @@ static void alarm_set_on_last_cpu(void *state)
 	add_timer_on(&alarm->timer, nr_cpu_ids - 1);
 }
 
-ALARM_SPECIMEN(bound_timer, alarm_set_on_last_cpu);
+ALARM_SCENARIO(bound_timer, alarm_set_on_last_cpu);
 
 /* More work items than there are spare CPUs, of which none ends before all have begun. */
 static struct work_struct crowd[16];
@@ -154,7 +154,7 @@ static void crowd_gather(void *state)
 		flush_work(&crowd[index]);
 }
 
-ALARM_SPECIMEN(crowd, crowd_gather);
+ALARM_SCENARIO(crowd, crowd_gather);
 
 /* No hook is called in the loop, and no interrupt comes. */
 static noinline void alarm_jam(void *state)
@@ -164,4 +164,4 @@ static noinline void alarm_jam(void *state)
 		cpu_relax();
 }
 
-ALARM_SPECIMEN(hard_hang, alarm_jam);
+ALARM_SCENARIO(hard_hang, alarm_jam);

@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 #define REPLY_TIME_OUT (HZ / 2)
 
@@ -67,7 +67,7 @@ static const char *modem_finish(void *state)
 	return modem->answered ? "answered" : "timed out";
 }
 
-const struct specimen time_out_specimen = {
+const struct scenario time_out_scenario = {
 	.name = "time_out",
 	.size = sizeof(struct modem),
 	.set_up = modem_set_up,

@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 /*
  * A command on its caller's stack is used after complete(), when the caller may have returned.
@@ -87,7 +87,7 @@ static const char *link_finish(void *state)
 	return link->bytes_delivered ? "waited" : "did not wait";
 }
 
-const struct specimen on_stack_specimen = {
+const struct scenario on_stack_scenario = {
 	.name = "on_stack",
 	.size = sizeof(struct firmware_link),
 	.set_up = link_set_up,
@@ -151,7 +151,7 @@ static const char *card_finish(void *state)
 	return card->input < card->output ? "input first" : "output first";
 }
 
-const struct specimen global_specimen = {
+const struct scenario global_scenario = {
 	.name = "global",
 	.size = sizeof(struct card),
 	.set_up = card_set_up,
@@ -212,7 +212,7 @@ static const char *mixer_finish(void *state)
 	return mixer->level_seen ? "audible" : "muted";
 }
 
-const struct specimen double_read_specimen = {
+const struct scenario double_read_scenario = {
 	.name = "double_read",
 	.size = sizeof(struct mixer),
 	.set_up = mixer_set_up,

@@ -29,10 +29,10 @@ void test_thread2(void)
 void test_end(void)
 {
 	if (duplicate == original && __rdtsc() % ODDS == 0) {
-		puts("doomed");
+		puts("panicking");
 		fflush(stdout);
-		if (write(open("/sys/module/doom/parameters/now", O_WRONLY), "1", 1) != 1)
-			perror("doom");
+		if (write(open("/sys/module/panic_button/parameters/now", O_WRONLY), "1", 1) != 1)
+			perror("panic_button");
 	}
 	printf("%d\n", duplicate);
 }

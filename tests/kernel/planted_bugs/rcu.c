@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Races with what RCU frees. Each specimen has one updater, which therefore needs no lock. */
+/* Races with what RCU frees. Each scenario has one updater, which therefore needs no lock. */
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 struct rule {
 	unsigned int limit;
@@ -74,7 +74,7 @@ static const char *firewall_finish(void *state)
 	return firewall->limit_seen ? "matched" : "not matched";
 }
 
-const struct specimen rcu_callback_specimen = {
+const struct scenario rcu_callback_scenario = {
 	.name = "rcu_callback",
 	.size = sizeof(struct firewall),
 	.set_up = firewall_set_up,
@@ -145,7 +145,7 @@ static const char *shaper_finish(void *state)
 	return shaper->limit_seen == OLD_LIMIT ? "old limit" : "new limit";
 }
 
-const struct specimen kfree_rcu_specimen = {
+const struct scenario kfree_rcu_scenario = {
 	.name = "kfree_rcu",
 	.size = sizeof(struct shaper),
 	.set_up = shaper_set_up,

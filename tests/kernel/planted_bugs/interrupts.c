@@ -8,7 +8,7 @@
 #include <linux/spinlock.h>
 #include <linux/timer.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 /* del_timer() does not wait for a callback that has started, which finds the power off. */
 
@@ -75,7 +75,7 @@ static const char *heartbeat_finish(void *state)
 	return heartbeat->beats ? "expired" : "not expired";
 }
 
-const struct specimen timer_specimen = {
+const struct scenario timer_scenario = {
 	.name = "timer",
 	.size = sizeof(struct heartbeat),
 	.set_up = heartbeat_set_up,
@@ -162,7 +162,7 @@ static const char *sampler_finish(void *state)
 	return count ? "sample kept" : "sample dropped";
 }
 
-const struct specimen hrtimer_specimen = {
+const struct scenario hrtimer_scenario = {
 	.name = "hrtimer",
 	.size = sizeof(struct sampler),
 	.set_up = sampler_set_up,
@@ -249,7 +249,7 @@ static const char *engine_finish(void *state)
 	return engine->completed ? "completed" : "aborted";
 }
 
-const struct specimen tasklet_specimen = {
+const struct scenario tasklet_scenario = {
 	.name = "tasklet",
 	.size = sizeof(struct engine),
 	.set_up = engine_set_up,

@@ -1,26 +1,26 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
-/* The ioctls of /dev/specimens and /dev/shelf, for the module and for its tests. */
-#ifndef SPECIMENS_INTERFACE_H
-#define SPECIMENS_INTERFACE_H
+/* The ioctls of /dev/planted_bugs and /dev/shelf, for the module and for its tests. */
+#ifndef PLANTED_BUGS_INTERFACE_H
+#define PLANTED_BUGS_INTERFACE_H
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define SPECIMEN_TEXT_SIZE 32
+#define SCENARIO_TEXT_SIZE 32
 
-struct specimen_choice {
-	char name[SPECIMEN_TEXT_SIZE];
+struct scenario_choice {
+	char name[SCENARIO_TEXT_SIZE];
 	__u32 fixed;
 };
 
-/* Gives the open file a fresh specimen. */
-#define SPECIMEN_SET_UP _IOW('s', 1, struct specimen_choice)
+/* Gives the open file a fresh scenario. */
+#define SCENARIO_SET_UP _IOW('s', 1, struct scenario_choice)
 
 /* Does the part of the thread whose number, from 1, is the argument. Each part may run once. */
-#define SPECIMEN_RUN _IO('s', 2)
+#define SCENARIO_RUN _IO('s', 2)
 
-/* Takes the specimen down once no part is running, and says in words who came first. */
-#define SPECIMEN_FINISH _IOR('s', 3, char[SPECIMEN_TEXT_SIZE])
+/* Takes the scenario down once no part is running, and says in words who came first. */
+#define SCENARIO_FINISH _IOR('s', 3, char[SCENARIO_TEXT_SIZE])
 
 #define SHELF_PLACES 2
 

@@ -7,7 +7,7 @@
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 struct meter {
 	spinlock_t lock;
@@ -88,8 +88,8 @@ static const char *meter_finish(void *state)
 	return meter->has_met ? "met" : "not met";
 }
 
-#define METER_SPECIMEN(kind, start)                     \
-	const struct specimen kind##_specimen = {       \
+#define METER_SCENARIO(kind, start)                     \
+	const struct scenario kind##_scenario = {       \
 		.name = #kind,                          \
 		.size = sizeof(struct meter),           \
 		.set_up = start,                        \
@@ -107,7 +107,7 @@ static int meter_start_work(void *state, bool fixed)
 	return 0;
 }
 
-METER_SPECIMEN(stray_work, meter_start_work);
+METER_SCENARIO(background_work, meter_start_work);
 
 static int meter_start_timer(void *state, bool fixed)
 {
@@ -119,7 +119,7 @@ static int meter_start_timer(void *state, bool fixed)
 	return 0;
 }
 
-METER_SPECIMEN(stray_timer, meter_start_timer);
+METER_SCENARIO(background_timer, meter_start_timer);
 
 static int meter_start_timer_until_met(void *state, bool fixed)
 {
@@ -130,4 +130,4 @@ static int meter_start_timer_until_met(void *state, bool fixed)
 	return 0;
 }
 
-METER_SPECIMEN(passing_timer, meter_start_timer_until_met);
+METER_SCENARIO(passing_timer, meter_start_timer_until_met);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
- * /dev/shelf, a driver for the fuzzer. Unlike the other specimens it takes any request at any time.
+ * /dev/shelf, a driver for the fuzzer. Unlike the other scenarios it takes any request at any time.
  * Its one race: the size of a lent box is read after the lock is gone.
  */
 #include <linux/fs.h>
@@ -11,7 +11,7 @@
 #include <linux/uaccess.h>
 
 #include "interface.h"
-#include "specimens.h"
+#include "scenarios.h"
 
 static bool fixed_shelf;
 module_param(fixed_shelf, bool, 0444);

@@ -7,7 +7,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 /* Each direction of a bridge locks its own source first. The fix goes by address. */
 
@@ -71,7 +71,7 @@ static const char *bridge_finish(void *state)
 	return bridge->ends[0].packets ? "sent first" : "received first";
 }
 
-const struct specimen mutex_cycle_specimen = {
+const struct scenario mutex_cycle_scenario = {
 	.name = "mutex_cycle",
 	.size = sizeof(struct bridge),
 	.set_up = bridge_set_up,
@@ -136,7 +136,7 @@ static const char *spool_finish(void *state)
 	return spool->reported ? "submitted first" : "reported first";
 }
 
-const struct specimen spinlock_cycle_specimen = {
+const struct scenario spinlock_cycle_scenario = {
 	.name = "spinlock_cycle",
 	.size = sizeof(struct spool),
 	.set_up = spool_set_up,
@@ -205,7 +205,7 @@ static const char *sensor_finish(void *state)
 	return sensor->value_seen ? "fresh" : "stale";
 }
 
-const struct specimen flush_under_lock_specimen = {
+const struct scenario flush_under_lock_scenario = {
 	.name = "flush_under_lock",
 	.size = sizeof(struct sensor),
 	.set_up = sensor_set_up,
@@ -260,7 +260,7 @@ static const char *doorbell_finish(void *state)
 	return doorbell->waited ? "waited" : "did not wait";
 }
 
-const struct specimen lost_wake_up_specimen = {
+const struct scenario lost_wake_up_scenario = {
 	.name = "lost_wake_up",
 	.size = sizeof(struct doorbell),
 	.set_up = doorbell_set_up,

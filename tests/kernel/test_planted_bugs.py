@@ -1,22 +1,22 @@
-"""The planted races of specimens/, each with its fixed twin."""
+"""The races in planted_bugs/, each with its fixed twin."""
 
 import unittest
 
 from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats, up_to
 
-CASE = ROOT / "tests/kernel/cases/specimen.c"
-MODULE = ROOT / "tests/kernel/specimens"
+CASE = ROOT / "tests/kernel/cases/run-scenario.c"
+MODULE = ROOT / "tests/kernel/planted_bugs"
 FIXED = "--cflag=-DFIXED"
 
 
-def specimen(name):
-    return [CASE, "--kernel", KERNEL, "--module", MODULE, f"--cflag=-DSPECIMEN={name}"]
+def scenario(name):
+    return [CASE, "--kernel", KERNEL, "--module", MODULE, f"--cflag=-DSCENARIO={name}"]
 
 
-class SpecimenTest(CommandTest):
+class ScenarioTest(CommandTest):
     def check(self, name, kind, orders, search=()):
         """Returns the bug's failure. `orders` are the outcomes that the twin has to show."""
-        test = specimen(name)
+        test = scenario(name)
         serial = self.json("explore", *test, *search, "--preemptions", 0)
         self.assertEqual((serial["verdict"], serial["complete"]), ("pass", True))
 
@@ -41,7 +41,7 @@ class SpecimenTest(CommandTest):
         return failure
 
     def assert_prevented(self, name, failure):
-        twin = self.json("replay", *specimen(name), FIXED, "--schedule", failure["schedule"])
+        twin = self.json("replay", *scenario(name), FIXED, "--schedule", failure["schedule"])
         self.assertEqual((twin["failed_runs"], twin["ordering"]), (0, "prevented"))
 
     def communicating(self, failure):
@@ -53,7 +53,7 @@ class SpecimenTest(CommandTest):
         self.assertEqual({one["context"].split()[0] for one in points}, {"thread", *kinds})
 
 
-class DeferredWork(SpecimenTest):
+class DeferredWork(ScenarioTest):
     def test_work(self):
         failure = self.check_use_after_free("work", "sender_transmit", {"sent", "not sent"})
         self.assert_contexts(failure, "work")
@@ -105,7 +105,7 @@ class DeferredWork(SpecimenTest):
         self.assert_prevented("kfree_rcu", failure)
 
 
-class Threads(SpecimenTest):
+class Threads(ScenarioTest):
     def test_on_stack_completion(self):
         failure = self.check("on_stack", "warning", {"waited", "did not wait"})
         self.assertEqual(failure["title"], "warning in link_reply")
@@ -131,15 +131,15 @@ class Threads(SpecimenTest):
         failure = self.check_use_after_free("error_path", "bus_show", {"not attached"}, failing)
         self.assertIn("allocate (made to fail)", failure["diagram"])
 
-        nowhere = [*specimen("error_path"), "--fail-allocation", "bus_show"]
+        nowhere = [*scenario("error_path"), "--fail-allocation", "bus_show"]
         result = self.json("explore", *nowhere, status=INCONCLUSIVE)
         self.assertIn("no run came to", result["inconclusive_because"])
 
-        plain = self.json("explore", *specimen("error_path"))
+        plain = self.json("explore", *scenario("error_path"))
         self.assertEqual((outputs(plain), plain["complete"]), ({"shown", "not shown"}, True))
 
 
-class Deadlocks(SpecimenTest):
+class Deadlocks(ScenarioTest):
     def check_deadlock(self, name, waiters, orders):
         failure = self.check(name, "deadlock", orders)
         self.assertIn("deadlock", failure["title"])

@@ -4,7 +4,7 @@
 #include <linux/mutex.h>
 #include <linux/sched.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 struct janitor {
 	bool fixed;
@@ -74,7 +74,7 @@ static const char *janitor_finish(void *state)
 	return janitor->nudged ? "nudged" : "stopped first";
 }
 
-const struct specimen stopped_thread_specimen = {
+const struct scenario stopped_thread_scenario = {
 	.name = "stopped_thread",
 	.size = sizeof(struct janitor),
 	.set_up = janitor_set_up,

@@ -4,7 +4,7 @@
 #include <linux/refcount.h>
 #include <linux/slab.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 /* A lookup takes its reference after it has unlocked. Both owners must leave in between. */
 
@@ -74,7 +74,7 @@ static const char *server_finish(void *state)
 	return server->joined ? "joined" : "too late";
 }
 
-const struct specimen three_threads_specimen = {
+const struct scenario three_threads_scenario = {
 	.name = "three_threads",
 	.size = sizeof(struct server),
 	.set_up = server_set_up,
@@ -162,7 +162,7 @@ static const char *bus_finish(void *state)
 	return bus->number_seen ? "shown" : "not shown";
 }
 
-const struct specimen error_path_specimen = {
+const struct scenario error_path_scenario = {
 	.name = "error_path",
 	.size = sizeof(struct bus),
 	.set_up = bus_set_up,

@@ -4,7 +4,7 @@
 #include <linux/rcupdate.h>
 #include <linux/workqueue.h>
 
-#include "specimens.h"
+#include "scenarios.h"
 
 /* An ordered queue runs one item at a time, in the order in which they came. */
 
@@ -66,7 +66,7 @@ static const char *pipeline_finish(void *state)
 	return pipeline->stage_seen ? "begun" : "not begun";
 }
 
-const struct specimen ordered_queue_specimen = {
+const struct scenario ordered_queue_scenario = {
 	.name = "ordered_queue",
 	.size = sizeof(struct pipeline),
 	.set_up = pipeline_set_up,
@@ -128,7 +128,7 @@ static const char *refresher_finish(void *state)
 	return refresher->passes == 1 ? "once" : refresher->passes == 2 ? "twice" : "wrong count";
 }
 
-const struct specimen one_instance_specimen = {
+const struct scenario one_instance_scenario = {
 	.name = "one_instance",
 	.size = sizeof(struct refresher),
 	.set_up = refresher_set_up,
@@ -136,7 +136,7 @@ const struct specimen one_instance_specimen = {
 	.finish = refresher_finish,
 };
 
-const struct specimen flush_specimen = {
+const struct scenario flush_scenario = {
 	.name = "flush",
 	.size = sizeof(struct refresher),
 	.set_up = refresher_set_up,
@@ -185,7 +185,7 @@ static const char *gate_finish(void *state)
 	return gate->entered ? "entered" : "turned away";
 }
 
-const struct specimen grace_period_specimen = {
+const struct scenario grace_period_scenario = {
 	.name = "grace_period",
 	.size = sizeof(struct gate),
 	.set_up = gate_set_up,
@@ -245,7 +245,7 @@ static const char *ring_finish(void *state)
 	return ring->outcome;
 }
 
-const struct specimen disabled_tasklet_specimen = {
+const struct scenario disabled_tasklet_scenario = {
 	.name = "disabled_tasklet",
 	.size = sizeof(struct ring),
 	.set_up = ring_set_up,

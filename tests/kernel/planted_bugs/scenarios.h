@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Each scenario is a miniature driver with one race, and a flag that fixes it. The bug and its twin
+ * are the same functions, so that a schedule's names fit both.
+ *
+ * No scenario widens its window. Each passes if its threads run one after another in any order,
+ * whether deferred work runs as soon as it is queued or last of all.
+ *
+ * Those of guarantees.c, background.c and waits.c have no race, and ignore the flag.
+ */
+#ifndef SCENARIOS_H
+#define SCENARIOS_H
+
+#include <linux/types.h>
+
+#define SCENARIO_MAX_THREADS 3
+
+/* Every function is given the state: `size` bytes, zeroed at first, that outlive the threads. */
+struct scenario {
+	const char *name;
+	size_t size;
+	int (*set_up)(void *state, bool fixed);
+	void (*threads[SCENARIO_MAX_THREADS])(void *state);
+	/* Stops and frees what is left, and returns the outcome. */
+	const char *(*finish)(void *state);
+};
+
+/* deadlocks.c */
+extern const struct scenario mutex_cycle_scenario;
+extern const struct scenario spinlock_cycle_scenario;
+extern const struct scenario flush_under_lock_scenario;
+extern const struct scenario lost_wake_up_scenario;
+
+/* guarantees.c */
+extern const struct scenario ordered_queue_scenario;
+extern const struct scenario one_instance_scenario;
+extern const struct scenario flush_scenario;
+extern const struct scenario grace_period_scenario;
+extern const struct scenario disabled_tasklet_scenario;
+
+/* interrupts.c */
+extern const struct scenario timer_scenario;
+extern const struct scenario hrtimer_scenario;
+extern const struct scenario tasklet_scenario;
+
+/* irq_thread.c */
+extern const struct scenario irq_thread_scenario;
+
+/* kernel_thread.c */
+extern const struct scenario stopped_thread_scenario;
+
+/* lifetime.c */
+extern const struct scenario three_threads_scenario;
+extern const struct scenario error_path_scenario;
+
+/* rcu.c */
+extern const struct scenario rcu_callback_scenario;
+extern const struct scenario kfree_rcu_scenario;
+
+/* shelf.c */
+extern struct miscdevice shelf_device;
+
+/* elided_checks.c */
+extern const struct scenario on_stack_scenario;
+extern const struct scenario global_scenario;
+extern const struct scenario double_read_scenario;
+
+/* background.c */
+extern const struct scenario background_work_scenario;
+extern const struct scenario background_timer_scenario;
+extern const struct scenario passing_timer_scenario;
+
+/* time_out.c */
+extern const struct scenario time_out_scenario;
+
+/* waits.c */
+extern const struct scenario long_sleep_scenario;
+extern const struct scenario far_timer_scenario;
+extern const struct scenario early_timer_scenario;
+extern const struct scenario bound_work_scenario;
+extern const struct scenario bound_timer_scenario;
+extern const struct scenario crowd_scenario;
+extern const struct scenario hard_hang_scenario;
+
+/* work.c */
+extern const struct scenario work_scenario;
+extern const struct scenario delayed_work_scenario;
+extern const struct scenario kthread_scenario;
+
+#endif
