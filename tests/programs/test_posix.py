@@ -4,7 +4,7 @@ import subprocess
 import unittest
 
 from harness import CommandTest, outputs
-from test_surroundings import FRAME
+from test_unsupported_programs import FRAME
 
 HEADERS = """
 #include <errno.h>

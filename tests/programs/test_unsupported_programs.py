@@ -35,7 +35,7 @@ int main(int count, char **arguments) {
 """
 
 
-class Surroundings(CommandTest):
+class UnsupportedPrograms(CommandTest):
     def program(self, top="", before="", main="", other=""):
         return self.write("program.c", FRAME % locals())
 
