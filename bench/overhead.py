@@ -21,7 +21,7 @@ KERNEL_TESTS = [
     "bench/kernel-races/file-position.c",
     "bench/kernel-races/inotify-vs-rename.c",
 ]
-PROGRAMS = ["bench/programs/small.c", "tests/programs/correct/thread-pool.cpp"]
+PROGRAMS = ["bench/programs/small.c", "tests/programs/cases/correct/thread-pool.cpp"]
 PLAIN_KERNEL = "plain-kasan"
 ENDLESS = "1000000"
 

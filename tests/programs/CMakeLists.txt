@@ -1,4 +1,5 @@
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+# The folders group the tests by subject. A test is named after its file alone, so those must differ.
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 foreach(file IN LISTS files)
     baton_command_tests(${file} programs)
 endforeach()

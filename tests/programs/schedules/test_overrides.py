@@ -6,7 +6,7 @@ import unittest
 
 from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, PASS, ROOT, CommandTest, outputs
 
-EAGER = ROOT / "tests/programs/faulty/eager-timeout.c"
+EAGER = ROOT / "tests/programs/cases/faulty/eager-timeout.c"
 LOST_UPDATE = ROOT / "examples/programs/lost-update.c"
 
 ECHO = """

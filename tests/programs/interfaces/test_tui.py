@@ -47,7 +47,7 @@ class Ordering(TerminalTest):
         self.press("r")
         self.sees("run 2  fail")
 
-        fix = ROOT / "tests/programs/fixes/lost-update.patch"
+        fix = ROOT / "tests/programs/cases/fixes/lost-update.patch"
         subprocess.run(["patch", "-s", "-p1", "-i", fix], cwd=self.folder, check=True)
         self.press("R")
         self.sees("run 3  pass .*order: 1 prevented")

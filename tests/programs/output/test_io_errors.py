@@ -9,7 +9,7 @@ from harness import (BROKEN, FAILURE, PASS, ROOT, CommandTest, children_of, file
                      is_alive, wait_for)
 
 RACY = ROOT / "examples/programs/lost-update.c"
-CORRECT = ROOT / "tests/programs/correct/mutexes.c"
+CORRECT = ROOT / "tests/programs/cases/correct/mutexes.c"
 CACHE = ROOT / "examples/fuzzing/cache.c"
 
 

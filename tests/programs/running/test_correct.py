@@ -1,11 +1,10 @@
 """Correct programs, which between them use every primitive, never fail and stay under control."""
 
 import unittest
-from pathlib import Path
 
-from harness import CommandTest, repeats
+from harness import ROOT, CommandTest, repeats
 
-PROGRAMS = sorted(Path(__file__).parent.glob("correct/[a-z]*.c*"))
+PROGRAMS = sorted((ROOT / "tests/programs/cases/correct").glob("[a-z]*.c*"))
 
 # The first races on purpose. In the second, libstdc++ orders two accesses in code of its own.
 WITH_RACES = {"spin-loops.c", "futures.cpp"}

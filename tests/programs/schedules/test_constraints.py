@@ -4,8 +4,8 @@ import json
 import random
 import unittest
 
+from generated_programs import Model, generate, source_of
 from harness import FAILURE, INCONCLUSIVE, PASS, ROOT, CommandTest, outputs, repeats
-from test_enumeration import Model, generate, source_of
 
 SEATS = ROOT / "examples/programs/check-then-act.cpp"
 HEAD = """

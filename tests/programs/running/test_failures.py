@@ -2,11 +2,10 @@
 
 import subprocess
 import unittest
-from pathlib import Path
 
 from harness import BATON, FAILURE, ROOT, CommandTest
 
-FAULTY = Path(__file__).parent / "faulty"
+FAULTY = ROOT / "tests/programs/cases/faulty"
 EXAMPLES = ROOT / "examples/programs"
 
 

@@ -20,7 +20,7 @@ class ExampleTest(CommandTest):
         return source
 
     def patch(self, folder, source):
-        patch = ROOT / "tests/programs" / folder / source.with_suffix(".patch").name
+        patch = ROOT / "tests/programs/cases" / folder / source.with_suffix(".patch").name
         subprocess.run(["patch", "-s", "-p1", "-i", patch], cwd=self.folder, check=True)
 
 

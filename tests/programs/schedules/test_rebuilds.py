@@ -48,7 +48,7 @@ class Rebuilds(CommandTest):
         self.assertRegex(stale["ordering_reason"], rf"{function}.*nearest: .*renamed")
 
         source.write_text(original)
-        patch = ROOT / "tests/programs/fixes" / source.with_suffix(".patch").name
+        patch = ROOT / "tests/programs/cases/fixes" / source.with_suffix(".patch").name
         subprocess.run(["patch", "-s", "-p1", "-i", patch], cwd=self.folder, check=True)
         fixed = self.json(*replay, env=GCC)
         self.assertRegex(f"{fixed['ordering']}: {fixed['ordering_reason']}", after_fix)

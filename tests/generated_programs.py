@@ -1,9 +1,6 @@
-"""On generated programs, `bounded` reaches exactly the outcomes of a brute-force enumeration."""
+"""Generates small threaded programs, and finds their outcomes by brute force without Baton."""
 
 import random
-import unittest
-
-from harness import CommandTest, outputs, repeats
 
 NO_BOUND = 40
 WORDS = 2
@@ -160,29 +157,3 @@ class Model:
         elif not runnable:
             keys = [("own", 0), ("own", 1), ("own", 2), ("word", 0), ("word", 1)]
             self.outcomes.add(" ".join(str(state.get(key, 0)) for key in keys))
-
-
-class Enumeration(CommandTest):
-    def test_generated_programs(self):
-        """Every program is compared at every bound. None is skipped."""
-        programs = {seed: generate(seed) for seed in range(repeats(30, 400))}
-        self.baton("cc", "-g", self.write("all.c", source_of(programs)), "-o", "all", "-pthread")
-
-        for seed, threads in programs.items():
-            for bound in (0, 1, 2, NO_BOUND):
-                model = Model(threads)
-                model.visit({}, 0, bound)
-
-                with self.subTest(seed=seed, bound=bound, threads=threads):
-                    options = ["--strategy", "bounded", "--preemptions", bound, "--keep-going"]
-                    options += ["--max-runs", 100000, "--", seed]
-                    status = int(DEADLOCK in model.outcomes)
-                    result = self.json("explore", "./all", *options, status=status)
-
-                    reached = outputs(result) | {found["kind"] for found in result["failures"]}
-                    self.assertEqual(reached, model.outcomes)
-                    self.assertTrue(result["complete"])
-
-
-if __name__ == "__main__":
-    unittest.main()

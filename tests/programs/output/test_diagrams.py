@@ -10,7 +10,7 @@ from collections import defaultdict
 from harness import FAILURE, ROOT, CommandTest
 
 EXAMPLES = ROOT / "examples/programs"
-FAULTY = ROOT / "tests/programs/faulty"
+FAULTY = ROOT / "tests/programs/cases/faulty"
 
 AWKWARD_NAMES = """
     #include <cassert>
