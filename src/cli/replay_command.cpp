@@ -89,7 +89,7 @@ void refuse_unclear_points(const Resolution& resolution) {
 void save_schedule(Schedule schedule, const Findings& findings, const Target& target,
                    const ReplayOptions& options) {
     schedule.test = fs::path(options.test.test).filename();
-    schedule.settings = target.account().complete(options.test.settings);
+    schedule.settings = target.info().complete(options.test.settings);
 
     const Example* example = nullptr;
     if (!findings.failures.empty()) {

@@ -53,7 +53,7 @@ std::unique_ptr<Target> TestWatcher::open(Progress& progress) {
     }
 
     std::unique_ptr<Target> target = open_target(options_, progress);
-    is_on_kernel_ = target->account().kernel.has_value();
+    is_on_kernel_ = target->info().kernel.has_value();
     return target;
 }
 

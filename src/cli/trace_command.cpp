@@ -40,7 +40,7 @@ ExitStatus run_trace(TraceOptions options) {
     if (!options.save.empty()) {
         Schedule followed = resolution.schedule;
         followed.test = fs::path(options.test.test).filename();
-        followed.settings = target->account().complete(options.test.settings);
+        followed.settings = target->info().complete(options.test.settings);
 
         const std::string text = format_schedule(followed, fs::path(options.save).parent_path());
         write_output_file(options.save, format_run(calls, followed.test, text));

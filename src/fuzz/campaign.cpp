@@ -63,7 +63,7 @@ public:
              const CampaignOptions& options, Progress& progress)
         : target_(target), inputs_(inputs), dice_(dice), store_(store), options_(options),
           progress_(progress), kind_(strategy_kind(options.strategy)),
-          build_(target.build_identity()), totals_(known.last_sample(options.shard)),
+          build_(target.info().build_identity), totals_(known.last_sample(options.shard)),
           start_(totals_), casebook_(
                                target, inputs, options, news_, [this] { save(); }, progress),
           due_(options.seeds.begin(), options.seeds.end()) {
@@ -284,7 +284,7 @@ private:
     std::optional<Sighting> search(const std::string& input) {
         StrategyOptions options = options_.strategy;
         options.seed = dice_.any();
-        options.sees_every_wait = target_.sees_every_wait();
+        options.sees_every_wait = target_.info().semantics.sees_every_wait;
         const std::unique_ptr<Strategy> strategy = kind_.make(options);
 
         target_.set_input(inputs_.encode(input), InputChange::Whole);

@@ -68,7 +68,8 @@ private:
     /// A program fails where its stack is at the end, which may be outside its last point's calls.
     void add_failure(RecordIndex after) {
         const Phrases mark = {"*** " + failure_of(trace_.run()).kind + " ***"};
-        if (!trace_.has_spawns() || key_.faulty_access == after || is_stall(trace_.run())) {
+        if (!trace_.semantics().traces_test_code || key_.faulty_access == after ||
+            is_stall(trace_.run())) {
             add_below(rows_.back().context, mark);
             return;
         }

@@ -1,9 +1,11 @@
 #include "report/json.h"
 
+#include "report/bounds.h"
 #include "report/diagram.h"
 #include "support/json_text.h"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace baton {
 namespace {
@@ -14,7 +16,7 @@ Json to_json(const Failure& failure) {
 
 Json to_json(const Losses& losses) {
     Json object;
-    for (const LossKind& kind : loss_kinds()) {
+    for (const LossKind& kind : loss_kinds) {
         object[std::string(kind.key)] = losses.*kind.count;
     }
     return object;
@@ -60,11 +62,11 @@ void add_findings(Json& object, const Findings& findings, const Results& results
     object["weak_atomics"] = findings.hazards.weak_atomics();
     object["losses"] = to_json(findings.losses);
     object["warnings"] = results.warnings;
-    object["isolation"] = results.account.isolation;
-    object["isolation_reason"] = or_null(results.account.isolation_reason);
-    object["executor"] = or_null(name_in(executor_names(), results.account.executor).value_or(""));
-    object["warm_up_runs"] = results.account.warm_ups;
-    if (const auto& kernel = results.account.kernel) {
+    object["isolation"] = results.target.isolation;
+    object["isolation_reason"] = or_null(results.target.isolation_reason);
+    object["executor"] = or_null(name_in(executor_names(), results.target.executor).value_or(""));
+    object["warm_up_runs"] = results.target.warm_ups;
+    if (const auto& kernel = results.target.kernel) {
         object["kernel"] = {{"name", kernel->name},
                             {"release", kernel->release},
                             {"commit", or_null(kernel->commit)},
@@ -81,7 +83,7 @@ void add_doubt(Json& object, Verdict verdict, const std::optional<std::string>& 
 void add_order(Json& object, const OrderingResult& order) {
     object["ordering"] = to_string(order.ordering);
     object["ordering_reason"] = or_null(order.reason);
-    object["ordering_bound"] = or_null(order.bound);
+    object["ordering_bound"] = order.bound ? Json(describe_bound(*order.bound)) : Json();
     object["inexact"] = order.inexact;
 }
 
@@ -124,7 +126,7 @@ std::string exploration_json(const Exploration& exploration, const Results& resu
         {"verdict", to_string(exploration.verdict())},
         {"runs", exploration.findings.runs},
         {"complete", exploration.coverage.complete},
-        {"bound", exploration.coverage.bound},
+        {"bound", describe_bound(exploration.coverage.bound)},
         {"unreached", exploration.coverage.unreached},
         {"interrupted", exploration.interrupted},
         {"seconds", {{"total", results.total_seconds}, {"search", exploration.search_seconds}}}};
@@ -135,10 +137,11 @@ std::string exploration_json(const Exploration& exploration, const Results& resu
     object["minimisation_runs"] = exploration.minimisation_runs;
     object["minimisation_cut_short"] = exploration.minimisation_cut_short;
 
-    if (exploration.shard.count > 1) {
-        object["shard"] = {{"number", exploration.shard.number},
-                           {"count", exploration.shard.count},
-                           {"bound", exploration.whole_bound},
+    Bound whole = exploration.coverage.bound;
+    if (const Shard shard = std::exchange(whole.shard, {}); shard.count > 1) {
+        object["shard"] = {{"number", shard.number},
+                           {"count", shard.count},
+                           {"bound", describe_bound(whole)},
                            {"deal", fmt::format("{:x}", exploration.coverage.deal)}};
     }
     if (const std::optional<GivenReport>& report = exploration.report) {

@@ -64,14 +64,15 @@ public:
             add_failure();
         }
 
-        if (!preempted && !is_stall(trace_.run()) && (chosen_.empty() || !trace_.has_spawns())) {
+        if (!preempted && !is_stall(trace_.run()) &&
+            (chosen_.empty() || !trace_.semantics().sees_every_wait)) {
             // Without a preemption, it is deferred work that may have come at an unusual time.
             const std::vector<Edge> deferred = edges_where([&](const Edge& edge) {
                 return trace_.kind_of(context_of(trace_[edge.to])) != BATON_THREAD;
             });
             add_edges(deferred.empty() ? edges_ : deferred, edges_without_preemption);
         }
-        if (!trace_.has_spawns()) {
+        if (!trace_.semantics().sees_every_wait) {
             add_first_waits();
         }
         add_earlier_waits(trace_, waits_, chosen_);
@@ -108,7 +109,7 @@ private:
             }
             if (record.kind == BATON_WRITE) {
                 last_write[record.address] = index;
-                if (trace_.is_atomic(index) && !trace_.has_spawns()) {
+                if (trace_.is_atomic(index) && !trace_.semantics().traces_test_code) {
                     atomic_writers[record.address].insert(record.context);
                 }
             }
@@ -367,7 +368,7 @@ private:
             result_.faulty_access = failing;
         }
 
-        if (trace_.has_spawns() && result_.faulty_access == no_record) {
+        if (trace_.semantics().traces_test_code && result_.faulty_access == no_record) {
             const RecordIndex last = add_deciding_read(failing);
             if (last != no_record && kind != "exception") {
                 chosen_.insert(last);
@@ -411,7 +412,7 @@ private:
     /// A program's status or output follows from what it read last.
     void add_exit() {
         const RecordIndex last = trace_.size() - 1;
-        if (trace_.has_spawns()) {
+        if (trace_.semantics().traces_test_code) {
             add_deciding_read(last);
             result_.failure_after = last;
         }

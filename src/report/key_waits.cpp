@@ -79,8 +79,8 @@ std::vector<Wait> final_waits(const Trace& trace, const std::vector<Wait>& waits
     // Those that stand in another's way come first, then those that want a lock, then the latest.
     std::vector<Wait> found;
     for (const auto& [context, wait] : unfinished) {
-        if (trace[wait.start].address != 0 || holders.contains(context) || !trace.has_spawns() ||
-            is_spin(trace[wait.start])) {
+        if (trace[wait.start].address != 0 || holders.contains(context) ||
+            !trace.semantics().sees_every_wait || is_spin(trace[wait.start])) {
             found.push_back(wait);
         }
     }

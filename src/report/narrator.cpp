@@ -204,7 +204,7 @@ std::optional<uint64_t> value_written(const Trace& trace, RecordIndex write, siz
         if ((record.kind == BATON_READ || record.kind == BATON_WRITE) && is_exact) {
             // A kernel may announce an access and then check it again, before it is made.
             if (!is_next_point || record.context != own.context || record.value != own.value ||
-                trace.has_spawns()) {
+                !trace.semantics().may_record_twice) {
                 return record.value;
             }
         } else if (overlaps && (record.kind == BATON_WRITE || record.kind == BATON_FREE ||

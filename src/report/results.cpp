@@ -62,7 +62,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
 
     Schedule schedule = describe_order(example.plan, calls);
     schedule.test = options.test.filename();
-    schedule.settings = target.account().complete(options.settings);
+    schedule.settings = target.info().complete(options.settings);
     std::optional<Schedule> fresh =
         options.schedule.empty() ? schedule
                                  : with_changed_settings(options.schedule, schedule.settings);
@@ -145,7 +145,7 @@ std::string describe_missed_report(const Exploration& exploration) {
 std::vector<std::string> describe_limits(const Losses& losses,
                                          const std::vector<std::string>& notes) {
     std::vector<std::string> sentences;
-    for (const LossKind& kind : loss_kinds()) {
+    for (const LossKind& kind : loss_kinds) {
         if (const uint64_t count = losses.*kind.count; count > 0) {
             sentences.push_back(fmt::format("{} {}.", counted(count, kind.noun), kind.consequence));
         }
@@ -165,7 +165,7 @@ bool is_saved_result(const fs::path& schedule) {
 Results prepare_results(Findings& findings, const Target& target, const ResultOptions& options) {
     std::ranges::stable_sort(findings.outcomes, std::greater(), &Outcome::runs);
     Results results = {.warnings = describe_limits(findings.losses, findings.notes),
-                       .account = target.account()};
+                       .target = target.info()};
     std::set<fs::path> taken;
 
     for (const FoundFailure& found : findings.failures) {
@@ -178,7 +178,7 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
                             : Exhibit{});
     }
 
-    for (const std::string& title : {results.account.warm_up_failure, findings.side_failure}) {
+    for (const std::string& title : {results.target.warm_up_failure, findings.side_failure}) {
         const auto is_same = [&](const FoundFailure& found) {
             return found.failure.title == title;
         };
@@ -187,8 +187,8 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
                 fmt::format("A run that only prepared the others failed: {}.", printable(title)));
         }
     }
-    if (findings.losses.cut_runs > 0 && results.account.program) {
-        results.warnings.push_back(describe_bounds(*results.account.program));
+    if (findings.losses.cut_runs > 0 && results.target.program) {
+        results.warnings.push_back(describe_bounds(*results.target.program));
     }
     describe_hazards(findings, results.warnings);
     if (findings.outcomes.size() > Findings::most_examples) {

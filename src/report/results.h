@@ -21,7 +21,7 @@ struct Results {
     std::vector<Exhibit> outcomes;
     /// What limits the worth of the result, in sentences.
     std::vector<std::string> warnings;
-    Target::Account account;
+    TargetInfo target;
     double total_seconds = 0;
 };
 

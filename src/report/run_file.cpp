@@ -185,6 +185,24 @@ std::vector<Rule> rules_from_json(const json& value) {
     return rules;
 }
 
+/// Where a target can stop contexts matters only to a search, and is not saved.
+constexpr std::pair<const char*, bool Semantics::*> saved_semantics[] = {
+    {"has_main_thread", &Semantics::has_main_thread},
+    {"sees_every_wait", &Semantics::sees_every_wait},
+    {"traces_test_code", &Semantics::traces_test_code},
+    {"has_bit_locks", &Semantics::has_bit_locks},
+    {"may_record_twice", &Semantics::may_record_twice}};
+
+/// A file need not state them. Only a local process has records that start threads.
+Semantics semantics_from_json(const json& stated, const Run& run) {
+    const bool is_process = std::ranges::count(run.records, BATON_SPAWN, &Record::kind) > 0;
+    Semantics semantics = is_process ? process_semantics : Semantics();
+    for (const auto& [key, fact] : saved_semantics) {
+        semantics.*fact = stated.value(key, semantics.*fact);
+    }
+    return semantics;
+}
+
 Run run_from_json(const json& file) {
     Run run = {.context_count = file.at("contexts"),
                .output = text_of(file.at("output")),
@@ -208,8 +226,9 @@ Run run_from_json(const json& file) {
         run.failure = {failure.at("kind"), text_of(failure.at("title")),
                        text_of(failure.at("report"))};
     }
+    run.semantics = semantics_from_json(file.value("semantics", json::object()), run);
     file.value("notes", json::array()).get_to(run.notes);
-    for (const LossKind& kind : loss_kinds()) {
+    for (const LossKind& kind : loss_kinds) {
         run.losses.*kind.count = file.at("losses").value(std::string(kind.key), uint64_t{0});
     }
     return run;
@@ -238,8 +257,11 @@ std::string format_run(const CallTree& calls, const std::string& test, std::stri
                            {"title", binary(run.failure->title)},
                            {"report", binary(run.failure->report)}};
     }
-    for (const LossKind& kind : loss_kinds()) {
+    for (const LossKind& kind : loss_kinds) {
         file["losses"][std::string(kind.key)] = run.losses.*kind.count;
+    }
+    for (const auto& [key, fact] : saved_semantics) {
+        file["semantics"][key] = run.semantics.*fact;
     }
     for (const Rule& rule : calls.trace().code().rules()) {
         file["rules"].push_back({rule.role, rule.file, rule.function});

@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include "report/bounds.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
@@ -100,16 +101,18 @@ std::string conclusion(const Findings& findings, Verdict verdict, bool interrupt
 
 std::string extent_of(const Exploration& exploration) {
     const Coverage& coverage = exploration.coverage;
-    if (coverage.complete || coverage.is_sample) {
-        return coverage.bound;
+    if (coverage.complete || coverage.bound.is_sample()) {
+        return describe_bound(coverage.bound);
     }
     if (exploration.findings.has_confirmed_failure() && coverage.remaining > 0) {
         return "stopped early";
     }
 
     const bool was_spent = coverage.remaining > 0 && !exploration.interrupted;
-    return (was_spent ? "the budget ended short of " : "short of ") + coverage.bound +
-           (coverage.lesser_bound.empty() ? "" : " (it covered " + coverage.lesser_bound + ")");
+    const std::optional<Bound> lesser = coverage.lesser_bound();
+    return (was_spent ? "the budget ended short of " : "short of ") +
+           describe_bound(coverage.bound) +
+           (lesser ? " (it covered " + describe_bound(*lesser) + ")" : "");
 }
 
 /// The one that needs most preemptions, and of those the one with fewest runs. A search that skips
@@ -135,12 +138,12 @@ std::string match_line(const Exploration& exploration, const FoundFailure& found
                : fmt::format("\nIt does not match the given report: {}.\n", title);
 }
 
-std::string kernel_line(const Target::Account& account) {
-    if (!account.kernel) {
+std::string kernel_line(const TargetInfo& info) {
+    if (!info.kernel) {
         return "";
     }
 
-    const Target::KernelVersion& kernel = *account.kernel;
+    const KernelVersion& kernel = *info.kernel;
     std::string text =
         fmt::format("\nKernel: {}, Linux {}", kernel.name, printable(kernel.release));
     if (!kernel.commit.empty()) {
@@ -153,13 +156,13 @@ std::string kernel_line(const Target::Account& account) {
     return text + (kernel.source_gone ? "; its source folder is gone.\n" : ".\n");
 }
 
-std::string isolation_line(const Target::Account& account) {
-    if (account.isolation_reason.empty()) {
+std::string isolation_line(const TargetInfo& info) {
+    if (info.isolation_reason.empty()) {
         return "";
     }
     return fmt::format("\nThe test needs a {} for every run, which is slow: {}.\n",
-                       account.isolation == "fork" ? "new process" : "fresh VM",
-                       printable(account.isolation_reason));
+                       info.isolation == "fork" ? "new process" : "fresh VM",
+                       printable(info.isolation_reason));
 }
 
 } // namespace
@@ -202,7 +205,7 @@ std::string exploration_text(const Exploration& exploration, const Results& resu
                       results.outcomes[hardest].diagram);
         text += replay_line(replay_command, results.outcomes[hardest]);
     }
-    return text + kernel_line(results.account) + isolation_line(results.account) +
+    return text + kernel_line(results.target) + isolation_line(results.target) +
            warning_lines(results.warnings);
 }
 
@@ -223,7 +226,7 @@ std::string order_text(const Replay& replay) {
     return fmt::format("{}{}: {}.\n", opening,
                        replay.forced_runs == 0 ? "" : " in " + counted(others, "run"),
                        printable(order.reason)) +
-           (order.bound.empty() ? "" : describe_ruled_out(order) + "\n") + inexact;
+           (order.bound ? describe_ruled_out(*order.bound) + "\n" : "") + inexact;
 }
 
 std::string replay_text(const Replay& replay, const Results& results) {
@@ -242,7 +245,7 @@ std::string replay_text(const Replay& replay, const Results& results) {
     if (findings.failures.empty() && !findings.outcomes.empty()) {
         text += block("Order", results.outcomes.front().diagram);
     }
-    return text + kernel_line(results.account) + warning_lines(results.warnings);
+    return text + kernel_line(results.target) + warning_lines(results.warnings);
 }
 
 std::string run_text(const Run& run, const std::string& body) {

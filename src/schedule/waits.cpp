@@ -67,7 +67,8 @@ std::vector<Wait> find_waits(const Trace& trace) {
     }
 
     for (Wait& wait : waits) {
-        if (wait.resumed == no_record && trace[wait.start].address == 0 && !trace.has_spawns()) {
+        if (wait.resumed == no_record && trace[wait.start].address == 0 &&
+            trace.semantics().has_bit_locks) {
             wait.holder = bit_lock_taking(trace, wait.start);
         }
     }

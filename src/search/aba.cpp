@@ -74,7 +74,7 @@ public:
 
         if (context_count_ == 0) {
             add_pairings(trace.run().thread_count());
-            spawns_ = trace.has_spawns();
+            has_main_thread_ = trace.semantics().has_main_thread;
         }
         if (!was_reached(done.plan, trace.run())) {
             retry(done);
@@ -92,11 +92,11 @@ public:
     }
 
     Coverage coverage() const override {
-        const char* bound = preemptions_ == 0 ? "every pair of threads in both orders"
-                            : context_count_ > 2 || spawns_ || was_cut_into_
-                                ? "every A-B-A order"
-                                : "every schedule with 1 preemption";
-        return {.bound = bound,
+        const Bound::Kind kind = preemptions_ == 0 ? Bound::Kind::Pairs
+                                 : context_count_ > 2 || has_main_thread_ || was_cut_into_
+                                     ? Bound::Kind::Aba
+                                     : Bound::Kind::OnePreemption;
+        return {.bound = {.kind = kind},
                 .complete =
                     queue_.empty() && running_.empty() && unreached_ == 0 && preemptions_ <= 1,
                 .unreached = unreached_,
@@ -209,7 +209,7 @@ private:
     std::deque<Candidate> running_;
     uint64_t unreached_ = 0;
     bool communicated_ = false;
-    bool spawns_ = false;
+    bool has_main_thread_ = false;
     /// Whether a thread has had to give way for running too long, which no plan asked for.
     bool was_cut_into_ = false;
 };

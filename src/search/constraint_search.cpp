@@ -227,7 +227,7 @@ private:
     unsigned required_preemptions() const {
         const auto chain = static_cast<unsigned>(resolution_.constraints.size() - 1);
         return options_.preemptions.value_or(
-            std::max(usual_preemptions(target_.sees_every_wait()), chain));
+            std::max(usual_preemptions(target_.info().semantics.sees_every_wait), chain));
     }
 
     std::optional<Run> search_schedules() {
@@ -268,21 +268,21 @@ private:
     }
 
     void conclude(const Coverage& coverage, const Losses& losses) {
-        const std::string bound = coverage.bound + std::string(places_of_stops(target_.account()));
         if (!resolution_.doubt.empty()) {
             return;
         }
 
-        if (losses.weaken_the_search()) {
+        if (losses.spoil_completeness()) {
             resolution_.doubt =
                 fmt::format("none of {} meets it, but they have losses that `explore` names",
                             counted(runs_, "run"));
         } else if (!coverage.complete) {
             resolution_.doubt = fmt::format(
-                "none of {} meets it, but they fall short of {}{}", counted(runs_, "run"), bound,
+                "none of {} meets it, but they fall short of the bound{}", counted(runs_, "run"),
                 coverage.remaining > 0 ? "; raise --max-runs or --timeout" : "");
         } else {
-            resolution_.covered_bound = bound;
+            resolution_.covered_bound.emplace(coverage.bound).stops =
+                target_.info().semantics.stops;
         }
     }
 

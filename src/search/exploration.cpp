@@ -24,7 +24,7 @@ public:
             strategy_options_.leads = &leads_.emplace(*options.report);
         }
         strategy_options_.seed += options.strategy.shard.number - 1;
-        strategy_options_.sees_every_wait = target.sees_every_wait();
+        strategy_options_.sees_every_wait = target.info().semantics.sees_every_wait;
         strategy_ = kind_.make(strategy_options_);
     }
 
@@ -54,26 +54,13 @@ private:
         if (passes_ == 0) {
             coverage = strategy_->coverage();
         }
-        if (has_broken_off_ || result_.findings.losses.weaken_the_search() ||
+        if (has_broken_off_ || result_.findings.losses.spoil_completeness() ||
             result_.findings.reason_for_doubt()) {
             coverage.complete = false;
-            coverage.lesser_bound.clear();
+            coverage.covered_preemptions.reset();
         }
-
-        if (!kind_.uncontrolled) {
-            const std::string_view places = places_of_stops(target_.account());
-            coverage.bound += places;
-            coverage.lesser_bound += coverage.lesser_bound.empty() ? "" : places;
-        }
-
-        result_.shard = options_.strategy.shard;
-        result_.whole_bound = coverage.bound;
-        if (result_.shard.count > 1 && !coverage.is_sample) {
-            const std::string share =
-                fmt::format("shard {}/{} of ", result_.shard.number, result_.shard.count);
-            coverage.bound.insert(0, share);
-            coverage.lesser_bound.insert(0, coverage.lesser_bound.empty() ? "" : share);
-        }
+        coverage.bound.stops = target_.info().semantics.stops;
+        coverage.bound.shard = options_.strategy.shard;
 
         const std::vector<std::string>& focus = options_.strategy.focus;
         if (!focus.empty() && coverage.unmatched_focus.size() == focus.size()) {
@@ -150,8 +137,8 @@ private:
 
         // Each further run that is out of control would take seconds, and prove as little.
         const bool is_futile =
-            run.skipped ||
-            (result_.findings.runs == 1 && run.losses.time_outs > 0 && target.sees_every_wait());
+            run.skipped || (result_.findings.runs == 1 && run.losses.time_outs > 0 &&
+                            target.info().semantics.sees_every_wait);
         const bool is_found = options_.report ? result_.has_reported_failure()
                                               : result_.findings.has_confirmed_failure();
         return !is_futile && (options_.keep_going || !is_found);
@@ -215,9 +202,9 @@ private:
         }
 
         const Findings& findings = result_.findings;
-        const std::string left =
-            coverage.complete        ? "; covered " + coverage.bound + ", going deeper"
-            : coverage.remaining > 0 ? fmt::format("; at least {} to go", coverage.remaining)
+        const std::string left = coverage.complete ? "; covered its bound, going deeper"
+                                 : coverage.remaining > 0
+                                     ? fmt::format("; at least {} to go", coverage.remaining)
                                      : fmt::format("; up to {} to go", runs_left());
         progress_.status(fmt::format("{}, {:.0f} a second, {}, {}{}", counted(findings.runs, "run"),
                                      double(findings.runs) / std::max(since_start_.seconds(), 1e-3),
@@ -264,17 +251,6 @@ void Deepening::note(bool is_complete, uint64_t runs, double seconds) {
 bool Deepening::is_deep_enough(uint64_t runs, double seconds) const {
     return completion_ && (runs >= completion_->first + deeper_runs ||
                            seconds >= completion_->second + deeper_seconds);
-}
-
-std::string_view places_of_stops(const Target::Account& account) {
-    if (account.executor != Executor::SchedExt) {
-        return "";
-    }
-    if (account.grain == Grain::AllPoints) {
-        return " where a task can yield";
-    }
-    return account.grain == Grain::SyscallsAndLocks ? " at system calls and locks"
-                                                    : " at system calls";
 }
 
 std::optional<std::string> Exploration::reason_for_doubt() const {

@@ -27,9 +27,6 @@ struct ExplorationOptions {
 struct Exploration {
     Findings findings;
     Coverage coverage;
-    /// Which part of the search this is, and the bound of all parts together.
-    Shard shard;
-    std::string whole_bound;
     /// Executions that were made only to confirm a failure.
     uint64_t confirmations = 0;
     /// Those that were made to minimise failures, and whether a smaller schedule may be left.
@@ -63,9 +60,6 @@ private:
     /// The runs and the seconds after which the bound was covered.
     std::optional<std::pair<uint64_t, double>> completion_;
 };
-
-/// What a bound has to add where contexts cannot be stopped everywhere: " at system calls".
-std::string_view places_of_stops(const Target::Account& account);
 
 /// Runs the strategy's plans on the target. After Ctrl-C it returns what it has.
 Exploration explore(Target& target, const ExplorationOptions& options, Progress& progress);

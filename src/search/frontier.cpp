@@ -2,7 +2,6 @@
 
 #include "runtime/core/hash.h"
 #include "search/strategy.h"
-#include "support/text.h"
 
 #include <utility>
 
@@ -14,11 +13,6 @@ constexpr size_t most_queued = 400000;
 
 /// Of the branches that are dealt out, for each shard.
 constexpr uint64_t least_share = 4;
-
-std::string bound_of(unsigned preemptions) {
-    return "every schedule with " +
-           (preemptions == 0 ? "no preemption" : "up to " + counted(preemptions, "preemption"));
-}
 
 } // namespace
 
@@ -161,7 +155,7 @@ void Frontier::miss(const Branch& branch) {
 Coverage Frontier::coverage() const {
     const unsigned first_open =
         std::min(first_gap_, open_.empty() ? UINT32_MAX : open_.begin()->first);
-    Coverage coverage = {.bound = bound_of(bounds_.required),
+    Coverage coverage = {.bound = {.preemptions = bounds_.required},
                          .complete = first_open > bounds_.required,
                          .unreached = unreached_,
                          .deal = deal_.value_or(0)};
@@ -170,9 +164,10 @@ Coverage Frontier::coverage() const {
         (preemptions <= bounds_.required ? coverage.remaining : coverage.beyond) += count;
     }
     if (coverage.complete && bounds_.deepens && bounds_.shard.count == 1) {
-        coverage.bound = first_open == UINT32_MAX ? "every schedule" : bound_of(first_open - 1);
+        coverage.bound.preemptions =
+            first_open == UINT32_MAX ? std::nullopt : std::optional(first_open - 1);
     } else if (!coverage.complete && first_open > 0) {
-        coverage.lesser_bound = bound_of(first_open - 1);
+        coverage.covered_preemptions = first_open - 1;
     }
     return coverage;
 }

@@ -7,7 +7,7 @@
 namespace baton {
 
 void Hazards::add(const Trace& trace) {
-    if (!trace.has_spawns()) {
+    if (!trace.semantics().sees_every_wait) {
         return;
     }
 

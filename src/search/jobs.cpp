@@ -32,7 +32,7 @@ struct Execution {
     static Run execute(Plan& plan, Target& target, const Plan* following) {
         Run run = target.execute(plan);
         if (following != nullptr) {
-            target.begin(*following);
+            target.prefetch(*following);
         }
         if (plan.is_random()) {
             plan = make_directed(plan, run);
@@ -51,7 +51,7 @@ class Jobs {
 public:
     Jobs(Dispatcher& dispatcher, unsigned count, const Target& first)
         : dispatcher_(dispatcher), window_(count == 1 ? 1 : count * plans_per_job),
-          works_ahead_(count == 1 && first.can_work_ahead()) {
+          works_ahead_(count == 1 && first.info().can_prefetch) {
         issue(ask_for_plans());
     }
 

@@ -125,7 +125,7 @@ private:
         plan_ = {.first = plan.first, .order = plan.order, .actions = actions_done(plan, run)};
         records_ = run.records;
         turns_ = turns_of(run);
-        has_spawns_ = std::ranges::count(records_, BATON_SPAWN, &Record::kind) > 0;
+        has_main_thread_ = run.semantics.has_main_thread;
         thread_count_ = run.thread_count();
 
         preempted_.clear();
@@ -212,7 +212,7 @@ private:
         const auto next = std::ranges::find(turn + 1, turns.end(), turn->context, &Turn::context);
 
         // Where contexts start one another, only the first can begin.
-        if (kind == Edit::Kind::MergeLater && (place > 0 || !has_spawns_)) {
+        if (kind == Edit::Kind::MergeLater && (place > 0 || !has_main_thread_)) {
             turns.erase(turn);
         } else if (next == turns.end()) {
             turn->last_point.reset();
@@ -250,7 +250,7 @@ private:
     std::vector<Record> records_;
     std::vector<Turn> turns_;
     std::vector<size_t> preempted_;
-    bool has_spawns_ = false;
+    bool has_main_thread_ = false;
     size_t thread_count_ = 0;
 
     std::deque<Edit> edits_;

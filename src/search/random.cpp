@@ -5,7 +5,6 @@
 #include "search/steps.h"
 #include "search/strategy.h"
 
-#include <fmt/core.h>
 #include <random>
 #include <utility>
 
@@ -35,10 +34,8 @@ public:
     }
 
     Coverage coverage() const override {
-        const std::string depth =
-            policy_ == BATON_POLICY_PCT ? fmt::format(" of depth {}", depth_) : "";
-        Coverage coverage = {.bound = fmt::format("random schedules{} from seed {}", depth, seed_),
-                             .is_sample = true,
+        const auto depth = policy_ == BATON_POLICY_PCT ? std::optional(depth_) : std::nullopt;
+        Coverage coverage = {.bound = {.kind = Bound::Kind::Random, .seed = seed_, .depth = depth},
                              .communicated = communicated_};
         coverage.add_focus(focus_);
         return coverage;

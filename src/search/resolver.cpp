@@ -131,7 +131,7 @@ void Resolver::take_as_found(std::span<const PointHash> hashes) {
 /// the last order, each `then` that is known waits for its `first`, which may exist only that way.
 size_t Resolver::orders() const {
     const bool has_switches = std::ranges::all_of(switches_, &Wanted::is_found);
-    return has_switches && (switches_.empty() || has_spawns_) ? 2 + context_count_ : 1;
+    return has_switches && (switches_.empty() || has_main_thread_) ? 2 + context_count_ : 1;
 }
 
 std::optional<Plan> Resolver::next() {
@@ -148,7 +148,7 @@ std::optional<Plan> Resolver::next() {
         hold_back(plan);
     } else if (order > 0) {
         const ContextId context{static_cast<uint16_t>(order - 1)};
-        if (has_spawns_ || index_of(context) >= thread_count_) {
+        if (has_main_thread_ || index_of(context) >= thread_count_) {
             plan.order = {context};
         } else {
             plan.first = context;
@@ -305,7 +305,7 @@ void Resolver::observe(const Observation& seen) {
     const CallTree calls(trace);
     context_count_ = std::max(context_count_, trace.run().context_count);
     thread_count_ = trace.run().thread_count();
-    has_spawns_ = trace.has_spawns();
+    has_main_thread_ = trace.semantics().has_main_thread;
     const size_t unqueued = unqueued_.size();
 
     if (const std::optional<Failure>& failure = trace.run().failure;

@@ -35,7 +35,7 @@ struct Resolution {
     bool was_searched = false;
     std::set<PointHash> held_switches;
     /// No schedule within this bound meets the constraints. Empty unless a search has shown that.
-    std::string covered_bound;
+    std::optional<Bound> covered_bound;
     /// Why an order that did not happen is not ruled out either, if a search has left that open.
     std::string doubt;
 
@@ -101,7 +101,7 @@ private:
     std::string failure_;
     size_t context_count_ = 0;
     size_t thread_count_ = 0;
-    bool has_spawns_ = false;
+    bool has_main_thread_ = false;
     /// Runs since the last one that found something.
     size_t fruitless_ = 0;
 };

@@ -198,8 +198,7 @@ public:
         coverage.unreached += unreached_;
         coverage.complete &= coverage.remaining == 0 && running_.empty() && unreached_ == 0;
         if (has_deferred_work_) {
-            coverage.bound = "every A-B-A order of the threads and both orders of each conflict "
-                             "with deferred work";
+            coverage.bound.kind = Bound::Kind::AbaAndDeferredWork;
         }
         return coverage;
     }

@@ -65,10 +65,15 @@ void check_options(const StrategyKind& kind, const StrategyOptions& options) {
 
 void Coverage::add_focus(const Focus& focus) {
     if (focus.is_set()) {
-        bound += " in the focus";
-        lesser_bound += lesser_bound.empty() ? "" : " in the focus";
+        bound.is_in_focus = true;
         unmatched_focus = focus.unmatched();
     }
+}
+
+std::optional<Bound> Coverage::lesser_bound() const {
+    Bound lesser = bound;
+    lesser.preemptions = covered_preemptions;
+    return covered_preemptions ? std::optional(lesser) : std::nullopt;
 }
 
 const StrategyKind& strategy_kind(const StrategyOptions& options) {

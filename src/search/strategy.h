@@ -1,5 +1,6 @@
 #pragma once
 
+#include "search/bound.h"
 #include "search/observation.h"
 
 #include <memory>
@@ -11,23 +12,14 @@ namespace baton {
 class Focus;
 class Leads;
 
-/// One of several parts of a search, from 1.
-struct Shard {
-    unsigned number = 1;
-    unsigned count = 1;
-};
-
 /// What a search has covered so far.
 struct Coverage {
-    /// The schedules that the strategy sets out to run: "every schedule with 1 preemption". One
-    /// that has gone further says how far.
-    std::string bound;
+    /// The schedules that the strategy sets out to run. One that has gone further says how far.
+    Bound bound;
     /// True only if it has run them all.
     bool complete = false;
-    /// If it has not: a narrower bound that it has covered, if any.
-    std::string lesser_bound;
-    /// The strategy has no end, and `bound` only says what it draws from.
-    bool is_sample = false;
+    /// If it has not: the most preemptions up to which it has, if it has at all.
+    std::optional<unsigned> covered_preemptions;
     /// Plans whose point did not come again, though they were tried several times.
     uint64_t unreached = 0;
     /// Plans that it knows of and has not run: those that completeness needs, and the others.
@@ -43,6 +35,9 @@ struct Coverage {
     uint64_t deal = 0;
 
     void add_focus(const Focus& focus);
+
+    /// The part of the bound that is covered, for a search that is not complete.
+    std::optional<Bound> lesser_bound() const;
 };
 
 /// How often a plan is run before its point is given up as one that does not recur.

@@ -45,9 +45,7 @@ public:
         }
     }
 
-    Coverage coverage() const override {
-        return {.bound = "no control of the order", .is_sample = true};
-    }
+    Coverage coverage() const override { return {.bound = {.kind = Bound::Kind::Uncontrolled}}; }
 
 private:
     std::mt19937_64 random_;

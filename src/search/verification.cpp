@@ -216,7 +216,7 @@ private:
 
     /// One run in which a constraint gave way proves nothing. It takes a search.
     Departure gave_way(std::string reason) const {
-        if (resolution_.covered_bound.empty()) {
+        if (!resolution_.covered_bound) {
             return {undecided(reason), true};
         }
         return {{Ordering::Prevented, std::move(reason), {}, resolution_.covered_bound}, true};
@@ -294,10 +294,6 @@ private:
 };
 
 } // namespace
-
-std::string describe_ruled_out(const OrderingResult& order) {
-    return fmt::format("A search of {} found no run that meets it.", order.bound);
-}
 
 OrderingResult verify_order(const Resolution& resolution, const Trace& trace) {
     OrderingResult result = Verifier(resolution, trace).verify();

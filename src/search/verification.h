@@ -12,11 +12,8 @@ struct OrderingResult {
     /// A sentence for each point or context that was not found just as the schedule has it.
     std::vector<std::string> inexact;
     /// For constraints that are prevented: the schedules of which none meets them.
-    std::string bound;
+    std::optional<Bound> bound;
 };
-
-/// The sentence that states a result's `bound`.
-std::string describe_ruled_out(const OrderingResult& order);
 
 /// Whether a run under a schedule's plan went as the schedule says.
 OrderingResult verify_order(const Resolution& resolution, const Trace& trace);

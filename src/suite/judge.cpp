@@ -1,5 +1,6 @@
 #include "suite/judge.h"
 
+#include "report/bounds.h"
 #include "report/text.h"
 #include "schedule/schedule_file.h"
 #include "suite/renames.h"
@@ -220,7 +221,7 @@ private:
         conclude(ExitStatus::Pass,
                  fmt::format("A search of {} {} {}, and found no {}failure.",
                              counted(findings.runs, "run"), complete ? "covered" : "fell short of",
-                             exploration.coverage.bound,
+                             describe_bound(exploration.coverage.bound),
                              findings.failures.empty() ? "" : "unexpected "));
 
         const auto outcome = std::ranges::find_if(
@@ -331,7 +332,7 @@ private:
     void save(Schedule updated) {
         // The new order holds only with the options that it was found with.
         if (test_.settings != schedule_.settings) {
-            updated.settings = test_.target->account().complete(test_.settings);
+            updated.settings = test_.target->info().complete(test_.settings);
         }
 
         const fs::path& link = result_.entry.schedule_path;

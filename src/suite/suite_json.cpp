@@ -1,3 +1,4 @@
+#include "report/bounds.h"
 #include "suite/formats.h"
 #include "support/json_text.h"
 
@@ -30,9 +31,9 @@ Json to_json(const Judgement& judgement) {
         {"reason", reason_of(judgement)},
         {"ordering", order ? Json(to_string(order->ordering)) : Json()},
         {"ordering_reason", order ? or_null(order->reason) : Json()},
-        {"ordering_bound", order ? or_null(order->bound) : Json()},
+        {"ordering_bound", order && order->bound ? Json(describe_bound(*order->bound)) : Json()},
         {"explored", coverage.has_value()},
-        {"bound", coverage ? Json(coverage->bound) : Json()},
+        {"bound", coverage ? Json(describe_bound(coverage->bound)) : Json()},
         {"complete", coverage ? Json(coverage->complete) : Json()},
         {"runs", judgement.runs},
         {"failure", judgement.failure ? to_json(*judgement.failure, judgement.exhibit) : Json()},

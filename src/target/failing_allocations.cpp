@@ -29,7 +29,11 @@ public:
         : WrappedTarget(std::move(target)), unresolved_(std::move(names)) {}
 
     /// The plans that it executes are not those that it is given.
-    bool can_work_ahead() const override { return false; }
+    TargetInfo info() const override {
+        TargetInfo info = inner().info();
+        info.can_prefetch = false;
+        return info;
+    }
 
     /// An allocation may exist only in some orders, or only once another has failed.
     Run execute(const Plan& plan) override {

@@ -19,7 +19,8 @@ std::vector<Plan> other_orders(const Plan& plan, const Trace& trace) {
     }
 
     std::vector<Plan> plans = {{}};
-    for (size_t number = 1; !trace.has_spawns() && number < trace.run().thread_count(); ++number) {
+    for (size_t number = 1;
+         !trace.semantics().has_main_thread && number < trace.run().thread_count(); ++number) {
         plans.push_back({.first = ContextId{static_cast<uint16_t>(number)}});
     }
 

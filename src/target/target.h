@@ -14,7 +14,47 @@ enum class InputChange : uint8_t {
     Whole,
 };
 
-/// What executes plans for one test. Nothing above this knows which kind it has.
+/// The kernel under test, and the code that it was built from.
+struct KernelVersion {
+    std::string name;
+    std::string release;
+    /// Empty unless the source was a git checkout, and whether that had changes of its own.
+    std::string commit;
+    bool dirty = false;
+    size_t patch_count = 0;
+    bool source_gone = false;
+};
+
+/// What a target says about itself, and about how it has made its runs so far.
+struct TargetInfo {
+    /// Each of its runs has the same.
+    Semantics semantics;
+    /// Whether a run goes on by itself, so that prefetch() saves time.
+    bool can_prefetch = false;
+    /// Equal for targets whose code has the same addresses.
+    std::string build_identity;
+
+    /// Executions that were no run of their own: they only prepared one.
+    uint64_t warm_ups = 0;
+    /// "reset", "fork" or "snapshot", and why it is not the fastest, if it is not.
+    std::string isolation;
+    std::string isolation_reason;
+    /// The title of a failure in a warm-up, if there was one.
+    std::string warm_up_failure;
+    std::optional<KernelVersion> kernel;
+    Executor executor = Executor::None;
+    /// Only for a program on a kernel: the bounds that it was given, or turned out to need.
+    std::optional<ProgramBounds> program;
+
+    /// What a schedule has to say, so that it is run in the same way.
+    Settings complete(Settings settings) const {
+        settings.on_kernel = program.has_value();
+        settings.bounds = program.value_or(ProgramBounds());
+        return settings;
+    }
+};
+
+/// What executes plans for one test. The code above it does not know which kind it has.
 class Target {
 public:
     virtual ~Target() = default;
@@ -22,11 +62,8 @@ public:
     /// A failure of the test is part of the run. An Error means that there was no run to be had.
     virtual Run execute(const Plan& plan) = 0;
 
-    /// Whether a run goes on by itself, so that begin() saves time.
-    virtual bool can_work_ahead() const { return false; }
-
     /// May start a run, which execute() then only has to wait for. Any other plan drops it.
-    virtual void begin(const Plan& /*plan*/) {}
+    virtual void prefetch(const Plan& /*plan*/) {}
 
     /// Makes the next run independent of all earlier ones.
     virtual void start_afresh() = 0;
@@ -36,54 +73,13 @@ public:
         throw broken("this target takes no input");
     }
 
-    virtual const CodeMap& code() const = 0;
-
-    /// Equal for targets whose code has the same addresses.
-    virtual std::string build_identity() const { return {}; }
-
-    /// Whether its traces show each thread start, block and wake, so that all can be chosen.
-    virtual bool sees_every_wait() const { return false; }
-
     /// Makes one run under gdb, on Baton's own terminal.
     virtual void debug(const Plan& /*plan*/) {
         throw bad_input("only a local process can be run under gdb", "Leave --gdb out.");
     }
 
-    /// The kernel under test, and the code that it was built from.
-    struct KernelVersion {
-        std::string name;
-        std::string release;
-        /// Empty unless the source was a git checkout, and whether that had changes of its own.
-        std::string commit;
-        bool dirty = false;
-        size_t patch_count = 0;
-        bool source_gone = false;
-    };
-
-    /// Facts about how the runs were made, for the user and for scripts.
-    struct Account {
-        /// Executions that were no run of their own: they only prepared one.
-        uint64_t warm_ups = 0;
-        /// "reset", "fork" or "snapshot", and why it is not the fastest, if it is not.
-        std::string isolation;
-        std::string isolation_reason;
-        /// The title of a failure in a warm-up, if there was one.
-        std::string warm_up_failure;
-        std::optional<KernelVersion> kernel;
-        Executor executor = Executor::None;
-        Grain grain = Grain::AllPoints;
-        /// Only for a program on a kernel: the bounds that it was given, or turned out to need.
-        std::optional<ProgramBounds> program;
-
-        /// What a schedule has to say, so that it is run in the same way.
-        Settings complete(Settings settings) const {
-            settings.on_kernel = program.has_value();
-            settings.bounds = program.value_or(ProgramBounds());
-            return settings;
-        }
-    };
-
-    virtual Account account() const = 0;
+    virtual const CodeMap& code() const = 0;
+    virtual TargetInfo info() const = 0;
 };
 
 } // namespace baton

@@ -70,7 +70,7 @@ RecordIndex CallTree::namesake_of(RecordIndex point) const {
     };
 
     const baton_record_kind access = access_of(record);
-    if (!trace_->has_spawns() || (access != BATON_LOCK && access != BATON_UNLOCK)) {
+    if (!trace_->semantics().traces_test_code || (access != BATON_LOCK && access != BATON_UNLOCK)) {
         return point;
     }
     const bool in_library = trace_->code().call_site(record.pc).steps.back().is(Role::Library);

@@ -9,7 +9,7 @@ class Follower {
 public:
     explicit Follower(const Trace& trace) {
         for (size_t context = 0; context < trace.run().thread_count(); ++context) {
-            state.ready[context] = context == 0 || !trace.has_spawns();
+            state.ready[context] = context == 0 || !trace.semantics().has_main_thread;
         }
     }
 

@@ -50,7 +50,7 @@ public:
         }
 
         // What the others had yet to do may conflict with anything.
-        const bool is_cut_short = trace_.run().failure || trace_.has_spawns();
+        const bool is_cut_short = trace_.run().failure || trace_.semantics().has_main_thread;
         if (is_cut_short && last_point_ != no_record) {
             const RecordIndex failing = trace_.failing_point();
             found_.push_back({Kind::Anyone, failing == no_record ? last_point_ : failing});

@@ -70,63 +70,6 @@ std::optional<ContextId> parse_context_label(std::string_view label) {
     return ContextId{static_cast<uint16_t>(number - 1)};
 }
 
-const std::vector<LossKind>& loss_kinds() {
-    static const std::vector<LossKind> kinds = {
-        {&Losses::records, "records", "record",
-         "did not fit in the trace, so orders among them were not tried"},
-        {&Losses::damaged_records, "damaged_records", "record",
-         "had been overwritten, so the trace is not to be trusted"},
-        {&Losses::names, "names", "point", "could not be named apart, as the stack was too deep"},
-        {&Losses::locks, "locks", "lock", "could not be tracked, as too many were held at once"},
-        {&Losses::output_bytes, "output_bytes", "byte",
-         "from the middle of the output got dropped"},
-        {&Losses::console_bytes, "console_bytes", "byte",
-         "of console text did not fit and got dropped"},
-        {&Losses::time_outs, "time_outs", "wait",
-         "ended by time-out: control was lost, and the order was not the planned one"},
-        {&Losses::uncontrolled_tasks, "uncontrolled_tasks", "task",
-         "that the test's threads started ran untraced and uncontrolled"},
-        {&Losses::early_exits, "early_exits", "run",
-         "ended when the test exited with 0, before its threads and test_end were done"},
-        {&Losses::divergences, "divergences", "run",
-         "went another way than an earlier one under the same plan"},
-        {&Losses::uncontrolled_work, "uncontrolled_work", "deferred call",
-         "ran untraced and uncontrolled, being bound to a CPU or beyond a limit"},
-        {&Losses::left_running, "left_running", "context",
-         "of deferred work had not finished when test_end began"},
-        {&Losses::pending_timers, "pending_timers", "timer",
-         "that the test armed in its set-up, or for later than 0.9 s, had no part in the order"},
-        {&Losses::device_interrupts, "device_interrupts", "interrupt",
-         "from devices ran untraced and uncontrolled"},
-        {&Losses::missed_failures, "missed_failures", "run",
-         "did not come to an allocation that was to fail"},
-        {&Losses::uninstrumented_calls, "uninstrumented_calls", "call",
-         "went into code without hooks, whose accesses are not in the trace"},
-        {&Losses::lost_control, "lost_control", "run",
-         "had to be given up when control was lost, and explored nothing"},
-        {&Losses::put_off_switches, "put_off_switches", "stop",
-         "fell where a task cannot yield, and came at its next point where it can"},
-        {&Losses::cut_runs, "cut_runs", "run",
-         "would have gone on, and had to be ended at the program's bounds"},
-        {&Losses::unfinished_runs, "unfinished_runs", "run",
-         "had to be ended during a wait for a long timer; raise --run-timeout to see the rest"},
-    };
-    return kinds;
-}
-
-Losses& Losses::operator+=(const Losses& other) {
-    for (const LossKind& kind : loss_kinds()) {
-        this->*kind.count += other.*kind.count;
-    }
-    return *this;
-}
-
-bool Losses::weaken_the_search() const {
-    return records > 0 || damaged_records > 0 || names > 0 || !kept_control() ||
-           uncontrolled_tasks > 0 || early_exits > 0 || divergences > 0 || uncontrolled_work > 0 ||
-           left_running > 0 || uninstrumented_calls > 0 || unfinished_runs > 0;
-}
-
 Losses losses_in(const baton_trace& trace) {
     return {.records = trace.lost_records,
             .names = trace.lost_names,

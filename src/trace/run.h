@@ -2,6 +2,8 @@
 
 #include "failure/failure.h"
 #include "runtime/abi.h"
+#include "trace/losses.h"
+#include "trace/semantics.h"
 
 #include <cstdint>
 #include <optional>
@@ -86,47 +88,6 @@ std::optional<ContextId> parse_context_label(std::string_view label);
 /// The kind whose word the text starts with, if a number follows that.
 std::optional<baton_context_kind> parse_context_kind(std::string_view text);
 
-/// What Baton did not see or control, in one run or summed over many.
-struct Losses {
-    uint64_t records = 0;
-    uint64_t damaged_records = 0;
-    uint64_t names = 0;
-    uint64_t locks = 0;
-    uint64_t output_bytes = 0;
-    uint64_t console_bytes = 0;
-    uint64_t time_outs = 0;
-    uint64_t uncontrolled_tasks = 0;
-    uint64_t early_exits = 0;
-    uint64_t divergences = 0;
-    uint64_t uncontrolled_work = 0;
-    uint64_t left_running = 0;
-    uint64_t pending_timers = 0;
-    uint64_t device_interrupts = 0;
-    uint64_t missed_failures = 0;
-    uint64_t uninstrumented_calls = 0;
-    uint64_t lost_control = 0;
-    uint64_t put_off_switches = 0;
-    uint64_t cut_runs = 0;
-    uint64_t unfinished_runs = 0;
-
-    Losses& operator+=(const Losses& other);
-
-    bool kept_control() const { return time_outs == 0 && lost_control == 0; }
-
-    /// Whether the trace may lack points, or the order was not Baton's.
-    bool weaken_the_search() const;
-};
-
-/// One member of Losses, with its key in JSON and what it means to the user.
-struct LossKind {
-    uint64_t Losses::* count;
-    std::string_view key;
-    std::string_view noun;
-    std::string_view consequence;
-};
-
-const std::vector<LossKind>& loss_kinds();
-
 /// One execution of a test.
 struct Run {
     size_t context_count = 0;
@@ -144,6 +105,7 @@ struct Run {
     std::vector<uint64_t> durations_ns;
     /// How many of the contexts, at the end, are for tasks and deferred work. A run may lack some.
     size_t deferred_count = 0;
+    Semantics semantics;
 
     /// For the fuzzer, and never saved. How far the test has read its input. If a kernel was asked
     /// for them: branches, which leave out some that earlier runs had, and the system calls.

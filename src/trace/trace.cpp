@@ -20,8 +20,6 @@ Trace::Trace(const Run& run, const CodeMap& code) : run_(&run), code_(&code) {
             call = caller_[call];
         } else if (record.kind == BATON_START) {
             starts_.push_back(index);
-        } else if (record.kind == BATON_SPAWN) {
-            has_spawns_ = true;
         } else if (record.kind == BATON_QUEUED) {
             queueings_.resize(run.context_count, no_record);
             queueings_[record.value] = index;

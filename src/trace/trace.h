@@ -14,6 +14,7 @@ public:
     Trace(const Run& run, const CodeMap& code);
 
     const Run& run() const { return *run_; }
+    const Semantics& semantics() const { return run_->semantics; }
     const CodeMap& code() const { return *code_; }
 
     RecordIndex size() const { return static_cast<RecordIndex>(run_->records.size()); }
@@ -32,9 +33,6 @@ public:
     std::vector<const Step*> stack_of(RecordIndex point) const;
 
     SiteHash site_of(RecordIndex point) const;
-
-    /// Whether its contexts were started by one another. Every way to wait is then in the trace.
-    bool has_spawns() const { return has_spawns_; }
 
     /// Whether its contexts could have been stopped at every point.
     bool is_all_admissible() const { return is_all_admissible_; }
@@ -78,7 +76,6 @@ private:
     std::vector<RecordIndex> caller_;
     std::vector<RecordIndex> starts_;
     std::vector<RecordIndex> queueings_;
-    bool has_spawns_ = false;
     bool has_tasks_ = false;
     bool is_all_admissible_ = true;
     mutable Verdicts housekeeping_calls_;

@@ -171,7 +171,7 @@ Result Runner::result_of(const Run& run, Schedule schedule, std::string origin) 
     const CallTree calls(trace);
 
     schedule.test = test_.path.filename();
-    schedule.settings = target().account().complete(test_.settings);
+    schedule.settings = target().info().complete(test_.settings);
     describe_result(schedule, run);
 
     auto view = std::make_shared<const RunView>(detach_run(calls, schedule.test));

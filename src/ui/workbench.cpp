@@ -3,6 +3,7 @@
 #include "ui/workbench.h"
 
 #include "config/options.h"
+#include "report/bounds.h"
 #include "report/results.h"
 #include "report/text.h"
 #include "schedule/schedule_file.h"
@@ -233,8 +234,8 @@ void Workbench::take(Delivery delivery) {
             one_line(fmt::format("The order {} {}: {}.", proves_nothing(ordering) ? "is" : "was",
                                  to_string(ordering), best.order->reason)),
             true};
-        if (!best.order->bound.empty()) {
-            message_.text += " " + describe_ruled_out(*best.order);
+        if (best.order->bound) {
+            message_.text += " " + describe_ruled_out(*best.order->bound);
         }
     } else if (delivery.asked && best.number > 1) {
         say(fmt::format("Run {} took {:.2f} s{}.", best.number, delivery.seconds,

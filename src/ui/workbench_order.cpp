@@ -182,7 +182,8 @@ void Workbench::switch_to(ContextId context) {
 void Workbench::start_with_selected() {
     const Trace& trace = shown_.view->trace();
     const Row* row = outline_.selection();
-    if (row == nullptr || trace.has_spawns() || trace.kind_of(row->context) != BATON_THREAD) {
+    if (row == nullptr || trace.semantics().has_main_thread ||
+        trace.kind_of(row->context) != BATON_THREAD) {
         throw bad_input("only a thread of a test case can start a run", "Add a switch to it.");
     }
 

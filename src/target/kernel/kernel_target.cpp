@@ -62,9 +62,7 @@ public:
         }
     }
 
-    bool can_work_ahead() const override { return true; }
-
-    void begin(const Plan& plan) override {
+    void prefetch(const Plan& plan) override {
         if (session_) {
             session_->begin(plan, next_request(), *keys_);
         }
@@ -89,25 +87,25 @@ public:
 
     const CodeMap& code() const override { return code_; }
 
-    std::string build_identity() const override { return identity_; }
-
-    Account account() const override {
-        Account account = {.warm_ups = warm_ups_,
+    TargetInfo info() const override {
+        TargetInfo info = {.semantics = semantics(),
+                           .can_prefetch = true,
+                           .build_identity = identity_,
+                           .warm_ups = warm_ups_,
                            .isolation = forks() ? "fork" : "reset",
                            .isolation_reason = fork_reason_,
                            .warm_up_failure = warm_up_failure_,
                            .kernel = version(),
-                           .executor = options_.settings.executor,
-                           .grain = options_.settings.grain.value_or(Grain::AllPoints)};
+                           .executor = options_.settings.executor};
         if (restores_every_run()) {
-            account.isolation = "snapshot";
-            account.isolation_reason =
+            info.isolation = "snapshot";
+            info.isolation_reason =
                 needs_snapshot_ ? "its set-up fails in a kernel that has run it before" : "";
         }
         if (test_.is_program) {
-            account.program = options_.settings.bounds;
+            info.program = options_.settings.bounds;
         }
-        return account;
+        return info;
     }
 
 private:
@@ -147,6 +145,19 @@ private:
             prepare(snapshot_, std::move(*preparation), *symbols);
         }
         return symbols;
+    }
+
+    Semantics semantics() const {
+        if (options_.settings.executor != Executor::SchedExt) {
+            return {};
+        }
+
+        const Grain grain = options_.settings.grain.value_or(Grain::AllPoints);
+        if (grain == Grain::AllPoints) {
+            return {.stops = StopPoints::WhereTasksYield};
+        }
+        return {.stops = grain == Grain::SyscallsAndLocks ? StopPoints::SystemCallsAndLocks
+                                                          : StopPoints::SystemCalls};
     }
 
     KernelVersion version() const {
@@ -255,6 +266,7 @@ private:
             if (!attempt.run.failure && !attempt.run.skipped) {
                 attempt.run.failure = std::move(attempt.output_match);
             }
+            attempt.run.semantics = semantics();
             uninstrumented_.report(attempt.run, code_);
             return std::move(attempt.run);
         }

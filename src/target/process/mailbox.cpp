@@ -46,6 +46,7 @@ Run ProgramMailbox::collect() const {
     Run run = {.context_count = std::clamp<size_t>(status.context_count, 1, BATON_MAX_CONTEXTS),
                .records = {records, records + std::min(status.trace.count, capacity_)},
                .losses = losses_in(status.trace),
+               .semantics = process_semantics,
                .input_read = std::min<uint32_t>(contents_->input.read, BATON_MAX_INPUT)};
     drop_damaged_records(run);
     return run;

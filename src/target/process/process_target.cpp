@@ -59,6 +59,7 @@ class ProcessTarget final : public Target {
 public:
     ProcessTarget(Program program, RunOptions options)
         : program_(std::move(program)), options_(std::move(options)),
+          identity_(digest(ElfFile(read_file(program_.executable)).section(".text").value_or(""))),
           mailbox_(record_limit_for(options_), runtime_options(options_.settings)),
           code_(map_program(program_.executable, mailbox_)),
           server_(command_for(program_, options_.settings), mailbox_, options_.run_time_out) {
@@ -88,13 +89,12 @@ public:
 
     const CodeMap& code() const override { return code_; }
 
-    std::string build_identity() const override {
-        return digest(ElfFile(read_file(program_.executable)).section(".text").value_or(""));
+    TargetInfo info() const override {
+        return {.semantics = process_semantics,
+                .build_identity = identity_,
+                .warm_ups = extra_runs_,
+                .isolation = "fork"};
     }
-
-    bool sees_every_wait() const override { return true; }
-
-    Account account() const override { return {.warm_ups = extra_runs_, .isolation = "fork"}; }
 
     void debug(const Plan& plan) override {
         Command command = command_for(program_, options_.settings);
@@ -236,6 +236,7 @@ private:
 
     Program program_;
     RunOptions options_;
+    std::string identity_;
     ProgramMailbox mailbox_;
     CodeMap code_;
     ForkServer server_;

@@ -210,7 +210,7 @@ TEST(CoreSpin, ALoopOnAWordThatNobodyHasWrittenIsFoldedAndGivesWayInTheEnd) {
     EXPECT_EQ(target.hand_overs(result.run), "1 spin, 2 finish, 1 finish");
     EXPECT_GT(result.folded_spins, 1000);
     EXPECT_LT(records.size(), 500);
-    EXPECT_FALSE(result.run.losses.weaken_the_search());
+    EXPECT_FALSE(result.run.losses.spoil_completeness());
     EXPECT_EQ(std::ranges::count(records, BATON_ENTER, &Record::kind),
               std::ranges::count(records, BATON_EXIT, &Record::kind));
 }

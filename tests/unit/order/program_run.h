@@ -11,7 +11,9 @@ constexpr uint16_t releases = relaxed | BATON_RELEASES;
 /// Adds the records that only a program's runs have. Threads count from 1.
 class ProgramRun : public RunBuilder {
 public:
-    using RunBuilder::RunBuilder;
+    explicit ProgramRun(size_t context_count = 2) : RunBuilder(context_count) {
+        run().semantics = process_semantics;
+    }
 
     void spawn(size_t thread) { add_about(BATON_SPAWN, thread); }
     void join(size_t thread) { add_about(BATON_JOINED, thread); }

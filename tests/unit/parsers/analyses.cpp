@@ -21,7 +21,8 @@ namespace {
 constexpr size_t most_selections = 8;
 
 void ask_strategy(const char* name, const Plan& plan, const Trace& trace) {
-    const StrategyOptions options = {.name = name, .sees_every_wait = trace.has_spawns()};
+    const StrategyOptions options = {.name = name,
+                                     .sees_every_wait = trace.semantics().sees_every_wait};
     const std::unique_ptr<Strategy> strategy = strategy_kind(options).make(options);
     const auto encoded = std::make_unique<baton_plan>();
 

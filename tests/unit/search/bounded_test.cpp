@@ -123,7 +123,7 @@ TEST(Bounded, SaysWhatASpentBudgetHasCovered) {
         search_with(target, {.strategy = {.name = "bounded"}, .max_runs = runs}).coverage;
 
     EXPECT_FALSE(coverage.complete);
-    EXPECT_EQ(coverage.lesser_bound, "every schedule with up to 1 preemption");
+    EXPECT_EQ(coverage.covered_preemptions, 1);
 }
 
 } // namespace

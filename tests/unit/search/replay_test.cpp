@@ -96,9 +96,9 @@ TEST(Replay, PreventedStatesItsBoundAndASpentBudgetIsUndecided) {
     ToyTarget target(two_increments(0));
     Progress progress;
 
-    EXPECT_EQ(replay(target, schedule, 1, progress).order.bound, "every schedule");
+    EXPECT_EQ(replay(target, schedule, 1, progress).order.bound, Bound());
     EXPECT_EQ(replay(target, schedule, 1, progress, {.preemptions = 0}).order.bound,
-              "every schedule with no preemption");
+              Bound{.preemptions = 0});
 
     const Replay spent = replay(target, schedule, 1, progress, {.max_runs = 1});
     EXPECT_EQ(spent.order.ordering, Ordering::Undecided);

@@ -1,0 +1,69 @@
+#include "report/bounds.h"
+
+#include "support/text.h"
+
+#include <fmt/core.h>
+
+namespace baton {
+namespace {
+
+std::string describe_schedules(const Bound& bound) {
+    switch (bound.kind) {
+    case Bound::Kind::Preemptions:
+        break;
+    case Bound::Kind::Pairs:
+        return "every pair of threads in both orders";
+    case Bound::Kind::OnePreemption:
+        return "every schedule with 1 preemption";
+    case Bound::Kind::Aba:
+        return "every A-B-A order";
+    case Bound::Kind::AbaAndDeferredWork:
+        return "every A-B-A order of the threads and both orders of each conflict with deferred "
+               "work";
+    case Bound::Kind::Random:
+        return fmt::format("random schedules{} from seed {}",
+                           bound.depth ? fmt::format(" of depth {}", *bound.depth) : "",
+                           bound.seed);
+    case Bound::Kind::Uncontrolled:
+        return "no control of the order";
+    }
+
+    if (!bound.preemptions) {
+        return "every schedule";
+    }
+    return *bound.preemptions == 0
+               ? "every schedule with no preemption"
+               : "every schedule with up to " + counted(*bound.preemptions, "preemption");
+}
+
+std::string_view describe_stops(StopPoints stops) {
+    switch (stops) {
+    case StopPoints::All:
+        break;
+    case StopPoints::WhereTasksYield:
+        return " where a task can yield";
+    case StopPoints::SystemCallsAndLocks:
+        return " at system calls and locks";
+    case StopPoints::SystemCalls:
+        return " at system calls";
+    }
+    return "";
+}
+
+} // namespace
+
+std::string describe_bound(const Bound& bound) {
+    const std::string share =
+        bound.shard.count > 1 && !bound.is_sample()
+            ? fmt::format("shard {}/{} of ", bound.shard.number, bound.shard.count)
+            : "";
+    return fmt::format("{}{}{}{}", share, describe_schedules(bound),
+                       bound.is_in_focus ? " in the focus" : "",
+                       bound.kind == Bound::Kind::Uncontrolled ? "" : describe_stops(bound.stops));
+}
+
+std::string describe_ruled_out(const Bound& bound) {
+    return fmt::format("A search of {} found no run that meets it.", describe_bound(bound));
+}
+
+} // namespace baton
