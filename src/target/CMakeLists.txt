@@ -14,6 +14,7 @@ baton_library(baton_kernel_target
             kernel/rules.cpp kernel/session.cpp kernel/shared_ram.cpp kernel/snapshot.cpp
             kernel/snapshot_file.cpp kernel/equipment_files.cpp
             kernel/cpu_stacks.cpp kernel/stall.cpp kernel/uninstrumented.cpp kernel/work_keys.cpp
+            kernel/vm_runner.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 
 baton_library(baton_process_target

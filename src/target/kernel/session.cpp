@@ -79,8 +79,8 @@ baton_grain mailbox_grain(std::optional<Grain> grain) {
 
 } // namespace
 
-Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code)
-    : test_(test), code_(code) {
+Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code, WorkKeys& keys)
+    : test_(test), code_(code), keys_(keys) {
     baton_mailbox& mailbox = shared_.mailbox();
 
     shared_.put_files(test.files);
@@ -118,7 +118,7 @@ void Session::send(const Plan& plan, const Request& request) {
     std::atomic_ref(mailbox.request).store(++requests_);
 }
 
-bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const {
+bool Session::sleeps_in_cycle(uint64_t record_count) const {
     const std::span<const Record> records = shared_.records(record_count);
     if (records.empty() || records.back().kind != BATON_HAND_OVER ||
         records.back().value != BATON_NO_CONTEXT || shared_.mailbox().trace.lost_records > 0) {
@@ -126,12 +126,12 @@ bool Session::sleeps_in_cycle(uint64_t record_count, WorkKeys& keys) const {
     }
 
     Run run = {.context_count = test_.thread_count, .records = {records.begin(), records.end()}};
-    keys.learn(run, known_keys_);
+    keys_.learn(run, known_keys_);
     drop_damaged_records(run);
     return ends_in_cycle(Trace(run, code_));
 }
 
-Session::Ending Session::await_reply(const Request& request, WorkKeys& keys, RunningTime& time) {
+Session::Ending Session::await_reply(const Request& request, RunningTime& time) {
     baton_mailbox& mailbox = shared_.mailbox();
     TimeLimit limit(request);
     Stopwatch since_record;
@@ -168,7 +168,7 @@ Session::Ending Session::await_reply(const Request& request, WorkKeys& keys, Run
             looked_for_cycle = false;
         } else if (!looked_for_cycle && since_record.seconds() > quiet_for_a_cycle) {
             looked_for_cycle = true;
-            if (sleeps_in_cycle(record_count, keys)) {
+            if (sleeps_in_cycle(record_count)) {
                 return Ending::Stalled;
             }
         }
@@ -191,7 +191,7 @@ void Session::note_function(Run& run, uint64_t function, std::string_view fate) 
     }
 }
 
-Run Session::collect(const Request& request, WorkKeys& keys) {
+Run Session::collect(const Request& request) {
     baton_mailbox& mailbox = shared_.mailbox();
     const baton_trace trace = mailbox.trace;
 
@@ -225,7 +225,7 @@ Run Session::collect(const Request& request, WorkKeys& keys) {
     }
     note_function(run, mailbox.findings.uncontrolled_function, "ran uncontrolled");
     note_function(run, mailbox.findings.pending_function, "was not ordered");
-    renumber(mailbox.findings, keys.learn(run, known_keys_));
+    renumber(mailbox.findings, keys_.learn(run, known_keys_));
     drop_damaged_records(run);
     return run;
 }
@@ -271,17 +271,17 @@ Failure Session::hang(const Attempt& attempt, double time_out) const {
     return failure;
 }
 
-void Session::begin(const Plan& plan, const Request& request, WorkKeys& keys) {
-    if (!begun_) {
-        known_keys_ = keys.write(shared_.mailbox());
+void Session::begin(const Plan& plan, const Request& request) {
+    if (!has_begun_) {
+        known_keys_ = keys_.write(shared_.mailbox());
         send(plan, request);
-        begun_ = plan;
+        has_begun_ = true;
     }
 }
 
-Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
-    begin(plan, request, keys);
-    begun_.reset();
+Attempt Session::run(const Plan& plan, const Request& request) {
+    begin(plan, request);
+    has_begun_ = false;
     if (requests_ == 1) {
         // The first question indexes the debug information, and the guest is busy for a while.
         code_.symbols().frames_at(CodeAddress{kernel_text_start});
@@ -289,7 +289,7 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
 
     RunningTime time;
     const bool was_unwatched = since_last_run_.seconds() > RunningTime::shortest_pause;
-    const Ending ending = await_reply(request, keys, time);
+    const Ending ending = await_reply(request, time);
     since_last_run_ = {};
 
     const std::string cpus = ending == Ending::TimedOut && !request.is_trial
@@ -301,7 +301,7 @@ Attempt Session::run(const Plan& plan, const Request& request, WorkKeys& keys) {
 
     const baton_mailbox& mailbox = shared_.mailbox();
     const uint32_t phase = std::min<uint32_t>(mailbox.phase, BATON_PHASE_ABANDONED);
-    Attempt attempt = {.run = collect(request, keys),
+    Attempt attempt = {.run = collect(request),
                        .phase = static_cast<baton_phase>(phase),
                        .fork_reason = message_in(mailbox.fork_reason),
                        .tasks = mailbox.findings.tasks,
