@@ -1,13 +1,15 @@
-# A folder uses only those above it.
+# A folder uses only those above it. tools/layers.py reads this order, and checks the includes.
 add_subdirectory(support)
 add_subdirectory(symbols)
 add_subdirectory(failure)
-add_subdirectory(trace)
+add_subdirectory(model)
 add_subdirectory(config)
 add_subdirectory(schedule)
 add_subdirectory(target)
 add_subdirectory(search)
+add_subdirectory(replay)
 add_subdirectory(report)
+add_subdirectory(export)
 add_subdirectory(suite)
 add_subdirectory(fuzz)
 add_subdirectory(ui)

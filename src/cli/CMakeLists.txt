@@ -5,7 +5,7 @@ add_executable(baton
     show_command.cpp test_command.cpp test_options.cpp test_watcher.cpp trace_command.cpp
     ui_commands.cpp)
 target_link_libraries(baton PRIVATE
-    baton_kernel_target baton_prerequisites baton_process_target baton_program baton_report
+    baton_export baton_kernel_target baton_prerequisites baton_process_target baton_program
     baton_server baton_suite baton_terminal CLI11::CLI11)
 target_compile_definitions(baton PRIVATE BATON_VERSION="${PROJECT_VERSION}")
 set_target_properties(baton PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,15 +1,15 @@
 #include "cli/flags.h"
 #include "cli/schedule_options.h"
+#include "export/selftest.h"
 #include "report/results.h"
-#include "report/selftest.h"
 #include "support/embedded.h"
 #include "support/json_text.h"
 #include "support/output_file.h"
 #include "support/text.h"
-#include "target/elf_file.h"
 #include "target/output_pattern.h"
 #include "target/process/build/program.h"
-#include "target/source_file.h"
+#include "target/test/elf_file.h"
+#include "target/test/source_file.h"
 
 #include <fmt/format.h>
 
@@ -66,7 +66,7 @@ Selftest describe_test(const TestOptions& options) {
             .has_setup = exports.contains("test_setup"),
             .has_end = exports.contains("test_end"),
             .on_kernel = !options.user,
-            .needs = flags_for({relative_to({.equipment = options.settings.equipment}, ".")}),
+            .needs = flags_for({relative_to({.vm_config = options.settings.vm_config}, ".")}),
             .hang_seconds = options.run_time_out,
             .pattern = pattern ? std::optional(with_digit_classes(*pattern)) : std::nullopt};
 }
@@ -143,7 +143,7 @@ HitRate measure_in_guest(const fs::path& folder, const Selftest& selftest,
     write_file(folder / "in_guest.c", embedded_file("selftest/in_guest.c"));
 
     RunOptions machine = static_cast<const RunOptions&>(options.test);
-    machine.settings = {.equipment = options.test.settings.equipment};
+    machine.settings = {.vm_config = options.test.settings.vm_config};
     machine.isolation = Isolation::Snapshot;
     machine.run_time_out = batch + 2 * selftest.hang_seconds;
     const std::unique_ptr<Target> target =

@@ -2,17 +2,17 @@
 #include "cli/fuzz_seeds.h"
 #include "cli/schedule_options.h"
 #include "cli/shards.h"
-#include "fuzz/campaign.h"
-#include "fuzz/journal.h"
-#include "fuzz/summary.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/summary.h"
+#include "fuzz/store/journal.h"
 #include "runtime/core/hash.h"
 #include "support/interrupt.h"
 #include "support/json_text.h"
 #include "support/output_file.h"
 #include "support/process.h"
 #include "support/text.h"
-#include "target/elf_file.h"
 #include "target/process/build/program.h"
+#include "target/test/elf_file.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>

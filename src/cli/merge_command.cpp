@@ -1,6 +1,6 @@
 #include "cli/flags.h"
-#include "fuzz/store.h"
-#include "fuzz/summary.h"
+#include "fuzz/campaign/summary.h"
+#include "fuzz/store/store.h"
 #include "report/shard_results.h"
 
 #include <fmt/core.h>

@@ -6,7 +6,7 @@
 #include "target/output_pattern.h"
 #include "target/process/build/reproducer.h"
 #include "target/process/process_target.h"
-#include "target/skip_check.h"
+#include "target/test/skip_check.h"
 
 #include <fmt/core.h>
 

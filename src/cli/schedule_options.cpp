@@ -3,7 +3,7 @@
 #include "schedule/schedule_file.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "target/kernel/equipment_files.h"
+#include "target/kernel/vm/vm_files.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #include "cli/flags.h"
 #include "cli/schedule_options.h"
-#include "fuzz/store.h"
+#include "fuzz/store/store.h"
 #include "suite/formats.h"
 #include "support/output_file.h"
-#include "target/source_file.h"
+#include "target/test/source_file.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 #include "target/kernel/build/kernel.h"
 #include "target/kernel/build/origins.h"
-#include "target/kernel/equipment_files.h"
+#include "target/kernel/vm/vm_files.h"
 #include "target/process/build/dependencies.h"
 
 #include <fmt/core.h>

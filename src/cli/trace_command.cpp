@@ -1,7 +1,7 @@
 #include "cli/flags.h"
 #include "cli/schedule_options.h"
+#include "model/run_file.h"
 #include "report/json.h"
-#include "report/run_file.h"
 #include "report/text.h"
 #include "schedule/schedule_file.h"
 #include "support/output_file.h"

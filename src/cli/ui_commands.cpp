@@ -3,7 +3,7 @@
 #include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "cli/test_watcher.h"
-#include "fuzz/store.h"
+#include "fuzz/store/store.h"
 #include "support/output_file.h"
 #include "ui/server/server.h"
 #include "ui/terminal/screen.h"

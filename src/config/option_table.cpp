@@ -246,7 +246,7 @@ std::vector<Option> option_table(RunOptions& options) {
     using enum Option::Targets;
     using enum Option::Trait;
     Settings& settings = options.settings;
-    Equipment& equipment = settings.equipment;
+    VmConfig& vm_config = settings.vm_config;
 
     return {
         {"--kernel", "", "The kernel to run it on (default: default, but none for a program)",
@@ -311,17 +311,17 @@ std::vector<Option> option_table(RunOptions& options) {
          NotExported},
 
         {"--module", "modules", "Build and load a module; parameters follow, as in 'DIR debug=1'",
-         modules(equipment.modules), Kernel, SkipsLocalTests},
-        {"--copy", "copy", "Give a program in the VM a file or a folder", copies(equipment.copies),
+         modules(vm_config.modules), Kernel, SkipsLocalTests},
+        {"--copy", "copy", "Give a program in the VM a file or a folder", copies(vm_config.copies),
          KernelProgram, SkipsLocalTests},
         {"--disk", "disks", "Add a disk: /dev/vda, then vdb. An image is never changed",
-         disks(equipment.disks), Kernel, SkipsLocalTests},
+         disks(vm_config.disks), Kernel, SkipsLocalTests},
         {"--device", "devices", "Add an emulated device, as QEMU's -device does",
-         list(equipment.devices, "SPEC", R"(["edu"])"), Kernel, SkipsLocalTests},
+         list(vm_config.devices, "SPEC", R"(["edu"])"), Kernel, SkipsLocalTests},
         {"--append", "append", "Add to the kernel's boot arguments",
-         joined(equipment.boot_arguments, "ARGS"), Kernel, SkipsLocalTests},
+         joined(vm_config.boot_arguments, "ARGS"), Kernel, SkipsLocalTests},
         {"--setup", "setup", "Run a shell script in the VM, once, before any test",
-         file(equipment.setup, "SCRIPT"), Kernel, SkipsLocalTests},
+         file(vm_config.setup, "SCRIPT"), Kernel, SkipsLocalTests},
     };
 }
 

@@ -56,12 +56,12 @@ Settings anchored(Settings settings, const fs::path& folder) {
     };
 
     // The file was parsed without a look at the disk, so a path may have been cut short.
-    for (Module& module : settings.equipment.modules) {
+    for (Module& module : settings.vm_config.modules) {
         module = parse_module(to_string(module), [&](const std::string& written) {
             return is_path(written) && exists(written);
         });
     }
-    for (Copy& copy : settings.equipment.copies) {
+    for (Copy& copy : settings.vm_config.copies) {
         copy = parse_copy(to_string(copy), exists);
     }
 

@@ -68,7 +68,7 @@ struct ProgramBounds {
 };
 
 /// What a VM has besides its kernel. A path is absolute, unless it is as a schedule file spells it.
-struct Equipment {
+struct VmConfig {
     std::vector<Module> modules;
     /// The path of a shell script. May be empty.
     std::string setup;
@@ -79,7 +79,7 @@ struct Equipment {
     std::vector<std::string> disks;
     std::vector<Copy> copies;
 
-    bool operator==(const Equipment&) const = default;
+    bool operator==(const VmConfig&) const = default;
 };
 
 /// How a test is run, and what counts as its failure. A schedule keeps all of this. Each member
@@ -96,7 +96,7 @@ struct Settings {
     bool interrupts_sleeps = false;
     /// What baton_input() gives.
     std::string input;
-    Equipment equipment;
+    VmConfig vm_config;
     /// Names of allocations in the kernel, or their short forms.
     std::vector<std::string> failing_allocations;
 

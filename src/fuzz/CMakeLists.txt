@@ -1,8 +1,9 @@
 baton_library(baton_fuzz
-    SOURCES byte_inputs.cpp campaign.cpp casebook.cpp database.cpp feedback.cpp journal.cpp ledger.cpp
-            ledger_json.cpp store.cpp summary.cpp triage.cpp
-            calls/call_inputs.cpp calls/company.cpp calls/costs.cpp calls/description.cpp calls/encoder.cpp
-            calls/arrangement.cpp calls/generator.cpp calls/layouts.cpp calls/meetings.cpp calls/parser.cpp calls/program.cpp
-            calls/race_queue.cpp calls/scanner.cpp calls/seeds.cpp calls/test_writer.cpp
-            calls/stems.cpp calls/values.cpp
+    SOURCES byte_inputs.cpp campaign/campaign.cpp campaign/feedback.cpp campaign/finding_tracker.cpp
+            campaign/summary.cpp campaign/triage.cpp store/database.cpp store/journal.cpp
+            store/ledger.cpp store/ledger_json.cpp store/store.cpp calls/arrangement.cpp
+            calls/call_inputs.cpp calls/call_pair_counts.cpp calls/costs.cpp calls/description.cpp
+            calls/encoder.cpp calls/generator.cpp calls/layouts.cpp calls/meetings.cpp
+            calls/parser.cpp calls/prefixes.cpp calls/program.cpp calls/race_queue.cpp
+            calls/scanner.cpp calls/seeds.cpp calls/test_writer.cpp calls/values.cpp
     USES baton_report PkgConfig::sqlite)

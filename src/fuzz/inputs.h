@@ -1,9 +1,9 @@
 #pragma once
 
 #include "fuzz/dice.h"
-#include "fuzz/ledger.h"
+#include "fuzz/store/ledger.h"
+#include "model/trace.h"
 #include "schedule/plan.h"
-#include "trace/trace.h"
 
 #include <map>
 

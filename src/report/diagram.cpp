@@ -1,10 +1,10 @@
 #include "report/diagram.h"
 
+#include "model/lock_sets.h"
 #include "report/columns.h"
 #include "report/key_points.h"
 #include "report/narrator.h"
 #include "support/text.h"
-#include "trace/lock_sets.h"
 
 #include <algorithm>
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/call_tree.h"
+#include "model/call_tree.h"
 
 namespace baton {
 

@@ -1,9 +1,9 @@
 #include "report/key_points.h"
 
+#include "model/communication.h"
+#include "model/data_races.h"
 #include "report/key_waits.h"
 #include "report/origins.h"
-#include "trace/communication.h"
-#include "trace/data_races.h"
 
 #include <algorithm>
 #include <set>

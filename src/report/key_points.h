@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/waits.h"
+#include "model/waits.h"
 
 #include <set>
 

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t most_final_waits = 6;
 constexpr size_t most_on_one_object = 2;
 constexpr size_t most_notifies = 2;
-constexpr size_t most_rivals = 2;
+constexpr size_t most_other_waiters = 2;
 
 bool ended_by_time(const Trace& trace, const Wait& wait) {
     return wait.woken != no_record && (trace[wait.woken].size == BATON_BY_TIME ||
@@ -51,14 +51,14 @@ std::map<uint8_t, Wait> unfinished_waits(const Trace& trace, const std::vector<W
 }
 
 /// Those whose time was up at the same moment, and so could have run instead.
-void add_rivals(const Trace& trace, const std::vector<Wait>& waits, const Wait& wait,
-                std::set<RecordIndex>& chosen) {
-    size_t rivals = 0;
+void add_other_waiters(const Trace& trace, const std::vector<Wait>& waits, const Wait& wait,
+                       std::set<RecordIndex>& chosen) {
+    size_t others = 0;
     for (const Wait& other : waits) {
         const RecordIndex distance =
             std::max(other.woken, wait.woken) - std::min(other.woken, wait.woken);
         if (ended_by_time(trace, other) && distance == 1 && other.resumed > wait.resumed &&
-            rivals++ < most_rivals) {
+            others++ < most_other_waiters) {
             add_wait(trace, other, chosen);
         }
     }
@@ -134,7 +134,7 @@ void add_final_wait(const Trace& trace, const std::vector<Wait>& waits, const Wa
 
     size_t woken = 0;
     for (const Wait& other : waits | std::views::reverse) {
-        if (notifies.contains(other.notify) && woken++ < most_rivals) {
+        if (notifies.contains(other.notify) && woken++ < most_other_waiters) {
             chosen.insert(other.start);
         }
     }
@@ -165,7 +165,7 @@ void add_earlier_waits(const Trace& trace, const std::vector<Wait>& waits,
         const size_t before = chosen.size();
         if (failing != no_record && trace[failing].context == context &&
             ended_by_time(trace, wait)) {
-            add_rivals(trace, waits, wait, chosen);
+            add_other_waiters(trace, waits, wait, chosen);
         }
         if (trace[wait.start].address != 0 || chosen.size() > before) {
             add_wait(trace, wait, chosen);

@@ -1,8 +1,8 @@
 #include "report/narrator.h"
 
-#include "schedule/hand_overs.h"
+#include "model/bit_locks.h"
+#include "model/hand_overs.h"
 #include "support/text.h"
-#include "trace/bit_locks.h"
 
 #include <algorithm>
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "schedule/waits.h"
-#include "trace/call_tree.h"
-#include "trace/lock_sets.h"
+#include "model/call_tree.h"
+#include "model/lock_sets.h"
+#include "model/waits.h"
 
 namespace baton {
 

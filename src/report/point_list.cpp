@@ -1,9 +1,9 @@
 #include "report/point_list.h"
 
+#include "model/hand_overs.h"
+#include "model/lock_sets.h"
 #include "report/narrator.h"
-#include "schedule/hand_overs.h"
 #include "support/text.h"
-#include "trace/lock_sets.h"
 
 #include <array>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "trace/call_tree.h"
-#include "trace/communication.h"
+#include "model/call_tree.h"
+#include "model/communication.h"
 
 namespace baton {
 

@@ -1,7 +1,7 @@
 #include "report/results.h"
 
+#include "model/run_file.h"
 #include "report/diagram.h"
-#include "report/run_file.h"
 #include "schedule/schedule_file.h"
 #include "support/text.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "replay/replay.h"
 #include "search/exploration.h"
-#include "search/replay.h"
 #include "support/files.h"
 
 namespace baton {

@@ -1,7 +1,7 @@
 #include "schedule/schedule.h"
 
+#include "model/hand_overs.h"
 #include "schedule/clues.h"
-#include "schedule/hand_overs.h"
 
 #include <algorithm>
 #include <set>

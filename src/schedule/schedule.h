@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/settings.h"
+#include "model/call_tree.h"
 #include "schedule/plan.h"
-#include "trace/call_tree.h"
 
 #include <map>
 #include <optional>

@@ -1,9 +1,10 @@
 find_package(Threads REQUIRED)
 
 baton_library(baton_search
-    SOURCES aba.cpp auto.cpp bounded.cpp constraint_search.cpp constraints.cpp course.cpp
-            exploration.cpp findings.cpp focus.cpp frontier.cpp hazards.cpp jobs.cpp leads.cpp
-            minimiser.cpp order_search.cpp random.cpp replay.cpp resolver.cpp reversals.cpp rivals.cpp
-            sampler.cpp shortlist.cpp steps.cpp strategy.cpp stress.cpp suspicion.cpp
-            switch_holds.cpp systematic.cpp turns.cpp verification.cpp
+    SOURCES exploration.cpp findings.cpp focus.cpp hazards.cpp jobs.cpp minimiser.cpp strategy.cpp
+            turns.cpp dpor/backtrack_points.cpp dpor/frontier.cpp dpor/systematic.cpp
+            ranking/conflict_index.cpp ranking/report_hints.cpp ranking/suspect_queue.cpp
+            ranking/suspects.cpp strategies/aba.cpp strategies/auto.cpp strategies/bounded.cpp
+            strategies/random.cpp strategies/reversals.cpp strategies/sampler.cpp
+            strategies/steps.cpp strategies/stress.cpp
     USES baton_target Threads::Threads)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/semantics.h"
+#include "model/semantics.h"
 
 #include <optional>
 

@@ -1,7 +1,7 @@
 #include "search/exploration.h"
 
-#include "search/leads.h"
 #include "search/minimiser.h"
+#include "search/ranking/report_hints.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 
@@ -21,7 +21,7 @@ public:
           kind_(strategy_kind(options.strategy)), strategy_options_(options.strategy) {
         if (options.report) {
             result_.report = options_.report;
-            strategy_options_.leads = &leads_.emplace(*options.report);
+            strategy_options_.hints = &hints_.emplace(*options.report);
         }
         strategy_options_.seed += options.strategy.shard.number - 1;
         strategy_options_.sees_every_wait = target.info().semantics.sees_every_wait;
@@ -70,8 +70,8 @@ private:
             result_.shortfall = "the search was required to be complete";
         }
 
-        if (leads_ && !kind_.uncontrolled) {
-            result_.unreached_functions = leads_->unreached();
+        if (hints_ && !kind_.uncontrolled) {
+            result_.unreached_functions = hints_->unreached();
         }
     }
 
@@ -110,7 +110,7 @@ private:
     void prepare(const Observation& seen) const override {
         if (kind_.reverses) {
             seen.reversible();
-            seen.course();
+            seen.backtracks();
         }
     }
 
@@ -122,8 +122,8 @@ private:
 
         FoundFailure* found = result_.findings.add(seen.plan(), seen.trace());
         strategy_->observe(seen);
-        if (leads_) {
-            leads_->look_through(seen.trace());
+        if (hints_) {
+            hints_->look_through(seen.trace());
         }
         result_.search_seconds = since_start_.seconds();
 
@@ -228,7 +228,7 @@ private:
     Progress& progress_;
     const StrategyKind& kind_;
     StrategyOptions strategy_options_;
-    std::optional<Leads> leads_;
+    std::optional<ReportHints> hints_;
     std::unique_ptr<Strategy> strategy_;
     uint64_t issued_ = 0;
     Deepening deepening_;

@@ -1,7 +1,7 @@
 #include "search/findings.h"
 
+#include "model/communication.h"
 #include "support/text.h"
-#include "trace/communication.h"
 
 #include <algorithm>
 

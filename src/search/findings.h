@@ -1,9 +1,9 @@
 #pragma once
 
+#include "model/trace.h"
 #include "schedule/plan.h"
 #include "search/hazards.h"
 #include "support/error.h"
-#include "trace/trace.h"
 
 #include <array>
 #include <unordered_map>

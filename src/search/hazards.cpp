@@ -1,6 +1,6 @@
 #include "search/hazards.h"
 
-#include "trace/race_report.h"
+#include "model/race_report.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "search/course.h"
-#include "trace/reversible.h"
+#include "model/reversible.h"
+#include "search/dpor/backtrack_points.h"
 
 #include <algorithm>
 
@@ -28,8 +28,9 @@ public:
         return readiness_ ? *readiness_ : readiness_.emplace(trace_);
     }
 
-    const Course& course() const {
-        return course_ ? *course_ : course_.emplace(plan_, trace_, readiness(), conflicting_);
+    const BacktrackPoints& backtracks() const {
+        return backtracks_ ? *backtracks_
+                           : backtracks_.emplace(plan_, trace_, readiness(), conflicting_);
     }
 
     const std::vector<Reversible>& reversible() const {
@@ -47,7 +48,7 @@ private:
     std::vector<RecordIndex> conflicting_;
     mutable std::optional<Events> events_;
     mutable std::optional<Readiness> readiness_;
-    mutable std::optional<Course> course_;
+    mutable std::optional<BacktrackPoints> backtracks_;
     mutable std::optional<std::vector<Reversible>> reversible_;
 };
 

@@ -10,7 +10,7 @@
 namespace baton {
 
 class Focus;
-class Leads;
+class ReportHints;
 
 /// What a search has covered so far.
 struct Coverage {
@@ -72,8 +72,8 @@ struct StrategyOptions {
     std::vector<std::string> focus;
     Shard shard;
 
-    /// These are not the user's. Leads may be null.
-    Leads* leads = nullptr;
+    /// The exploration sets these, and not the user. `hints` may be null.
+    ReportHints* hints = nullptr;
     bool sees_every_wait = false;
     bool fewest_switches_first = false;
 };

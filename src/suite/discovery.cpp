@@ -6,7 +6,7 @@
 #include "suite/toml_text.h"
 #include "support/text.h"
 #include "symbols/tokens.h"
-#include "target/source_file.h"
+#include "target/test/source_file.h"
 
 #include <algorithm>
 #include <cctype>
@@ -18,19 +18,19 @@ namespace baton {
 namespace {
 
 /// What a source file and the program that is built from it have in common.
-std::string stem_of(const fs::path& test) {
+std::string prefix_of(const fs::path& test) {
     return is_source(test) || test.extension() == ".so" ? test.stem() : test.filename();
 }
 
 /// `queue.toml` and `queue.full.toml` are named after `queue.c`.
 bool is_named_after(const fs::path& schedule, const fs::path& test) {
-    return schedule.filename().native().starts_with(stem_of(test) + ".");
+    return schedule.filename().native().starts_with(prefix_of(test) + ".");
 }
 
 /// `queue.c` and the program `queue` are one test, but `queue.c` and `queue.cpp` are two.
 bool is_same_test(const fs::path& one, const fs::path& other) {
     return is_source(one) && is_source(other) ? one.filename() == other.filename()
-                                              : stem_of(one) == stem_of(other);
+                                              : prefix_of(one) == prefix_of(other);
 }
 
 bool can_be_test(const fs::path& file) {
@@ -126,14 +126,14 @@ bool is_for(const Entry& entry, const fs::path& test) {
     if (!entry.schedule || entry.schedule->test.empty()) {
         return is_named_after(entry.schedule_path, test);
     }
-    return stem_of(entry.schedule->test) == stem_of(test);
+    return prefix_of(entry.schedule->test) == prefix_of(test);
 }
 
 /// The very file that the schedule names is best, then source, which cannot be out of date.
 fs::path test_for(const Entry& entry, const std::vector<fs::path>& files) {
     const auto rank = [&](const fs::path& file) {
         const bool is_named = entry.schedule && file.filename() == entry.schedule->test;
-        return std::tuple(is_named, stem_of(file).size(), is_source(file));
+        return std::tuple(is_named, prefix_of(file).size(), is_source(file));
     };
 
     fs::path best;

@@ -1,7 +1,7 @@
 #include "suite/renames.h"
 
+#include "replay/replay.h"
 #include "schedule/matching.h"
-#include "search/replay.h"
 
 namespace baton {
 namespace {

@@ -11,7 +11,7 @@ foreach(name IN LISTS runtime_files ITEMS runtime/abi.h include/baton.h)
     list(APPEND embedded "${name}=${PROJECT_SOURCE_DIR}/${name}")
 endforeach()
 foreach(name IN ITEMS selftest/in_guest.c selftest/sweep.c)
-    list(APPEND embedded "${name}=${PROJECT_SOURCE_DIR}/src/report/${name}")
+    list(APPEND embedded "${name}=${PROJECT_SOURCE_DIR}/src/export/${name}")
 endforeach()
 baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 

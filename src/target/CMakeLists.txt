@@ -2,19 +2,19 @@ add_subdirectory(kernel/build)
 add_subdirectory(process/build)
 
 baton_library(baton_target
-    SOURCES elf_file.cpp failing_allocations.cpp hang.cpp output_capture.cpp output_pattern.cpp
-            skip_check.cpp source_file.cpp test_case.cpp
+    SOURCES failing_allocations.cpp hang.cpp output_capture.cpp output_pattern.cpp test/elf_file.cpp
+            test/skip_check.cpp test/source_file.cpp test/test_case.cpp
     USES baton_schedule PkgConfig::libdw)
 
 baton_library(baton_kernel_target
-    SOURCES kernel/disk.cpp kernel/guest_test.cpp kernel/initramfs.cpp kernel/kernel_target.cpp
-            kernel/machine_checks.cpp kernel/open.cpp kernel/sched_ext.cpp
-            kernel/module_builder.cpp kernel/module_source.cpp kernel/modules.cpp
-            kernel/preparation.cpp kernel/qemu.cpp kernel/qmp.cpp
-            kernel/rules.cpp kernel/session.cpp kernel/shared_ram.cpp kernel/snapshot.cpp
-            kernel/snapshot_file.cpp kernel/equipment_files.cpp
-            kernel/cpu_stacks.cpp kernel/stall.cpp kernel/uninstrumented.cpp kernel/work_keys.cpp
-            kernel/vm_runner.cpp
+    SOURCES kernel/guest_test.cpp kernel/kernel_target.cpp kernel/open.cpp kernel/rules.cpp
+            kernel/sched_ext.cpp kernel/uninstrumented.cpp kernel/modules/module_builder.cpp
+            kernel/modules/module_source.cpp kernel/modules/modules.cpp
+            kernel/session/cpu_stacks.cpp kernel/session/session.cpp kernel/session/stall.cpp
+            kernel/session/vm_runner.cpp kernel/session/work_keys.cpp kernel/vm/disk.cpp
+            kernel/vm/initramfs.cpp kernel/vm/machine_checks.cpp kernel/vm/preparation.cpp
+            kernel/vm/qemu.cpp kernel/vm/qmp.cpp kernel/vm/shared_ram.cpp kernel/vm/snapshot.cpp
+            kernel/vm/snapshot_file.cpp kernel/vm/vm_files.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 
 baton_library(baton_process_target

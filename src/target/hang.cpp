@@ -1,6 +1,6 @@
 #include "target/hang.h"
 
-#include "schedule/hand_overs.h"
+#include "model/hand_overs.h"
 
 #include <fmt/format.h>
 

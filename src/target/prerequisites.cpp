@@ -6,7 +6,7 @@
 #include "target/kernel/build/kernel.h"
 #include "target/kernel/build/source.h"
 #include "target/kernel/build/toolchain.h"
-#include "target/kernel/snapshot.h"
+#include "target/kernel/vm/snapshot.h"
 #include "target/process/build/compiler.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "config/settings.h"
+#include "model/code_map.h"
 #include "schedule/plan.h"
 #include "support/error.h"
-#include "trace/code_map.h"
 
 namespace baton {
 

@@ -1,6 +1,6 @@
 #include "ui/lines.h"
 
-#include "schedule/hand_overs.h"
+#include "model/hand_overs.h"
 #include "support/text.h"
 
 #include <algorithm>

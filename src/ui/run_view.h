@@ -1,9 +1,9 @@
 #pragma once
 
+#include "model/communication.h"
+#include "model/run_file.h"
+#include "model/shared_memory.h"
 #include "report/narrator.h"
-#include "report/run_file.h"
-#include "trace/communication.h"
-#include "trace/shared_memory.h"
 
 namespace baton::ui {
 

@@ -1,9 +1,9 @@
 #include "ui/runner.h"
 
+#include "model/hand_overs.h"
+#include "replay/replay.h"
 #include "report/results.h"
 #include "report/text.h"
-#include "schedule/hand_overs.h"
-#include "search/replay.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 
@@ -46,7 +46,7 @@ Runner::Runner(LiveTest test, fs::path folder)
           const std::scoped_lock lock(mutex_);
           status_ = line;
           if (stays) {
-              sayings_.emplace_back(line);
+              messages_.emplace_back(line);
           }
       }),
       thread_([this] { serve(); }) {}
@@ -98,9 +98,9 @@ std::string Runner::activity() const {
     return activity_.empty() || status_.empty() ? activity_ : activity_ + ": " + status_;
 }
 
-std::vector<std::string> Runner::take_sayings() {
+std::vector<std::string> Runner::take_messages() {
     const std::scoped_lock lock(mutex_);
-    return std::exchange(sayings_, {});
+    return std::exchange(messages_, {});
 }
 
 std::optional<Delivery> Runner::take_delivery() {

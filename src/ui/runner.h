@@ -1,7 +1,7 @@
 #pragma once
 
+#include "replay/verification.h"
 #include "search/exploration.h"
-#include "search/verification.h"
 #include "ui/run_view.h"
 
 #include <condition_variable>
@@ -86,7 +86,7 @@ public:
     std::string activity() const;
 
     /// The lines that the work wanted to stay, since the last call.
-    std::vector<std::string> take_sayings();
+    std::vector<std::string> take_messages();
     std::optional<Delivery> take_delivery();
 
 private:
@@ -109,7 +109,7 @@ private:
     Work work_;
     std::string activity_;
     std::string status_;
-    std::vector<std::string> sayings_;
+    std::vector<std::string> messages_;
     std::optional<Delivery> delivery_;
     bool is_ending_ = false;
 

@@ -78,7 +78,7 @@ Workbench::Workbench(LiveTest test, Schedule schedule, const WorkbenchOptions& o
     while (!delivery) {
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
         delivery = runner_->take_delivery();
-        for (const std::string& line : runner_->take_sayings()) {
+        for (const std::string& line : runner_->take_messages()) {
             progress.say(line);
         }
         if (const std::string doing = activity(); contains(doing, ": ")) {
@@ -159,7 +159,7 @@ bool Workbench::poll() {
         return false;
     }
 
-    runner_->take_sayings();
+    runner_->take_messages();
     std::optional<Delivery> delivery = runner_->take_delivery();
     if (delivery) {
         attempt([&] { take(std::move(*delivery)); });

@@ -23,7 +23,8 @@ endforeach()
 
 # With sanitizers, optimising takes twice as long as compiling. It pays only for the property tests.
 if(BATON_SANITIZE)
-    foreach(target IN ITEMS baton_fixtures baton_schedule baton_search baton_trace search_tests)
+    foreach(target IN ITEMS baton_fixtures baton_model baton_replay baton_schedule baton_search
+            search_tests)
         target_compile_options(${target} PRIVATE -O1)
     endforeach()
 endif()

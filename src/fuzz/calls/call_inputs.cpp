@@ -4,8 +4,8 @@
 #include "fuzz/calls/costs.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/generator.h"
+#include "fuzz/calls/prefixes.h"
 #include "fuzz/calls/race_queue.h"
-#include "fuzz/calls/stems.h"
 #include "fuzz/calls/test_writer.h"
 #include "fuzz/inputs.h"
 #include "runtime/core/hash.h"
@@ -28,12 +28,12 @@ bool are_strangers(const Program& program, const Meeting& meeting) {
 }
 
 enum class Role : uint8_t {
-    Rival,
+    Contender,
     Changer
 };
 
 /// One path of a call against another call counts as a kind of pair.
-PairKind kind_of_path(Stems::Path path, const Call& other, Role role) {
+PairKind kind_of_path(Prefixes::Path path, const Call& other, Role role) {
     const uint64_t name = std::hash<std::string>()(other.type->name);
     return make_kind(Exposure::Unprotected, baton_mix(baton_mix(name, path), uint64_t(role)));
 }
@@ -71,7 +71,7 @@ public:
         }
 
         const Trace trace(run, code);
-        const std::vector<Stems::Path> paths = stems_.learn(program, trace);
+        const std::vector<Prefixes::Path> paths = prefixes_.learn(program, trace);
         for (Meeting& meeting : find_meetings(trace, program.size())) {
             const bool both_fail =
                 results[meeting.first] == BATON_FAILED && results[meeting.second] == BATON_FAILED;
@@ -184,7 +184,7 @@ public:
 private:
     Program parse(const std::string& input) const { return parse_program(input, all_); }
 
-    void offer(const Program& program, Meeting meeting, std::span<const Stems::Path> paths) {
+    void offer(const Program& program, Meeting meeting, std::span<const Prefixes::Path> paths) {
         const bool are_related = !are_strangers(program, meeting);
         const auto add = [&](Program race, std::vector<PairKind> kinds) {
             const double promise = (are_related ? 1 : 0.3) / costs_.seconds_of(race);
@@ -199,9 +199,9 @@ private:
                 add(arrange_change(program, meeting, std::move(*again), dice_), {change});
             }
             meeting.kinds.push_back(
-                kind_of_path(paths[meeting.first], program[meeting.second], Role::Rival));
+                kind_of_path(paths[meeting.first], program[meeting.second], Role::Contender));
             meeting.kinds.push_back(
-                kind_of_path(paths[meeting.second], program[meeting.first], Role::Rival));
+                kind_of_path(paths[meeting.second], program[meeting.first], Role::Contender));
         }
         Program race = arrange(program, meeting, dice_);
         add(std::move(race), std::move(meeting.kinds));
@@ -234,8 +234,8 @@ private:
             return generator_.fresh();
         }
 
-        if (!stems_.empty() && !dice_.one_in(3)) {
-            return generator_.extend(stems_.take(dice_));
+        if (!prefixes_.empty() && !dice_.one_in(3)) {
+            return generator_.extend(prefixes_.take(dice_));
         }
 
         const Program& donor = dice_.among(corpus_);
@@ -250,7 +250,7 @@ private:
     Costs costs_;
     /// What the programs that were thought of lately would take.
     double usual_seconds_ = 0;
-    Stems stems_;
+    Prefixes prefixes_;
     RaceQueue queue_;
     std::vector<PairKind> last_;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fuzz/calls/program.h"
-#include "trace/run.h"
+#include "model/run.h"
 
 #include <unordered_map>
 

@@ -138,7 +138,7 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
             resource = *parent;
         }
         if (!users_[resource].empty()) {
-            return company_.choose(users_[resource], program, dice_);
+            return pair_counts_.choose(users_[resource], program, dice_);
         }
     }
 
@@ -147,10 +147,11 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
         const auto own = std::ranges::find(
             subsystems_, subsystem, [](const auto& calls) { return calls.front()->subsystem; });
         if (own != subsystems_.end()) {
-            return company_.choose(*own, program, dice_);
+            return pair_counts_.choose(*own, program, dice_);
         }
     }
-    return company_.choose(dice_.one_in(2) ? usable_ : dice_.among(subsystems_), program, dice_);
+    return pair_counts_.choose(dice_.one_in(2) ? usable_ : dice_.among(subsystems_), program,
+                               dice_);
 }
 
 uint64_t Generator::provide(Program& program, size_t resource, unsigned depth) {

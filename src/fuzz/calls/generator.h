@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/calls/company.h"
+#include "fuzz/calls/call_pair_counts.h"
 #include "fuzz/calls/program.h"
 #include "fuzz/dice.h"
 
@@ -23,7 +23,7 @@ public:
     /// Changes one argument of a call, and adds no call.
     void vary(Program& program, size_t index);
 
-    void note_run(const Program& program) { company_.note(program); }
+    void note_run(const Program& program) { pair_counts_.note(program); }
 
 private:
     bool can_give(const Type& type) const;
@@ -41,7 +41,7 @@ private:
 
     const Descriptions& all_;
     Dice& dice_;
-    Company company_;
+    CallPairCounts pair_counts_;
     std::vector<const CallType*> usable_;
     /// By resource: the calls that make one or a sort of it, and those that name just this one.
     std::vector<std::vector<const CallType*>> makers_;

@@ -1,8 +1,8 @@
 #include "fuzz/calls/layouts.h"
 
 #include "support/text.h"
-#include "target/elf_file.h"
-#include "target/source_file.h"
+#include "target/test/elf_file.h"
+#include "target/test/source_file.h"
 
 #include <algorithm>
 #include <charconv>

@@ -3,8 +3,8 @@
 
 #include "fuzz/calls/meetings.h"
 
+#include "model/lock_sets.h"
 #include "runtime/core/hash.h"
-#include "trace/lock_sets.h"
 
 #include <algorithm>
 #include <map>

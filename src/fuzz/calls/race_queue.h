@@ -2,7 +2,7 @@
 
 #include "fuzz/calls/meetings.h"
 #include "fuzz/calls/program.h"
-#include "fuzz/ledger.h"
+#include "fuzz/store/ledger.h"
 
 #include <unordered_map>
 

@@ -4,8 +4,8 @@
 #include "runtime/linux/mailbox.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "target/elf_file.h"
-#include "target/source_file.h"
+#include "target/test/elf_file.h"
+#include "target/test/source_file.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -157,7 +157,7 @@ GuestTest load_guest_program(const fs::path& path, const std::vector<std::string
     test.files.push_back({BATON_ARGUMENTS_PATH, as_words(arguments)});
     test.files.push_back(
         {BATON_ENVIRONMENT_PATH, as_words(environment_with(settings.environment))});
-    for (const Copy& copy : settings.equipment.copies) {
+    for (const Copy& copy : settings.vm_config.copies) {
         add_copy(test, copy);
     }
     return test;

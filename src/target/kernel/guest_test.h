@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/settings.h"
-#include "target/kernel/shared_ram.h"
-#include "target/test_case.h"
+#include "target/kernel/vm/shared_ram.h"
+#include "target/test/test_case.h"
 
 namespace baton {
 

@@ -1,10 +1,10 @@
 #include "support/digest.h"
 #include "symbols/kernel_symbols.h"
 #include "target/kernel/rules.h"
-#include "target/kernel/session.h"
+#include "target/kernel/session/session.h"
+#include "target/kernel/session/vm_runner.h"
 #include "target/kernel/target_parts.h"
 #include "target/kernel/uninstrumented.h"
-#include "target/kernel/vm_runner.h"
 
 #include <utility>
 

@@ -3,7 +3,7 @@
 #include "config/run_options.h"
 #include "support/progress.h"
 #include "target/kernel/guest_test.h"
-#include "target/kernel/work_keys.h"
+#include "target/kernel/session/work_keys.h"
 #include "target/target.h"
 
 #include <memory>

@@ -1,9 +1,9 @@
 // Chooses the executor and the machine for a test, and gathers what they need.
 
 #include "support/error.h"
-#include "target/kernel/machine_checks.h"
 #include "target/kernel/sched_ext.h"
 #include "target/kernel/target_parts.h"
+#include "target/kernel/vm/machine_checks.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -17,16 +17,16 @@ unsigned cpus_for(const GuestTest& test) {
 }
 
 /// All but the modules, which need the kernel.
-std::optional<Preparation> plan_preparation(const Equipment& equipment, const Initramfs& initramfs,
+std::optional<Preparation> plan_preparation(const VmConfig& vm_config, const Initramfs& initramfs,
                                             double time_out) {
-    if (equipment.modules.empty() && equipment.disks.empty() && equipment.setup.empty()) {
+    if (vm_config.modules.empty() && vm_config.disks.empty() && vm_config.setup.empty()) {
         return std::nullopt;
     }
 
-    Preparation preparation = {.script = equipment.setup,
-                               .files = setup_files(equipment.setup, initramfs.libraries),
+    Preparation preparation = {.script = vm_config.setup,
+                               .files = setup_files(vm_config.setup, initramfs.libraries),
                                .time_out = time_out};
-    for (const std::string& disk : equipment.disks) {
+    for (const std::string& disk : vm_config.disks) {
         preparation.disks.push_back(Disk::open(disk));
     }
     return preparation;
@@ -64,18 +64,18 @@ void check_spin_executor(const GuestTest& test, const Settings& settings) {
 
 std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions options,
                                   KernelTargetOptions needs, Progress& progress) {
-    const Equipment& equipment = options.settings.equipment;
+    const VmConfig& vm_config = options.settings.vm_config;
 
     // A missing program or file should not wait for the end of a kernel build to show.
-    check_machine(equipment);
+    check_machine(vm_config);
     const fs::path qemu = require_program("qemu-system-x86_64", "qemu-system-x86");
     Initramfs initramfs = make_initramfs();
     std::optional<Preparation> preparation =
-        plan_preparation(equipment, initramfs, options.setup_time_out);
+        plan_preparation(vm_config, initramfs, options.setup_time_out);
 
     Kernel kernel = kernel_for(options, needs, progress);
     if (preparation) {
-        preparation->modules = build_modules(kernel, equipment.modules, progress);
+        preparation->modules = build_modules(kernel, vm_config.modules, progress);
     }
     if (executor == Executor::SchedExt) {
         add_scheduler(initramfs, kernel);
@@ -96,9 +96,9 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions 
                        .cpus = cpus_for(test),
                        .isolates_cpus = executor == Executor::Spin,
                        .parallel = needs.parallel,
-                       .boot_arguments = equipment.boot_arguments,
-                       .devices = equipment.devices,
-                       .disk_count = equipment.disks.size()};
+                       .boot_arguments = vm_config.boot_arguments,
+                       .devices = vm_config.devices,
+                       .disk_count = vm_config.disks.size()};
     options.settings.executor = executor;
     return start_kernel_target({std::move(test), std::move(options), std::move(needs),
                                 std::move(kernel), std::move(machine), std::move(preparation)},

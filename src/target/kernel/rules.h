@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/code_map.h"
+#include "model/code_map.h"
 
 namespace baton {
 

@@ -2,7 +2,7 @@
 
 #include "runtime/linux/mailbox.h"
 #include "target/kernel/build/kernel.h"
-#include "target/kernel/initramfs.h"
+#include "target/kernel/vm/initramfs.h"
 
 namespace baton {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "target/kernel/kernel_target.h"
-#include "target/kernel/preparation.h"
+#include "target/kernel/vm/preparation.h"
 
 namespace baton {
 

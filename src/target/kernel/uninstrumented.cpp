@@ -1,7 +1,7 @@
 #include "target/kernel/uninstrumented.h"
 
+#include "model/trace.h"
 #include "support/text.h"
-#include "trace/trace.h"
 
 #include <fmt/core.h>
 #include <set>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "target/kernel/modules.h"
-#include "trace/code_map.h"
-#include "trace/run.h"
+#include "model/code_map.h"
+#include "model/run.h"
+#include "target/kernel/modules/modules.h"
 
 #include <span>
 #include <unordered_map>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/code_map.h"
 #include "target/process/server.h"
-#include "trace/code_map.h"
 
 namespace baton {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/code_map.h"
 #include "target/process/mailbox.h"
-#include "trace/code_map.h"
 
 namespace baton {
 

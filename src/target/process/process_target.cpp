@@ -1,14 +1,14 @@
 #include "target/process/process_target.h"
 
+#include "model/divergence.h"
+#include "model/race_report.h"
 #include "support/digest.h"
 #include "support/text.h"
-#include "target/elf_file.h"
 #include "target/process/ending.h"
 #include "target/process/module_symbols.h"
 #include "target/process/uncontrolled.h"
 #include "target/running_time.h"
-#include "trace/divergence.h"
-#include "trace/race_report.h"
+#include "target/test/elf_file.h"
 
 #include <algorithm>
 #include <bit>

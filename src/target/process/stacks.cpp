@@ -1,6 +1,6 @@
 #include "target/process/stacks.h"
 
-#include "trace/run.h"
+#include "model/run.h"
 
 #include <fmt/core.h>
 #include <ranges>

@@ -1,6 +1,6 @@
 #include "target/process/stuck_threads.h"
 
-#include "schedule/hand_overs.h"
+#include "model/hand_overs.h"
 #include "target/process/stacks.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/call_tree.h"
 #include "runtime/posix/mailbox.h"
-#include "trace/call_tree.h"
 
 namespace baton {
 

@@ -1,7 +1,7 @@
 #include "ui/server/server.h"
 
-#include "fuzz/store.h"
-#include "fuzz/summary.h"
+#include "fuzz/campaign/summary.h"
+#include "fuzz/store/store.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 #include "ui/page.h"

@@ -92,7 +92,7 @@ TEST(Options, EachTargetRefusesWhatItCannotObey) {
 
 TEST(Options, OnlyWhatDiffersFromTheDefaultsBecomesAFlag) {
     EXPECT_EQ(flags_for({}), "");
-    EXPECT_EQ(flags_for({.settings = {.equipment = {.modules = {{"loop", "a=1"}}}},
+    EXPECT_EQ(flags_for({.settings = {.vm_config = {.modules = {{"loop", "a=1"}}}},
                          .kernel = "races",
                          .emulates = true,
                          .compiler_flags = {"-O2", "-g"},

@@ -4,7 +4,7 @@
 #include "fuzz/calls/generator.h"
 #include "fuzz/calls/race_queue.h"
 #include "fuzz/calls/test_writer.h"
-#include "target/source_file.h"
+#include "target/test/source_file.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "trace/data_races.h"
+#include "model/data_races.h"
 
 #include "program_run.h"
 

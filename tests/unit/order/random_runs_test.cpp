@@ -1,5 +1,5 @@
-#include "trace/communication.h"
-#include "trace/data_races.h"
+#include "model/communication.h"
+#include "model/data_races.h"
 
 #include "program_run.h"
 #include "reference.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/run.h"
+#include "model/run.h"
 
 #include <bitset>
 

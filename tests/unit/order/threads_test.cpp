@@ -1,4 +1,4 @@
-#include "trace/communication.h"
+#include "model/communication.h"
 
 #include "program_run.h"
 

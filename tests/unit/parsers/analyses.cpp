@@ -9,7 +9,7 @@
 #include "schedule/schedule_file.h"
 #include "search/strategy.h"
 #include "target/hang.h"
-#include "target/kernel/stall.h"
+#include "target/kernel/session/stall.h"
 #include "ui/details.h"
 #include "ui/timeline.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/run_file.h"
+#include "model/run_file.h"
 
 namespace baton {
 

@@ -1,7 +1,7 @@
 #include "parsers/parsers.h"
 
 #include "fuzz/dice.h"
-#include "trace/name.h"
+#include "model/name.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
 // Traces as a faulty kernel may leave them, and run files with any contents.
 
+#include "model/saved_symbols.h"
 #include "parsers/analyses.h"
 #include "parsers/parsers.h"
-#include "report/saved_symbols.h"
 #include "support/error.h"
-#include "target/kernel/work_keys.h"
+#include "target/kernel/session/work_keys.h"
 
 #include <array>
 #include <zstd.h>

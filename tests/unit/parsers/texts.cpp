@@ -4,8 +4,8 @@
 #include "failure/kernel_report.h"
 #include "failure/process_failure.h"
 #include "fuzz/calls/parser.h"
+#include "model/saved_symbols.h"
 #include "parsers/parsers.h"
-#include "report/saved_symbols.h"
 #include "schedule/schedule_file.h"
 #include "support/text.h"
 

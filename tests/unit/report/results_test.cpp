@@ -2,8 +2,8 @@
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"
+#include "model/run_file.h"
 #include "report/json.h"
-#include "report/run_file.h"
 #include "report/text.h"
 #include "schedule/schedule_file.h"
 

@@ -1,4 +1,4 @@
-#include "report/run_file.h"
+#include "model/run_file.h"
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"

@@ -13,12 +13,12 @@ TEST(Settings, ParametersStartAtTheFirstWordWithAValue) {
     EXPECT_EQ(parse_module("./a=b"), (Module{"./a=b", ""}));
 }
 
-class SavedEquipment : public testing::Test {
+class SavedVmConfig : public testing::Test {
 protected:
     void SetUp() override {
         write_file(root / "tests/driver/driver.c", "");
         write_file(root / "tests/setup.sh", "");
-        schedule.settings.equipment = {.modules = {{root / "tests/driver", "a=1"}, {"loop", ""}},
+        schedule.settings.vm_config = {.modules = {{root / "tests/driver", "a=1"}, {"loop", ""}},
                                        .setup = root / "tests/setup.sh",
                                        .boot_arguments = "a=\"b c\"",
                                        .devices = {"e1000,romfile="},
@@ -30,7 +30,7 @@ protected:
     Schedule schedule;
 };
 
-TEST_F(SavedEquipment, HasPathsRelativeToItsFile) {
+TEST_F(SavedVmConfig, HasPathsRelativeToItsFile) {
     const std::string text = format_schedule(schedule, root / "tests");
     write_file(root / "tests/a.toml", text);
 
@@ -38,24 +38,24 @@ TEST_F(SavedEquipment, HasPathsRelativeToItsFile) {
     EXPECT_EQ(read_schedule(root / "tests/a.toml"), schedule);
 }
 
-TEST_F(SavedEquipment, MayHaveSeparatorsInItsPaths) {
+TEST_F(SavedVmConfig, MayHaveSeparatorsInItsPaths) {
     const fs::path module = root / "tests/my build=2/driver";
     const fs::path log = root / "tests/12:30";
     write_file(module / "driver.c", "");
     write_file(log, "");
-    schedule.settings.equipment = {.modules = {{module, "a=1 b=/tmp"}},
+    schedule.settings.vm_config = {.modules = {{module, "a=1 b=/tmp"}},
                                    .copies = {{log, ""}, {log, "/at:noon"}, {module, "a:b"}}};
 
     write_file(root / "tests/a.toml", format_schedule(schedule, root / "tests"));
     EXPECT_EQ(read_schedule(root / "tests/a.toml"), schedule);
 }
 
-TEST_F(SavedEquipment, IsFoundAfterItsFileHasMoved) {
+TEST_F(SavedVmConfig, IsFoundAfterItsFileHasMoved) {
     write_file(root / "tests/deep/down/a.toml", format_schedule(schedule, root / "baton-out"));
     EXPECT_EQ(read_schedule(root / "tests/deep/down/a.toml"), schedule);
 }
 
-TEST_F(SavedEquipment, IsRewrittenOnlyForACopyElsewhere) {
+TEST_F(SavedVmConfig, IsRewrittenOnlyForACopyElsewhere) {
     const std::string text = "# A note.\n" + format_schedule(schedule, root / "tests");
     write_file(root / "tests/a.toml", text);
 
@@ -65,12 +65,12 @@ TEST_F(SavedEquipment, IsRewrittenOnlyForACopyElsewhere) {
 
 TEST(Settings, TheSampleWithDeferredWorkOpensWhole) {
     const Schedule schedule = read_schedule(BATON_TESTS_DIR "/formats/schedule-1-deferred.toml");
-    const Equipment equipment = {.modules = {{"loop", "max_loop=2"}},
-                                 .boot_arguments = "threadirqs",
-                                 .devices = {"e1000"},
-                                 .disks = {"64M"}};
+    const VmConfig vm_config = {.modules = {{"loop", "max_loop=2"}},
+                                .boot_arguments = "threadirqs",
+                                .devices = {"e1000"},
+                                .disks = {"64M"}};
 
-    EXPECT_EQ(schedule.settings.equipment, equipment);
+    EXPECT_EQ(schedule.settings.vm_config, vm_config);
     EXPECT_EQ(schedule.settings.failing_allocations, std::vector<std::string>{"sender_open"});
     ASSERT_EQ(schedule.switches.size(), 2);
     EXPECT_EQ(schedule.switches[0].before.access, BATON_CANCEL);
@@ -85,7 +85,7 @@ TEST(Settings, TheSampleOfAProgramOnAKernelOpensWhole) {
     const Schedule schedule = read_schedule(BATON_TESTS_DIR "/formats/schedule-1-guest.toml");
     const Copy copy = {fs::weakly_canonical(BATON_TESTS_DIR "/formats/schedule-1.toml"), "input"};
     const Settings settings = {.arguments = {"-n", "2"},
-                               .equipment = {.copies = {copy}},
+                               .vm_config = {.copies = {copy}},
                                .executor = Executor::SchedExt,
                                .grain = Grain::SyscallsAndLocks,
                                .on_kernel = true,

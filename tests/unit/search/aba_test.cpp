@@ -1,5 +1,5 @@
+#include "replay/replay.h"
 #include "schedule/schedule_file.h"
-#include "search/replay.h"
 #include "searching.h"
 
 #include <gtest/gtest.h>

@@ -1,8 +1,8 @@
 // On generated programs, constraints are prevented only if brute force cannot meet them, and forced
 // only if it can.
 
+#include "replay/replay.h"
 #include "scripts.h"
-#include "search/replay.h"
 #include "searching.h"
 
 #include <gtest/gtest.h>

@@ -1,5 +1,5 @@
 #include "scripts.h"
-#include "search/steps.h"
+#include "search/strategies/steps.h"
 #include "searching.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "search/replay.h"
+#include "replay/replay.h"
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"

@@ -4,7 +4,7 @@
 #include "fixtures/toy_target.h"
 #include "target/kernel/sched_ext.h"
 #include "target/output_capture.h"
-#include "target/test_case.h"
+#include "target/test/test_case.h"
 
 namespace baton {
 namespace {

@@ -1,6 +1,6 @@
 // When the kernel target warms up, tries again and restores, with VMs that answer from a script.
 
-#include "target/kernel/vm_runner.h"
+#include "target/kernel/session/vm_runner.h"
 
 #include "fixtures/checks.h"
 #include "target/unusable_kernel.h"

@@ -2,7 +2,7 @@
 
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"
-#include "search/replay.h"
+#include "replay/replay.h"
 
 #include <gmock/gmock.h>
 

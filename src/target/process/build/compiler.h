@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/source_file.h"
+#include "target/test/source_file.h"
 
 #include <string>
 #include <vector>

@@ -1,10 +1,10 @@
 #include "target/process/build/dependencies.h"
 
 #include "support/text.h"
-#include "target/elf_file.h"
 #include "target/process/build/compiler.h"
 #include "target/process/build/executable.h"
-#include "target/test_case.h"
+#include "target/test/elf_file.h"
+#include "target/test/test_case.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "target/process/build/driver.h"
 
 #include "runtime/linux/mailbox.h"
-#include "target/test_case.h"
+#include "target/test/test_case.h"
 
 #include <fmt/core.h>
 

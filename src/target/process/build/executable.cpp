@@ -4,8 +4,8 @@
 #include "support/error.h"
 #include "support/process.h"
 #include "support/text.h"
-#include "target/elf_file.h"
-#include "target/test_case.h"
+#include "target/test/elf_file.h"
+#include "target/test/test_case.h"
 
 #include <algorithm>
 #include <array>

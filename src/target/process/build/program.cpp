@@ -1,11 +1,11 @@
 #include "target/process/build/program.h"
 
 #include "support/error.h"
-#include "target/elf_file.h"
 #include "target/process/build/driver.h"
 #include "target/process/build/executable.h"
 #include "target/process/build/wrapper.h"
-#include "target/test_case.h"
+#include "target/test/elf_file.h"
+#include "target/test/test_case.h"
 
 namespace baton {
 namespace {

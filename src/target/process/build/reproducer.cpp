@@ -5,10 +5,10 @@
 
 #include "support/text.h"
 #include "symbols/tokens.h"
-#include "target/elf_file.h"
 #include "target/process/build/dependencies.h"
 #include "target/process/build/executable.h"
-#include "target/source_file.h"
+#include "target/test/elf_file.h"
+#include "target/test/source_file.h"
 
 #include <algorithm>
 #include <array>

@@ -1,11 +1,11 @@
 #include "support/error.h"
 #include "symbols/tokens.h"
-#include "target/elf_file.h"
 #include "target/process/build/compiler.h"
 #include "target/process/build/executable.h"
 #include "target/process/build/invocation.h"
 #include "target/process/build/program.h"
-#include "target/test_case.h"
+#include "target/test/elf_file.h"
+#include "target/test/test_case.h"
 
 #include <fmt/core.h>
 

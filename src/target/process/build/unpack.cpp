@@ -2,7 +2,7 @@
 
 #include "support/cache_directory.h"
 #include "support/embedded.h"
-#include "target/elf_file.h"
+#include "target/test/elf_file.h"
 
 #include <fmt/core.h>
 

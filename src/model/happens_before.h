@@ -1,0 +1,74 @@
+#pragma once
+
+#include "model/shared_memory.h"
+
+namespace baton {
+
+/// Follows happens-before as C++20 defines it, record by record. One thread runs at a time, so an
+/// atomic read reads from the last write in the trace.
+class HappensBefore {
+public:
+    HappensBefore(const Run& run, const SharedMemory& memory);
+
+    /// Every record comes here first.
+    void add(RecordIndex index, const Record& record) {
+        if (clocks_.add(index, record) && record.kind == BATON_SPAWN) {
+            fences_[record.value] = {.thread = thread_count_++};
+        } else if (record.kind == BATON_ORDER && record.address == 0) {
+            add_fence(record);
+        }
+    }
+
+    /// Then, if it touches shared memory, here.
+    void add_touch(const Touch& touch, const Record& record);
+
+    const Clock& clock_of(ContextId context) { return clocks_.of(context); }
+
+private:
+    static constexpr uint32_t no_thread = UINT32_MAX;
+    static constexpr uint32_t no_channels = UINT32_MAX;
+
+    /// What has been released through something. Who has last taken all of it is
+    /// remembered, so that a loop merges no vectors.
+    struct Channel {
+        Clock clock;
+        Strand acquired_by = no_strand;
+        uint32_t observed_by = no_thread;
+    };
+
+    struct Channels {
+        /// The release sequences that the cell's value is part of.
+        Channel value;
+        Channel order;
+        Channel writers;
+        Channel readers;
+    };
+
+    struct Fences {
+        /// A new thread may continue a strand, but not the fences of the thread before it.
+        uint32_t thread = no_thread;
+        /// The clock at the last release fence, which relaxed writes pass on.
+        Clock released;
+        /// What relaxed reads have seen, which the next acquire fence takes.
+        Clock observed;
+    };
+
+    Channels& channels_of(Cell cell);
+    void acquire(Channel& channel, ContextId context);
+    void observe(Channel& channel, ContextId context);
+    void release(Channel& channel, ContextId context, const Clock& clock);
+
+    void add_fence(const Record& record);
+    void add_atomic_read(const Touch& touch, const Record& record);
+    void add_atomic_write(const Touch& touch, const Record& record);
+    void add_order(Channels& channels, const Record& record);
+    void add_lock_operation(Channels& channels, const Record& record);
+
+    ContextClocks clocks_;
+    std::vector<Fences> fences_;
+    uint32_t thread_count_ = 0;
+    std::vector<uint32_t> channels_by_cell_;
+    std::vector<Channels> channels_;
+};
+
+} // namespace baton

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/call_tree.h"
+#include "model/data_races.h"
+
+namespace baton {
+
+/// Its title names what is raced on and the two functions, and its report has both stacks.
+Failure describe_race(const CallTree& calls, const DataRace& race);
+
+/// "atomic write `flag` in publish (queue.c:12)".
+std::string describe_access(const CallTree& calls, RecordIndex point);
+
+} // namespace baton

@@ -1,0 +1,283 @@
+// Here one event happens before another if any chain of conflicts, starts, wake-ups and joins leads
+// from it to the other. Runs that agree in that order are equivalent.
+
+#include "model/reversible.h"
+
+#include <algorithm>
+
+namespace baton {
+namespace {
+
+using Kind = Reversible::Kind;
+
+/// The events on one place that a new one can depend on directly.
+struct History {
+    EventIndex write = no_event;
+    /// The latest of each context since then.
+    std::vector<EventIndex> reads;
+    std::vector<EventIndex> inner;
+    /// Whether one of these gets the lock depends on those who only share it too.
+    std::vector<EventIndex> exclusive_tries;
+};
+
+struct Standing {
+    /// Its latest point, and its latest that is no access.
+    RecordIndex point = no_record;
+    RecordIndex call = no_record;
+    /// The timer that it has armed last.
+    std::optional<uint8_t> timer;
+    bool has_started = false;
+};
+
+class Finder {
+public:
+    Finder(const Trace& trace, const Events& events, const Readiness& readiness)
+        : trace_(trace), events_(events), readiness_(readiness), clocks_(trace.run().context_count),
+          standings_(trace.run().context_count), histories_(events.place_count()),
+          event_clocks_(events.all().size()) {}
+
+    std::vector<Reversible> run(std::span<const RecordIndex> conflicting) {
+        EventIndex next = 0;
+        for (RecordIndex index = 0; index < trace_.size(); ++index) {
+            add_record(index, trace_[index]);
+            if (next < events_.all().size() && events_[next].record == index) {
+                add_event(next++);
+            }
+            if (!conflicting.empty() && conflicting.front() == index) {
+                add_given_conflict(index);
+                conflicting = conflicting.subspan(1);
+            }
+        }
+
+        // What the others had yet to do may conflict with anything.
+        const bool is_cut_short = trace_.run().failure || trace_.semantics().has_main_thread;
+        if (is_cut_short && last_point_ != no_record) {
+            const RecordIndex failing = trace_.failing_point();
+            found_.push_back({Kind::Anyone, failing == no_record ? last_point_ : failing});
+        }
+        return std::move(found_);
+    }
+
+private:
+    Clock& clock_of(size_t context) { return clocks_.of(static_cast<ContextId>(context)); }
+
+    bool has_seen(size_t context, RecordIndex record) {
+        return clock_of(context).includes(clock_of(trace_[record].context).owner(), record);
+    }
+
+    void add(Kind kind, RecordIndex earlier, RecordIndex later) {
+        const uint8_t other = trace_[later].context;
+        found_.push_back({kind, earlier, later, other, clock_of(other)});
+    }
+
+    void suppress(RecordIndex point, uint64_t other) {
+        if (point != no_record) {
+            found_.push_back({Kind::Suppression, point, no_record, static_cast<uint8_t>(other)});
+        }
+    }
+
+    void add_record(RecordIndex index, const Record& record) {
+        Standing& own = standings_[record.context];
+        if (record.kind == BATON_JOINED) {
+            add_join(record);
+        }
+        clocks_.add(index, record);
+
+        if (record.kind == BATON_START) {
+            own.has_started = true;
+        } else if (record.kind == BATON_WOKEN) {
+            add_waking(index, record);
+        } else if (record.kind == BATON_CANCELLED) {
+            suppress(own.point, record.value);
+        } else if (record.kind == BATON_QUEUED && record.size == BATON_TIMER) {
+            own.timer = static_cast<uint8_t>(record.value);
+        }
+        if (!is_point(record)) {
+            return;
+        }
+
+        // Cancelling a thread, and a join that may give up, have no object to conflict on.
+        if (record.address == 0 && (record.kind == BATON_NOTIFY ||
+                                    (record.kind == BATON_WAIT && has_flag(record, BATON_TRY)))) {
+            add_conflicts_with_all(index);
+        }
+        own.point = last_point_ = index;
+        own.call = record.kind == BATON_READ || record.kind == BATON_WRITE ? own.call : index;
+    }
+
+    void add_given_conflict(RecordIndex index) {
+        const uint8_t context = trace_[index].context;
+        if (last_given_ != no_record && !has_seen(context, last_given_)) {
+            add(Kind::Conflict, last_given_, index);
+            clock_of(context).acquire(last_given_clock_);
+        }
+        last_given_ = index;
+        last_given_clock_ = clock_of(context);
+    }
+
+    void add_conflicts_with_all(RecordIndex index) {
+        found_.push_back({Kind::Anyone, index});
+        for (const Standing& other : standings_) {
+            if (other.call != no_record && !has_seen(trace_[index].context, other.call)) {
+                add(Kind::Conflict, other.call, index);
+            }
+        }
+    }
+
+    void add_join(const Record& record) {
+        const RecordIndex call = standings_[record.context].point;
+        const RecordIndex end = standings_[record.value].point;
+        if (call != no_record && end != no_record && end < call && !has_seen(record.context, end)) {
+            add(Kind::Wait, end, call);
+        }
+    }
+
+    void add_waking(RecordIndex index, const Record& record) {
+        const Readiness::State& state = readiness_.before(index);
+        const Standing& sleeper = standings_[record.value];
+        const RecordIndex point = standings_[record.context].point;
+        Clock& clock = clock_of(record.value);
+        clock.advance(index);
+
+        if (record.size == BATON_BY_TIME && state.ready.none() && !state.rousable[record.value]) {
+            for (size_t other = 0; other < standings_.size(); ++other) {
+                clock.acquire(clock_of(other));
+            }
+        }
+        if (record.size != BATON_BY_CONTEXT) {
+            return;
+        }
+
+        if (state.rousable[record.value]) {
+            suppress(point, record.value);
+        } else if (sleeper.timer && state.ready[*sleeper.timer] &&
+                   !standings_[*sleeper.timer].has_started) {
+            suppress(point, *sleeper.timer);
+        }
+
+        // Who gets a lock next is still open, and taking it makes the order.
+        if (point == no_record ||
+            (trace_[point].kind != BATON_UNLOCK && !has_flag(trace_[point], BATON_INSIDE_LOCK))) {
+            clock.acquire(clock_of(record.context));
+        }
+    }
+
+    bool is_try(const Event& event) const {
+        return event.kind == Event::Kind::Attempt && has_flag(trace_[event.record], BATON_TRY);
+    }
+
+    /// The latest first.
+    void find_predecessors(EventIndex number) {
+        const Event& event = events_[number];
+        predecessors_.clear();
+
+        for (const uint32_t place : events_.places_of(number)) {
+            const History& history = histories_[place];
+            if (history.write != no_event && (event.kind != Event::Kind::Inner ||
+                                              events_[history.write].kind == Event::Kind::Free)) {
+                predecessors_.push_back(history.write);
+            }
+            if (!event.only_reads() && event.kind != Event::Kind::Inner) {
+                std::ranges::copy(history.reads, std::back_inserter(predecessors_));
+            }
+            if (event.kind != Event::Kind::Inner) {
+                std::ranges::copy(history.exclusive_tries, std::back_inserter(predecessors_));
+            }
+            if (event.kind == Event::Kind::Free) {
+                std::ranges::copy(history.inner, std::back_inserter(predecessors_));
+            }
+        }
+
+        std::erase_if(predecessors_,
+                      [&](EventIndex other) { return events_[other].context == event.context; });
+        std::ranges::sort(predecessors_, std::greater());
+        predecessors_.erase(std::ranges::unique(predecessors_).begin(), predecessors_.end());
+    }
+
+    void add_dependency(const Event& event, EventIndex number) {
+        const Event& earlier = events_[number];
+        const bool waits = event.kind == Event::Kind::Attempt && !is_try(event);
+        if (has_seen(event.context, earlier.record) ||
+            (event.kind == Event::Kind::Attempt && earlier.kind == Event::Kind::Attempt)) {
+            return;
+        }
+
+        if (earlier.kind != Event::Kind::Release || !event.is_on_lock() || is_try(event)) {
+            add(Kind::Conflict, earlier.record, event.record);
+        } else if (waits) {
+            add(Kind::Wait, earlier.record, event.record);
+        }
+
+        // The way to come before a release is to come before the whole critical section.
+        if (earlier.acquire != no_event && event.is_on_lock() &&
+            !has_seen(event.context, events_[earlier.acquire].record)) {
+            add(Kind::Conflict, events_[earlier.acquire].record, event.record);
+        }
+        if (!waits) {
+            clock_of(event.context).acquire(event_clocks_[number]);
+        }
+    }
+
+    void replace_own(std::vector<EventIndex>& list, EventIndex number) const {
+        const auto own = std::ranges::find(list, events_[number].context,
+                                           [&](EventIndex one) { return events_[one].context; });
+        (own == list.end() ? list.emplace_back() : *own) = number;
+    }
+
+    void add_event(EventIndex number) {
+        const Event& event = events_[number];
+        if (!event.contested) {
+            return;
+        }
+
+        find_predecessors(number);
+        for (const EventIndex earlier : predecessors_) {
+            add_dependency(event, earlier);
+        }
+
+        // An attempt that waits changes nothing. One that may fail reads the lock.
+        if (event.kind == Event::Kind::Attempt && !is_try(event)) {
+            return;
+        }
+
+        event_clocks_[number] = clock_of(event.context);
+        for (const uint32_t place : events_.places_of(number)) {
+            History& history = histories_[place];
+            if (event.kind == Event::Kind::Inner) {
+                replace_own(history.inner, number);
+            } else if (event.only_reads()) {
+                replace_own(history.reads, number);
+            } else if (is_try(event)) {
+                replace_own(history.exclusive_tries, number);
+            } else {
+                history.write = number;
+                history.reads.clear();
+                history.exclusive_tries.clear();
+            }
+        }
+    }
+
+    const Trace& trace_;
+    const Events& events_;
+    const Readiness& readiness_;
+    ContextClocks clocks_;
+    std::vector<Standing> standings_;
+    std::vector<History> histories_;
+    std::vector<Clock> event_clocks_;
+    std::vector<EventIndex> predecessors_;
+    RecordIndex last_point_ = no_record;
+    /// The latest of the records that were given as conflicting.
+    RecordIndex last_given_ = no_record;
+    Clock last_given_clock_;
+    std::vector<Reversible> found_;
+};
+
+} // namespace
+
+std::vector<Reversible> find_reversible(const Trace& trace, const Events& events,
+                                        const Readiness& readiness,
+                                        std::span<const RecordIndex> conflicting) {
+    return Finder(trace, events, readiness).run(conflicting);
+}
+
+} // namespace baton

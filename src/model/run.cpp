@@ -1,0 +1,122 @@
+#include "model/run.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cctype>
+#include <charconv>
+#include <fmt/core.h>
+#include <stdexcept>
+
+namespace baton {
+namespace {
+
+/// By enum baton_context_kind.
+constexpr std::array<std::string_view, BATON_TASK + 1> kind_words = {
+    "thread", "work", "timer", "hrtimer", "rcu", "tasklet", "kthread", "task"};
+
+} // namespace
+
+bool is_well_formed(const Record& record, size_t context_count) {
+    if (record.kind < BATON_READ || record.kind > BATON_CALL || record.context >= context_count) {
+        return false;
+    }
+    if (record.kind == BATON_HAND_OVER) {
+        return (record.value < context_count || record.value == BATON_NO_CONTEXT) &&
+               record.size >= BATON_REASON_SWITCH && record.size <= BATON_REASON_TIME_OUT;
+    }
+    if (record.kind == BATON_ACTION) {
+        return record.value < BATON_MAX_ACTIONS && record.size >= BATON_DONE &&
+               record.size <= BATON_ABANDONED;
+    }
+    if (record.kind == BATON_SPAWN || (record.kind >= BATON_WOKEN && record.kind <= BATON_JOINED)) {
+        return record.value < context_count;
+    }
+    if (record.kind == BATON_DECISION) {
+        return record.value < context_count &&
+               (record.size == BATON_SWITCH || record.size == BATON_PICK);
+    }
+    if (record.kind == BATON_QUEUED || record.kind == BATON_CANCELLED) {
+        return record.value < context_count && record.size < kind_words.size();
+    }
+    return record.kind != BATON_ARRIVE || is_point_kind(record.value);
+}
+
+std::string context_label(ContextId context, baton_context_kind kind) {
+    return fmt::format("{} {}", kind_words.at(kind), index_of(context) + 1);
+}
+
+std::optional<baton_context_kind> parse_context_kind(std::string_view text) {
+    const size_t space = text.find(' ');
+    const auto* const word = std::ranges::find(kind_words, text.substr(0, space));
+    if (word == kind_words.end() || space >= text.size() - 1 ||
+        std::isdigit(static_cast<unsigned char>(text[space + 1])) == 0) {
+        return std::nullopt;
+    }
+    return static_cast<baton_context_kind>(word - kind_words.begin());
+}
+
+std::optional<ContextId> parse_context_label(std::string_view label) {
+    if (!parse_context_kind(label)) {
+        return std::nullopt;
+    }
+
+    unsigned number = 0;
+    const char* end = label.data() + label.size();
+    const auto [rest, error] = std::from_chars(label.data() + label.find(' ') + 1, end, number);
+    if (error != std::errc() || rest != end || number < 1 || number > BATON_MAX_CONTEXTS) {
+        return std::nullopt;
+    }
+    return ContextId{static_cast<uint16_t>(number - 1)};
+}
+
+Losses losses_in(const baton_trace& trace) {
+    return {.records = trace.lost_records,
+            .names = trace.lost_names,
+            .locks = trace.lost_locks,
+            .time_outs = trace.time_outs,
+            .put_off_switches = trace.put_off};
+}
+
+const Failure& failure_of(const Run& run) {
+    if (!run.failure) {
+        throw std::logic_error("a run that passed was taken for a failure");
+    }
+    return *run.failure;
+}
+
+std::string mark_name(const Run& run, RecordIndex mark) {
+    std::string name;
+    for (RecordIndex index = mark; index-- > 0;) {
+        const Record& label = run.records[index];
+        if (label.kind != BATON_LABEL || label.context != run.records[mark].context) {
+            continue;
+        }
+
+        const auto bytes = std::bit_cast<std::array<char, sizeof(label.value)>>(label.value);
+        name.insert(name.begin(), bytes.begin(), std::ranges::find(bytes, '\0'));
+        if (label.size == 0) {
+            break;
+        }
+    }
+
+    const auto is_unfit = [](unsigned char letter) {
+        return isascii(letter) != 0 && std::isalnum(letter) == 0 && letter != '-' && letter != '.';
+    };
+    std::ranges::replace_if(name, is_unfit, '_');
+    return name;
+}
+
+bool was_woken_by(const Run& run, baton_cause cause) {
+    return std::ranges::any_of(run.records, [&](const Record& record) {
+        return record.kind == BATON_WOKEN && record.size == cause;
+    });
+}
+
+void drop_damaged_records(Run& run) {
+    run.losses.damaged_records += std::erase_if(run.records, [&](const Record& record) {
+        return !is_well_formed(record, run.context_count);
+    });
+}
+
+} // namespace baton

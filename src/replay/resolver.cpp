@@ -1,0 +1,423 @@
+#include "replay/resolver.h"
+
+#include "replay/constraints.h"
+#include "schedule/cycles.h"
+#include "schedule/matching.h"
+#include "schedule/short_forms.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <stdexcept>
+
+namespace baton {
+namespace {
+
+/// A point that depends on a cache being warm may be missing from one run and in the next. Only the
+/// last try settles for an inexact match.
+constexpr size_t tries_for_each_order = 2;
+
+std::string explain_absence(const CallTree& calls, const Name& name, const Clues& clues) {
+    const bool is_short = !name.short_form.empty();
+    const std::vector<RecordIndex> nearest =
+        is_short ? nearest_to(calls, parse_short_form(name.short_form))
+                 : nearest_to(calls, name, clues);
+
+    std::string text = fmt::format("there is no \"{}\"", to_string(name));
+    if (!is_short) {
+        text += calls.find(name) == no_record
+                    ? ": " + calls.explain_absence(name)
+                    : fmt::format(" in the statement `{}`", clues.statement);
+    }
+    return nearest.empty() ? text : text + "; nearest: " + list_points(calls, nearest);
+}
+
+/// A short form that gives a count of 1 may be a whole name.
+RecordIndex find_whole(const CallTree& calls, const std::string& text) {
+    try {
+        return calls.find(parse_name(text));
+    } catch (const std::invalid_argument&) {
+        return no_record;
+    }
+}
+
+/// A name that was written by hand has no clues, and may be meant as a short form.
+std::vector<RecordIndex> match_as_written(const CallTree& calls, const Name& name,
+                                          const Clues& clues, std::optional<ContextId> not_in) {
+    if (!name.short_form.empty()) {
+        if (const RecordIndex point = find_whole(calls, name.short_form); point != no_record) {
+            return {point};
+        }
+        return match_short_form(calls, parse_short_form(name.short_form), not_in);
+    }
+
+    if (clues != Clues()) {
+        return {};
+    }
+    if (const RecordIndex point = calls.find(name); point != no_record) {
+        return {point};
+    }
+
+    ShortForm form = {.context = name.context,
+                      .path = name.path,
+                      .access = name.access,
+                      .field = name.field,
+                      .occurrence = name.occurrence == 1 ? 0 : name.occurrence};
+    for (Call& call : form.path) {
+        call.count = call.count == 1 ? 0 : call.count;
+    }
+    return match_short_form(calls, form, {});
+}
+
+/// Whether a name was written short, as opposed to one that was whole in another build.
+bool abbreviates(const Name& written, const Name& found) {
+    const bool starts_alike = !written.path.empty() && !found.path.empty() &&
+                              written.path.front().function == found.path.front().function;
+    return !starts_alike || written.field != found.field;
+}
+
+std::string explain_match(const Name& wanted, const Clues& clues, const Name& found,
+                          const Clues& found_clues) {
+    if (wanted == found) {
+        return fmt::format("\"{}\" was in `{}` and is now in `{}`", to_string(wanted),
+                           clues.statement, found_clues.statement);
+    }
+    return fmt::format(R"("{}" was taken to be "{}"{})", to_string(wanted), to_string(found),
+                       found_clues.location.empty() ? "" : " at " + found_clues.location);
+}
+
+/// For work whose start a schedule does not give: the one of that number, or the only one of its
+/// kind.
+std::optional<ContextId> find_deferred(const Trace& trace, ContextId context,
+                                       baton_context_kind kind) {
+    std::vector<ContextId> found;
+    for (size_t number = 0; number < trace.run().context_count; ++number) {
+        const ContextId other{static_cast<uint16_t>(number)};
+        if (trace.kind_of(other) == kind) {
+            found.push_back(other);
+        }
+    }
+
+    if (std::ranges::find(found, context) != found.end()) {
+        return context;
+    }
+    return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
+} // namespace
+
+Resolver::Resolver(Schedule schedule) : schedule_(std::move(schedule)) {
+    for (const Switch& step : schedule_.switches) {
+        switches_.push_back({step.before, {step.location, step.statement}});
+    }
+    for (const Constraint& constraint : schedule_.constraints) {
+        constrained_.push_back({constraint.first, constraint.first_clues});
+        constrained_.push_back({constraint.then, constraint.then_clues});
+    }
+    for (const auto& [context, kind] : schedule_.kinds) {
+        unqueued_[context] = "";
+    }
+}
+
+void Resolver::take_as_found(std::span<const PointHash> hashes) {
+    for (size_t index = 0; index < hashes.size(); ++index) {
+        const bool is_switch = index < switches_.size();
+        (is_switch ? switches_[index] : constrained_.at(index - switches_.size())).hash =
+            hashes[index];
+    }
+    unqueued_.clear();
+}
+
+/// A constraint leaves the order free, so its points may be looked for with any context first. In
+/// the last order, each `then` that is known waits for its `first`, which may exist only that way.
+size_t Resolver::orders() const {
+    const bool has_switches = std::ranges::all_of(switches_, &Wanted::is_found);
+    return has_switches && (switches_.empty() || has_main_thread_) ? 2 + context_count_ : 1;
+}
+
+std::optional<Plan> Resolver::next() {
+    const bool has_all = std::ranges::all_of(switches_, &Wanted::is_found) &&
+                         std::ranges::all_of(constrained_, &Wanted::is_found) && unqueued_.empty();
+    const Resolution so_far = resolution();
+    if (has_all || so_far.ambiguous || fruitless_ >= orders() * tries_for_each_order) {
+        return std::nullopt;
+    }
+
+    Plan plan = so_far.plan;
+    const size_t order = fruitless_ % orders();
+    if (order > context_count_) {
+        hold_back(plan);
+    } else if (order > 0) {
+        const ContextId context{static_cast<uint16_t>(order - 1)};
+        if (has_main_thread_ || index_of(context) >= thread_count_) {
+            plan.order = {context};
+        } else {
+            plan.first = context;
+        }
+    }
+    return plan;
+}
+
+/// The wait is for a point that no context has, and so lasts for as long as any other can run.
+void Resolver::hold_back(Plan& plan) const {
+    for (uint32_t flag = 0; flag < schedule_.constraints.size(); ++flag) {
+        const Wanted& first = constrained_[size_t{flag} * 2];
+        const Wanted& then = constrained_[size_t{flag} * 2 + 1];
+        if (!first.hash && then.hash) {
+            plan.actions.push_back({BATON_WAKE_AFTER, then.name.context, PointHash{}, flag});
+            plan.actions.push_back({BATON_WAIT_BEFORE, then.name.context, *then.hash, flag});
+        }
+    }
+}
+
+ContextId Resolver::renumbered(ContextId context) const {
+    const auto number = numbers_.find(context);
+    return number == numbers_.end() ? context : number->second;
+}
+
+/// Until deferred work has been seen, its number in the schedule may be another's in this process.
+bool Resolver::is_known(ContextId context) const {
+    return !unqueued_.contains(context);
+}
+
+void Resolver::follow_starts(const CallTree& calls) {
+    const Trace& trace = calls.trace();
+
+    for (auto [child, spawn] : schedule_.started_by) {
+        if (!is_known(spawn.context) || (schedule_.kinds.contains(child) && is_known(child))) {
+            continue;
+        }
+
+        spawn.context = renumbered(spawn.context);
+        const std::vector<RecordIndex> points = spawn.short_form.empty()
+                                                    ? match_name(calls, spawn, {})
+                                                    : match_as_written(calls, spawn, {}, {});
+        const std::optional<ContextId> now =
+            points.size() == 1 ? trace.child_of(points[0]) : std::nullopt;
+        if (now) {
+            numbers_[child] = *now;
+            unqueued_.erase(child);
+        } else if (!is_known(child)) {
+            unqueued_[child] = points.empty() ? ": " + explain_absence(calls, spawn, {})
+                                              : fmt::format(" by \"{}\"", to_string(spawn));
+        }
+    }
+
+    for (const auto& [context, kind] : schedule_.kinds) {
+        const std::optional<ContextId> now =
+            is_known(context) || schedule_.started_by.contains(context)
+                ? std::nullopt
+                : find_deferred(trace, context, kind);
+        if (now) {
+            numbers_[context] = *now;
+            unqueued_.erase(context);
+        }
+    }
+}
+
+/// Returns whether it was found just now.
+bool Resolver::look_for(Wanted& wanted, const CallTree& calls,
+                        std::optional<ContextId> not_in) const {
+    if (wanted.hash || (wanted.name.short_form.empty() && !is_known(wanted.name.context))) {
+        return false;
+    }
+
+    Name name = wanted.name;
+    name.context = renumbered(name.context);
+    const bool is_short = !name.short_form.empty();
+    const bool is_last_try = fruitless_ >= orders() * (tries_for_each_order - 1);
+
+    std::vector<RecordIndex> points = match_as_written(calls, name, wanted.clues, not_in);
+    const bool is_abbreviated =
+        points.size() == 1 && (is_short || abbreviates(name, calls.name_of(points.front())));
+    if (points.empty() && !is_short) {
+        points = match_name(calls, name, wanted.clues);
+    }
+
+    wanted.ambiguous = points.size() > 1 && (is_short || is_last_try);
+    if (points.size() > 1) {
+        wanted.remark = fmt::format("\"{}\" fits {} points: {}", to_string(name), points.size(),
+                                    list_points(calls, points));
+    } else if (points.empty() && wanted.remark.empty()) {
+        wanted.remark = explain_absence(calls, name, wanted.clues);
+    }
+    if (points.size() != 1) {
+        return false;
+    }
+
+    const RecordIndex point = points.front();
+    const bool exact = is_abbreviated || is_exact(calls, point, name, wanted.clues);
+    if (!exact && !is_last_try) {
+        return false;
+    }
+
+    Wanted found = {calls.name_of(point), clues_for(calls, point),
+                    PointHash{calls.trace()[point].point}};
+    found.remark = exact ? "" : explain_match(name, wanted.clues, found.name, found.clues);
+    wanted = std::move(found);
+    return true;
+}
+
+/// The context of either point may be what tells the other's short form apart.
+bool Resolver::look_for_pair(Wanted& first, Wanted& then, const CallTree& calls) const {
+    const auto context_of = [&](const Wanted& wanted) -> std::optional<ContextId> {
+        if (!wanted.name.short_form.empty()) {
+            return parse_short_form(wanted.name.short_form).context;
+        }
+        return wanted.hash ? wanted.name.context : renumbered(wanted.name.context);
+    };
+
+    bool found = look_for(first, calls, context_of(then));
+    if (look_for(then, calls, context_of(first))) {
+        look_for(first, calls, context_of(then));
+        found = true;
+    }
+    return found;
+}
+
+/// For a schedule that has worked, a cycle means that the code has changed: it is not bad input.
+void Resolver::check_for_cycle(const CallTree& calls) const {
+    // A point with no thread, such as a job of a pool, may be another thread's in another run.
+    const auto has_open_thread = [](const Constraint& constraint) {
+        return leaves_thread_open(constraint.first) || leaves_thread_open(constraint.then);
+    };
+    if (schedule_.failure || schedule_.output ||
+        std::ranges::any_of(schedule_.constraints, has_open_thread)) {
+        return;
+    }
+
+    std::vector<RecordIndex> points;
+    points.reserve(constrained_.size());
+    for (const Wanted& wanted : constrained_) {
+        points.push_back(wanted.hash ? find_point(calls.trace(), wanted.name.context, *wanted.hash)
+                                     : no_record);
+    }
+
+    refuse_cycles(schedule_.constraints, [&](size_t from, size_t to) {
+        const RecordIndex then = points[from * 2 + 1];
+        const RecordIndex first = points[to * 2];
+        return first != no_record && then <= first &&
+               calls.trace()[then].context == calls.trace()[first].context;
+    });
+}
+
+void Resolver::observe(const Observation& seen) {
+    const Trace& trace = seen.trace();
+    const CallTree calls(trace);
+    context_count_ = std::max(context_count_, trace.run().context_count);
+    thread_count_ = trace.run().thread_count();
+    has_main_thread_ = trace.semantics().has_main_thread;
+    const size_t unqueued = unqueued_.size();
+
+    if (const std::optional<Failure>& failure = trace.run().failure;
+        failure && !was_woken_by(trace.run(), BATON_BY_EAGER_TIME)) {
+        failure_ = failure->title;
+    }
+    follow_starts(calls);
+    bool found = unqueued_.size() < unqueued;
+
+    // Only the first that is missing: the run took another way than the schedule after it.
+    const auto step = std::ranges::find_if_not(switches_, &Wanted::is_found);
+    if (step != switches_.end()) {
+        const Switch& written = schedule_.switches[static_cast<size_t>(step - switches_.begin())];
+        found |= is_known(written.to) && look_for(*step, calls, renumbered(written.to));
+    }
+    for (size_t index = 0; index < constrained_.size(); index += 2) {
+        found |= look_for_pair(constrained_[index], constrained_[index + 1], calls);
+    }
+
+    check_for_cycle(calls);
+    fruitless_ = found ? 0 : fruitless_ + 1;
+}
+
+Schedule Resolver::schedule_as_found() const {
+    Schedule schedule = schedule_;
+    schedule.first = renumbered(schedule.first);
+    for (ContextId& context : schedule.order) {
+        context = renumbered(context);
+    }
+
+    schedule.kinds.clear();
+    for (const auto& [context, kind] : schedule_.kinds) {
+        schedule.kinds[renumbered(context)] = kind;
+    }
+
+    schedule.started_by.clear();
+    for (auto [child, spawn] : schedule_.started_by) {
+        spawn.context = renumbered(spawn.context);
+        schedule.started_by[renumbered(child)] = spawn;
+    }
+
+    for (size_t index = 0; index < switches_.size(); ++index) {
+        Switch& step = schedule.switches[index];
+        step.before = switches_[index].name;
+        step.to = renumbered(step.to);
+        step.location = switches_[index].clues.location;
+        step.statement = switches_[index].clues.statement;
+    }
+    for (size_t index = 0; index < schedule.constraints.size(); ++index) {
+        const Wanted& first = constrained_[index * 2];
+        const Wanted& then = constrained_[index * 2 + 1];
+        Constraint& constraint = schedule.constraints[index];
+        constraint = {first.name, then.name, first.clues, then.clues, constraint.origin};
+    }
+    return schedule;
+}
+
+Resolution Resolver::resolution() const {
+    Resolution result = {.schedule = schedule_as_found(),
+                         .written_constraints = schedule_.constraints,
+                         .failure = failure_};
+    result.plan = {.first = result.schedule.first};
+    std::vector<PlanAction>& actions = result.plan.actions;
+
+    for (const ContextId context : schedule_.order) {
+        if (is_known(context)) {
+            result.plan.order.push_back(renumbered(context));
+        }
+    }
+    for (const auto& [context, cause] : unqueued_) {
+        result.missing.push_back(schedule_.label(context) + " was not queued" + cause);
+    }
+
+    // The number of deferred work says only when this process first met it.
+    for (const auto& [before, now] : numbers_) {
+        if (before != now && !schedule_.kinds.contains(before)) {
+            result.inexact.push_back(context_label(before) + " is now " + context_label(now));
+        }
+    }
+    const auto is_usable = [&](const Wanted& wanted) {
+        std::vector<std::string>& list = wanted.hash ? result.inexact : result.missing;
+        if ((!wanted.remark.empty() || (!wanted.hash && unqueued_.empty())) &&
+            std::ranges::find(list, wanted.remark) == list.end()) {
+            list.insert(wanted.ambiguous ? list.begin() : list.end(), wanted.remark);
+        }
+        result.ambiguous |= wanted.ambiguous;
+        return wanted.is_found();
+    };
+
+    result.switch_actions.resize(switches_.size());
+    for (size_t index = 0; index < switches_.size() && is_usable(switches_[index]); ++index) {
+        const Switch& step = result.schedule.switches[index];
+        result.switch_actions[index] = actions.size();
+        actions.push_back({step.picks ? BATON_PICK : BATON_SWITCH, step.before.context,
+                           switches_[index].hash.value_or(PointHash{}),
+                           static_cast<uint32_t>(step.to)});
+    }
+
+    result.constraints.resize(schedule_.constraints.size());
+    for (uint32_t flag = 0; flag < schedule_.constraints.size(); ++flag) {
+        const Wanted& first = constrained_[size_t{flag} * 2];
+        const Wanted& then = constrained_[size_t{flag} * 2 + 1];
+        is_usable(first);
+        is_usable(then);
+        if (!first.hash || !then.hash) {
+            continue;
+        }
+        actions.push_back({BATON_WAKE_AFTER, first.name.context, *first.hash, flag});
+        result.constraints[flag] = {*first.hash, *then.hash, actions.size()};
+        actions.push_back({BATON_WAIT_BEFORE, then.name.context, *then.hash, flag});
+    }
+    return result;
+}
+
+} // namespace baton

@@ -1,0 +1,293 @@
+// Dynamic partial-order reduction under a bound on preemptions, after Flanagan and Godefroid (POPL
+// 2005) and Coons, Musuvathi and McKinley (OOPSLA 2013). For two events that a run could have had
+// the other way round, it gives the baton to a context that leads to the later one, at two places:
+// just before the earlier one, and at the start of that one's turn, where it costs no more.
+//
+// It skips what has an equivalent with no more preemptions:
+//  - going back to a preempted context before anything has conflicted with its next point;
+//  - preempting a turn that has done nothing yet, which is the same as not giving that turn;
+//  - letting a context run only so that it blocks.
+// The last two hold only until a run shows that the points in question do communicate.
+
+#include "search/dpor/systematic.h"
+
+#include "runtime/core/hash.h"
+
+#include <utility>
+
+namespace baton {
+namespace {
+
+/// A longer stretch is not kept, and counts as one that communicates.
+constexpr size_t longest_stretch = 4096;
+constexpr size_t most_dormant = 200000;
+
+/// In place of a stretch's hash.
+constexpr uint64_t has_effect = 0;
+constexpr uint64_t is_empty = 1;
+
+/// Whether another context could tell that the record has happened, with no conflict to show it.
+bool is_telling(const Record& record) {
+    return record.kind == BATON_SPAWN || record.kind == BATON_WOKEN ||
+           record.kind == BATON_QUEUED || record.kind == BATON_CANCELLED ||
+           record.kind == BATON_NOTIFY || record.kind == BATON_ORDER ||
+           record.kind == BATON_RCU_LOCK || record.kind == BATON_RCU_UNLOCK;
+}
+
+} // namespace
+
+/// The branches of one run.
+class Expansion {
+public:
+    Expansion(Systematic& search, const Observation& seen)
+        : search_(search), seen_(seen), trace_(seen.trace()), backtracks_(seen.backtracks()) {}
+
+    void add_all() {
+        for (const uint64_t identity : backtracks_.identities_taken()) {
+            search_.frontier_.rule_out(identity);
+        }
+
+        for (const Reversible& race : seen_.reversible()) {
+            const BacktrackPoints::Turn& turn = backtracks_.turn_at(race.earlier);
+            if (const std::optional<BacktrackPoints::Fork>& entry = turn.entry) {
+                reverse(race, *entry, has_effect);
+            }
+            if (const RecordIndex stop = stop_for(race, turn); stop != no_record) {
+                reverse(race, backtracks_.preemption_at(stop), opening_of(turn, stop));
+            }
+        }
+
+        for (RecordIndex index = 0; index < trace_.size(); ++index) {
+            const Record& record = trace_[index];
+            if (record.kind == BATON_OPTION &&
+                trace_.previous_point(context_of(record), index) != no_record) {
+                search_.frontier_.add(backtracks_.pick(index));
+            } else if (record.kind == BATON_HAND_OVER && record.size == BATON_REASON_FAIRNESS) {
+                search_.frontier_.note_gap(0);
+            }
+        }
+    }
+
+    void add_everyone(const BacktrackPoints::Fork& fork, uint64_t opening,
+                      const ContextSet& among) {
+        for (size_t context = 0; context < trace_.run().context_count; ++context) {
+            if (among[context] && !is_asleep(fork, context)) {
+                offer(fork, context, opening, has_effect);
+            }
+        }
+    }
+
+private:
+    bool is_asleep(const BacktrackPoints::Fork& fork, size_t context) const {
+        return !search_.focus_.is_set() && backtracks_.is_asleep(fork, context);
+    }
+
+    RecordIndex stop_for(const Reversible& race, const BacktrackPoints::Turn& turn) const {
+        RecordIndex stop = backtracks_.stop_before(race.earlier);
+        while (stop != no_record && !search_.focus_.has(trace_, stop)) {
+            stop = stop > turn.begin ? backtracks_.stop_before(stop - 1) : no_record;
+        }
+        return stop;
+    }
+
+    /// Of the contexts on the way to the later event, the one that moves first after the fork.
+    size_t leader_for(const Reversible& race, RecordIndex from) const {
+        size_t leader = race.other;
+        RecordIndex earliest = backtracks_.next_turn(leader, from);
+
+        for (size_t context = 0; context < trace_.run().context_count; ++context) {
+            const RecordIndex turn = backtracks_.next_turn(context, from);
+            if (turn < earliest && context != trace_[race.earlier].context &&
+                race.past.includes(static_cast<Strand>(context), turn)) {
+                leader = context;
+                earliest = turn;
+            }
+        }
+        return leader;
+    }
+
+    void reverse(const Reversible& race, const BacktrackPoints::Fork& fork, uint64_t opening) {
+        if (opening == is_empty) {
+            return;
+        }
+
+        const Readiness::State& then = seen_.readiness().before(race.earlier);
+        ContextSet others = ContextSet().set().reset(trace_[race.earlier].context);
+        if (race.kind == Reversible::Kind::Anyone) {
+            add_everyone(fork, opening, others & (then.ready | then.rousable));
+            return;
+        }
+        if (race.kind == Reversible::Kind::Suppression) {
+            offer(fork, race.other, opening, has_effect);
+            return;
+        }
+
+        const size_t leader = leader_for(race, race.earlier);
+        if (is_asleep(fork, leader)) {
+            // What wakes it may be an attempt at its lock, which leads to no event.
+            if (backtracks_.stands_before_unlock(fork, leader)) {
+                add_everyone(fork, opening, others);
+            }
+        } else if (backtracks_.state_at(fork).admits(leader)) {
+            const bool only_blocks = race.kind == Reversible::Kind::Wait && leader == race.other;
+            offer(fork, leader, opening,
+                  only_blocks
+                      ? stretch_of(leader, backtracks_.next_turn(leader, race.earlier), race.later)
+                      : has_effect);
+        } else if (!then.admits(leader) && !was_let_in(race, leader)) {
+            add_everyone(fork, opening, others);
+        }
+    }
+
+    /// Whether it is the earlier event's own turn that lets the leader run.
+    bool was_let_in(const Reversible& race, size_t leader) const {
+        return seen_.readiness().before(backtracks_.turn_at(race.earlier).end).admits(leader);
+    }
+
+    void offer(const BacktrackPoints::Fork& fork, size_t context, uint64_t stretch,
+               uint64_t second) {
+        if (const std::optional<Branch> branch = backtracks_.switch_to(fork, context)) {
+            search_.offer(*branch, stretch, second);
+        }
+    }
+
+    /// What a turn has done before the stop, if giving that turn to another would do as well.
+    uint64_t opening_of(const BacktrackPoints::Turn& turn, RecordIndex stop) {
+        const std::optional<BacktrackPoints::Fork>& entry = turn.entry;
+        if (!entry || (!entry->point && entry->place > 0) ||
+            backtracks_.state_at(*entry) != seen_.readiness().before(stop)) {
+            return has_effect;
+        }
+        return stretch_of(index_of(turn.context), turn.begin, stop);
+    }
+
+    uint64_t stretch_of(size_t context, RecordIndex begin, RecordIndex end) {
+        uint64_t hash = is_empty;
+        points_.clear();
+        bool has_lock_call = false;
+
+        for (RecordIndex index = begin; index < end; ++index) {
+            const Record& record = trace_[index];
+            if (record.context != context) {
+                index = backtracks_.turn_at(index).end - 1;
+                continue;
+            }
+
+            has_lock_call |= record.kind == BATON_LOCK;
+            if (is_telling(record) || std::ranges::binary_search(seen_.conflicting(), index) ||
+                (record.kind == BATON_ACQUIRED && !has_lock_call) ||
+                points_.size() == longest_stretch ||
+                (is_point(record) && search_.communicating_.contains(PointHash{record.point}))) {
+                return has_effect;
+            }
+            if (is_point(record) && record.size != 0 && !trace_.is_housekeeping(index)) {
+                points_.push_back(PointHash{record.point});
+                hash = baton_mix(hash, record.point) | 2;
+            }
+        }
+
+        if (hash != is_empty && !search_.stretches_.contains(hash)) {
+            search_.stretches_[hash].points = points_;
+        }
+        return hash;
+    }
+
+    Systematic& search_;
+    const Observation& seen_;
+    const Trace& trace_;
+    const BacktrackPoints& backtracks_;
+    std::vector<PointHash> points_;
+};
+
+void Systematic::offer(const Branch& branch, uint64_t stretch, uint64_t second_stretch) {
+    if (stretch == is_empty || second_stretch == is_empty) {
+        return;
+    }
+    if (!stretches_.contains(stretch)) {
+        stretch = std::exchange(second_stretch, has_effect);
+    }
+
+    const auto waits_for = stretches_.find(stretch);
+    if (waits_for == stretches_.end() || dormant_count_ == most_dormant ||
+        !frontier_.is_within_bounds(branch)) {
+        frontier_.add(branch);
+    } else if (waits_for->second.dormant
+                   .try_emplace(baton_mix(branch.identity, second_stretch), branch, second_stretch)
+                   .second) {
+        ++dormant_count_;
+    }
+}
+
+void Systematic::wake_dormant() {
+    std::map<uint64_t, Stretch> woken;
+    for (auto entry = stretches_.begin(); entry != stretches_.end();) {
+        if (std::ranges::any_of(entry->second.points,
+                                [&](PointHash point) { return communicating_.contains(point); })) {
+            woken[entry->first] = std::move(entry->second);
+            entry = stretches_.erase(entry);
+        } else {
+            ++entry;
+        }
+    }
+
+    for (const auto& [hash, stretch] : woken) {
+        dormant_count_ -= stretch.dormant.size();
+        for (const auto& [identity, dormant] : stretch.dormant) {
+            offer(dormant.first, dormant.second, has_effect);
+        }
+    }
+}
+
+void Systematic::learn(const Observation& seen) {
+    const size_t known = communicating_.size();
+    for (const Event& event : seen.events().all()) {
+        if (const Record& record = seen.trace()[event.record];
+            event.contested && is_point(record)) {
+            communicating_.insert(PointHash{record.point});
+        }
+    }
+
+    communicated_ = communicated_ || seen.has_communication();
+    focus_.look_through(seen.trace());
+    if (communicating_.size() > known) {
+        wake_dormant();
+    }
+}
+
+bool Systematic::observe(const Branch& branch, const Observation& seen) {
+    const Run& run = seen.trace().run();
+    std::vector<RecordIndex> reached = action_records(seen.plan(), run);
+    reached.resize(branch.switches());
+
+    const auto was_done = [&](RecordIndex index) {
+        return index != no_record && run.records[index].size == BATON_DONE;
+    };
+    if (!run.losses.kept_control() || (!reached.empty() && reached.back() == no_record) ||
+        !std::all_of(reached.begin(), reached.begin() + branch.kept, was_done)) {
+        frontier_.miss(branch);
+        return false;
+    }
+
+    // The context that was to go first may need another to clear its way.
+    const bool was_obeyed = reached.empty() || was_done(reached.back());
+    Expansion expansion(*this, seen);
+    if (was_obeyed) {
+        learn(seen);
+        expansion.add_all();
+    } else if (branch.action && branch.action->kind == BATON_SWITCH) {
+        expansion.add_everyone(seen.backtracks().fork_of(*branch.action, reached.back()),
+                               has_effect, ContextSet().set());
+    }
+
+    frontier_.finish(branch);
+    return was_obeyed;
+}
+
+Coverage Systematic::coverage() const {
+    Coverage coverage = frontier_.coverage();
+    coverage.communicated = communicated_;
+    coverage.add_focus(focus_);
+    return coverage;
+}
+
+} // namespace baton

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "search/dpor/frontier.h"
+#include "search/focus.h"
+#include "search/observation.h"
+
+#include <unordered_set>
+
+namespace baton {
+
+/// Makes, from each run, the branches that a complete search cannot do without.
+class Systematic {
+public:
+    Systematic(Frontier::Bounds bounds, std::vector<std::string> focus)
+        : frontier_(bounds), focus_(std::move(focus)) {}
+
+    Frontier& frontier() { return frontier_; }
+    Focus& focus() { return focus_; }
+
+    /// For a branch that was taken from the frontier. Returns whether the run went as it says.
+    bool observe(const Branch& branch, const Observation& seen);
+
+    Coverage coverage() const;
+
+private:
+    friend class Expansion;
+
+    /// Points of which none has been seen to communicate, and the branches that are worth running
+    /// only once one has. Such a branch may need a second stretch too.
+    struct Stretch {
+        std::vector<PointHash> points;
+        std::unordered_map<uint64_t, std::pair<Branch, uint64_t>> dormant;
+    };
+
+    void learn(const Observation& seen);
+    void offer(const Branch& branch, uint64_t stretch, uint64_t second_stretch);
+    void wake_dormant();
+
+    Frontier frontier_;
+    Focus focus_;
+    std::unordered_set<PointHash> communicating_;
+    std::unordered_map<uint64_t, Stretch> stretches_;
+    size_t dormant_count_ = 0;
+    bool communicated_ = false;
+};
+
+} // namespace baton

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "search/observation.h"
+
+namespace baton {
+
+/// What another context does to the bytes of an event.
+struct Conflict {
+    const Events::Visitor* visitor;
+    /// Its most telling conflict after the event, or no_event if all come before.
+    EventIndex later = no_event;
+};
+
+/// The conflicts of one run. A contender is a context whose accesses conflict with a given event.
+/// The index samples a few of the contexts that run the same code, and a few iterations of each
+/// loop. That keeps it quick for a hundred threads or a million accesses.
+class ConflictIndex {
+public:
+    explicit ConflictIndex(const Observation& seen);
+
+    /// The contested events that stand for all others, in their order.
+    const std::vector<EventIndex>& typical_events() const { return typical_events_; }
+
+    /// One for each context that conflicts with it.
+    std::vector<Conflict> of(EventIndex number) const;
+
+    /// The context to give the baton to, so that `contender` gets to run. `hops` gets the switches
+    /// from that one on.
+    std::optional<size_t> way_to(size_t contender, const BacktrackPoints::Fork& fork,
+                                 std::vector<PlanAction>& hops) const;
+
+    /// Whether its context has no use of that object before it, or none from it to the free.
+    bool is_first_or_last_use(EventIndex use, EventIndex free) const;
+
+    /// Bit locks count too.
+    bool is_lock_call(EventIndex number) const;
+
+    /// Where the visitor, holding the lock that `call` asks for, asks for one that the caller has.
+    EventIndex inverse_of(EventIndex call, const Events::Visitor& visitor) const;
+
+    bool holds_a_lock(RecordIndex point) const;
+
+    /// Whether the point is in an RCU read section, and the contender comes after a grace period.
+    bool waits_for_reader(size_t contender, RecordIndex point) const;
+
+private:
+    void find_typical();
+    void follow_records();
+    EventIndex inverse_of_bit_lock(EventIndex call, const Events::Visitor& visitor) const;
+
+    const Trace& trace_;
+    const Events& events_;
+    const BacktrackPoints& backtracks_;
+    ContextSet typical_;
+    std::vector<EventIndex> typical_events_;
+
+    /// For each context: the records that start or wake it, its lock calls, and the records at
+    /// which it enters and leaves RCU read sections, in turn.
+    std::vector<std::vector<RecordIndex>> wakings_;
+    std::vector<std::vector<EventIndex>> lock_calls_;
+    std::vector<std::vector<RecordIndex>> readings_;
+    mutable std::unordered_map<uint64_t, std::pair<EventIndex, EventIndex>> uses_;
+};
+
+} // namespace baton

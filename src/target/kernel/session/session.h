@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/code_map.h"
+#include "target/kernel/guest_test.h"
+#include "target/kernel/session/vm.h"
+#include "target/kernel/session/work_keys.h"
+#include "target/kernel/vm/snapshot.h"
+#include "target/running_time.h"
+
+namespace baton {
+
+/// A QEMU that is restored from a snapshot, and the mailbox through which it is asked for runs.
+class Session final : public Vm {
+public:
+    /// The test's files have to include the libraries that the guest lacks.
+    Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code, WorkKeys& keys);
+
+    void begin(const Plan& plan, const Request& request) override;
+    Attempt run(const Plan& plan, const Request& request) override;
+
+private:
+    enum class Ending : uint8_t {
+        Replied,
+        Reset,
+        Stalled,
+        TimedOut,
+        /// Its time was up while it waited for a long timer.
+        Unfinished,
+    };
+
+    void send(const Plan& plan, const Request& request);
+    Ending await_reply(const Request& request, RunningTime& time);
+    bool sleeps_in_cycle(uint64_t record_count) const;
+    void note_function(Run& run, uint64_t function, std::string_view fate) const;
+    Run collect(const Request& request);
+    void check_reply() const;
+    void read_reply(Attempt& attempt) const;
+    Failure hang(const Attempt& attempt, double time_out) const;
+
+    const GuestTest& test_;
+    const CodeMap& code_;
+    WorkKeys& keys_;
+    SharedRam shared_;
+    std::unique_ptr<Qemu> qemu_;
+    uint32_t requests_ = 0;
+    bool has_begun_ = false;
+    /// How many keys the current run was given.
+    size_t known_keys_ = 0;
+    OutputCapture output_;
+    Stopwatch since_last_run_;
+};
+
+} // namespace baton

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "support/progress.h"
+#include "target/kernel/build/kernel.h"
+#include "target/kernel/vm/qemu.h"
+
+#include <functional>
+#include <memory>
+
+namespace baton {
+
+/// A machine just after it has booted, kept in the cache beside its kernel. The file is the guest's
+/// RAM followed by the devices' state, so a VM maps it copy-on-write and starts with no copying.
+class Snapshot {
+public:
+    /// Boots the machine, unless the cache has it. Falls back to emulation if KVM does not work.
+    Snapshot(const Kernel& kernel, Machine machine, Progress& progress);
+
+    /// A running VM whose init waits for its first request. Replaces a damaged snapshot.
+    std::unique_ptr<Qemu> restore(const SharedRam& shared);
+
+    /// Makes a request to a running VM. Returns whether the guest took it up.
+    using Step = std::function<bool(Qemu&, const SharedRam&)>;
+
+    /// From now on VMs start where `step` has left one that had these disks. That state is kept in
+    /// memory only.
+    void advance(const std::vector<Disk>& disks, const Step& step);
+
+    /// For a snapshot that restores but does not work.
+    void make_anew(std::string_view cause);
+
+private:
+    fs::path path() const;
+    Descriptor lock() const;
+    void ensure_exists();
+    void boot_and_save();
+    void save(const std::function<void(const Descriptor&, const fs::path&)>& write) const;
+    Descriptor open_saved() const;
+    std::unique_ptr<Qemu> load(const Descriptor& file, Qemu::Start start, const SharedRam& shared,
+                               std::span<const Disk> disks) const;
+    std::optional<std::string> try_to_advance(const std::vector<Disk>& disks, const Step& step);
+
+    const Kernel& kernel_;
+    Machine machine_;
+    Progress& progress_;
+    std::string identity_;
+
+    /// After advance(), what stands in for the file, and the disks that go with it.
+    Descriptor advanced_;
+    std::vector<Disk> disks_;
+};
+
+/// Whether the processor can run VMs, and this user may open /dev/kvm.
+bool kvm_is_available();
+
+} // namespace baton

@@ -1,3 +1,0 @@
-baton_unit_tests(trace_tests
-    SOURCES bit_locks_test.cpp communication_test.cpp names_test.cpp
-    USES baton_fixtures)
