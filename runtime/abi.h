@@ -33,7 +33,7 @@
 #define BATON_SYSTEM_CALLS 24
 /* The obstacle of a constraint that gave way while a timer or the like could still have met it. */
 #define BATON_PENDING_WAKE_UP 32
-/* That of one that gave way so that a time-out would not expire. */
+/* The obstacle of a constraint that gave way because holding on would have caused a time-out. */
 #define BATON_PENDING_TIME_OUT 40
 
 /* Saved runs hold these numbers. */
@@ -242,7 +242,7 @@ enum baton_cause {
 	BATON_BY_TIME,
 	/* The plan switched to it: its time-out beat a context that could run. */
 	BATON_BY_EAGER_TIME,
-	/* The plan switched to it, and its wait returns for no reason. */
+	/* A spurious wake-up: the plan switched to it, and its wait returns for no reason. */
 	BATON_BY_NOTHING,
 };
 

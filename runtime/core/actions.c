@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* Carries out what the plan says at a point: switches, waits and wakes. */
+/* Carries out what the plan says at a point: switches, a constraint's waits and wakes, picks. */
 #include "internal.h"
 
 void baton_index_actions(struct baton_run *run)

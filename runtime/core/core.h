@@ -6,12 +6,12 @@
  * access. baton_point() computes the point's name (names.h), carries out what the plan says there
  * (actions.c, policies.c), and appends a record. If that passes the baton (baton.c), the context
  * waits in the target's executor until it gets it back. When the holder cannot go on, choose.c
- * picks the next.
+ * picks the next. deferred.h adds contexts while a run goes on.
  *
  * Its rules:
  *  - It is freestanding: no allocation, no locks, no libc. The caller supplies all memory.
- *  - Only the baton's holder changes the run or writes the trace. Every function that takes the
- *    calling context first waits for the baton, unless its comment says otherwise.
+ *  - Only the baton's holder changes the run or writes the trace. A function that reports an event
+ *    first waits for the baton. One that adds to an event, like baton_observe(), is for the holder.
  *  - The caller keeps a context's hooks from firing while that context is inside the core.
  */
 #ifndef BATON_CORE_H
@@ -89,8 +89,9 @@ struct baton_deferral {
 
 	/* The context whose end it waits for. */
 	struct baton_context *joins;
-	/* The grace period that it waits for, and the first that it holds up as a reader. Or 0. */
+	/* The grace period that it waits for, or 0. */
 	uint64_t grace_period;
+	/* The first grace period that has to wait for its RCU read section, or 0. */
 	uint64_t holds_up;
 	/* Whether it was a reader when it last gave up the baton. */
 	bool reading;
@@ -156,7 +157,7 @@ struct baton_context {
 	/* Whether its last point has flags to set once it is over, and that point. */
 	bool wake_due;
 	uint64_t wake_point;
-	/* One more than the action that says whom its last point picks or hands over to, or 0. */
+	/* The index, plus 1, of the plan's pick or hand-over at its last point; 0 for none. */
 	uint32_t choice;
 	/* What it sleeps on, if that is known and is no lock. */
 	uint64_t awaited;
@@ -229,7 +230,7 @@ struct baton_run {
 	struct baton_context *contexts[BATON_MAX_CONTEXTS];
 	uint32_t context_count;
 
-	/* How many more deferred contexts the executor could begin. It keeps this count. */
+	/* The executor's count of free slots for deferred work. At 0, none can begin. */
 	uint32_t room;
 	/* The last ticket or grace period that was given out. */
 	uint64_t tickets;
@@ -246,7 +247,10 @@ struct baton_run {
 	bool reporting;
 	/* The executor keeps this: a timer, a request or a task outside the run may end a sleep. */
 	bool expects_wake_up;
-	/* The same for a time-out that the executor keeps from expiring during a hold. */
+	/*
+	 * The executor sets this while a sleeper has a long time-out, which it does not let expire
+	 * merely so that a constraint can be met.
+	 */
 	bool spares_time_out;
 	/* The pulse at which spinners began to be all that a hold was waiting for, or 0. */
 	uint64_t spinning_since;

@@ -117,7 +117,7 @@ struct thread {
 	/* The code address of what the thread is doing in the runtime, and whether libc asked. */
 	uint64_t pc;
 	bool for_libc;
-	/* The same as an address in memory. */
+	/* `pc` is relative to its module. This is the same place as an absolute address. */
 	uintptr_t site;
 	struct baton_record *last_access;
 	uint32_t stream_locks;

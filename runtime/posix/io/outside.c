@@ -57,6 +57,8 @@ static bool has_handler(int number)
  * a test's watchdog, and no reason to put off the report of a deadlock.
  */
 static bool has_waking_timer;
+/* Its address is the object through which sending a signal happens before receiving it. */
+static char signal_order;
 
 static bool has_awaited_alarm;
 static uint64_t signals_sent;
@@ -225,7 +227,7 @@ static void before_signal(struct thread *self, int number)
 		return;
 
 	baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
-	baton_order(self, BATON_RELEASES, &has_waking_timer);
+	baton_order(self, BATON_RELEASES, &signal_order);
 	signals_sent++;
 	for_each_thread(thread) {
 		const struct wait *wait = &thread->wait;
@@ -282,7 +284,7 @@ static int wait_for_signal(struct thread *self, const sigset_t *set, siginfo_t *
 	       await(self, BATON_FOR_SIGNAL, deadline))
 		continue;
 
-	baton_order(self, BATON_ACQUIRES, &has_waking_timer);
+	baton_order(self, BATON_ACQUIRES, &signal_order);
 	return number;
 }
 

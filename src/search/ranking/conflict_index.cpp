@@ -35,7 +35,7 @@ ConflictIndex::ConflictIndex(const Observation& seen)
 
 void ConflictIndex::find_typical() {
     std::unordered_map<uint64_t, Tally> uses;
-    std::vector<uint64_t> kinds(trace_.run().context_count);
+    std::vector<uint64_t> behaviours(trace_.run().context_count);
     std::vector<uint8_t> by_appearance;
 
     for (EventIndex number = 0; number < events_.all().size(); ++number) {
@@ -51,10 +51,10 @@ void ConflictIndex::find_typical() {
         if (++tally.count <= typical_uses) {
             typical_events_.push_back(number);
         }
-        if (kinds[event.context] == 0) {
+        if (behaviours[event.context] == 0) {
             by_appearance.push_back(event.context);
         }
-        kinds[event.context] += tally.count == 1 ? site | 1 : 0;
+        behaviours[event.context] += tally.count == 1 ? site | 1 : 0;
     }
 
     for (const auto& [site, tally] : uses) {
@@ -65,7 +65,7 @@ void ConflictIndex::find_typical() {
 
     std::unordered_map<uint64_t, Tally> alike;
     for (const uint8_t context : by_appearance) {
-        Tally& tally = alike[kinds[context]];
+        Tally& tally = alike[behaviours[context]];
         tally.last = context;
         typical_[context] = ++tally.count <= typical_contexts;
     }
