@@ -177,7 +177,7 @@ static bool may_yet_be_met(struct baton_run *run)
 	if (!run->executor->pass_time)
 		return first(run, may_wake_unaided, NULL);
 
-	/* Virtual time would have passed already, unless a spinning context has yet to use it up. */
+	/* Virtual time has passed already, unless a spinning context has yet to use it up. */
 	if (!first(run, is_spinning, NULL) || !first(run, is_waiting, NULL))
 		return false;
 	return first(run, may_wake_unaided, NULL) || may_stop_spinning(run);
