@@ -96,7 +96,8 @@ inline constexpr LossKind loss_kinds[] = {
     {&Losses::cut_runs, "cut_runs", Completeness::Kept, "run",
      "would have gone on, and had to be ended at the program's bounds"},
     {&Losses::unfinished_runs, "unfinished_runs", Completeness::Spoilt, "run",
-     "had to be ended during a wait for a long timer; raise --run-timeout to see the rest"},
+     "had to be ended while waiting for a long timer or for a thread that the schedule held back; "
+     "raise --run-timeout to see the rest"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

@@ -114,6 +114,12 @@ private:
 
     /// The plans in which the first hold that came and did not meet its constraint is earlier.
     std::vector<Plan> with_earlier_hold(const Resolution& tried, const Trace& trace) {
+        // Each further hold might take a whole time-out too, and leave no budget for the search.
+        if (trace.run().losses.unfinished_runs > 0) {
+            note_obstacle(BATON_PENDING_WAKE_UP);
+            return {};
+        }
+
         const std::vector<RecordIndex> records = action_records(tried.plan, trace.run());
         RecordIndex earliest = no_record;
         size_t moved = 0;

@@ -123,6 +123,12 @@ std::optional<Run> hold_behind_switch(Target& target, Resolution& resolution, si
     }
 
     Run run = target.execute(held.plan);
+    if (run.losses.unfinished_runs > 0) {
+        resolution.doubt =
+            "it was still waiting when a run's time was up, while others kept running";
+        return std::nullopt;
+    }
+
     const Trace trace(run, target.code());
     const std::vector<RecordIndex> records = action_records(held.plan, run);
     RecordIndex last_release = when;

@@ -247,6 +247,11 @@ private:
             return gave_way(why_prevented(constraint, wait));
         }
 
+        if (trace_.run().losses.unfinished_runs > 0 && wait == no_record &&
+            is_held_back(constraint.then.context, trace_.size())) {
+            return gave_way(why_blocked(constraint.first.context, trace_.size()));
+        }
+
         if (!planned.wait && !resolution_.doubt.empty()) {
             return {{Ordering::Undecided, resolution_.doubt}, true};
         }

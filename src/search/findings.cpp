@@ -145,7 +145,8 @@ std::optional<std::string> Findings::reason_for_doubt() const {
         return "a run failed, and did not fail again from a fresh start";
     }
     if (losses.unfinished_runs > 0) {
-        return "a run had not ended, as it waited for a timer that is too long to wait out";
+        return "a run had not ended, as it waited for a long timer or for a thread that was held "
+               "back";
     }
     if (runs == 0) {
         return "there was no run";

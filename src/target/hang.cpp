@@ -2,36 +2,38 @@
 
 #include "model/hand_overs.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace baton {
 namespace {
 
-struct LastSigns {
+struct LastRecord {
     RecordIndex record = no_record;
     bool finished = false;
 };
 
-std::vector<LastSigns> last_signs(const Trace& trace) {
-    std::vector<LastSigns> signs(trace.run().context_count);
-    for (RecordIndex index = 0; index < trace.size(); ++index) {
-        signs[trace[index].context].record = index;
-        signs[trace[index].context].finished |= trace[index].kind == BATON_FINISH;
+std::vector<LastRecord> last_records(const Run& run) {
+    std::vector<LastRecord> lasts(run.context_count);
+    for (RecordIndex index = 0; index < run.records.size(); ++index) {
+        const Record& record = run.records[index];
+        lasts[record.context].record = index;
+        lasts[record.context].finished |= record.kind == BATON_FINISH;
     }
-    return signs;
+    return lasts;
 }
 
 } // namespace
 
 Failure describe_hang(const Trace& trace, double seconds) {
     const CallTree calls(trace);
-    const std::vector<LastSigns> signs = last_signs(trace);
+    const std::vector<LastRecord> lasts = last_records(trace.run());
     std::vector<std::string> stuck;
     std::string details;
 
-    for (size_t index = 0; index < signs.size(); ++index) {
-        const RecordIndex last = signs[index].record;
-        if (signs[index].finished || last == no_record) {
+    for (size_t index = 0; index < lasts.size(); ++index) {
+        const RecordIndex last = lasts[index].record;
+        if (lasts[index].finished || last == no_record) {
             continue;
         }
 
@@ -57,6 +59,17 @@ Failure describe_hang(const Trace& trace, double seconds) {
             .report = fmt::format("The run had not ended after {:g} s. If it only needs longer, "
                                   "raise --run-timeout.\n{}",
                                   seconds, details)};
+}
+
+void discount_hang_during_hold(Run& run) {
+    const auto is_held = [&](const LastRecord& last) {
+        return last.record != no_record && run.records[last.record].kind == BATON_HAND_OVER &&
+               run.records[last.record].size == BATON_REASON_WAIT;
+    };
+    if (run.failure && std::ranges::any_of(last_records(run), is_held)) {
+        run.failure.reset();
+        run.losses.unfinished_runs = 1;
+    }
 }
 
 } // namespace baton

@@ -79,13 +79,15 @@ class Tracing(CommandTest):
     def test_output_that_does_not_fit_is_counted(self):
         source = """
             #include <unistd.h>
-            static char text[1 << 20];
+            static char text[1 << 20] = {[0 ...(1 << 20) - 1] = 'x'};
             void test_thread1(void) { close(dup(0)); }
             void test_thread2(void) { close(dup(0)); }
             void test_end(void) { write(1, text, sizeof(text)); write(1, text, 5); }
         """
         result = self.json("trace", self.write("flood.c", source))
-        self.assertEqual(result["losses"]["output_bytes"], 5)
+        dropped = result["losses"]["output_bytes"]
+        self.assertGreaterEqual(dropped, 5)
+        self.assertEqual(result["output"].count("x") + dropped, 2**20 + 5)
 
 
 if __name__ == "__main__":

@@ -105,6 +105,16 @@ class LongTimers(VerdictTest):
         self.assertEqual((result["ordering"], outputs(result)), ("forced", {"1"}))
 
 
+class HeldThreads(VerdictTest):
+    def test_polling_for_a_thread_that_is_held_back_is_no_hang(self):
+        test = self.case(first='BATON_MARK("one"); copy = 1;',
+                         second='while (!*(volatile int *)&copy) usleep(1000); BATON_MARK("two");')
+        result = self.json("replay", *test, "--before", "thread 2: mark two", "thread 1: mark one",
+                           "--run-timeout", 3, "--max-runs", 5, status=INCONCLUSIVE)
+        self.assertEqual((result["ordering"], result["failures"]), ("undecided", []))
+        self.assertEqual(result["losses"]["unfinished_runs"], 1)
+
+
 class Pause(VerdictTest):
     def test_a_frozen_machine_is_no_hang_and_its_clock_fails_no_test(self):
         test = self.case(first="""time_t start = time(NULL);

@@ -146,6 +146,7 @@ void explain_ending(Run& run, const Execution& execution, const baton_ending* en
         run.failure = describe_deadlock(run, *ending, code);
     } else if (kind == BATON_ENDED_BY_REQUEST || execution.was_killed()) {
         explain_stop(run, execution.stop, ending, code, time_out);
+        discount_hang_during_hold(run);
     } else if (is_skip(execution.wait_status)) {
         run.skipped = true;
     } else {

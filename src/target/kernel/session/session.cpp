@@ -333,6 +333,7 @@ Attempt Session::run(const Plan& plan, const Request& request) {
         attempt.timed_out = true;
         run.failure = request.is_trial ? Failure{"hang", "hang"} : hang(attempt, request.time_out);
         run.failure->report += cpus;
+        discount_hang_during_hold(run);
     } else if (!run.failure && ending == Ending::Unfinished) {
         attempt.timed_out = true;
         run.losses.unfinished_runs = 1;
