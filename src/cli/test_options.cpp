@@ -34,10 +34,13 @@ CLI::Option* add_row(CLI::App& command, const Option& option) {
         return command.add_option_function<std::string>(flag, parse, help);
     }
 
-    const auto parse_each = [parse](const auto& words) {
+    const auto parse_each = [parse](const CLI::results_t& words) {
         std::ranges::for_each(words, parse);
+        return true;
     };
-    return command.add_option_function<std::vector<std::string>>(flag, parse_each, help)
+    constexpr int any_number = -1;
+    return command.add_option(flag, CLI::callback_t(parse_each), help)
+        ->expected(1, any_number)
         ->allow_extra_args(false);
 }
 

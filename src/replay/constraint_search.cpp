@@ -18,6 +18,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <ranges>
 
 namespace baton {
 namespace {
@@ -61,9 +62,9 @@ std::vector<PointHash> earlier_stops(const Trace& trace, RecordIndex stop) {
 
     std::vector<PointHash> stops;
     for (const std::vector<RecordIndex>* list : {&locks, &others}) {
-        for (auto point = list->rbegin(); point != list->rend(); ++point) {
-            if (is_admissible(trace[*point]) && stops.size() < most_moved_holds) {
-                stops.push_back(PointHash{trace[*point].point});
+        for (const RecordIndex point : std::views::reverse(*list)) {
+            if (is_admissible(trace[point]) && stops.size() < most_moved_holds) {
+                stops.push_back(PointHash{trace[point].point});
             }
         }
     }

@@ -118,7 +118,7 @@ private:
     }
 
     std::optional<OrderingResult> check_switch(size_t index) {
-        const std::optional<OrderingResult> departure = departure_of_switch(index);
+        std::optional<OrderingResult> departure = departure_of_switch(index);
         if (departure && departure->ordering == Ordering::Prevented && !resolution_.doubt.empty()) {
             return undecided(departure->reason);
         }
