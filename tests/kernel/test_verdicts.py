@@ -121,21 +121,19 @@ class Pause(VerdictTest):
                                   for (int n = 0; n < 5; n++) usleep(100000);
                                   assert(time(NULL) - start < 6);""")
         self.json("trace", *test)
-        search = self.start("explore", *test, "--run-timeout", 6, "--min-runs", 10**9, "--json")
+        search = self.start("explore", *test, "--run-timeout", 6, "--min-runs", 24, "--max-runs",
+                            24, "--json")
 
-        def let_it_run():
-            wait_for(lambda: children_of(search.pid, "qemu") or search.poll() is not None)
-            start = times_asleep(search.pid)
-            wait_for(lambda: search.poll() is not None or times_asleep(search.pid) > start + 30)
-
-        let_it_run()
+        # Baton wakes about five times in each of these runs, so the pause falls amid the search.
+        wait_for(lambda: children_of(search.pid, "qemu") or search.poll() is not None)
+        start = times_asleep(search.pid)
+        wait_for(lambda: search.poll() is not None or times_asleep(search.pid) > start + 60)
+        self.assertIsNone(search.poll())
         freeze(search.pid, 7)
-        let_it_run()
-        search.terminate()
 
         result = json.loads(search.communicate()[0])
         self.assertEqual(result["failures"] + result["unconfirmed_failures"], [])
-        self.assertTrue(result["interrupted"])
+        self.assertEqual((result["verdict"], result["runs"]), ("pass", 24))
 
 
 if __name__ == "__main__":
