@@ -13,22 +13,22 @@ class App;
 namespace baton {
 
 /// The work of the command that the arguments chose. It runs once all of them are parsed.
-using Action = std::function<ExitStatus()>;
+using CommandBody = std::function<ExitStatus()>;
 
 // Each adds its command to `app`, and sets `chosen` when the arguments name it.
-void add_doctor_command(CLI::App& app, Action& chosen);
-void add_explore_command(CLI::App& app, Action& chosen);
-void add_export_command(CLI::App& app, Action& chosen);
-void add_fuzz_command(CLI::App& app, Action& chosen);
-void add_kernel_command(CLI::App& app, Action& chosen);
-void add_manual_command(CLI::App& app, Action& chosen);
-void add_merge_command(CLI::App& app, Action& chosen);
-void add_minimise_command(CLI::App& app, Action& chosen);
-void add_replay_command(CLI::App& app, Action& chosen);
-void add_show_command(CLI::App& app, Action& chosen);
-void add_test_command(CLI::App& app, Action& chosen);
-void add_trace_command(CLI::App& app, Action& chosen);
-void add_ui_commands(CLI::App& app, Action& chosen);
+void add_doctor_command(CLI::App& app, CommandBody& chosen);
+void add_explore_command(CLI::App& app, CommandBody& chosen);
+void add_export_command(CLI::App& app, CommandBody& chosen);
+void add_fuzz_command(CLI::App& app, CommandBody& chosen);
+void add_kernel_command(CLI::App& app, CommandBody& chosen);
+void add_manual_command(CLI::App& app, CommandBody& chosen);
+void add_merge_command(CLI::App& app, CommandBody& chosen);
+void add_minimise_command(CLI::App& app, CommandBody& chosen);
+void add_replay_command(CLI::App& app, CommandBody& chosen);
+void add_show_command(CLI::App& app, CommandBody& chosen);
+void add_test_command(CLI::App& app, CommandBody& chosen);
+void add_trace_command(CLI::App& app, CommandBody& chosen);
+void add_ui_commands(CLI::App& app, CommandBody& chosen);
 
 /// Bad input, unless `git bisect run` would take that for a bad commit.
 ExitStatus status_of_wrong_call(std::span<char* const> words);

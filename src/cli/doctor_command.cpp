@@ -100,7 +100,7 @@ ExitStatus run_doctor(const DoctorOptions& options) {
 
 } // namespace
 
-void add_doctor_command(CLI::App& app, Action& chosen) {
+void add_doctor_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<DoctorOptions>();
 
     CLI::App* command =

@@ -71,7 +71,7 @@ ExitStatus run_explore(ExploreOptions options) {
 
 } // namespace
 
-void add_explore_command(CLI::App& app, Action& chosen) {
+void add_explore_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<ExploreOptions>();
     ExplorationOptions& search = options->search;
 

@@ -236,7 +236,7 @@ ExitStatus run_export(ExportOptions options) {
 
 } // namespace
 
-void add_export_command(CLI::App& app, Action& chosen) {
+void add_export_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<ExportOptions>();
 
     CLI::App* command =

@@ -33,7 +33,7 @@ void add_seconds(CLI::App& command, const char* flag, Seconds& variable, const c
 
 /// If the arguments name this command, `chosen` becomes the call of `run` with its options.
 template <typename Options, typename Work>
-void run_if_named(CLI::App& command, Action& chosen, const std::shared_ptr<Options>& options,
+void run_if_named(CLI::App& command, CommandBody& chosen, const std::shared_ptr<Options>& options,
                   Work run) {
     command.callback([&chosen, options, run] {
         chosen = [options, run] {

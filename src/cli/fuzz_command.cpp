@@ -245,7 +245,7 @@ void add_budget_options(CLI::App& command, fuzz::CampaignOptions& campaign) {
 
 } // namespace
 
-void add_fuzz_command(CLI::App& app, Action& chosen) {
+void add_fuzz_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<FuzzOptions>();
 
     CLI::App* command = app.add_subcommand("fuzz", "Search inputs and orders together");

@@ -233,7 +233,7 @@ void add_build_options(CLI::App& command, KernelOptions& options) {
 
 } // namespace
 
-void add_kernel_command(CLI::App& app, Action& chosen) {
+void add_kernel_command(CLI::App& app, CommandBody& chosen) {
     CLI::App* kernel = app.add_subcommand("kernel", "Build, list and remove instrumented kernels");
     kernel->require_subcommand(1);
     kernel->footer("Example: baton kernel list");

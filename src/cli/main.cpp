@@ -21,7 +21,7 @@ ExitStatus parse_and_run(std::span<char*> arguments) {
                "environment broke, 4 inconclusive.");
     app.require_subcommand(0, 1);
 
-    Action chosen;
+    CommandBody chosen;
     add_explore_command(app, chosen);
     add_replay_command(app, chosen);
     add_test_command(app, chosen);

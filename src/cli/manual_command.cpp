@@ -199,7 +199,7 @@ std::string zsh_completion(const std::vector<Topic>& topics) {
 
 } // namespace
 
-void add_manual_command(CLI::App& app, Action& chosen) {
+void add_manual_command(CLI::App& app, CommandBody& chosen) {
     using Writer = std::string (*)(const std::vector<Topic>&);
     const std::map<std::string, Writer> writers = {
         {"man", man_page}, {"bash", bash_completion}, {"zsh", zsh_completion}};

@@ -26,7 +26,7 @@ ExitStatus run_merge(const MergeOptions& options) {
 
 } // namespace
 
-void add_merge_command(CLI::App& app, Action& chosen) {
+void add_merge_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<MergeOptions>();
 
     CLI::App* command =

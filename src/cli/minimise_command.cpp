@@ -85,7 +85,7 @@ ExitStatus run_minimise(MinimiseOptions options) {
 
 } // namespace
 
-void add_minimise_command(CLI::App& app, Action& chosen) {
+void add_minimise_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<MinimiseOptions>();
 
     CLI::App* command = app.add_subcommand(

@@ -42,7 +42,7 @@ Name point_in(const std::string& word) {
 Name name_of_id(const CallTree& calls, const std::string& word) {
     RecordIndex id = no_record;
     std::from_chars(word.data(), word.data() + word.size(), id);
-    if (id >= calls.trace().size() || !is_point(calls.trace()[id])) {
+    if (id >= calls.trace().size() || !calls.trace()[id].is_point()) {
         throw bad_input(fmt::format("--before: {} is not the id of a point", word),
                         "Take the ids from `baton trace` with the same test and options.");
     }
@@ -67,7 +67,7 @@ void names_for_ids(std::vector<Constraint>& constraints, Target& target, const S
     Resolution resolution = resolve(target, schedule);
     const Run run = run_in_order(target, resolution, {}, progress);
     const Trace trace(run, target.code());
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     for (Name* name : ids) {
         const std::string id = name->short_form;
         *name = name_of_id(calls, id);
@@ -101,7 +101,7 @@ void save_schedule(Schedule schedule, const Findings& findings, const Target& ta
 
     if (example != nullptr) {
         const Trace trace(example->run, target.code());
-        const CallTree calls(trace);
+        const CallTree& calls = trace.calls();
 
         // One worker of a pool may have done both jobs, which only switches can say.
         if (std::ranges::any_of(schedule.constraints, [](const Constraint& constraint) {
@@ -205,7 +205,7 @@ ExitStatus run_replay(ReplayOptions options) {
 
 } // namespace
 
-void add_replay_command(CLI::App& app, Action& chosen) {
+void add_replay_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<ReplayOptions>();
 
     CLI::App* command =

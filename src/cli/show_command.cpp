@@ -38,7 +38,7 @@ ExitStatus run_show(const ShowOptions& options) {
 
     const SavedRun saved = read_run(options.path);
     const Trace trace(saved.run, *saved.code);
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
 
     if (options.format == "perfetto") {
         fmt::print("{}", perfetto_json(calls, saved.test, options.list));
@@ -66,7 +66,7 @@ void add_source_option(CLI::App& command, fs::path& folder) {
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
 }
 
-void add_show_command(CLI::App& app, Action& chosen) {
+void add_show_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<ShowOptions>();
 
     CLI::App* command = app.add_subcommand("show", "Draw the diagram of a saved run");

@@ -131,7 +131,7 @@ ExitStatus status_of_wrong_call(std::span<char* const> words) {
     return bisects ? bisect_stop : ExitStatus::BadInput;
 }
 
-void add_test_command(CLI::App& app, Action& chosen) {
+void add_test_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<TestCommandOptions>();
     ExplorationOptions& search = options->search;
 

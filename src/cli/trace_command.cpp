@@ -33,7 +33,7 @@ ExitStatus run_trace(TraceOptions options) {
     Resolution resolution = resolve(*target, schedule);
     const Run run = run_in_order(*target, resolution, {}, progress);
     const Trace trace(run, target->code());
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
 
     Replay result = {.order = verify_order(resolution, trace)};
     result.findings.add(resolution.plan, trace);
@@ -69,7 +69,7 @@ void add_list_options(CLI::App& command, ListOptions& options) {
         "Also what RCU, the allocators and the scheduler do");
 }
 
-void add_trace_command(CLI::App& app, Action& chosen) {
+void add_trace_command(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<TraceOptions>();
 
     CLI::App* command =

@@ -95,7 +95,7 @@ CLI::App* add_ui_command(CLI::App& app, const char* name, const char* summary, U
 
 } // namespace
 
-void add_ui_commands(CLI::App& app, Action& chosen) {
+void add_ui_commands(CLI::App& app, CommandBody& chosen) {
     const auto options = std::make_shared<UiOptions>();
 
     CLI::App* tui = add_ui_command(app, "tui", "Explore a race by hand, in the terminal", *options);

@@ -7,18 +7,18 @@ namespace baton {
 namespace {
 
 bool is_attempt(const Trace& trace, const Record& record) {
-    if (record.kind != BATON_WRITE) {
+    if (!record.is(RecordKind::Write)) {
         return false;
     }
 
-    const Site& site = trace.code().call_site(record.pc);
+    const Site& site = trace.code().call_site(record.pc());
     return site.has(Role::BitLock) && site.has(Role::Atomic);
 }
 
 /// The one that failed before the wait began. Within the wait, other words may be tried.
 RecordIndex failed_attempt(const Trace& trace, RecordIndex sleep) {
     for (RecordIndex index = sleep; index-- > 0;) {
-        if (trace[index].context == trace[sleep].context && is_attempt(trace, trace[index]) &&
+        if (trace[index].context() == trace[sleep].context() && is_attempt(trace, trace[index]) &&
             !trace.is_inside(index, Role::BitWait)) {
             return index;
         }
@@ -30,16 +30,16 @@ RecordIndex lasting_attempt(const Trace& trace, const Record& failed) {
     std::optional<uint64_t> lasting_bits;
     for (RecordIndex index = trace.size(); index-- > 0;) {
         const Record& record = trace[index];
-        if ((record.kind != BATON_READ && record.kind != BATON_WRITE) ||
-            record.address != failed.address || record.size != failed.size ||
-            !has_flag(record, BATON_HAS_VALUE)) {
+        const std::optional<uint64_t> value = record.value();
+        if (!record.is_access() || record.address() != failed.address() ||
+            record.size() != failed.size() || !value) {
             continue;
         }
 
-        if ((lasting_bits.value_or(0) & ~record.value) != 0 && is_attempt(trace, record)) {
+        if ((lasting_bits.value_or(0) & ~*value) != 0 && is_attempt(trace, record)) {
             return index;
         }
-        lasting_bits = lasting_bits.value_or(record.value) & record.value;
+        lasting_bits = lasting_bits.value_or(*value) & *value;
     }
     return no_record;
 }
@@ -48,10 +48,10 @@ RecordIndex lasting_attempt(const Trace& trace, const Record& failed) {
 bool may_have_passed_on(const Trace& trace, RecordIndex taking) {
     for (RecordIndex index = taking; index < trace.size(); ++index) {
         const Record& record = trace[index];
-        if (record.context == trace[taking].context &&
-            (record.kind == BATON_QUEUE || record.kind == BATON_FINISH ||
-             (record.kind == BATON_ENTER &&
-              trace.code().function(record.address).is(Role::Submit))) &&
+        if (record.context() == trace[taking].context() &&
+            (record.is(RecordKind::Queue, RecordKind::Finish) ||
+             (record.is(RecordKind::Enter) &&
+              trace.code().function(record.address()).is(Role::Submit))) &&
             !trace.is_inside(index, Role::BitWait)) {
             return true;
         }
@@ -68,7 +68,7 @@ RecordIndex bit_lock_taking(const Trace& trace, RecordIndex sleep) {
         failed == no_record ? no_record : lasting_attempt(trace, trace[failed]);
 
     // To lock again what it has locked is how a context waits for a read that it has started.
-    if (taking == no_record || trace[taking].context == trace[sleep].context) {
+    if (taking == no_record || trace[taking].context() == trace[sleep].context()) {
         return no_record;
     }
     return may_have_passed_on(trace, taking) ? no_record : taking;

@@ -23,26 +23,28 @@ public:
     }
 
     void add(RecordIndex index, const Record& record) {
-        std::vector<Frame>& stack = stacks_[record.context];
+        std::vector<Frame>& stack = stacks_[index_of(record.context())];
         const uint32_t given_count = take_count(record);
-        if (record.pc != 0) {
+        if (record.pc() != 0) {
             move_to(stack.back(), record, given_count != 0);
         }
 
         const Position position = stack.back().position;
         tree_.positions_.push_back(without_helpers(position));
         tree_.positions_.back().given_count = given_count;
-        if (access_of(record) == BATON_MARK || (record.pc == 0 && access_of(record) == BATON_END)) {
+        if (record.access() == RecordKind::Mark ||
+            (record.pc() == 0 && record.access() == RecordKind::End)) {
             // A mark is to outlast the functions around it, so its name has no path. An end that is
             // at no place has none either.
-            tree_.positions_.back() = {record.context, record.pc == 0 ? nullptr : position.place};
+            tree_.positions_.back() = {static_cast<NodeIndex>(record.context()),
+                                       record.pc() == 0 ? nullptr : position.place};
         }
-        if (is_point(record)) {
+        if (record.is_point()) {
             tree_.points_[tree_.positions_.back().node].push_back(index);
         }
 
-        if (record.kind == BATON_ENTER) {
-            const Step& function = code_.function(record.address);
+        if (record.is(RecordKind::Enter)) {
+            const Step& function = code_.function(record.address());
             const NodeIndex node = is_own_call(position.node, function)
                                        ? add_call(stack.back(), position, function, given_count)
                                        : position.node;
@@ -51,7 +53,7 @@ public:
                              .node = node,
                              .callers_place = place,
                              .position = {node, place}});
-        } else if (record.kind == BATON_EXIT && stack.size() > 1) {
+        } else if (record.is(RecordKind::Exit) && stack.size() > 1) {
             stack.pop_back();
         }
     }
@@ -87,23 +89,23 @@ private:
         std::vector<CallCount> counts;
     };
 
-    /// What a BATON_COUNT gave for this record, or 0.
+    /// What a Count gave for this record, or 0.
     uint32_t take_count(const Record& record) {
-        uint32_t& pending = given_counts_[record.context];
-        if (record.kind == BATON_COUNT) {
-            pending = static_cast<uint32_t>(record.value);
+        uint32_t& pending = given_counts_[index_of(record.context())];
+        if (record.is(RecordKind::Count)) {
+            pending = static_cast<uint32_t>(record.raw().value);
         }
-        if (is_point(record) || record.kind == BATON_ENTER) {
+        if (record.is_point() || record.is(RecordKind::Enter)) {
             return std::exchange(pending, 0);
         }
-        return record.kind == BATON_ARRIVE ? pending : 0;
+        return record.is(RecordKind::Arrive) ? pending : 0;
     }
 
     bool is_own_call(NodeIndex parent, const Step& step) const {
         const Step* outer = tree_.nodes_[parent].step;
         const bool same_entry = step.is(Role::Entry) && outer != nullptr &&
                                 outer->is(Role::Entry) && outer->name == step.name;
-        return !step.is(Role::Hidden) && !step.is(Role::Library) && !same_entry;
+        return !step.is(Role::Hidden, Role::Library) && !same_entry;
     }
 
     /// Counts go with the outermost frame that the parent is part of, which outlasts its calls.
@@ -172,7 +174,7 @@ private:
     }
 
     void move_to(Frame& frame, const Record& record, bool hot) {
-        const uint64_t pc = record.pc;
+        const uint64_t pc = record.pc();
         std::span<const Step> steps = code_.call_site(pc).steps;
         Position position = {frame.node, frame.callers_place};
 
@@ -184,7 +186,7 @@ private:
             frame.in_lock_call = false;
             return;
         }
-        frame.in_lock_call = record.kind == BATON_LOCK || record.kind == BATON_UNLOCK;
+        frame.in_lock_call = record.is(RecordKind::Lock, RecordKind::Unlock);
 
         for (const Step& step : steps) {
             if (is_own_call(position.node, step)) {
@@ -251,7 +253,8 @@ std::string CallTree::stack_of(RecordIndex record) const {
     // A sleeper's last record is at some chance place in the scheduler.
     const auto inner = std::ranges::find_if(
         path, [&](NodeIndex call) { return node(call).step->is(Role::Housekeeping); });
-    if ((*trace_)[record].kind == BATON_HAND_OVER && inner != path.end() && inner != path.begin()) {
+    if ((*trace_)[record].is(RecordKind::HandOver) && inner != path.end() &&
+        inner != path.begin()) {
         place = node(*inner).call_site;
         path.erase(inner, path.end());
     }
@@ -278,10 +281,10 @@ const std::vector<RecordIndex>& CallTree::points_in(NodeIndex node) const {
 
 Name CallTree::name_of(RecordIndex point) const {
     const Record& record = (*trace_)[point];
-    Name name = {.context = context_of(record),
-                 .access = access_of(record),
+    Name name = {.context = record.context(),
+                 .access = record.access(),
                  .field = field_in_name(point),
-                 .kind = trace_->kind_of(context_of(record))};
+                 .kind = trace_->kind_of(record.context())};
 
     for (const NodeIndex call : path_of(point)) {
         name.path.push_back({nodes_[call].step->name, nodes_[call].count});
@@ -300,12 +303,12 @@ uint32_t CallTree::occurrence_of(RecordIndex point, const std::string& field) co
     if (is_new) {
         for (const RecordIndex other : points_in(positions_[point].node)) {
             if (positions_[other].given_count == 0) {
-                alike[{(*trace_)[other].kind, field_in_name(other)}].push_back(other);
+                alike[{(*trace_)[other].kind(), field_in_name(other)}].push_back(other);
             }
         }
     }
 
-    const std::vector<RecordIndex>& others = alike[{access_of((*trace_)[point]), field}];
+    const std::vector<RecordIndex>& others = alike[{(*trace_)[point].access(), field}];
     return static_cast<uint32_t>(std::ranges::lower_bound(others, point) - others.begin()) + 1;
 }
 
@@ -339,7 +342,7 @@ RecordIndex CallTree::find(const Name& name) const {
     uint32_t occurrence = 0;
     for (const RecordIndex point : points_in(node)) {
         const uint32_t given = positions_[point].given_count;
-        if ((*trace_)[point].kind == name.access && field_in_name(point) == name.field &&
+        if ((*trace_)[point].kind() == name.access && field_in_name(point) == name.field &&
             (given != 0 ? given : ++occurrence) == name.occurrence) {
             return point;
         }
@@ -372,7 +375,7 @@ std::string CallTree::explain_absence(const Name& name) const {
         }
     } else {
         for (const RecordIndex point : points_in(node)) {
-            const std::string_view word = access_word(access_of((*trace_)[point]));
+            const std::string_view word = access_word((*trace_)[point].access());
             offer(std::string(trim(fmt::format("{} {}", word, field_in_name(point)))));
         }
     }

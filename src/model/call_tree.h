@@ -23,6 +23,7 @@ public:
         const SourceFrame* call_site = nullptr;
     };
 
+    /// Trace::calls() has it.
     explicit CallTree(const Trace& trace);
 
     const Trace& trace() const { return *trace_; }
@@ -58,7 +59,7 @@ public:
     /// and they must not change the counts of other points.
     std::string field_in_name(RecordIndex point) const;
 
-    /// Also for a BATON_ARRIVE, which has the name of the point that it stands before.
+    /// Also for an Arrive, which has the name of the point that it stands before.
     Name name_of(RecordIndex point) const;
 
     /// The point of this name, or no_record.
@@ -73,7 +74,7 @@ private:
     struct Position {
         NodeIndex node = 0;
         const SourceFrame* place = nullptr;
-        /// For a hot site: see BATON_COUNT.
+        /// For a hot site: see Count.
         uint32_t given_count = 0;
     };
 
@@ -91,7 +92,7 @@ private:
     /// For each call that was asked about, the fields of its points that are not on its stack.
     mutable std::unordered_map<NodeIndex, std::unordered_set<std::string>> fields_elsewhere_;
     /// For each call that was asked about, its points by kind and field, but for the hot ones.
-    using Alike = std::map<std::pair<uint8_t, std::string>, std::vector<RecordIndex>>;
+    using Alike = std::map<std::pair<RecordKind, std::string>, std::vector<RecordIndex>>;
     mutable std::unordered_map<NodeIndex, Alike> alike_;
 };
 

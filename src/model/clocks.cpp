@@ -72,9 +72,9 @@ ContextClocks::ContextClocks(size_t context_count)
 }
 
 void ContextClocks::add_edge(RecordIndex index, const Record& record) {
-    const ContextId parent = context_of(record);
-    const auto child = static_cast<ContextId>(record.value);
-    if (record.kind == BATON_JOINED) {
+    const ContextId parent = record.context();
+    const ContextId child = record.other();
+    if (record.is(RecordKind::Joined)) {
         of(parent).acquire(of(child));
         return;
     }

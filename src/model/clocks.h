@@ -61,18 +61,17 @@ private:
     uint32_t since_ = 0;
 };
 
-/// Follows each context's clock, record by record, through the order of BATON_SPAWN,
-/// BATON_QUEUED and BATON_JOINED.
+/// Follows each context's clock, record by record, through the order of Spawn,
+/// Queued and Joined.
 class ContextClocks {
 public:
     explicit ContextClocks(size_t context_count);
 
-    /// Returns whether the record starts or joins the context in its `value`.
+    /// Returns whether the record starts or joins another context.
     bool add(RecordIndex index, const Record& record) {
-        of(context_of(record)).advance(index);
-        if ((record.kind != BATON_SPAWN && record.kind != BATON_QUEUED &&
-             record.kind != BATON_JOINED) ||
-            record.value >= context_count_) {
+        of(record.context()).advance(index);
+        if (!record.is(RecordKind::Spawn, RecordKind::Queued, RecordKind::Joined) ||
+            index_of(record.other()) >= context_count_) {
             return false;
         }
 

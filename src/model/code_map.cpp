@@ -44,7 +44,7 @@ Step CodeMap::step_for(const SourceFrame& frame) const {
 const Site& CodeMap::site_at(uint64_t address) const {
     static const SourceFrame unknown = {.function = "(unknown)"};
 
-    auto& [recent_address, recent_site] = recent_[(address ^ address >> 12) % recent_.size()];
+    auto& [recent_address, recent_site] = recent_[(address ^ address >> 12) % recent_count];
     if (recent_site != nullptr && recent_address == address) {
         return *recent_site;
     }

@@ -2,7 +2,6 @@
 
 #include "symbols/symbols.h"
 
-#include <array>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -52,7 +51,9 @@ struct Step {
     std::string name;
     unsigned roles = 0;
 
-    bool is(Role role) const { return (roles >> static_cast<unsigned>(role) & 1) != 0; }
+    bool is(std::same_as<Role> auto... any) const {
+        return (roles & ((1U << static_cast<unsigned>(any)) | ...)) != 0;
+    }
 };
 
 /// The functions that one instruction is in, the outermost first.
@@ -85,8 +86,10 @@ private:
     std::unique_ptr<Symbols> symbols_;
     std::vector<Rule> rules_;
     mutable std::unordered_map<uint64_t, Site> sites_;
-    /// In front of that, since an analysis asks for nearly every record.
-    mutable std::array<std::pair<uint64_t, const Site*>, 4096> recent_ = {};
+    /// A cache in front of that, since an analysis asks for nearly every record. A fuzzer's runs
+    /// come to tens of thousands of sites.
+    static constexpr size_t recent_count = 1 << 15;
+    mutable std::vector<std::pair<uint64_t, const Site*>> recent_{recent_count};
     mutable std::unordered_map<std::string, Step> steps_;
 };
 

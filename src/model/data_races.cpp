@@ -1,18 +1,18 @@
 #include "model/data_races.h"
 
+#include "model/conflicts.h"
 #include "model/happens_before.h"
 #include "model/histories.h"
 #include "model/numbering.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace baton {
 namespace {
 
-bool is_access(const Record& record) {
-    return (record.kind == BATON_READ || record.kind == BATON_WRITE || record.kind == BATON_FREE) &&
-           !has_flag(record, BATON_INSIDE_LOCK);
+bool can_race(const Record& record) {
+    return record.is(RecordKind::Read, RecordKind::Write, RecordKind::Free) &&
+           !record.is_inside_lock();
 }
 
 class RaceSearch {
@@ -29,9 +29,9 @@ public:
 
             const Record& record = run_.records[touch.record];
             order_.add_touch(touch, record);
-            if (record.kind == BATON_ALLOCATE) {
+            if (record.is(RecordKind::Allocate)) {
                 forget(touch);
-            } else if (is_access(record)) {
+            } else if (can_race(record)) {
                 add_access(touch, record);
             }
         }
@@ -63,9 +63,9 @@ private:
 
     void add_access(const Touch& touch, const Record& record) {
         current_ = touch.record;
-        clock_ = &order_.clock_of(context_of(record));
+        clock_ = &order_.clock_of(record.context());
 
-        const bool is_plain_write = record.kind != BATON_READ && !has_flag(record, BATON_ATOMIC);
+        const bool is_plain_write = !record.is(RecordKind::Read) && !record.is_flagged_atomic();
         const uint32_t manner = is_plain_write ? 0 : manner_of(record);
         for (Cell cell = touch.first; cell < touch.end; ++cell) {
             CellHistory& history = cells_[cell];
@@ -75,9 +75,9 @@ private:
 
             if (is_plain_write) {
                 add_plain_write(history);
-            } else if (!has_flag(record, BATON_ATOMIC)) {
+            } else if (!record.is_flagged_atomic()) {
                 check(history.atomic_writes, histories_.add(history.reads, manner, current_));
-            } else if (record.kind == BATON_READ) {
+            } else if (record.is(RecordKind::Read)) {
                 histories_.add(history.atomic_reads, manner, current_);
             } else {
                 check(history.reads, histories_.add(history.atomic_writes, manner, current_));
@@ -97,7 +97,7 @@ private:
 
     uint32_t manner_of(const Record& record) {
         const Strand strand = clock_->owner();
-        const uint32_t number = manners_.number_of(record.pc, static_cast<uint32_t>(strand));
+        const uint32_t number = manners_.number_of(record.pc(), static_cast<uint32_t>(strand));
         if (number == strands_by_manner_.size()) {
             strands_by_manner_.push_back(strand);
         }
@@ -119,7 +119,7 @@ private:
 
     void add_race(DataRace race) {
         const auto [low, high] =
-            std::minmax(run_.records[race.first].pc, run_.records[race.second].pc);
+            std::minmax({run_.records[race.first].pc(), run_.records[race.second].pc()});
         if (pairs_.number_of(low, instructions_.number_of(high)) == races_.size()) {
             races_.push_back(race);
         }
@@ -142,92 +142,30 @@ private:
 };
 
 bool is_weak_atomic(const Record& record) {
-    return has_flag(record, BATON_WEAK) && has_flag(record, BATON_ATOMIC) && is_access(record);
+    return record.is_weak() && record.is_flagged_atomic() && can_race(record);
 }
-
-class WeakSearch {
-public:
-    explicit WeakSearch(const Run& run) : run_(run), memory_(run) {}
-
-    std::vector<RecordIndex> run() {
-        sweep(memory_.touches());
-        if (std::ranges::find(found_, no_record) != found_.end()) {
-            sweep(memory_.touches() | std::views::reverse);
-        }
-
-        std::erase(found_, no_record);
-        std::ranges::sort(found_);
-        return std::move(found_);
-    }
-
-private:
-    struct CellHistory {
-        Histories::List reads;
-        Histories::List writes;
-    };
-
-    /// Finds the atomics that conflict with something earlier in `touches`.
-    template <typename Touches>
-    void sweep(const Touches& touches) {
-        Histories histories;
-        std::vector<CellHistory> cells(memory_.cell_count());
-
-        for (Histories::Step step = 0; step < touches.size(); ++step) {
-            const Touch& touch = touches[step];
-            const Record& record = run_.records[touch.record];
-            RecordIndex* found = is_weak_atomic(record) ? &found_at(record.pc) : nullptr;
-            const auto meet = [&](const Histories::Visitor& visitor) {
-                if (memory_.are_concurrent(touch, touches[visitor.latest])) {
-                    *found = touch.record;
-                }
-            };
-
-            for (Cell cell = touch.first; cell < touch.end; ++cell) {
-                CellHistory& history = cells[cell];
-                if (found != nullptr && *found == no_record) {
-                    histories.for_each(history.writes, Histories::none, meet);
-                    if (record.kind != BATON_READ) {
-                        histories.for_each(history.reads, Histories::none, meet);
-                    }
-                }
-
-                if (record.kind == BATON_ALLOCATE) {
-                    histories.clear(history.reads);
-                    histories.clear(history.writes);
-                } else if (is_access(record)) {
-                    histories.add(record.kind == BATON_READ ? history.reads : history.writes,
-                                  static_cast<uint32_t>(memory_.strand_of(touch)), step);
-                }
-            }
-        }
-    }
-
-    RecordIndex& found_at(uint64_t pc) {
-        const uint32_t number = instructions_.number_of(pc);
-        if (number == found_.size()) {
-            found_.push_back(no_record);
-        }
-        return found_[number];
-    }
-
-    const Run& run_;
-    SharedMemory memory_;
-    Numbering instructions_;
-    std::vector<RecordIndex> found_;
-};
 
 } // namespace
 
-std::vector<DataRace> find_data_races(const Run& run) {
-    const SharedMemory memory(run);
-    return RaceSearch(run, memory).run();
+std::vector<DataRace> find_data_races(const Trace& trace) {
+    return RaceSearch(trace.run(), trace.memory()).run();
 }
 
-std::vector<RecordIndex> find_weak_communication(const Run& run) {
-    if (std::ranges::none_of(run.records, is_weak_atomic)) {
-        return {};
+std::vector<RecordIndex> find_weak_communication(const Trace& trace) {
+    std::vector<RecordIndex> found;
+    if (std::ranges::none_of(trace.run().records, is_weak_atomic)) {
+        return found;
     }
-    return WeakSearch(run).run();
+
+    Numbering instructions;
+    for (const Event& event : trace.conflicts().all()) {
+        const Record& record = trace[event.record];
+        if (event.contested && is_weak_atomic(record) &&
+            instructions.number_of(record.pc()) == found.size()) {
+            found.push_back(event.record);
+        }
+    }
+    return found;
 }
 
 } // namespace baton

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/run.h"
+#include "model/trace.h"
 
 namespace baton {
 
@@ -19,10 +19,10 @@ constexpr size_t max_data_races = 256;
 /// One for each pair of instructions, in the order in which they came about. As in FastTrack
 /// (Flanagan and Freund, PLDI 2009), a plain write or a free stands in for all that went before it
 /// in its bytes: every byte with a race has one listed, but not every pair that races on it.
-std::vector<DataRace> find_data_races(const Run& run);
+std::vector<DataRace> find_data_races(const Trace& trace);
 
-/// For each instruction, one BATON_WEAK atomic that conflicts with an access of another thread,
-/// unless starting and joining threads orders the two. In the order of the trace.
-std::vector<RecordIndex> find_weak_communication(const Run& run);
+/// For each instruction, one atomic that is weaker than seq_cst and conflicts with what another
+/// thread does. In the order of the trace.
+std::vector<RecordIndex> find_weak_communication(const Trace& trace);
 
 } // namespace baton

@@ -8,7 +8,7 @@ namespace baton {
 namespace {
 
 RecordIndex point_from(const Trace& trace, RecordIndex index) {
-    while (index < trace.size() && !is_point(trace[index])) {
+    while (index < trace.size() && !trace[index].is_point()) {
         ++index;
     }
     return index;
@@ -18,7 +18,7 @@ std::string describe(const Trace& trace, RecordIndex point) {
     if (point == trace.size()) {
         return "the end of the run";
     }
-    return context_label(context_of(trace[point])) + ": " + describe_access(CallTree(trace), point);
+    return context_label(trace[point].context()) + ": " + describe_access(trace.calls(), point);
 }
 
 } // namespace
@@ -28,7 +28,7 @@ std::optional<std::string> first_difference(const Trace& one, const Trace& other
     RecordIndex there = point_from(other, 0);
     RecordIndex last_common = no_record;
 
-    while (here < one.size() && there < other.size() && one[here].point == other[there].point) {
+    while (here < one.size() && there < other.size() && one[here].hash() == other[there].hash()) {
         last_common = here;
         here = point_from(one, here + 1);
         there = point_from(other, there + 1);

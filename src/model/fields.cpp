@@ -12,9 +12,9 @@ namespace {
 
 /// A call that starts, joins or ends a thread, or sleeps, has no variable to be named after.
 bool lacks_object(const Record& record) {
-    return access_of(record) >= BATON_WAIT &&
-           (record.address == 0 || record.address == BATON_GRACE_PERIOD ||
-            record.address == BATON_SYSTEM_CALLS);
+    return record.access() >= RecordKind::Wait &&
+           (record.address() == 0 || record.address() == pseudo_address::grace_period ||
+            record.address() == pseudo_address::system_calls);
 }
 
 bool is_same_place(const SourceFrame* first, const SourceFrame* second) {
@@ -27,7 +27,7 @@ bool is_same_place(const SourceFrame* first, const SourceFrame* second) {
 std::string CallTree::field_of(RecordIndex point) const {
     const SourceFrame* place = place_of(point);
     const Record& record = (*trace_)[point];
-    if (access_of(record) == BATON_MARK) {
+    if (record.access() == RecordKind::Mark) {
         return normalised_field(mark_name(trace_->run(), point));
     }
     if (place == nullptr || lacks_object(record)) {
@@ -39,15 +39,15 @@ std::string CallTree::field_of(RecordIndex point) const {
     }
 
     const Symbols& symbols = trace_->code().symbols();
-    const bool in_helper = place != trace_->code().call_site(record.pc).steps.back().frame;
-    const bool is_plain = !in_helper && !has_flag(record, BATON_ATOMIC);
+    const bool in_helper = place != trace_->code().call_site(record.pc()).steps.back().frame;
+    const bool is_plain = !in_helper && !record.is_flagged_atomic();
 
     std::string field;
     if (in_helper) {
         field = symbols.operand_at(*place);
-    } else if (is_plain && access_of(record) == BATON_WRITE) {
+    } else if (is_plain && record.access() == RecordKind::Write) {
         field = symbols.assigned_at(*place);
-    } else if (is_plain && access_of(record) == BATON_READ) {
+    } else if (is_plain && record.access() == RecordKind::Read) {
         field = symbols.copied_at(*place);
     }
 
@@ -61,27 +61,28 @@ RecordIndex CallTree::namesake_of(RecordIndex point) const {
     const auto is_in_wait = [&](RecordIndex index) {
         const SourceFrame* place = place_of(index);
         while (index != no_record && is_same_place(place_of(index), place)) {
-            if ((*trace_)[index].kind == BATON_WAIT) {
+            if ((*trace_)[index].is(RecordKind::Wait)) {
                 return true;
             }
-            index = trace_->previous_point(context_of(record), index);
+            index = trace_->previous_point(record.context(), index);
         }
         return false;
     };
 
-    const baton_record_kind access = access_of(record);
-    if (!trace_->semantics().traces_test_code || (access != BATON_LOCK && access != BATON_UNLOCK)) {
+    const RecordKind access = record.access();
+    if (!trace_->semantics().traces_test_code ||
+        (access != RecordKind::Lock && access != RecordKind::Unlock)) {
         return point;
     }
-    const bool in_library = trace_->code().call_site(record.pc).steps.back().is(Role::Library);
-    if (!(access == BATON_UNLOCK && in_library) && !is_in_wait(point)) {
+    const bool in_library = trace_->code().call_site(record.pc()).steps.back().is(Role::Library);
+    if (!(access == RecordKind::Unlock && in_library) && !is_in_wait(point)) {
         return point;
     }
 
     for (RecordIndex index = point; index-- > 0;) {
         const Record& earlier = (*trace_)[index];
-        if (earlier.kind == BATON_LOCK && earlier.address == record.address &&
-            earlier.context == record.context && !is_in_wait(index)) {
+        if (earlier.is(RecordKind::Lock) && earlier.address() == record.address() &&
+            earlier.context() == record.context() && !is_in_wait(index)) {
             return index;
         }
     }
@@ -95,22 +96,22 @@ std::string CallTree::one_of_locks(const std::string& locks, RecordIndex point) 
 
     for (const RecordIndex other : points_in(node_of(point))) {
         const Record& record = (*trace_)[other];
-        if (other >= point || record.kind != BATON_LOCK ||
+        if (other >= point || !record.is(RecordKind::Lock) ||
             !is_same_place(place_of(other), place_of(point))) {
             continue;
         }
-        if (record.address == (*trace_)[point].address) {
+        if (record.address() == (*trace_)[point].address()) {
             break;
         }
-        addresses.insert(record.address);
+        addresses.insert(record.address());
     }
     return std::string(names[addresses.size() % names.size()]);
 }
 
 bool CallTree::is_on_own_stack(RecordIndex point) const {
     const Record& record = (*trace_)[point];
-    return access_of(record) <= BATON_WRITE && !has_flag(record, BATON_ATOMIC) &&
-           trace_->stack_owner(point) == context_of(record);
+    return record.access() <= RecordKind::Write && !record.is_flagged_atomic() &&
+           trace_->stack_owner(point) == record.context();
 }
 
 std::string CallTree::field_in_name(RecordIndex point) const {

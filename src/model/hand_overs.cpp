@@ -19,24 +19,9 @@ std::string function_around(const CallTree& calls, RecordIndex record) {
     return function;
 }
 
-RecordIndex end_of_turn(const Trace& trace, RecordIndex action) {
-    // The switch's own hand-over comes straight after its action.
-    for (RecordIndex index = action + 2; index < trace.size(); ++index) {
-        if (trace[index].kind == BATON_HAND_OVER) {
-            return index;
-        }
-    }
-    return no_record;
-}
-
-bool is_blocking(const Record& hand_over) {
-    return hand_over.size != BATON_REASON_SWITCH && hand_over.size != BATON_REASON_WAIT &&
-           hand_over.size != BATON_REASON_FINISH;
-}
-
 std::string describe_obstacle(const CallTree& calls, uint64_t address) {
     const Trace& trace = calls.trace();
-    if (address == BATON_GRACE_PERIOD) {
+    if (address == pseudo_address::grace_period) {
         return "an RCU grace period";
     }
     if (std::optional<std::string> variable = trace.code().symbols().variable_at(address)) {
@@ -45,14 +30,15 @@ std::string describe_obstacle(const CallTree& calls, uint64_t address) {
 
     // What sets a lock up, or shares its address, is named after the object around it.
     const auto is_operation = [&](const Record& record) {
-        return record.address == address && is_point(record) && record.kind > BATON_FREE;
+        return record.address() == address && record.is_point() &&
+               !record.is(RecordKind::Read, RecordKind::Write, RecordKind::Free);
     };
     const bool has_operations = std::ranges::any_of(trace.run().records, is_operation);
 
     std::string fallback;
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const Record& record = trace[index];
-        if (!is_point(record) || record.address != address || has_flag(record, BATON_INSIDE_LOCK) ||
+        if (!record.is_point() || record.address() != address || record.is_inside_lock() ||
             (has_operations && !is_operation(record))) {
             continue;
         }
@@ -62,7 +48,7 @@ std::string describe_obstacle(const CallTree& calls, uint64_t address) {
             return field;
         }
         if (fallback.empty()) {
-            fallback = fmt::format("the {} in {}", record.kind == BATON_LOCK ? "lock" : "word",
+            fallback = fmt::format("the {} in {}", record.is(RecordKind::Lock) ? "lock" : "word",
                                    function_around(calls, index));
         }
     }
@@ -74,27 +60,27 @@ std::string describe_hand_over(const CallTree& calls, RecordIndex hand_over) {
     const std::string function = function_around(calls, hand_over);
     const std::string where = function.empty() ? "" : " in " + function;
 
-    switch (record.size) {
-    case BATON_REASON_SWITCH:
+    switch (record.reason()) {
+    case Reason::Switch:
         return "is preempted";
-    case BATON_REASON_WAIT:
+    case Reason::Hold:
         return "is held back";
-    case BATON_REASON_SLEEP:
-        return record.address == 0 || record.address == BATON_DESCRIPTORS
+    case Reason::Sleep:
+        return record.address() == 0 || record.address() == pseudo_address::descriptors
                    ? "sleeps" + where
-                   : "sleeps on " + describe_obstacle(calls, record.address);
-    case BATON_REASON_LOCK:
-        return "waits for " + describe_obstacle(calls, record.address);
-    case BATON_REASON_SPIN:
-        if (record.address != 0) {
-            return "spins on " + describe_obstacle(calls, record.address);
+                   : "sleeps on " + describe_obstacle(calls, record.address());
+    case Reason::Lock:
+        return "waits for " + describe_obstacle(calls, record.address());
+    case Reason::Spin:
+        if (record.address() != 0) {
+            return "spins on " + describe_obstacle(calls, record.address());
         }
         return "spins" + (where.empty() ? " in the test's own code" : where);
-    case BATON_REASON_YIELD:
+    case Reason::Yield:
         return "yields";
-    case BATON_REASON_FINISH:
+    case Reason::Finish:
         return "finishes";
-    case BATON_REASON_FAIRNESS:
+    case Reason::Fairness:
         return "has had a very long turn";
     default:
         return "shows no sign of life" + where;

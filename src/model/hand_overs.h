@@ -6,12 +6,6 @@
 
 namespace baton {
 
-/// The hand-over that ends the turn which the switch recorded at `action` begins, or no_record.
-RecordIndex end_of_turn(const Trace& trace, RecordIndex action);
-
-/// Whether the context gave up the baton because it could not go on.
-bool is_blocking(const Record& hand_over);
-
 /// What the source calls the lock or word at this address, going by the trace.
 std::string describe_obstacle(const CallTree& calls, uint64_t address);
 

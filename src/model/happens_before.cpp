@@ -47,19 +47,19 @@ void HappensBefore::release(Channel& channel, ContextId context, const Clock& cl
 }
 
 void HappensBefore::add_fence(const Record& record) {
-    Clock& clock = clocks_.of(context_of(record));
-    Fences& fences = fences_[record.context];
+    Clock& clock = clocks_.of(record.context());
+    Fences& fences = fences_[index_of(record.context())];
 
-    if (has_flag(record, BATON_ACQUIRES)) {
+    if (record.acquires()) {
         clock.acquire(fences.observed);
         fences.observed = {};
     }
-    if (has_flag(record, BATON_RELEASES)) {
+    if (record.releases()) {
         fences.released = clock;
     }
 }
 
-/// An atomic read also takes what a BATON_ORDER has released: the guard of a static local is set by
+/// An atomic read also takes what an Order has released: the guard of a static local is set by
 /// a call, but tested inline.
 void HappensBefore::add_atomic_read(const Touch& touch, const Record& record) {
     for (Cell cell = touch.first; cell < touch.end; ++cell) {
@@ -68,24 +68,24 @@ void HappensBefore::add_atomic_read(const Touch& touch, const Record& record) {
         }
 
         Channels& channels = channels_of(cell);
-        if (has_flag(record, BATON_ACQUIRES)) {
-            acquire(channels.value, context_of(record));
-            acquire(channels.order, context_of(record));
+        if (record.acquires()) {
+            acquire(channels.value, record.context());
+            acquire(channels.order, record.context());
         } else {
-            observe(channels.value, context_of(record));
-            observe(channels.order, context_of(record));
+            observe(channels.value, record.context());
+            observe(channels.order, record.context());
         }
     }
 }
 
 void HappensBefore::add_atomic_write(const Touch& touch, const Record& record) {
-    const ContextId context = context_of(record);
+    const ContextId context = record.context();
     const Clock& clock =
-        has_flag(record, BATON_RELEASES) ? clocks_.of(context) : fences_[record.context].released;
+        record.releases() ? clocks_.of(context) : fences_[index_of(record.context())].released;
 
     for (Cell cell = touch.first; cell < touch.end; ++cell) {
         Channel& channel = channels_of(cell).value;
-        if (has_flag(record, BATON_UPDATE)) {
+        if (record.is_update()) {
             release(channel, context, clock);
         } else {
             channel.clock = clock;
@@ -96,20 +96,20 @@ void HappensBefore::add_atomic_write(const Touch& touch, const Record& record) {
 }
 
 void HappensBefore::add_order(Channels& channels, const Record& record) {
-    const ContextId context = context_of(record);
-    if (has_flag(record, BATON_ACQUIRES)) {
+    const ContextId context = record.context();
+    if (record.acquires()) {
         acquire(channels.order, context);
         acquire(channels.value, context);
     }
-    if (has_flag(record, BATON_RELEASES)) {
+    if (record.releases()) {
         release(channels.order, context, clocks_.of(context));
     }
 }
 
 void HappensBefore::add_lock_operation(Channels& channels, const Record& record) {
-    const ContextId context = context_of(record);
-    const bool shared = has_flag(record, BATON_SHARED);
-    if (record.kind == BATON_UNLOCK) {
+    const ContextId context = record.context();
+    const bool shared = record.is_shared();
+    if (record.is(RecordKind::Unlock)) {
         release(shared ? channels.readers : channels.writers, context, clocks_.of(context));
         return;
     }
@@ -121,24 +121,24 @@ void HappensBefore::add_lock_operation(Channels& channels, const Record& record)
 }
 
 void HappensBefore::add_touch(const Touch& touch, const Record& record) {
-    if (record.kind == BATON_ALLOCATE) {
+    if (record.is(RecordKind::Allocate)) {
         for (Cell cell = touch.first; cell < touch.end; ++cell) {
             if (channels_by_cell_[cell] != no_channels) {
                 channels_of(cell) = {};
             }
         }
-    } else if (record.kind == BATON_ACQUIRED || record.kind == BATON_UNLOCK) {
+    } else if (record.is(RecordKind::Acquired, RecordKind::Unlock)) {
         add_lock_operation(channels_of(touch.first), record);
-    } else if (record.kind == BATON_ORDER) {
+    } else if (record.is(RecordKind::Order)) {
         add_order(channels_of(touch.first), record);
-    } else if (has_flag(record, BATON_ATOMIC) && !has_flag(record, BATON_INSIDE_LOCK)) {
-        if (record.kind == BATON_READ || has_flag(record, BATON_UPDATE)) {
+    } else if (record.is_flagged_atomic() && !record.is_inside_lock()) {
+        if (record.is(RecordKind::Read) || record.is_update()) {
             add_atomic_read(touch, record);
         }
-        if (record.kind == BATON_WRITE) {
+        if (record.is(RecordKind::Write)) {
             add_atomic_write(touch, record);
         }
-    } else if (record.kind == BATON_WRITE && !has_flag(record, BATON_INSIDE_LOCK)) {
+    } else if (record.is(RecordKind::Write) && !record.is_inside_lock()) {
         for (Cell cell = touch.first; cell < touch.end; ++cell) {
             if (channels_by_cell_[cell] != no_channels) {
                 channels_of(cell).value = {};

@@ -12,9 +12,9 @@ public:
 
     /// Every record comes here first.
     void add(RecordIndex index, const Record& record) {
-        if (clocks_.add(index, record) && record.kind == BATON_SPAWN) {
-            fences_[record.value] = {.thread = thread_count_++};
-        } else if (record.kind == BATON_ORDER && record.address == 0) {
+        if (clocks_.add(index, record) && record.is(RecordKind::Spawn)) {
+            fences_[index_of(record.other())] = {.thread = thread_count_++};
+        } else if (record.is(RecordKind::Order) && record.address() == 0) {
             add_fence(record);
         }
     }

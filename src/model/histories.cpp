@@ -11,7 +11,7 @@ void Histories::add_visitor(List& list, uint32_t manner, Step step) {
         free_ = nodes_[node].next;
     }
 
-    nodes_[node] = {{manner, step, step}, list.head_};
+    nodes_[node] = {{manner, step}, list.head_};
     list.head_ = node;
     if (--list.additions_until_tidy_ == 0) {
         tidy(list);
@@ -31,7 +31,6 @@ void Histories::tidy(List& list) {
             kept = *link;
             link = &nodes_[*link].next;
         } else {
-            nodes_[kept].visitor.first = visitor.first;
             remove(*link);
         }
     }

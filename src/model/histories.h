@@ -24,7 +24,6 @@ public:
 
     struct Visitor {
         uint32_t manner;
-        Step first;
         Step latest;
     };
 
@@ -62,42 +61,11 @@ public:
         }
     }
 
-    /// The same for the latest `most` visitors. Returns whether those were all.
-    template <typename Action>
-    bool for_latest(const List& list, size_t most, Action action) const {
-        uint32_t node = list.head_;
-        for (; node != none && most > 0; node = nodes_[node].next, --most) {
-            action(nodes_[node].visitor);
-        }
-        return node == none;
-    }
-
-    /// The latest visit since `after` by a visitor that passes the test, or `none`.
-    template <typename Test>
-    Step find(const List& list, Step after, Test test) const {
-        for (uint32_t node = list.head_; node != none; node = nodes_[node].next) {
-            const Visitor& visitor = nodes_[node].visitor;
-            if (visitor.latest <= after) {
-                break;
-            }
-            if (test(visitor)) {
-                return visitor.latest;
-            }
-        }
-        return none;
-    }
-
     void clear(List& list) {
         while (list.head_ != none) {
             remove(list.head_);
         }
         list = {};
-    }
-
-    /// No list may be used again.
-    void reset() {
-        nodes_.clear();
-        free_ = none;
     }
 
 private:

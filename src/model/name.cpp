@@ -13,20 +13,20 @@ namespace baton {
 namespace {
 
 struct AccessWord {
-    baton_record_kind kind;
+    RecordKind kind;
     std::string_view word;
 };
 
 constexpr std::array access_words = {
-    AccessWord{BATON_READ, "read"},     AccessWord{BATON_WRITE, "write"},
-    AccessWord{BATON_FREE, "free"},     AccessWord{BATON_LOCK, "lock"},
-    AccessWord{BATON_UNLOCK, "unlock"}, AccessWord{BATON_WAIT, "wait"},
-    AccessWord{BATON_NOTIFY, "notify"}, AccessWord{BATON_SPAWN, "spawn"},
-    AccessWord{BATON_BLOCK, "block"},   AccessWord{BATON_END, "end"},
-    AccessWord{BATON_MARK, "mark"},     AccessWord{BATON_QUEUE, "queue"},
-    AccessWord{BATON_CANCEL, "cancel"}, AccessWord{BATON_FLUSH, "flush"},
-    AccessWord{BATON_BEGIN, "begin"},   AccessWord{BATON_REQUEST, "allocate"},
-    AccessWord{BATON_CALL, "call"},
+    AccessWord{RecordKind::Read, "read"},     AccessWord{RecordKind::Write, "write"},
+    AccessWord{RecordKind::Free, "free"},     AccessWord{RecordKind::Lock, "lock"},
+    AccessWord{RecordKind::Unlock, "unlock"}, AccessWord{RecordKind::Wait, "wait"},
+    AccessWord{RecordKind::Notify, "notify"}, AccessWord{RecordKind::Spawn, "spawn"},
+    AccessWord{RecordKind::Block, "block"},   AccessWord{RecordKind::End, "end"},
+    AccessWord{RecordKind::Mark, "mark"},     AccessWord{RecordKind::Queue, "queue"},
+    AccessWord{RecordKind::Cancel, "cancel"}, AccessWord{RecordKind::Flush, "flush"},
+    AccessWord{RecordKind::Begin, "begin"},   AccessWord{RecordKind::Request, "allocate"},
+    AccessWord{RecordKind::Call, "call"},
 };
 
 /// A word, a number and a colon, which no function is written like.
@@ -101,7 +101,7 @@ bool starts_with_access(std::string_view text) {
            std::ranges::find(access_words, word, &AccessWord::word) != access_words.end();
 }
 
-baton_record_kind parse_access(std::string_view word) {
+RecordKind parse_access(std::string_view word) {
     const auto* const known = std::ranges::find(access_words, word, &AccessWord::word);
     if (known == access_words.end()) {
         throw std::invalid_argument(fmt::format("\"{}\" is not read, write, free, lock, unlock, "
@@ -174,7 +174,7 @@ std::optional<Name> as_whole_name(std::string_view text) {
 
 } // namespace
 
-std::string_view access_word(baton_record_kind kind) {
+std::string_view access_word(RecordKind kind) {
     const auto* const known = std::ranges::find(access_words, kind, &AccessWord::kind);
     return known == access_words.end() ? "" : known->word;
 }
@@ -217,7 +217,7 @@ Name parse_name(std::string_view text) {
         throw std::invalid_argument("it does not start with a context, such as \"thread 1:\"");
     }
     name.context = *context;
-    name.kind = parse_context_kind(spaced).value_or(BATON_THREAD);
+    name.kind = parse_context_kind(spaced).value_or(ContextKind::Thread);
 
     rest = trim(rest);
     if (contains(rest, ": ") && !starts_with_access(rest)) {

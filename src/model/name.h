@@ -20,14 +20,14 @@ struct Call {
 struct Name {
     ContextId context = {};
     std::vector<Call> path;
-    baton_record_kind access = BATON_READ;
+    RecordKind access = RecordKind::Read;
     /// What is accessed, as the source writes it. May be empty.
     std::string field;
     /// Which such access this is within the last call, from 1.
     uint32_t occurrence = 1;
     /// In a schedule, this may stand in place of all the rest: the text of a ShortForm.
     std::string short_form;
-    baton_context_kind kind = BATON_THREAD;
+    ContextKind kind = ContextKind::Thread;
 
     bool operator==(const Name&) const = default;
 };
@@ -39,7 +39,7 @@ struct ShortForm {
     std::vector<Call> path;
     std::string file;
     int line = 0;
-    std::optional<baton_record_kind> access;
+    std::optional<RecordKind> access;
     std::string field;
     /// Which of the points that have the other parts, or 0.
     uint32_t occurrence = 0;
@@ -49,7 +49,7 @@ struct ShortForm {
 constexpr std::string_view stack_mark = "(stack)";
 
 /// "read", "write", "free", "lock", "wait" and so on.
-std::string_view access_word(baton_record_kind kind);
+std::string_view access_word(RecordKind kind);
 
 /// The one spelling in which fields are compared, whichever of their characters were escaped. A
 /// field cannot simply be unescaped as a function is, since its source may have escapes of its own.

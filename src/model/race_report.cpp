@@ -11,14 +11,14 @@ namespace {
 std::string object_of(const CallTree& calls, RecordIndex point) {
     const Trace& trace = calls.trace();
     std::string field = calls.field_of(point);
-    return field.empty() ? trace.code().symbols().variable_at(trace[point].address).value_or("")
+    return field.empty() ? trace.code().symbols().variable_at(trace[point].address()).value_or("")
                          : field;
 }
 
 std::string side_of(const CallTree& calls, RecordIndex point) {
-    return fmt::format("{}: {} of {}\n{}", context_label(context_of(calls.trace()[point])),
+    return fmt::format("{}: {} of {}\n{}", context_label(calls.trace()[point].context()),
                        calls.trace().describe_kind(point),
-                       counted(calls.trace()[point].size, "byte"), calls.stack_of(point));
+                       counted(calls.trace()[point].size(), "byte"), calls.stack_of(point));
 }
 
 } // namespace

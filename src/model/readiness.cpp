@@ -15,38 +15,38 @@ public:
 
     /// Returns whether the state may have changed.
     bool add(const Record& record) {
-        switch (record.kind) {
-        case BATON_SPAWN:
-        case BATON_QUEUED:
-        case BATON_WOKEN:
-            set(record.value, true);
+        switch (record.kind()) {
+        case RecordKind::Spawn:
+        case RecordKind::Queued:
+        case RecordKind::Woken:
+            set(record.other(), true);
             return true;
-        case BATON_CANCELLED:
-        case BATON_JOINED:
-            set(record.value, false);
+        case RecordKind::Cancelled:
+        case RecordKind::Joined:
+            set(record.other(), false);
             return true;
-        case BATON_FINISH:
-            set(record.context, false);
+        case RecordKind::Finish:
+            set(record.context(), false);
             return true;
-        case BATON_BLOCK:
-            set(record.context, false);
-            state.rousable[record.context] = has_flag(record, BATON_ROUSABLE);
+        case RecordKind::Block:
+            set(record.context(), false);
+            state.rousable[index_of(record.context())] = record.is_rousable();
             has_block_points_ = true;
             return true;
-        case BATON_HAND_OVER:
+        case RecordKind::HandOver:
             add_hand_over(record);
             return true;
-        case BATON_LOCK:
-            wanted_[record.context] = record.address;
+        case RecordKind::Lock:
+            wanted_[index_of(record.context())] = record.address();
             return false;
-        case BATON_UNLOCK:
-            return let_in(record.address);
+        case RecordKind::Unlock:
+            return let_in(record.address());
         default:
             // A kernel's sleeper can be woken by something that is no context.
-            if (state.ready[record.context] || !is_point(record)) {
+            if (state.ready[index_of(record.context())] || !record.is_point()) {
                 return false;
             }
-            set(record.context, true);
+            set(record.context(), true);
             return true;
         }
     }
@@ -54,22 +54,23 @@ public:
     Readiness::State state;
 
 private:
-    void set(size_t context, bool ready) {
-        state.ready[context] = ready;
-        state.rousable[context] = false;
+    void set(ContextId context, bool ready) {
+        state.ready[index_of(context)] = ready;
+        state.rousable[index_of(context)] = false;
     }
 
     void add_hand_over(const Record& record) {
-        if (record.size == BATON_REASON_SLEEP && !has_block_points_) {
-            set(record.context, false);
-        } else if (record.size == BATON_REASON_LOCK && record.address == wanted_[record.context]) {
-            set(record.context, false);
-            locked_out_.push_back(record.context);
+        if (record.reason() == Reason::Sleep && !has_block_points_) {
+            set(record.context(), false);
+        } else if (record.reason() == Reason::Lock &&
+                   record.address() == wanted_[index_of(record.context())]) {
+            set(record.context(), false);
+            locked_out_.push_back(index_of(record.context()));
         }
     }
 
     bool let_in(uint64_t lock) {
-        return std::erase_if(locked_out_, [&](uint8_t context) {
+        return std::erase_if(locked_out_, [&](size_t context) {
                    const bool is_its = wanted_[context] == lock;
                    state.ready[context] = state.ready[context] || is_its;
                    return is_its;
@@ -77,7 +78,7 @@ private:
     }
 
     std::array<uint64_t, BATON_MAX_CONTEXTS> wanted_ = {};
-    std::vector<uint8_t> locked_out_;
+    std::vector<size_t> locked_out_;
     bool has_block_points_ = false;
 };
 

@@ -2,11 +2,7 @@
 
 #include "model/trace.h"
 
-#include <bitset>
-
 namespace baton {
-
-using ContextSet = std::bitset<BATON_MAX_CONTEXTS>;
 
 /// Which contexts could take the baton at each place in a run. Deferred work counts from its
 /// queueing, since the trace does not show all that it may have to wait for.
@@ -17,7 +13,10 @@ public:
         /// Blocked in a wait that a switch to them would end.
         ContextSet rousable;
 
-        bool admits(size_t context) const { return ready[context] || rousable[context]; }
+        bool admits(ContextId context) const {
+            return ready[index_of(context)] || rousable[index_of(context)];
+        }
+
         bool operator==(const State&) const = default;
     };
 

@@ -3,6 +3,9 @@
 
 #include "model/reversible.h"
 
+#include "model/conflicts.h"
+#include "model/readiness.h"
+
 #include <algorithm>
 
 namespace baton {
@@ -25,16 +28,16 @@ struct Standing {
     RecordIndex point = no_record;
     RecordIndex call = no_record;
     /// The timer that it has armed last.
-    std::optional<uint8_t> timer;
+    std::optional<ContextId> timer;
     bool has_started = false;
 };
 
 class Finder {
 public:
-    Finder(const Trace& trace, const Events& events, const Readiness& readiness)
-        : trace_(trace), events_(events), readiness_(readiness), clocks_(trace.run().context_count),
-          standings_(trace.run().context_count), histories_(events.place_count()),
-          event_clocks_(events.all().size()) {}
+    explicit Finder(const Trace& trace)
+        : trace_(trace), events_(trace.conflicts()), readiness_(trace.readiness()),
+          clocks_(trace.run().context_count), standings_(trace.run().context_count),
+          histories_(events_.place_count()), event_clocks_(events_.all().size()) {}
 
     std::vector<Reversible> run(std::span<const RecordIndex> conflicting) {
         EventIndex next = 0;
@@ -59,111 +62,111 @@ public:
     }
 
 private:
-    Clock& clock_of(size_t context) { return clocks_.of(static_cast<ContextId>(context)); }
-
-    bool has_seen(size_t context, RecordIndex record) {
-        return clock_of(context).includes(clock_of(trace_[record].context).owner(), record);
+    bool has_seen(ContextId context, RecordIndex record) {
+        return clocks_.of(context).includes(clocks_.of(trace_[record].context()).owner(), record);
     }
 
     void add(Kind kind, RecordIndex earlier, RecordIndex later) {
-        const uint8_t other = trace_[later].context;
-        found_.push_back({kind, earlier, later, other, clock_of(other)});
+        const ContextId other = trace_[later].context();
+        found_.push_back({kind, earlier, later, other, clocks_.of(other)});
     }
 
-    void suppress(RecordIndex point, uint64_t other) {
+    void suppress(RecordIndex point, ContextId other) {
         if (point != no_record) {
-            found_.push_back({Kind::Suppression, point, no_record, static_cast<uint8_t>(other)});
+            found_.push_back({Kind::Suppression, point, no_record, other});
         }
     }
 
     void add_record(RecordIndex index, const Record& record) {
-        Standing& own = standings_[record.context];
-        if (record.kind == BATON_JOINED) {
+        Standing& own = standings_[index_of(record.context())];
+        if (record.is(RecordKind::Joined)) {
             add_join(record);
         }
         clocks_.add(index, record);
 
-        if (record.kind == BATON_START) {
+        if (record.is(RecordKind::Start)) {
             own.has_started = true;
-        } else if (record.kind == BATON_WOKEN) {
+        } else if (record.is(RecordKind::Woken)) {
             add_waking(index, record);
-        } else if (record.kind == BATON_CANCELLED) {
-            suppress(own.point, record.value);
-        } else if (record.kind == BATON_QUEUED && record.size == BATON_TIMER) {
-            own.timer = static_cast<uint8_t>(record.value);
+        } else if (record.is(RecordKind::Cancelled)) {
+            suppress(own.point, record.other());
+        } else if (record.child_kind() == ContextKind::Timer) {
+            own.timer = record.other();
         }
-        if (!is_point(record)) {
+        if (!record.is_point()) {
             return;
         }
 
         // Cancelling a thread, and a join that may give up, have no object to conflict on.
-        if (record.address == 0 && (record.kind == BATON_NOTIFY ||
-                                    (record.kind == BATON_WAIT && has_flag(record, BATON_TRY)))) {
+        if (record.address() == 0 &&
+            (record.is(RecordKind::Notify) || (record.is(RecordKind::Wait) && record.is_try()))) {
             add_conflicts_with_all(index);
         }
         own.point = last_point_ = index;
-        own.call = record.kind == BATON_READ || record.kind == BATON_WRITE ? own.call : index;
+        own.call = record.is_access() ? own.call : index;
     }
 
     void add_given_conflict(RecordIndex index) {
-        const uint8_t context = trace_[index].context;
+        const ContextId context = trace_[index].context();
         if (last_given_ != no_record && !has_seen(context, last_given_)) {
             add(Kind::Conflict, last_given_, index);
-            clock_of(context).acquire(last_given_clock_);
+            clocks_.of(context).acquire(last_given_clock_);
         }
         last_given_ = index;
-        last_given_clock_ = clock_of(context);
+        last_given_clock_ = clocks_.of(context);
     }
 
     void add_conflicts_with_all(RecordIndex index) {
         found_.push_back({Kind::Anyone, index});
         for (const Standing& other : standings_) {
-            if (other.call != no_record && !has_seen(trace_[index].context, other.call)) {
+            if (other.call != no_record && !has_seen(trace_[index].context(), other.call)) {
                 add(Kind::Conflict, other.call, index);
             }
         }
     }
 
     void add_join(const Record& record) {
-        const RecordIndex call = standings_[record.context].point;
-        const RecordIndex end = standings_[record.value].point;
-        if (call != no_record && end != no_record && end < call && !has_seen(record.context, end)) {
+        const RecordIndex call = standings_[index_of(record.context())].point;
+        const RecordIndex end = standings_[index_of(record.other())].point;
+        if (call != no_record && end != no_record && end < call &&
+            !has_seen(record.context(), end)) {
             add(Kind::Wait, end, call);
         }
     }
 
     void add_waking(RecordIndex index, const Record& record) {
         const Readiness::State& state = readiness_.before(index);
-        const Standing& sleeper = standings_[record.value];
-        const RecordIndex point = standings_[record.context].point;
-        Clock& clock = clock_of(record.value);
+        const Standing& sleeper = standings_[index_of(record.other())];
+        const RecordIndex point = standings_[index_of(record.context())].point;
+        Clock& clock = clocks_.of(record.other());
         clock.advance(index);
 
-        if (record.size == BATON_BY_TIME && state.ready.none() && !state.rousable[record.value]) {
+        if (record.cause() == WakeCause::Time && state.ready.none() &&
+            !state.rousable[index_of(record.other())]) {
             for (size_t other = 0; other < standings_.size(); ++other) {
-                clock.acquire(clock_of(other));
+                clock.acquire(clocks_.of(context_at(other)));
             }
         }
-        if (record.size != BATON_BY_CONTEXT) {
+        if (record.cause() != WakeCause::Context) {
             return;
         }
 
-        if (state.rousable[record.value]) {
-            suppress(point, record.value);
-        } else if (sleeper.timer && state.ready[*sleeper.timer] &&
-                   !standings_[*sleeper.timer].has_started) {
+        if (state.rousable[index_of(record.other())]) {
+            suppress(point, record.other());
+        } else if (sleeper.timer && state.ready[index_of(*sleeper.timer)] &&
+                   !standings_[index_of(*sleeper.timer)].has_started) {
             suppress(point, *sleeper.timer);
         }
 
         // Who gets a lock next is still open, and taking it makes the order.
         if (point == no_record ||
-            (trace_[point].kind != BATON_UNLOCK && !has_flag(trace_[point], BATON_INSIDE_LOCK))) {
-            clock.acquire(clock_of(record.context));
+            (!trace_[point].is(RecordKind::Unlock) && !trace_[point].is_inside_lock())) {
+            clock.acquire(clocks_.of(record.context()));
         }
     }
 
     bool is_try(const Event& event) const {
-        return event.kind == Event::Kind::Attempt && has_flag(trace_[event.record], BATON_TRY);
+        return event.kind == Event::Kind::Attempt && trace_[event.record].is_try();
     }
 
     /// The latest first.
@@ -173,8 +176,7 @@ private:
 
         for (const uint32_t place : events_.places_of(number)) {
             const History& history = histories_[place];
-            if (history.write != no_event && (event.kind != Event::Kind::Inner ||
-                                              events_[history.write].kind == Event::Kind::Free)) {
+            if (history.write != no_event && in_conflict(event, events_[history.write])) {
                 predecessors_.push_back(history.write);
             }
             if (!event.only_reads() && event.kind != Event::Kind::Inner) {
@@ -214,7 +216,7 @@ private:
             add(Kind::Conflict, events_[earlier.acquire].record, event.record);
         }
         if (!waits) {
-            clock_of(event.context).acquire(event_clocks_[number]);
+            clocks_.of(event.context).acquire(event_clocks_[number]);
         }
     }
 
@@ -240,7 +242,7 @@ private:
             return;
         }
 
-        event_clocks_[number] = clock_of(event.context);
+        event_clocks_[number] = clocks_.of(event.context);
         for (const uint32_t place : events_.places_of(number)) {
             History& history = histories_[place];
             if (event.kind == Event::Kind::Inner) {
@@ -258,7 +260,7 @@ private:
     }
 
     const Trace& trace_;
-    const Events& events_;
+    const ConflictIndex& events_;
     const Readiness& readiness_;
     ContextClocks clocks_;
     std::vector<Standing> standings_;
@@ -274,10 +276,9 @@ private:
 
 } // namespace
 
-std::vector<Reversible> find_reversible(const Trace& trace, const Events& events,
-                                        const Readiness& readiness,
+std::vector<Reversible> find_reversible(const Trace& trace,
                                         std::span<const RecordIndex> conflicting) {
-    return Finder(trace, events, readiness).run(conflicting);
+    return Finder(trace).run(conflicting);
 }
 
 } // namespace baton

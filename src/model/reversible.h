@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/events.h"
-#include "model/readiness.h"
+#include "model/clocks.h"
+#include "model/trace.h"
 
 namespace baton {
 
@@ -21,15 +21,14 @@ struct Reversible {
     Kind kind;
     RecordIndex earlier;
     RecordIndex later = no_record;
-    uint8_t other = 0;
+    ContextId other = {};
     /// What happens before `later`, other than through `earlier`.
     Clock past;
 };
 
 /// The races of dynamic partial-order reduction, in the order of their later ends. The records
 /// in `conflicting`, which are sorted, count as conflicting with each other whatever they touch.
-std::vector<Reversible> find_reversible(const Trace& trace, const Events& events,
-                                        const Readiness& readiness,
+std::vector<Reversible> find_reversible(const Trace& trace,
                                         std::span<const RecordIndex> conflicting = {});
 
 } // namespace baton

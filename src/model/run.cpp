@@ -11,13 +11,14 @@
 namespace baton {
 namespace {
 
-/// By enum baton_context_kind.
+/// By ContextKind.
 constexpr std::array<std::string_view, BATON_TASK + 1> kind_words = {
     "thread", "work", "timer", "hrtimer", "rcu", "tasklet", "kthread", "task"};
 
 } // namespace
 
-bool is_well_formed(const Record& record, size_t context_count) {
+bool is_well_formed(const Record& checked, size_t context_count) {
+    const baton_record& record = checked.raw();
     if (record.kind < BATON_READ || record.kind > BATON_CALL || record.context >= context_count) {
         return false;
     }
@@ -39,21 +40,23 @@ bool is_well_formed(const Record& record, size_t context_count) {
     if (record.kind == BATON_QUEUED || record.kind == BATON_CANCELLED) {
         return record.value < context_count && record.size < kind_words.size();
     }
-    return record.kind != BATON_ARRIVE || is_point_kind(record.value);
+    return record.kind != BATON_ARRIVE ||
+           (record.value <= BATON_CALL &&
+            Record(baton_record{.kind = static_cast<uint8_t>(record.value)}).is_point());
 }
 
-std::string context_label(ContextId context, baton_context_kind kind) {
-    return fmt::format("{} {}", kind_words.at(kind), index_of(context) + 1);
+std::string context_label(ContextId context, ContextKind kind) {
+    return fmt::format("{} {}", kind_words.at(static_cast<size_t>(kind)), index_of(context) + 1);
 }
 
-std::optional<baton_context_kind> parse_context_kind(std::string_view text) {
+std::optional<ContextKind> parse_context_kind(std::string_view text) {
     const size_t space = text.find(' ');
     const auto* const word = std::ranges::find(kind_words, text.substr(0, space));
     if (word == kind_words.end() || space >= text.size() - 1 ||
         std::isdigit(static_cast<unsigned char>(text[space + 1])) == 0) {
         return std::nullopt;
     }
-    return static_cast<baton_context_kind>(word - kind_words.begin());
+    return static_cast<ContextKind>(word - kind_words.begin());
 }
 
 std::optional<ContextId> parse_context_label(std::string_view label) {
@@ -67,7 +70,7 @@ std::optional<ContextId> parse_context_label(std::string_view label) {
     if (error != std::errc() || rest != end || number < 1 || number > BATON_MAX_CONTEXTS) {
         return std::nullopt;
     }
-    return ContextId{static_cast<uint16_t>(number - 1)};
+    return context_at(number - 1);
 }
 
 Losses losses_in(const baton_trace& trace) {
@@ -88,8 +91,8 @@ const Failure& failure_of(const Run& run) {
 std::string mark_name(const Run& run, RecordIndex mark) {
     std::string name;
     for (RecordIndex index = mark; index-- > 0;) {
-        const Record& label = run.records[index];
-        if (label.kind != BATON_LABEL || label.context != run.records[mark].context) {
+        const baton_record& label = run.records[index].raw();
+        if (label.kind != BATON_LABEL || label.context != run.records[mark].raw().context) {
             continue;
         }
 
@@ -107,10 +110,8 @@ std::string mark_name(const Run& run, RecordIndex mark) {
     return name;
 }
 
-bool was_woken_by(const Run& run, baton_cause cause) {
-    return std::ranges::any_of(run.records, [&](const Record& record) {
-        return record.kind == BATON_WOKEN && record.size == cause;
-    });
+bool was_woken_by(const Run& run, WakeCause cause) {
+    return std::ranges::find(run.records, cause, &Record::cause) != run.records.end();
 }
 
 void drop_damaged_records(Run& run) {

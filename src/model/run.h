@@ -2,91 +2,29 @@
 
 #include "failure/failure.h"
 #include "model/losses.h"
+#include "model/record.h"
 #include "model/semantics.h"
-#include "runtime/abi.h"
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace baton {
 
-enum class ContextId : uint16_t {
-};
-
-/// What the runtime knows a point by. It means nothing in another build.
-enum class PointHash : uint64_t {
-};
-
 /// A point's place in the code with the calls that lead to it, and none of their counts. Threads
 /// that do the same have the same sites. It too belongs to one build.
 enum class SiteHash : uint64_t {
 };
 
-using Record = baton_record;
-
-/// A record's place in its run.
-using RecordIndex = uint32_t;
-constexpr RecordIndex no_record = UINT32_MAX;
-
-inline ContextId context_of(const Record& record) {
-    return ContextId{record.context};
-}
-
-/// For a record whose value is another context.
-inline ContextId other_context_of(const Record& record) {
-    return ContextId{static_cast<uint16_t>(record.value)};
-}
-
-inline size_t index_of(ContextId context) {
-    return static_cast<size_t>(context);
-}
-
-inline bool is_point_kind(uint64_t kind) {
-    return (kind >= BATON_READ && kind <= BATON_UNLOCK) ||
-           (kind >= BATON_WAIT && kind <= BATON_END) || kind == BATON_MARK || kind == BATON_CALL ||
-           (kind >= BATON_QUEUE && kind <= BATON_REQUEST);
-}
-
-inline bool is_on_deferred_work(uint64_t kind) {
-    return kind >= BATON_QUEUE && kind <= BATON_BEGIN;
-}
-
-inline bool is_point(const Record& record) {
-    return is_point_kind(record.kind);
-}
-
-/// Whether a switch at this point only says who takes over from a context that stops anyway.
-inline bool ends_turn(const Record& record) {
-    return (record.kind == BATON_BLOCK || record.kind == BATON_END) &&
-           (record.flags & BATON_LAST) == 0;
-}
-
-/// The kind of a point, or of the point that a BATON_ARRIVE stands before.
-inline baton_record_kind access_of(const Record& record) {
-    return static_cast<baton_record_kind>(record.kind == BATON_ARRIVE ? record.value : record.kind);
-}
-
-inline bool has_flag(const Record& record, baton_record_flag flag) {
-    return (record.flags & flag) != 0;
-}
-
-/// Whether the executor could have stopped the context at this point.
-inline bool is_admissible(const Record& point) {
-    return access_of(point) == BATON_BLOCK || !has_flag(point, BATON_INADMISSIBLE);
-}
-
 /// Whether the runtime could have written this. A faulty kernel can scribble on the trace.
 bool is_well_formed(const Record& record, size_t context_count);
 
 /// "thread 1" or "work 3". Contexts of all kinds are numbered together.
-std::string context_label(ContextId context, baton_context_kind kind = BATON_THREAD);
+std::string context_label(ContextId context, ContextKind kind = ContextKind::Thread);
 std::optional<ContextId> parse_context_label(std::string_view label);
 
 /// The kind whose word the text starts with, if a number follows that.
-std::optional<baton_context_kind> parse_context_kind(std::string_view text);
+std::optional<ContextKind> parse_context_kind(std::string_view text);
 
 /// One execution of a test.
 struct Run {
@@ -122,10 +60,10 @@ Losses losses_in(const baton_trace& trace);
 /// For a run that is known to have failed.
 const Failure& failure_of(const Run& run);
 
-/// For a mark, or the BATON_ARRIVE before one. Characters that a name cannot hold become `_`.
+/// For a mark, or the Arrive before one. Characters that a name cannot hold become `_`.
 std::string mark_name(const Run& run, RecordIndex mark);
 
-bool was_woken_by(const Run& run, baton_cause cause);
+bool was_woken_by(const Run& run, WakeCause cause);
 
 /// Removes the records that are not well formed, and counts them as lost.
 void drop_damaged_records(Run& run);

@@ -195,7 +195,7 @@ constexpr std::pair<const char*, bool Semantics::*> saved_semantics[] = {
 
 /// A file need not state them. Only a local process has records that start threads.
 Semantics semantics_from_json(const json& stated, const Run& run) {
-    const bool is_process = std::ranges::count(run.records, BATON_SPAWN, &Record::kind) > 0;
+    const bool is_process = std::ranges::count(run.records, RecordKind::Spawn, &Record::kind) > 0;
     Semantics semantics = is_process ? process_semantics : Semantics();
     for (const auto& [key, fact] : saved_semantics) {
         semantics.*fact = stated.value(key, semantics.*fact);

@@ -80,13 +80,13 @@ SavedSymbols extract_symbols(const CallTree& calls) {
 
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const Record& record = trace[index];
-        if (record.pc != 0) {
-            keep_frames(record.pc - 1);
+        if (record.pc() != 0) {
+            keep_frames(record.pc() - 1);
         }
-        if (record.kind == BATON_ENTER) {
-            keep_frames(record.address);
+        if (record.is(RecordKind::Enter)) {
+            keep_frames(record.address());
         }
-        if (!is_point(record) && record.kind != BATON_ARRIVE) {
+        if (!record.is_point() && !record.is(RecordKind::Arrive)) {
             continue;
         }
 
@@ -98,9 +98,9 @@ SavedSymbols extract_symbols(const CallTree& calls) {
             keep(saved.operands, *place, symbols.operand_at(*place));
             keep(saved.statements, *place, symbols.statement_at(*place));
         }
-        if (addresses.insert(record.address).second) {
-            if (std::optional<std::string> variable = symbols.variable_at(record.address)) {
-                saved.variables[record.address] = std::move(*variable);
+        if (addresses.insert(record.address()).second) {
+            if (std::optional<std::string> variable = symbols.variable_at(record.address())) {
+                saved.variables[record.address()] = std::move(*variable);
             }
         }
     }

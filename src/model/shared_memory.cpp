@@ -10,7 +10,6 @@ namespace {
 
 /// One word has a bit for each byte of a line.
 constexpr uint64_t line_size = 64;
-constexpr uint32_t word_size = 8;
 
 enum class Effect : uint8_t {
     Reads,
@@ -20,35 +19,35 @@ enum class Effect : uint8_t {
 
 /// 0 for a record that has nothing to do with memory.
 uint32_t size_of(const Record& record) {
-    switch (record.kind) {
-    case BATON_READ:
-    case BATON_WRITE:
-    case BATON_FREE:
-    case BATON_LOCK:
-    case BATON_ALLOCATE:
-    case BATON_WAIT:
-    case BATON_NOTIFY:
-    case BATON_QUEUE:
-    case BATON_CANCEL:
-    case BATON_FLUSH:
-    case BATON_BEGIN:
-    case BATON_CALL:
-        return record.size;
-    case BATON_UNLOCK:
-        return std::max(record.size, 1U);
-    case BATON_ACQUIRED:
-    case BATON_ORDER:
-        return record.address == 0 ? 0 : 1;
+    switch (record.kind()) {
+    case RecordKind::Read:
+    case RecordKind::Write:
+    case RecordKind::Free:
+    case RecordKind::Lock:
+    case RecordKind::Allocate:
+    case RecordKind::Wait:
+    case RecordKind::Notify:
+    case RecordKind::Queue:
+    case RecordKind::Cancel:
+    case RecordKind::Flush:
+    case RecordKind::Begin:
+    case RecordKind::Call:
+        return record.size();
+    case RecordKind::Unlock:
+        return std::max(record.size(), 1U);
+    case RecordKind::Acquired:
+    case RecordKind::Order:
+        return record.address() == 0 ? 0 : 1;
     default:
         return 0;
     }
 }
 
 Effect effect_of(const Record& record) {
-    if (record.kind == BATON_ALLOCATE) {
+    if (record.is(RecordKind::Allocate)) {
         return Effect::Allocates;
     }
-    return record.kind == BATON_READ ? Effect::Reads : Effect::Changes;
+    return record.is(RecordKind::Read) ? Effect::Reads : Effect::Changes;
 }
 
 /// What a Touch does not say of a record, and the search for cells needs.
@@ -95,7 +94,7 @@ public:
         std::array<Phase, BATON_MAX_CONTEXTS> phases{};
         const auto begin_phase = [&](size_t context) {
             phases[context] = static_cast<Phase>(memory_.phases_.size());
-            memory_.phases_.push_back(clocks.of(static_cast<ContextId>(context)));
+            memory_.phases_.push_back(clocks.of(context_at(context)));
         };
 
         for (size_t context = 0; context < run.context_count; ++context) {
@@ -106,10 +105,10 @@ public:
 
         for (RecordIndex index = 0; const Record& record : run.records) {
             if (clocks.add(index, record)) {
-                begin_phase(record.context);
-                begin_phase(record.value);
+                begin_phase(index_of(record.context()));
+                begin_phase(index_of(record.other()));
             } else if (const uint32_t size = size_of(record); size != 0) {
-                add_touch({index, phases[record.context]}, record, size);
+                add_touch({index, phases[index_of(record.context())]}, record, size);
             }
             ++index;
         }
@@ -146,15 +145,12 @@ public:
         }
     }
 
-    void find_cells() {
-        uint32_t first_word = 0;
+    void find_cells(bool keep_all) {
         for (Region& region : regions_) {
-            region.first_cell = static_cast<Cell>(memory_.words_.size());
+            region.is_shared |= keep_all;
             region.cuts = region.is_shared ? region.cuts : 0;
-            for (uint64_t cuts = region.cuts; cuts != 0; cuts &= cuts - 1) {
-                memory_.words_.push_back(first_word + std::countr_zero(cuts) / word_size);
-            }
-            first_word += line_size / word_size;
+            region.first_cell = memory_.cell_count_;
+            memory_.cell_count_ += std::popcount(region.cuts);
         }
 
         size_t kept = 0;
@@ -185,7 +181,7 @@ private:
     }
 
     void add_touch(Moment moment, const Record& record, uint32_t size) {
-        const uint64_t first = record.address;
+        const uint64_t first = record.address();
         const uint64_t last = first + std::min<uint64_t>(size - 1, UINT64_MAX - first);
         const uint32_t first_line = line_at(first);
         const uint32_t last_line = (first ^ last) < line_size ? first_line : line_at(last);
@@ -228,12 +224,12 @@ private:
     std::vector<Region> regions_;
 };
 
-SharedMemory::SharedMemory(const Run& run) {
+SharedMemory::SharedMemory(const Run& run, bool keep_all) {
     SharedMemoryBuilder builder(*this);
     builder.find_lines(run);
     builder.lay_out_regions();
     builder.find_shared_regions();
-    builder.find_cells();
+    builder.find_cells(keep_all);
 }
 
 } // namespace baton

@@ -26,19 +26,16 @@ struct Touch {
 /// context to the next as threads are started and joined.
 class SharedMemory {
 public:
-    explicit SharedMemory(const Run& run);
+    /// With `keep_all`, none is left out. That is for asking where code that has run in one thread
+    /// would meet if it ran in two.
+    explicit SharedMemory(const Run& run, bool keep_all = false);
 
-    size_t cell_count() const { return words_.size(); }
-
-    /// Equal for cells that begin in the same 8 bytes, and rising with the address.
-    uint32_t word_of(Cell cell) const { return words_[cell]; }
+    size_t cell_count() const { return cell_count_; }
 
     /// In the order of the trace.
     std::span<const Touch> touches() const { return touches_; }
 
-    Strand strand_of(const Touch& touch) const { return phases_[touch.phase].owner(); }
-
-    /// Whether program order, BATON_SPAWN and BATON_JOINED leave the two free to swap.
+    /// Whether program order, Spawn and Joined leave the two free to swap.
     bool are_concurrent(const Touch& one, const Touch& other) const {
         const bool in_order = one.record < other.record;
         const Touch& earlier = in_order ? one : other;
@@ -57,7 +54,7 @@ private:
     /// Each phase's clock at its start.
     std::vector<Clock> phases_;
     std::vector<Touch> touches_;
-    std::vector<uint32_t> words_;
+    Cell cell_count_ = 0;
 };
 
 } // namespace baton

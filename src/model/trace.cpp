@@ -1,57 +1,116 @@
 #include "model/trace.h"
 
-#include "model/name.h"
+#include "model/call_tree.h"
+#include "model/communication.h"
+#include "model/readiness.h"
+#include "model/turns.h"
+#include "model/waits.h"
 #include "runtime/core/steps.h"
 
 namespace baton {
+namespace {
 
-Trace::Trace(const Run& run, const CodeMap& code) : run_(&run), code_(&code) {
+template <typename Analysis, typename... Inputs>
+const Analysis& made_once(std::optional<Analysis>& analysis, const Inputs&... inputs) {
+    return analysis ? *analysis : analysis.emplace(inputs...);
+}
+
+} // namespace
+
+struct Trace::Analyses {
+    std::optional<Turns> turns;
+    std::optional<Locks> locks;
+    std::optional<Readiness> readiness;
+    std::optional<std::vector<Wait>> waits;
+    std::optional<SharedMemory> memory;
+    std::optional<ConflictIndex> conflicts;
+    std::optional<std::vector<CommunicationPoint>> communication;
+    std::optional<CallTree> calls;
+};
+
+Trace::Trace(const Run& run, const CodeMap& code)
+    : run_(&run), code_(&code), analyses_(std::make_unique<Analyses>()) {
     std::vector<RecordIndex> current(run.context_count, no_record);
     caller_.reserve(size());
 
     for (RecordIndex index = 0; index < size(); ++index) {
         const Record& record = run.records[index];
-        RecordIndex& call = current[record.context];
+        RecordIndex& call = current[index_of(record.context())];
         caller_.push_back(call);
 
-        if (record.kind == BATON_ENTER) {
+        if (record.is(RecordKind::Enter)) {
             call = index;
-        } else if (record.kind == BATON_EXIT && call != no_record) {
+        } else if (record.is(RecordKind::Exit) && call != no_record) {
             call = caller_[call];
-        } else if (record.kind == BATON_START) {
+        } else if (record.is(RecordKind::Start)) {
             starts_.push_back(index);
-        } else if (record.kind == BATON_QUEUED) {
+        } else if (record.is(RecordKind::Queued)) {
             queueings_.resize(run.context_count, no_record);
-            queueings_[record.value] = index;
-            has_tasks_ |= record.size == BATON_TASK;
-        } else if (!is_admissible(record)) {
+            queueings_[index_of(record.other())] = index;
+            has_tasks_ |= record.child_kind() == ContextKind::Task;
+        } else if (!record.is_admissible()) {
             is_all_admissible_ = false;
         }
     }
+}
+
+Trace::~Trace() = default;
+
+const Turns& Trace::turns() const {
+    return made_once(analyses_->turns, run());
+}
+
+const Locks& Trace::locks() const {
+    return made_once(analyses_->locks, run());
+}
+
+const Readiness& Trace::readiness() const {
+    return made_once(analyses_->readiness, *this);
+}
+
+std::span<const Wait> Trace::waits() const {
+    std::optional<std::vector<Wait>>& waits = analyses_->waits;
+    return waits ? *waits : waits.emplace(find_waits(*this));
+}
+
+const SharedMemory& Trace::memory() const {
+    return made_once(analyses_->memory, run());
+}
+
+const ConflictIndex& Trace::conflicts() const {
+    return made_once(analyses_->conflicts, *this, memory());
+}
+
+std::span<const CommunicationPoint> Trace::communication() const {
+    std::optional<std::vector<CommunicationPoint>>& points = analyses_->communication;
+    return points ? *points : points.emplace(find_communication(*this, Housekeeping::Hide));
+}
+
+const CallTree& Trace::calls() const {
+    return made_once(analyses_->calls, *this);
 }
 
 RecordIndex Trace::queueing_of(ContextId context) const {
     return index_of(context) < queueings_.size() ? queueings_[index_of(context)] : no_record;
 }
 
-baton_context_kind Trace::kind_of(ContextId context) const {
+ContextKind Trace::kind_of(ContextId context) const {
     const RecordIndex queueing = queueing_of(context);
-    return queueing == no_record ? BATON_THREAD
-                                 : static_cast<baton_context_kind>((*this)[queueing].size);
+    return queueing == no_record ? ContextKind::Thread : (*this)[queueing].child_kind();
 }
 
 std::optional<ContextId> Trace::child_of(RecordIndex point) const {
     const Record& record = (*this)[point];
-    if (record.kind == BATON_SPAWN) {
-        return other_context_of(record);
+    if (record.is(RecordKind::Spawn)) {
+        return record.other();
     }
 
     // The same call may first take away an earlier one.
-    for (RecordIndex index = point + 1; record.kind == BATON_QUEUE && index < size(); ++index) {
-        if ((*this)[index].kind == BATON_QUEUED) {
-            return other_context_of((*this)[index]);
+    for (RecordIndex index = point + 1; record.is(RecordKind::Queue) && index < size(); ++index) {
+        if ((*this)[index].is(RecordKind::Queued)) {
+            return (*this)[index].other();
         }
-        if ((*this)[index].kind != BATON_CANCELLED) {
+        if (!(*this)[index].is(RecordKind::Cancelled)) {
             break;
         }
     }
@@ -59,7 +118,7 @@ std::optional<ContextId> Trace::child_of(RecordIndex point) const {
 }
 
 bool Trace::has_on_stack(RecordIndex point, Role role, Verdicts& calls) const {
-    if (code_->call_site((*this)[point].pc).has(role)) {
+    if (code_->call_site((*this)[point].pc()).has(role)) {
         return true;
     }
 
@@ -73,7 +132,8 @@ bool Trace::has_on_stack(RecordIndex point, Role role, Verdicts& calls) const {
 
         const Record& entry = (*this)[call];
         undecided.push_back(call);
-        inside = code_->function(entry.address).is(role) || code_->call_site(entry.pc).has(role);
+        inside =
+            code_->function(entry.address()).is(role) || code_->call_site(entry.pc()).has(role);
     }
 
     for (const RecordIndex inner : undecided) {
@@ -84,18 +144,18 @@ bool Trace::has_on_stack(RecordIndex point, Role role, Verdicts& calls) const {
 
 bool Trace::is_housekeeping(RecordIndex point) const {
     const Record& record = (*this)[point];
-    return record.kind != BATON_FREE && record.kind != BATON_REQUEST &&
+    return !record.is(RecordKind::Free, RecordKind::Request) &&
            has_on_stack(point, Role::Housekeeping, housekeeping_calls_);
 }
 
 bool Trace::is_routine(RecordIndex point) const {
-    return has_tasks_ && (*this)[point].kind != BATON_CALL &&
+    return has_tasks_ && !(*this)[point].is(RecordKind::Call) &&
            has_on_stack(point, Role::Routine, routine_calls_);
 }
 
 bool Trace::is_inside(RecordIndex record, Role role) const {
     for (RecordIndex call = caller_[record]; call != no_record; call = caller_[call]) {
-        if (code_->function((*this)[call].address).is(role)) {
+        if (code_->function((*this)[call].address()).is(role)) {
             return true;
         }
     }
@@ -105,14 +165,14 @@ bool Trace::is_inside(RecordIndex record, Role role) const {
 std::vector<const Step*> Trace::stack_of(RecordIndex point) const {
     std::vector<const Step*> stack;
     for (RecordIndex index = point; index != no_record; index = caller_[index]) {
-        const std::vector<Step>& steps = code_->call_site((*this)[index].pc).steps;
+        const std::vector<Step>& steps = code_->call_site((*this)[index].pc()).steps;
         for (size_t place = steps.size(); place-- > 0;) {
             stack.push_back(&steps[place]);
         }
 
         // A function without hooks may lie between the two.
         if (const RecordIndex call = caller_[index]; call != no_record) {
-            const Step& function = code_->function((*this)[call].address);
+            const Step& function = code_->function((*this)[call].address());
             if (stack.empty() || stack.back()->name != function.name) {
                 stack.push_back(&function);
             }
@@ -129,46 +189,48 @@ SiteHash Trace::site_of(RecordIndex point) const {
     if (paths_.empty()) {
         paths_.resize(size());
         for (RecordIndex index = 0; index < size(); ++index) {
-            if (const Record& call = (*this)[index]; call.kind == BATON_ENTER) {
-                paths_[index] = baton_mix(path_at(index), baton_call_site(call.pc, call.address));
+            if (const Record& call = (*this)[index]; call.is(RecordKind::Enter)) {
+                paths_[index] =
+                    baton_mix(path_at(index), baton_call_site(call.pc(), call.address()));
             }
         }
     }
 
     const Record& record = (*this)[point];
-    const uint64_t path = access_of(record) == BATON_MARK ? 0 : path_at(point);
-    return SiteHash{baton_mix(path, baton_place(record.pc, access_of(record)))};
+    const uint64_t path = record.access() == RecordKind::Mark ? 0 : path_at(point);
+    return SiteHash{
+        baton_mix(path, baton_place(record.pc(), static_cast<uint8_t>(record.access())))};
 }
 
 bool Trace::is_atomic(RecordIndex point) const {
     const Record& record = (*this)[point];
-    return has_flag(record, BATON_ATOMIC) || is_on_deferred_work(record.kind) ||
-           code_->call_site(record.pc).has(Role::Atomic);
+    return record.is_flagged_atomic() || record.is_on_deferred_work() ||
+           code_->call_site(record.pc()).has(Role::Atomic);
 }
 
 std::string Trace::describe_kind(RecordIndex point) const {
     const Record& record = (*this)[point];
-    const std::string word(access_word(access_of(record)));
+    const std::string word(access_word(record.access()));
 
-    if (access_of(record) == BATON_LOCK) {
-        return (has_flag(record, BATON_TRY) ? "try " : "") +
-               std::string(has_flag(record, BATON_SHARED) ? "read " : "") + word;
+    if (record.access() == RecordKind::Lock) {
+        return (record.is_try() ? "try " : "") + std::string(record.is_shared() ? "read " : "") +
+               word;
     }
-    if (is_atomic(point) && !is_on_deferred_work(record.kind)) {
+    if (is_atomic(point) && !record.is_on_deferred_work()) {
         return "atomic " + word;
     }
-    if (has_flag(record, BATON_ANNOUNCED) && code_->call_site(record.pc).has(Role::UserCopy)) {
+    if (record.is_announced() && code_->call_site(record.pc()).has(Role::UserCopy)) {
         return "user copy " + word;
     }
-    return has_flag(record, BATON_BULK) ? "bulk " + word : word;
+    return record.is_bulk() ? "bulk " + word : word;
 }
 
 std::optional<ContextId> Trace::stack_owner(RecordIndex record) const {
     std::optional<ContextId> owner;
     for (const RecordIndex index : starts_) {
         const Record& start = (*this)[index];
-        if ((*this)[record].address - start.address < start.size && (!owner || index < record)) {
-            owner = context_of(start);
+        if (start.covers((*this)[record].address()) && (!owner || index < record)) {
+            owner = start.context();
         }
     }
     return owner;
@@ -176,7 +238,7 @@ std::optional<ContextId> Trace::stack_owner(RecordIndex record) const {
 
 RecordIndex Trace::next_point(ContextId context, RecordIndex from) const {
     for (RecordIndex index = from; index < size(); ++index) {
-        if (is_point((*this)[index]) && context_of((*this)[index]) == context) {
+        if ((*this)[index].is_point() && (*this)[index].context() == context) {
             return index;
         }
     }
@@ -185,7 +247,7 @@ RecordIndex Trace::next_point(ContextId context, RecordIndex from) const {
 
 RecordIndex Trace::previous_point(ContextId context, RecordIndex from) const {
     for (RecordIndex index = std::min(from, size()); index-- > 0;) {
-        if (is_point((*this)[index]) && context_of((*this)[index]) == context) {
+        if ((*this)[index].is_point() && (*this)[index].context() == context) {
             return index;
         }
     }
@@ -194,8 +256,8 @@ RecordIndex Trace::previous_point(ContextId context, RecordIndex from) const {
 
 RecordIndex Trace::arrival_before(RecordIndex action) const {
     for (RecordIndex index = action; index-- > 0;) {
-        if ((*this)[index].kind == BATON_ARRIVE &&
-            (*this)[index].context == (*this)[action].context) {
+        if ((*this)[index].is(RecordKind::Arrive) &&
+            (*this)[index].context() == (*this)[action].context()) {
             return index;
         }
     }
@@ -204,14 +266,14 @@ RecordIndex Trace::arrival_before(RecordIndex action) const {
 
 RecordIndex Trace::failing_point() const {
     for (RecordIndex index = size(); run_->failure && index-- > 0;) {
-        if ((*this)[index].kind != BATON_REPORT) {
+        if (!(*this)[index].is(RecordKind::Report)) {
             continue;
         }
 
         // A report's own text is printed from code that is traced too.
-        RecordIndex point = previous_point(context_of((*this)[index]), index);
+        RecordIndex point = previous_point((*this)[index].context(), index);
         while (point != no_record && is_housekeeping(point)) {
-            point = previous_point(context_of((*this)[index]), point);
+            point = previous_point((*this)[index].context(), point);
         }
         return point;
     }

@@ -1,17 +1,26 @@
 #pragma once
 
 #include "model/code_map.h"
-#include "model/run.h"
-
-#include <span>
+#include "model/locks.h"
 
 namespace baton {
 
-/// A run's records together with the code that made them. Both must outlive it. It asks for debug
-/// information only about the records that it is asked about.
+class CallTree;
+class ConflictIndex;
+class Readiness;
+class SharedMemory;
+class Turns;
+struct CommunicationPoint;
+struct Wait;
+
+/// The model of one run: its records, the code that made them, and all that follows from the two.
+/// The run and the code must outlive it. It is not thread-safe.
 class Trace {
 public:
     Trace(const Run& run, const CodeMap& code);
+    Trace(const Trace&) = delete;
+    Trace& operator=(const Trace&) = delete;
+    ~Trace();
 
     const Run& run() const { return *run_; }
     const Semantics& semantics() const { return run_->semantics; }
@@ -19,6 +28,22 @@ public:
 
     RecordIndex size() const { return static_cast<RecordIndex>(run_->records.size()); }
     const Record& operator[](RecordIndex index) const { return run_->records[index]; }
+
+    // Each of these analyses is made once, when it is first asked for. See their headers.
+
+    const Turns& turns() const;
+    const Locks& locks() const;
+    const Readiness& readiness() const;
+    std::span<const Wait> waits() const;
+    const SharedMemory& memory() const;
+    const ConflictIndex& conflicts() const;
+    std::span<const CommunicationPoint> communication() const;
+    const CallTree& calls() const;
+
+    /// What the record's context holds just before it.
+    HeldLocks locks_at(RecordIndex record) const {
+        return locks().held_by((*this)[record].context(), record);
+    }
 
     /// Whether a housekeeping function is on the point's stack. Not so for a free or an allocation.
     bool is_housekeeping(RecordIndex point) const;
@@ -37,14 +62,14 @@ public:
     /// Whether its contexts could have been stopped at every point.
     bool is_all_admissible() const { return is_all_admissible_; }
 
-    /// The BATON_QUEUED that made a context of deferred work, or no_record.
+    /// The Queued that made a context of deferred work, or no_record.
     RecordIndex queueing_of(ContextId context) const;
     bool has_deferred_work() const { return !queueings_.empty(); }
 
-    baton_context_kind kind_of(ContextId context) const;
+    ContextKind kind_of(ContextId context) const;
     std::string label(ContextId context) const { return context_label(context, kind_of(context)); }
 
-    /// The context that a BATON_SPAWN or BATON_QUEUE made, if any.
+    /// The context that a Spawn or Queue made, if any.
     std::optional<ContextId> child_of(RecordIndex point) const;
 
     bool is_atomic(RecordIndex point) const;
@@ -59,7 +84,7 @@ public:
     RecordIndex next_point(ContextId context, RecordIndex from) const;
     RecordIndex previous_point(ContextId context, RecordIndex from) const;
 
-    /// The BATON_ARRIVE that an action's record belongs to, or no_record.
+    /// The Arrive that an action's record belongs to, or no_record.
     RecordIndex arrival_before(RecordIndex action) const;
 
     /// The point at which the run's failure showed, or no_record.
@@ -68,11 +93,14 @@ public:
 private:
     using Verdicts = std::unordered_map<RecordIndex, bool>;
 
+    struct Analyses;
+
     bool has_on_stack(RecordIndex point, Role role, Verdicts& calls) const;
 
     const Run* run_;
     const CodeMap* code_;
-    /// For each record, the BATON_ENTER of the call that it is in.
+    std::unique_ptr<Analyses> analyses_;
+    /// For each record, the Enter of the call that it is in.
     std::vector<RecordIndex> caller_;
     std::vector<RecordIndex> starts_;
     std::vector<RecordIndex> queueings_;
@@ -80,7 +108,7 @@ private:
     bool is_all_admissible_ = true;
     mutable Verdicts housekeeping_calls_;
     mutable Verdicts routine_calls_;
-    /// For each BATON_ENTER, the runtime's hash of its call sites. Made on first use.
+    /// For each Enter, the runtime's hash of its call sites. Made on first use.
     mutable std::vector<uint64_t> paths_;
 };
 

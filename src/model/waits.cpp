@@ -1,7 +1,6 @@
 #include "model/waits.h"
 
 #include "model/bit_locks.h"
-#include "model/hand_overs.h"
 
 #include <algorithm>
 #include <optional>
@@ -17,8 +16,7 @@ struct OpenWait {
 };
 
 bool starts_wait(const Record& record, const OpenWait& standing) {
-    return record.kind == BATON_BLOCK ||
-           (record.kind == BATON_HAND_OVER && is_blocking(record) && !standing.wait);
+    return record.is(RecordKind::Block) || (is_blocking(record.reason()) && !standing.wait);
 }
 
 } // namespace
@@ -26,56 +24,53 @@ bool starts_wait(const Record& record, const OpenWait& standing) {
 std::vector<Wait> find_waits(const Trace& trace) {
     std::vector<Wait> waits;
     std::vector<OpenWait> standings(trace.run().context_count);
-    std::unordered_map<uint64_t, RecordIndex> holders;
 
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const Record& record = trace[index];
-        OpenWait& own = standings[record.context];
+        OpenWait& own = standings[index_of(record.context())];
 
-        if (is_point(record) && own.wait) {
+        if (record.is_point() && own.wait) {
             waits[*own.wait].resumed = index;
             own.wait.reset();
         }
 
         const std::optional<size_t> woken =
-            record.kind == BATON_WOKEN ? standings[record.value].wait : std::nullopt;
+            record.is(RecordKind::Woken) ? standings[index_of(record.other())].wait : std::nullopt;
         if (starts_wait(record, own)) {
-            const auto holder = holders.find(record.address);
-            const bool is_held = holder != holders.end();
+            const HeldLock* lock = trace.locks().holder_of(record.address(), index);
             own.wait = waits.size();
-            waits.push_back({.start = index,
-                             .call = is_held ? own.lock_call : own.point,
-                             .holder = is_held ? holder->second : no_record});
+            waits.push_back({.context = record.context(),
+                             .object = record.address(),
+                             .start = index,
+                             .call = lock != nullptr ? own.lock_call : own.point,
+                             .holder = lock != nullptr ? lock->call : no_record});
         } else if (woken) {
             Wait& wait = waits[*woken];
-            const bool notified = record.size == BATON_BY_CONTEXT && own.point != no_record &&
-                                  trace[own.point].kind == BATON_NOTIFY;
+            const bool notified = record.cause() == WakeCause::Context && own.point != no_record &&
+                                  trace[own.point].is(RecordKind::Notify);
             wait.woken = index;
+            wait.cause = record.cause();
             wait.notify = notified ? own.point : no_record;
-        } else if (record.kind == BATON_ACQUIRED && own.lock_call != no_record) {
-            holders[record.address] = own.lock_call;
-        } else if (record.kind == BATON_UNLOCK) {
-            holders.erase(record.address);
-        } else if (record.kind == BATON_LOCK) {
+        } else if (record.is(RecordKind::Lock)) {
             own.lock_call = index;
         }
 
         // A wait on a condition lets go of its mutex before it blocks.
-        if (is_point(record) && record.kind != BATON_UNLOCK) {
+        if (record.is_point() && !record.is(RecordKind::Unlock)) {
             own.point = index;
         }
     }
 
     for (Wait& wait : waits) {
-        if (wait.resumed == no_record && trace[wait.start].address == 0 &&
-            trace.semantics().has_bit_locks) {
+        if (wait.resumed == no_record && wait.object == 0 && trace.semantics().has_bit_locks) {
             wait.holder = bit_lock_taking(trace, wait.start);
         }
     }
     return waits;
 }
 
-const Wait* wait_at(const std::vector<Wait>& waits, RecordIndex start) {
+const Wait* wait_at(const Trace& trace, RecordIndex start) {
+    const std::span<const Wait> waits = trace.waits();
     const auto found = std::ranges::lower_bound(waits, start, {}, &Wait::start);
     return found != waits.end() && found->start == start ? &*found : nullptr;
 }

@@ -30,31 +30,23 @@ constexpr double usual_seconds = 30;
 /// The points before `stop` at which holding its context could make a difference: where it took the
 /// locks that it holds, the innermost first, and then those that communicate, the latest first.
 std::vector<PointHash> earlier_stops(const Trace& trace, RecordIndex stop) {
-    const Events events(trace);
     std::vector<RecordIndex> locks;
+    for (const HeldLock& lock : trace.locks_at(stop)) {
+        locks.push_back(lock.call);
+    }
+
     std::vector<RecordIndex> others;
-
-    for (const Event& event : events.all()) {
-        const Record& record = trace[event.record];
-        if (event.record >= stop || record.context != trace[stop].context) {
-            continue;
-        }
-
-        if (event.kind == Event::Kind::Attempt) {
-            locks.push_back(event.record);
-        } else if (event.kind == Event::Kind::Release) {
-            std::erase_if(locks,
-                          [&](RecordIndex call) { return trace[call].address == record.address; });
-        }
-        if (event.contested && is_point(record) && event.kind != Event::Kind::Inner) {
+    for (const Event& event : trace.conflicts().all()) {
+        if (event.record < stop && event.context == trace[stop].context() && event.contested &&
+            trace[event.record].is_point() && event.kind != Event::Kind::Inner) {
             others.push_back(event.record);
         }
     }
 
     // A context that cannot be stopped at `stop` can be at some point before it.
     RecordIndex nearest = stop;
-    while (nearest != no_record && !is_admissible(trace[nearest])) {
-        nearest = trace.previous_point(context_of(trace[stop]), nearest);
+    while (nearest != no_record && !trace[nearest].is_admissible()) {
+        nearest = trace.previous_point(trace[stop].context(), nearest);
     }
     if (nearest != stop && nearest != no_record) {
         others.push_back(nearest);
@@ -63,8 +55,8 @@ std::vector<PointHash> earlier_stops(const Trace& trace, RecordIndex stop) {
     std::vector<PointHash> stops;
     for (const std::vector<RecordIndex>* list : {&locks, &others}) {
         for (const RecordIndex point : std::views::reverse(*list)) {
-            if (is_admissible(trace[point]) && stops.size() < most_moved_holds) {
-                stops.push_back(PointHash{trace[point].point});
+            if (trace[point].is_admissible() && stops.size() < most_moved_holds) {
+                stops.push_back(trace[point].hash());
             }
         }
     }
@@ -103,21 +95,11 @@ private:
         return target_.execute(plan);
     }
 
-    /// The systematic search holds nobody back while time passes, and so cannot rule out what a
-    /// hold has given up waiting for.
-    void note_obstacle(uint64_t obstacle) {
-        if (obstacle == BATON_PENDING_WAKE_UP) {
-            resolution_.doubt = "a timer or a task could still have ended that wait";
-        } else if (obstacle == BATON_PENDING_TIME_OUT) {
-            resolution_.doubt = "a time-out could still lead there, which --timeouts eager allows";
-        }
-    }
-
     /// The plans in which the first hold that came and did not meet its constraint is earlier.
     std::vector<Plan> with_earlier_hold(const Resolution& tried, const Trace& trace) {
         // Each further hold might take a whole time-out too, and leave no budget for the search.
         if (trace.run().losses.unfinished_runs > 0) {
-            note_obstacle(BATON_PENDING_WAKE_UP);
+            resolution_.doubt_for(pseudo_address::pending_wake_up);
             return {};
         }
 
@@ -129,13 +111,16 @@ private:
             const size_t wait = constraint ? constraint->wait.value_or(0) : 0;
             const PlanAction& action = tried.plan.actions[wait];
             const RecordIndex hold = find_arrival(trace, action.context, action.point);
-            const bool held = records[wait] != no_record && trace[records[wait]].size == BATON_DONE;
-            if (hold < earliest && (!held || !is_admissible(trace[hold]))) {
+            const bool held = result_of(trace.run(), records[wait]) == ActionResult::Done;
+            if (hold < earliest && (!held || !trace[hold].is_admissible())) {
                 earliest = hold;
                 moved = wait;
             }
+
+            // The systematic search holds nobody back while time passes, and so cannot rule out
+            // what a hold has given up waiting for.
             if (records[wait] != no_record) {
-                note_obstacle(trace[records[wait]].address);
+                resolution_.doubt_for(trace[records[wait]].address());
             }
         }
         if (earliest == no_record) {
@@ -217,7 +202,7 @@ private:
             }
             name = calls.name_of(point);
             clues = clues_for(calls, point);
-            return PointHash{calls.trace()[point].point};
+            return calls.trace()[point].hash();
         };
 
         resolution_.plan = std::move(plan);
@@ -247,9 +232,10 @@ private:
             Plan plan = branch->plan();
             plan.ends_sleeps = true;
 
-            Run run = execute(plan);
-            const Trace trace(run, target_.code());
-            const CallTree calls(trace);
+            Observation seen(plan, execute(plan), target_.code());
+            const Run& run = seen.run();
+            const Trace& trace = seen.trace();
+            const CallTree& calls = trace.calls();
             const std::vector<ConstraintRecords> located = locate_all(calls);
 
             const bool is_found = meets_all(located, trace);
@@ -257,7 +243,7 @@ private:
                 adopt(plan, located, calls);
                 return run;
             }
-            if (run.failure && !was_woken_by(run, BATON_BY_EAGER_TIME)) {
+            if (run.failure && !was_woken_by(run, WakeCause::EagerTime)) {
                 resolution_.failure = run.failure->title;
             }
             if (is_found) {
@@ -266,7 +252,8 @@ private:
             }
 
             losses += run.losses;
-            search.observe(*branch, Observation(plan, trace, constrained_records(located, trace)));
+            seen.set_conflicting(constrained_records(located, trace));
+            search.observe(*branch, seen);
             depth_.note(search.coverage().complete, runs_, watch_.seconds());
         }
 

@@ -11,8 +11,8 @@ namespace {
 RecordIndex find_record(const Trace& trace, ContextId context, PointHash point, bool is_arrival) {
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const Record& record = trace[index];
-        if (PointHash{record.point} == point && context_of(record) == context &&
-            (is_arrival ? record.kind == BATON_ARRIVE : is_point(record))) {
+        if (record.hash() == point && record.context() == context &&
+            (is_arrival ? record.is(RecordKind::Arrive) : record.is_point())) {
             return index;
         }
     }
@@ -32,7 +32,7 @@ RecordIndex find_elsewhere(const CallTree& calls, const Name& written, const Nam
     const ShortForm form = parse_short_form(written.short_form);
     std::vector<RecordIndex> points = match_short_form(calls, form, {});
     if (points.size() > 1 && other_point != no_record) {
-        points = match_short_form(calls, form, context_of(calls.trace()[other_point]));
+        points = match_short_form(calls, form, calls.trace()[other_point].context());
     }
     return points.size() == 1 && points[0] != other_point ? points[0] : no_record;
 }
@@ -67,18 +67,17 @@ RecordIndex find_arrival(const Trace& trace, ContextId context, PointHash point)
 }
 
 RecordIndex end_of_point(const Trace& trace, RecordIndex point) {
-    if (point == no_record || trace[point].kind != BATON_LOCK ||
-        has_flag(trace[point], BATON_TRY)) {
+    if (point == no_record || !trace[point].is(RecordKind::Lock) || trace[point].is_try()) {
         return point;
     }
 
     for (RecordIndex index = point + 1; index < trace.size(); ++index) {
         const Record& record = trace[index];
         const bool has_lock =
-            record.kind == BATON_ACQUIRED && record.address == trace[point].address;
-        const bool has_gone_on = (is_point(record) || record.kind == BATON_ARRIVE) &&
-                                 !has_flag(record, BATON_INSIDE_LOCK);
-        if (record.context == trace[point].context && (has_lock || has_gone_on)) {
+            record.is(RecordKind::Acquired) && record.address() == trace[point].address();
+        const bool has_gone_on =
+            (record.is_point() || record.is(RecordKind::Arrive)) && !record.is_inside_lock();
+        if (record.context() == trace[point].context() && (has_lock || has_gone_on)) {
             return index;
         }
     }
@@ -91,9 +90,8 @@ bool is_met(const Constraint& constraint, const ConstraintRecords& records, cons
     }
 
     const auto ends_context = [&](const Record& record) {
-        return (record.kind == BATON_FINISH && context_of(record) == constraint.then.context) ||
-               (record.kind == BATON_CANCELLED &&
-                other_context_of(record) == constraint.then.context);
+        return (record.is(RecordKind::Finish) && record.context() == constraint.then.context) ||
+               (record.is(RecordKind::Cancelled) && record.other() == constraint.then.context);
     };
     const Run& run = trace.run();
     return run.failure && records.first != no_record && run.losses.records == 0 &&

@@ -10,7 +10,7 @@ struct ConstraintRecords {
     RecordIndex then = no_record;
 };
 
-/// A point's own record, and its BATON_ARRIVE if the plan has actions there. Else no_record.
+/// A point's own record, and its Arrive if the plan has actions there. Else no_record.
 RecordIndex find_point(const Trace& trace, ContextId context, PointHash point);
 RecordIndex find_arrival(const Trace& trace, ContextId context, PointHash point);
 

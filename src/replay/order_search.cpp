@@ -33,7 +33,7 @@ bool has_failed_by_a_hold(const Plan& plan, const Trace& trace) {
                                         ? find_arrival(trace, action.context, action.point)
                                         : no_record;
         const auto is_by_time = [](const Record& record) {
-            return record.kind == BATON_WOKEN && record.size == BATON_BY_TIME;
+            return record.cause() == WakeCause::Time;
         };
         if (arrival != no_record &&
             std::ranges::any_of(

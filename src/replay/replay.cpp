@@ -1,5 +1,6 @@
 #include "replay/replay.h"
 
+#include "search/strategy.h"
 #include "support/interrupt.h"
 #include "support/text.h"
 
@@ -15,8 +16,7 @@ constexpr double most_seconds_for_points = 5;
 
 void follow(Resolver& resolver, Target& target) {
     while (const std::optional<Plan> plan = resolver.next()) {
-        const Run run = target.execute(*plan);
-        resolver.observe({*plan, Trace(run, target.code())});
+        resolver.observe(Observation(target, *plan).trace());
     }
 }
 
@@ -44,11 +44,9 @@ Resolution resolve(Target& target, const Schedule& schedule) {
         }
 
         plan->ends_sleeps = true;
-        const Run run = target.execute(*plan);
-        const Trace trace(run, target.code());
-        const Observation seen(*plan, trace);
+        const Observation seen(target, *plan);
         search->observe(seen);
-        resolver.observe(seen);
+        resolver.observe(seen.trace());
         follow(resolver, target);
     }
     return resolver.resolution();

@@ -87,11 +87,10 @@ std::string explain_match(const Name& wanted, const Clues& clues, const Name& fo
 
 /// For work whose start a schedule does not give: the one of that number, or the only one of its
 /// kind.
-std::optional<ContextId> find_deferred(const Trace& trace, ContextId context,
-                                       baton_context_kind kind) {
+std::optional<ContextId> find_deferred(const Trace& trace, ContextId context, ContextKind kind) {
     std::vector<ContextId> found;
     for (size_t number = 0; number < trace.run().context_count; ++number) {
-        const ContextId other{static_cast<uint16_t>(number)};
+        const ContextId other = context_at(number);
         if (trace.kind_of(other) == kind) {
             found.push_back(other);
         }
@@ -104,6 +103,14 @@ std::optional<ContextId> find_deferred(const Trace& trace, ContextId context,
 }
 
 } // namespace
+
+void Resolution::doubt_for(uint64_t obstacle) {
+    if (obstacle == pseudo_address::pending_wake_up) {
+        doubt = "a timer or a task could still have ended that wait";
+    } else if (obstacle == pseudo_address::pending_time_out) {
+        doubt = "a time-out could still lead there, which --timeouts eager allows";
+    }
+}
 
 Resolver::Resolver(Schedule schedule) : schedule_(std::move(schedule)) {
     for (const Switch& step : schedule_.switches) {
@@ -147,7 +154,7 @@ std::optional<Plan> Resolver::next() {
     if (order > context_count_) {
         hold_back(plan);
     } else if (order > 0) {
-        const ContextId context{static_cast<uint16_t>(order - 1)};
+        const ContextId context = context_at(order - 1);
         if (has_main_thread_ || index_of(context) >= thread_count_) {
             plan.order = {context};
         } else {
@@ -250,8 +257,7 @@ bool Resolver::look_for(Wanted& wanted, const CallTree& calls,
         return false;
     }
 
-    Wanted found = {calls.name_of(point), clues_for(calls, point),
-                    PointHash{calls.trace()[point].point}};
+    Wanted found = {calls.name_of(point), clues_for(calls, point), calls.trace()[point].hash()};
     found.remark = exact ? "" : explain_match(name, wanted.clues, found.name, found.clues);
     wanted = std::move(found);
     return true;
@@ -296,20 +302,19 @@ void Resolver::check_for_cycle(const CallTree& calls) const {
         const RecordIndex then = points[from * 2 + 1];
         const RecordIndex first = points[to * 2];
         return first != no_record && then <= first &&
-               calls.trace()[then].context == calls.trace()[first].context;
+               calls.trace()[then].context() == calls.trace()[first].context();
     });
 }
 
-void Resolver::observe(const Observation& seen) {
-    const Trace& trace = seen.trace();
-    const CallTree calls(trace);
+void Resolver::observe(const Trace& trace) {
+    const CallTree& calls = trace.calls();
     context_count_ = std::max(context_count_, trace.run().context_count);
     thread_count_ = trace.run().thread_count();
     has_main_thread_ = trace.semantics().has_main_thread;
     const size_t unqueued = unqueued_.size();
 
     if (const std::optional<Failure>& failure = trace.run().failure;
-        failure && !was_woken_by(trace.run(), BATON_BY_EAGER_TIME)) {
+        failure && !was_woken_by(trace.run(), WakeCause::EagerTime)) {
         failure_ = failure->title;
     }
     follow_starts(calls);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "schedule/schedule.h"
-#include "search/strategy.h"
+#include "search/bound.h"
 
 #include <set>
 
@@ -49,11 +49,14 @@ struct Resolution {
 
     /// The title of a failure in one of the runs that it took, if there was one.
     std::string failure;
+
+    /// Notes the doubt that is left where a hold gave way to this pseudo-address, if it is one.
+    void doubt_for(uint64_t obstacle);
 };
 
 /// Turns names into hashes. A point may exist only once the switches before it have happened, or
-/// only in some orders, so this takes runs and is a strategy.
-class Resolver final : public Strategy {
+/// only in some orders, so this takes runs.
+class Resolver {
 public:
     explicit Resolver(Schedule schedule);
 
@@ -61,9 +64,8 @@ public:
     /// no further run: their hashes, for each switch and then for both ends of each constraint.
     void take_as_found(std::span<const PointHash> hashes);
 
-    std::optional<Plan> next() override;
-    void observe(const Observation& seen) override;
-    Coverage coverage() const override { return {}; }
+    std::optional<Plan> next();
+    void observe(const Trace& trace);
 
     Resolution resolution() const;
 

@@ -16,7 +16,7 @@ void add_release(Resolution& resolution, size_t index, uint32_t flag, RecordInde
     // No point has the empty hash, so that flag is waited for until the context has finished.
     PlanAction release = {BATON_WAKE_BEFORE, switches[index].to, PointHash{}, flag};
     if (switches[index].blocks && next_point != no_record) {
-        release.point = PointHash{attempt[next_point].point};
+        release.point = attempt[next_point].hash();
         actions.push_back(release);
         return;
     }
@@ -54,9 +54,10 @@ std::vector<PlanAction> standing_preemptions(const Resolution& resolution, size_
             continue;
         }
 
-        Record point = attempt[arrival];
-        point.kind = access_of(point);
-        if (!ends_turn(point) && attempt.next_point(action.context, records[number]) > when) {
+        const Record& point = attempt[arrival];
+        const bool stops_anyway = point.access() == RecordKind::Block ||
+                                  (point.access() == RecordKind::End && !point.is_process_exit());
+        if (!stops_anyway && attempt.next_point(action.context, records[number]) > when) {
             standing.push_back(action);
         }
     }
@@ -68,18 +69,18 @@ std::vector<PlanAction> standing_preemptions(const Resolution& resolution, size_
 bool has_outwaited_a_hold(const Trace& trace, RecordIndex from, RecordIndex to, ContextId sleeper) {
     for (RecordIndex index = from; index < std::min(to, trace.size()); ++index) {
         const Record& record = trace[index];
-        if (record.kind != BATON_WOKEN || record.size != BATON_BY_TIME) {
+        if (record.cause() != WakeCause::Time) {
             continue;
         }
-        if (other_context_of(record) != sleeper) {
+        if (record.other() != sleeper) {
             return true;
         }
 
         // A sleep waits on no object, and neither does a join that may give up.
         const RecordIndex block = trace.previous_point(sleeper, index);
         const RecordIndex call = block == no_record ? block : trace.previous_point(sleeper, block);
-        if (block == no_record || trace[block].address != 0 ||
-            (call != no_record && has_flag(trace[call], BATON_TRY))) {
+        if (block == no_record || trace[block].address() != 0 ||
+            (call != no_record && trace[call].is_try())) {
             return true;
         }
     }
@@ -88,7 +89,7 @@ bool has_outwaited_a_hold(const Trace& trace, RecordIndex from, RecordIndex to, 
 
 bool has_pending_wake_up(const Run& run) {
     return std::ranges::any_of(run.records, [](const Record& record) {
-        return record.kind == BATON_ACTION && record.address == BATON_PENDING_WAKE_UP;
+        return record.is(RecordKind::Action) && record.address() == pseudo_address::pending_wake_up;
     });
 }
 
@@ -100,7 +101,8 @@ std::optional<Run> hold_behind_switch(Target& target, Resolution& resolution, si
     const std::optional<size_t> action = resolution.switch_actions[index];
     const RecordIndex when =
         action ? action_records(resolution.plan, attempt.run())[*action] : no_record;
-    if (!action || when == no_record || step.picks || attempt[when].size == BATON_ABANDONED ||
+    if (!action || when == no_record || step.picks ||
+        attempt[when].result() == ActionResult::Abandoned ||
         verify_each(resolution, attempt)[index].ordering != Ordering::Prevented) {
         return std::nullopt;
     }
@@ -146,7 +148,7 @@ std::optional<Run> hold_behind_switch(Target& target, Resolution& resolution, si
     }
 
     if (has_pending_wake_up(run)) {
-        resolution.doubt = "a timer or a task could still have ended that wait";
+        resolution.doubt_for(pseudo_address::pending_wake_up);
     } else if (result.ordering == Ordering::Stale) {
         resolution.doubt = "a run that tried the wait out went astray: " + result.reason;
     }

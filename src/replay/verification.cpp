@@ -1,6 +1,7 @@
 #include "replay/verification.h"
 
 #include "model/hand_overs.h"
+#include "model/turns.h"
 #include "replay/constraints.h"
 #include "support/text.h"
 
@@ -70,7 +71,7 @@ private:
             return {
                 {Ordering::Stale,
                  fmt::format("\"{}\" is no place where a task can yield, so the stop came later",
-                             to_string(calls().name_of(first_put_off())))}};
+                             to_string(trace_.calls().name_of(first_put_off())))}};
         }
         return std::nullopt;
     }
@@ -87,15 +88,12 @@ private:
         return {Ordering::Stale, "it depends on a point that was not found"};
     }
 
-    /// Only a departure needs names, and most runs have none.
-    const CallTree& calls() { return calls_ ? *calls_ : calls_.emplace(trace_); }
-
     RecordIndex first_put_off() const {
         const std::vector<Record>& records = trace_.run().records;
         const auto arrival = std::ranges::find_if(records, [&](const Record& record) {
-            return record.kind == BATON_ARRIVE && !is_admissible(record) &&
+            return record.is(RecordKind::Arrive) && !record.is_admissible() &&
                    std::ranges::any_of(resolution_.plan.actions, [&](const PlanAction& action) {
-                       return action.point == PointHash{record.point} &&
+                       return action.point == record.hash() &&
                               (action.kind == BATON_SWITCH || action.kind == BATON_WAIT_BEFORE);
                    });
         });
@@ -130,8 +128,8 @@ private:
         for (size_t index = 0; index < records_.size(); ++index) {
             const PlanAction& action = resolution_.plan.actions[index];
             if (action.kind == BATON_WAIT_BEFORE &&
-                action.argument >= schedule_.constraints.size() && records_[index] != no_record &&
-                trace_[records_[index]].size == BATON_PREVENTED) {
+                action.argument >= schedule_.constraints.size() &&
+                result_of(trace_.run(), records_[index]) == ActionResult::Prevented) {
                 return false;
             }
         }
@@ -156,10 +154,10 @@ private:
         last_switch_ = done;
 
         const std::string target = schedule_.label(step.to);
-        if (trace_[done].size == BATON_ABANDONED && was_cancelled(step.to, done)) {
+        if (trace_[done].result() == ActionResult::Abandoned && was_cancelled(step.to, done)) {
             return {{Ordering::Prevented, target + " had been cancelled"}};
         }
-        if (trace_[done].size == BATON_ABANDONED) {
+        if (trace_[done].result() == ActionResult::Abandoned) {
             return {{Ordering::Stale, fmt::format("{} had finished, or does not exist, at \"{}\"",
                                                   target, to_string(step.before))}};
         }
@@ -167,22 +165,23 @@ private:
             have_holds_lasted(step, done)) {
             return std::nullopt;
         }
-        if (step.picks && trace_[done].size == BATON_PREVENTED) {
+        if (step.picks && trace_[done].result() == ActionResult::Prevented) {
             return {{Ordering::Prevented,
                      fmt::format("{} was not waiting for \"{}\"", target, to_string(step.before))}};
         }
-        if (trace_[done].size == BATON_PREVENTED && trace_[done].address != 0 &&
+        if (trace_[done].result() == ActionResult::Prevented && trace_[done].address() != 0 &&
             trace_.previous_point(step.to, done) == no_record) {
             return {{Ordering::Prevented,
-                     target + " waits for " + describe_obstacle(calls(), trace_[done].address)}};
+                     target + " waits for " +
+                         describe_obstacle(trace_.calls(), trace_[done].address())}};
         }
-        if (trace_[done].size == BATON_PREVENTED) {
+        if (trace_[done].result() == ActionResult::Prevented) {
             return {{Ordering::Prevented, why_blocked(step.to, done)}};
         }
 
-        const RecordIndex end = step.picks ? no_record : end_of_turn(trace_, done);
-        if (!step.blocks && end != no_record && is_blocking(trace_[end])) {
-            return {{Ordering::Prevented, why_blocked(step.to, end + 1)}};
+        if (!step.picks && !step.blocks && trace_.turns().blocks_after(done)) {
+            const RecordIndex end = trace_.turns().at(trace_.turns().at(done).end).end;
+            return {{Ordering::Prevented, why_blocked(step.to, end)}};
         }
         return std::nullopt;
     }
@@ -190,28 +189,16 @@ private:
     bool was_cancelled(ContextId context, RecordIndex when) const {
         return std::ranges::any_of(
             std::span(trace_.run().records).first(when), [&](const Record& record) {
-                return record.kind == BATON_CANCELLED && other_context_of(record) == context;
+                return record.is(RecordKind::Cancelled) && record.other() == context;
             });
     }
 
     /// What the context did when it last gave up the baton before `when`.
-    std::string why_blocked(ContextId context, RecordIndex when) {
-        for (RecordIndex index = when; index-- > 0;) {
-            if (trace_[index].kind == BATON_HAND_OVER && context_of(trace_[index]) == context) {
-                return trace_.label(context) + " " + describe_hand_over(calls(), index);
-            }
-        }
-        return trace_.label(context) + " could not run";
-    }
-
-    /// Whether it is the schedule that stops the context, and not the code.
-    bool is_held_back(ContextId context, RecordIndex when) const {
-        for (RecordIndex index = when; index-- > 0;) {
-            if (trace_[index].kind == BATON_HAND_OVER && context_of(trace_[index]) == context) {
-                return trace_[index].size == BATON_REASON_WAIT;
-            }
-        }
-        return false;
+    std::string why_blocked(ContextId context, RecordIndex when) const {
+        const Turn* stop = trace_.turns().last_stop_of(context, when);
+        return trace_.label(context) + " " +
+               (stop == nullptr ? "could not run"
+                                : describe_hand_over(trace_.calls(), stop->last()));
     }
 
     /// One run in which a constraint gave way proves nothing. It takes a search.
@@ -231,13 +218,14 @@ private:
             find_point(trace_, constraint.first.context, planned.first),
             find_point(trace_, constraint.then.context, planned.then)};
 
-        const bool has_waited = wait != no_record && trace_[wait].size == BATON_DONE;
+        const bool has_waited = result_of(trace_.run(), wait) == ActionResult::Done;
         if (is_met(constraint, points, trace_) || (has_waited && points.then != no_record)) {
             return {};
         }
 
-        if (wait != no_record && trace_[wait].size == BATON_PREVENTED) {
-            if (!has_obstacle(wait) && is_held_back(constraint.first.context, wait)) {
+        if (result_of(trace_.run(), wait) == ActionResult::Prevented) {
+            if (!has_obstacle(wait) &&
+                trace_.turns().is_held_back(constraint.first.context, wait)) {
                 return {{Ordering::Stale,
                          fmt::format(
                              "the constraints block each other: one holds {} back before \"{}\"",
@@ -248,7 +236,7 @@ private:
         }
 
         if (trace_.run().losses.unfinished_runs > 0 && wait == no_record &&
-            is_held_back(constraint.then.context, trace_.size())) {
+            trace_.turns().is_held_back(constraint.then.context, trace_.size())) {
             return gave_way(why_blocked(constraint.first.context, trace_.size()));
         }
 
@@ -264,8 +252,9 @@ private:
     }
 
     bool has_obstacle(RecordIndex wait) const {
-        return trace_[wait].address != 0 && trace_[wait].address != BATON_PENDING_WAKE_UP &&
-               trace_[wait].address != BATON_PENDING_TIME_OUT;
+        return trace_[wait].address() != 0 &&
+               trace_[wait].address() != pseudo_address::pending_wake_up &&
+               trace_[wait].address() != pseudo_address::pending_time_out;
     }
 
     OrderingResult check_constraints() {
@@ -285,7 +274,7 @@ private:
     std::string why_prevented(const Constraint& constraint, RecordIndex wait) {
         if (has_obstacle(wait)) {
             return fmt::format("{} waits for {}", trace_.label(constraint.first.context),
-                               describe_obstacle(calls(), trace_[wait].address));
+                               describe_obstacle(trace_.calls(), trace_[wait].address()));
         }
         return why_blocked(constraint.first.context, wait);
     }
@@ -295,7 +284,6 @@ private:
     const Trace& trace_;
     std::vector<RecordIndex> records_;
     std::optional<RecordIndex> last_switch_;
-    std::optional<CallTree> calls_;
 };
 
 } // namespace

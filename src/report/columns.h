@@ -10,7 +10,7 @@ struct Row {
     size_t depth = 0;
     /// A row that is too long is broken between these, and only then inside one.
     std::vector<std::string> phrases;
-    baton_context_kind kind = BATON_THREAD;
+    ContextKind kind = ContextKind::Thread;
 };
 
 /// Printable text that a commit message can hold unchanged. For up to three contexts it is 72

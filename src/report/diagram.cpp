@@ -1,6 +1,5 @@
 #include "report/diagram.h"
 
-#include "model/lock_sets.h"
 #include "report/columns.h"
 #include "report/key_points.h"
 #include "report/narrator.h"
@@ -19,8 +18,7 @@ constexpr size_t innermost_calls = 2;
 class Drawing {
 public:
     explicit Drawing(const CallTree& calls)
-        : calls_(calls), trace_(calls.trace()), narrator_(calls),
-          key_(key_records(trace_, narrator_.waits())), locks_(trace_.run().context_count) {}
+        : calls_(calls), trace_(calls.trace()), narrator_(calls), key_(key_records(trace_)) {}
 
     std::string draw() {
         if (key_.records.empty()) {
@@ -35,7 +33,6 @@ public:
             if (index == key_.failure_after) {
                 add_failure(index);
             }
-            locks_.add(trace_[index]);
         }
 
         std::string text = lay_out(rows_);
@@ -53,12 +50,11 @@ public:
 private:
     void add_record(RecordIndex index) {
         const Record& record = trace_[index];
-        if (record.kind == BATON_WOKEN) {
-            add_below(ContextId{static_cast<uint16_t>(record.value)},
-                      {narrator_.describe_waking(index)});
-        } else if (const Wait* wait = wait_at(narrator_.waits(), index)) {
-            add(index, narrator_.describe_wait(*wait, held_by(record)));
-        } else if (record.kind == BATON_ARRIVE) {
+        if (record.is(RecordKind::Woken)) {
+            add_below(record.other(), {narrator_.describe_waking(index)});
+        } else if (const Wait* wait = wait_at(trace_, index)) {
+            add(index, narrator_.describe_wait(*wait, trace_.locks_at(index)));
+        } else if (record.is(RecordKind::Arrive)) {
             add(index, {"(stopped before", narrator_.describe_action(index) + ")"});
         } else {
             add(index, describe_step(index));
@@ -76,7 +72,7 @@ private:
 
         RecordIndex place = after;
         for (RecordIndex index = after; index < trace_.size(); ++index) {
-            place = trace_[index].context == trace_[after].context ? index : place;
+            place = trace_[index].context() == trace_[after].context() ? index : place;
         }
 
         // The calls that have returned since are still on the path of a record without an address.
@@ -88,7 +84,7 @@ private:
         if (named != path.rend()) {
             path.erase(named.base(), path.end());
         }
-        add_within(context_of(trace_[after]), path, mark);
+        add_within(trace_[after].context(), path, mark);
     }
 
     std::string describe_value(uint64_t value, uint32_t size) {
@@ -99,25 +95,22 @@ private:
         return describe_number(value, size);
     }
 
-    Locks held_by(const Record& record) const {
-        return locks_.locks(locks_.held_by(context_of(record)));
-    }
-
     Phrases describe_step(RecordIndex point) {
         const Record& record = trace_[point];
+        const std::optional<uint64_t> held = record.value();
         Phrases phrases = {narrator_.describe_action(point)};
 
         if (const std::optional<ContextId> child = trace_.child_of(point);
-            child && record.kind == BATON_QUEUE) {
+            child && record.is(RecordKind::Queue)) {
             phrases.push_back("(" + trace_.label(*child) + ")");
-        } else if (record.kind == BATON_NOTIFY) {
+        } else if (record.is(RecordKind::Notify)) {
             phrases.push_back(narrator_.describe_woken(point));
-        } else if (record.kind == BATON_READ && has_flag(record, BATON_HAS_VALUE)) {
-            phrases.push_back("= " + describe_value(record.value, record.size));
-        } else if (record.kind == BATON_WRITE && has_flag(record, BATON_HAS_VALUE)) {
-            const std::string old = describe_value(record.value, record.size);
+        } else if (record.is(RecordKind::Read) && held) {
+            phrases.push_back("= " + describe_value(*held, record.size()));
+        } else if (record.is(RecordKind::Write) && held) {
+            const std::string old = describe_value(*held, record.size());
             if (const std::optional<uint64_t> value = value_written(trace_, point)) {
-                phrases.push_back("= " + describe_value(*value, record.size));
+                phrases.push_back("= " + describe_value(*value, record.size()));
             }
             phrases.push_back("(was " + old + ")");
         }
@@ -125,8 +118,8 @@ private:
         if (point == key_.faulty_access) {
             phrases.emplace_back("<==");
         }
-        if (record.kind != BATON_UNLOCK) {
-            phrases.push_back(narrator_.describe_locks(held_by(record)));
+        if (!record.is(RecordKind::Unlock)) {
+            phrases.push_back(narrator_.describe_locks(trace_.locks_at(point)));
         }
         return phrases;
     }
@@ -147,7 +140,7 @@ private:
     }
 
     void add(RecordIndex record, Phrases phrases) {
-        add_within(context_of(trace_[record]), telling_path(calls_, record), std::move(phrases));
+        add_within(trace_[record].context(), telling_path(calls_, record), std::move(phrases));
     }
 
     /// Adds a row, after one for each of its calls that is not open in its column already.
@@ -177,7 +170,6 @@ private:
     const Trace& trace_;
     Narrator narrator_;
     KeyRecords key_;
-    LockSets locks_;
 
     std::vector<Row> rows_;
     std::map<ContextId, std::vector<CallTree::NodeIndex>> open_calls_;

@@ -40,8 +40,8 @@ void add_findings(Json& object, const Findings& findings, const Results& results
         entry["first_run"] = found.first_run;
         entry["runs"] = found.runs;
         entry["output"] = found.example.run.output;
-        entry["eager_timeout"] = was_woken_by(found.example.run, BATON_BY_EAGER_TIME);
-        entry["spurious_wakeup"] = was_woken_by(found.example.run, BATON_BY_NOTHING);
+        entry["eager_timeout"] = was_woken_by(found.example.run, WakeCause::EagerTime);
+        entry["spurious_wakeup"] = was_woken_by(found.example.run, WakeCause::Spurious);
         add_exhibit(entry, results.failures[index]);
         object[found.confirmed ? "failures" : "unconfirmed_failures"].push_back(entry);
     }
@@ -52,8 +52,9 @@ void add_findings(Json& object, const Findings& findings, const Results& results
         object["outcomes"].push_back(entry);
     }
 
-    for (uint32_t reason = BATON_REASON_SWITCH; reason < findings.hand_overs.size(); ++reason) {
-        object["hand_overs"][std::string(reason_word(reason))] = findings.hand_overs.at(reason);
+    for (size_t number = 1; number < findings.hand_overs.size(); ++number) {
+        object["hand_overs"][std::string(reason_word(static_cast<Reason>(number)))] =
+            findings.hand_overs.at(number);
     }
     object["races"] = Json::array();
     for (const Hazards::Race& race : findings.hazards.races()) {

@@ -2,6 +2,7 @@
 
 #include "model/communication.h"
 #include "model/data_races.h"
+#include "model/turns.h"
 #include "report/key_waits.h"
 #include "report/origins.h"
 
@@ -29,13 +30,8 @@ struct Edge {
     RecordIndex to;
 };
 
-bool is_access(const Record& record) {
-    return record.kind == BATON_READ || record.kind == BATON_WRITE;
-}
-
 bool changes(const Record& record, uint64_t address) {
-    return (record.kind == BATON_WRITE || record.kind == BATON_FREE) &&
-           address - record.address < record.size;
+    return record.is(RecordKind::Write, RecordKind::Free) && record.covers(address);
 }
 
 bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> kinds) {
@@ -44,13 +40,13 @@ bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> ki
 
 class Selection {
 public:
-    Selection(const Trace& trace, const std::vector<Wait>& waits) : trace_(trace), waits_(waits) {
-        for (const CommunicationPoint& point : find_communication(trace)) {
+    explicit Selection(const Trace& trace) : trace_(trace) {
+        for (const CommunicationPoint& point : trace.communication()) {
             if (point.predecessor != no_record && point.protection != Protection::Synchronisation) {
                 edges_.push_back({point.predecessor, point.point});
             }
-            if (const Record& record = trace[point.point]; record.kind == BATON_WRITE) {
-                writers_[record.address].insert(record.context);
+            if (const Record& record = trace[point.point]; record.is(RecordKind::Write)) {
+                writers_[record.address()].insert(record.context());
             }
         }
         drop_idle_edges();
@@ -68,14 +64,14 @@ public:
             (chosen_.empty() || !trace_.semantics().sees_every_wait)) {
             // Without a preemption, it is deferred work that may have come at an unusual time.
             const std::vector<Edge> deferred = edges_where([&](const Edge& edge) {
-                return trace_.kind_of(context_of(trace_[edge.to])) != BATON_THREAD;
+                return trace_.kind_of(trace_[edge.to].context()) != ContextKind::Thread;
             });
             add_edges(deferred.empty() ? edges_ : deferred, edges_without_preemption);
         }
         if (!trace_.semantics().sees_every_wait) {
             add_first_waits();
         }
-        add_earlier_waits(trace_, waits_, chosen_);
+        add_earlier_waits(trace_, chosen_);
 
         add_origins(trace_, chosen_);
         drop_repeats();
@@ -88,29 +84,29 @@ private:
     /// Leaves out what rarely decides anything: a write that changes nothing, and a count of
     /// references in a kernel, which is a word that several contexts write atomically.
     void drop_idle_edges() {
-        std::unordered_map<uint64_t, std::set<uint8_t>> atomic_writers;
+        std::unordered_map<uint64_t, std::set<ContextId>> atomic_writers;
         std::unordered_map<uint64_t, RecordIndex> last_write;
         std::set<RecordIndex> idle_writes;
 
         for (const Edge& edge : edges_) {
-            atomic_writers[trace_[edge.to].address];
+            atomic_writers[trace_[edge.to].address()];
         }
         for (RecordIndex index = 0; index < trace_.size(); ++index) {
             const Record& record = trace_[index];
-            if (!is_point(record) || !has_flag(record, BATON_HAS_VALUE) ||
-                !atomic_writers.contains(record.address)) {
+            if (!record.value() || !atomic_writers.contains(record.address())) {
                 continue;
             }
 
-            const auto write = last_write.extract(record.address);
-            if (write && trace_[write.mapped()].size == record.size &&
-                trace_[write.mapped()].value == record.value && !trace_.is_atomic(write.mapped())) {
+            const auto write = last_write.extract(record.address());
+            if (write && trace_[write.mapped()].size() == record.size() &&
+                trace_[write.mapped()].value() == record.value() &&
+                !trace_.is_atomic(write.mapped())) {
                 idle_writes.insert(write.mapped());
             }
-            if (record.kind == BATON_WRITE) {
-                last_write[record.address] = index;
+            if (record.is(RecordKind::Write)) {
+                last_write[record.address()] = index;
                 if (trace_.is_atomic(index) && !trace_.semantics().traces_test_code) {
-                    atomic_writers[record.address].insert(record.context);
+                    atomic_writers[record.address()].insert(record.context());
                 }
             }
         }
@@ -118,10 +114,10 @@ private:
         const RecordIndex failing = trace_.failing_point();
         std::vector<Edge> telling = edges_where([&](const Edge& edge) {
             const bool idle =
-                (trace_[edge.to].kind == BATON_READ && idle_writes.contains(edge.from)) ||
-                (trace_[edge.from].kind == BATON_READ && idle_writes.contains(edge.to));
+                (trace_[edge.to].is(RecordKind::Read) && idle_writes.contains(edge.from)) ||
+                (trace_[edge.from].is(RecordKind::Read) && idle_writes.contains(edge.to));
             return edge.to == failing ||
-                   (!idle && atomic_writers[trace_[edge.to].address].size() < 2);
+                   (!idle && atomic_writers[trace_[edge.to].address()].size() < 2);
         });
         if (!telling.empty()) {
             edges_ = std::move(telling);
@@ -130,21 +126,21 @@ private:
 
     void drop_repeats() {
         // The row of a wait says what the call that led to it was.
-        for (const Wait& wait : waits_) {
+        for (const Wait& wait : trace_.waits()) {
             if (chosen_.contains(wait.start) && wait.resumed == no_record &&
-                wait.call != no_record && !is_access(trace_[wait.call]) &&
-                trace_[wait.call].address == trace_[wait.start].address) {
+                wait.call != no_record && !trace_[wait.call].is_access() &&
+                trace_[wait.call].address() == wait.object) {
                 chosen_.erase(wait.call);
             }
         }
 
-        std::unordered_map<uint8_t, const Record*> previous;
+        std::unordered_map<ContextId, const Record*> previous;
         for (auto index = chosen_.begin(); index != chosen_.end();) {
             const Record& record = trace_[*index];
-            const Record* last = std::exchange(previous[record.context], &record);
-            const bool polls = last != nullptr && record.kind == BATON_READ &&
-                               last->pc == record.pc && last->address == record.address &&
-                               last->value == record.value;
+            const Record* last = std::exchange(previous[record.context()], &record);
+            const bool polls = last != nullptr && record.is(RecordKind::Read) &&
+                               last->pc() == record.pc() && last->address() == record.address() &&
+                               last->value() == record.value();
             index =
                 polls && *index != result_.failure_after ? chosen_.erase(index) : std::next(index);
         }
@@ -154,7 +150,7 @@ private:
     void add_edges(std::span<const Edge> edges, size_t count) {
         std::set<uint64_t> addresses;
         for (const Edge& edge : edges) {
-            if (addresses.size() < count && addresses.insert(trace_[edge.to].address).second) {
+            if (addresses.size() < count && addresses.insert(trace_[edge.to].address()).second) {
                 add_access(edge.from);
                 add_access(edge.to);
             }
@@ -173,11 +169,11 @@ private:
         const Record& own = trace_[point];
         for (RecordIndex index = point; forwards ? ++index < trace_.size() : index-- > 0;) {
             const Record& record = trace_[index];
-            if (record.context == own.context && is_access(record) &&
-                record.address == own.address) {
+            if (record.context() == own.context() && record.is_access() &&
+                record.address() == own.address()) {
                 return index;
             }
-            if (changes(record, own.address) || record.kind == BATON_HAND_OVER) {
+            if (changes(record, own.address()) || record.is(RecordKind::HandOver)) {
                 break;
             }
         }
@@ -187,12 +183,12 @@ private:
     /// Where two contexts update the same bytes, a write without its read would mislead.
     void add_access(RecordIndex point) {
         chosen_.insert(point);
-        if (!is_access(trace_[point]) || writers_[trace_[point].address].size() < 2) {
+        if (!trace_[point].is_access() || writers_[trace_[point].address()].size() < 2) {
             return;
         }
 
-        const RecordIndex other = neighbour_of(point, trace_[point].kind == BATON_READ);
-        if (other != no_record && trace_[other].kind != trace_[point].kind &&
+        const RecordIndex other = neighbour_of(point, trace_[point].is(RecordKind::Read));
+        if (other != no_record && trace_[other].kind() != trace_[point].kind() &&
             !trace_.is_housekeeping(other)) {
             chosen_.insert(other);
         }
@@ -201,11 +197,9 @@ private:
     /// Of many, those nearest to a failure. Returns whether there were any.
     bool add_preemptions() {
         std::vector<RecordIndex> hand_overs;
-        for (RecordIndex index = 0; index < trace_.size(); ++index) {
-            const Record& record = trace_[index];
-            if (record.kind == BATON_HAND_OVER &&
-                (record.size == BATON_REASON_SWITCH || record.size == BATON_REASON_WAIT)) {
-                hand_overs.push_back(index);
+        for (const Turn& turn : trace_.turns().all()) {
+            if (is_preemption(turn.reason)) {
+                hand_overs.push_back(turn.last());
             }
         }
         if (trace_.run().failure) {
@@ -223,20 +217,18 @@ private:
 
     /// The context that was let in may come to a lock that the stopped one holds.
     void add_refusal(RecordIndex hand_over) {
-        const auto wait = std::ranges::upper_bound(waits_, hand_over, {}, &Wait::start);
-        if (wait != waits_.end() && wait->holder != no_record && wait->holder < hand_over &&
-            trace_[wait->holder].context == trace_[hand_over].context) {
-            add_wait(trace_, *wait, chosen_);
+        const auto wait = std::ranges::upper_bound(trace_.waits(), hand_over, {}, &Wait::start);
+        if (wait != trace_.waits().end() && wait->holder != no_record && wait->holder < hand_over &&
+            trace_[wait->holder].context() == trace_[hand_over].context()) {
+            add_wait(*wait, chosen_);
         }
     }
 
     /// A kernel's trace does not tell which waits matter, and its threads have few.
     void add_first_waits() {
-        std::set<std::pair<uint8_t, uint64_t>> seen;
-        for (const Wait& wait : waits_) {
-            const Record& start = trace_[wait.start];
-            if (seen.size() < most_first_waits &&
-                seen.emplace(start.context, start.address).second) {
+        std::set<std::pair<ContextId, uint64_t>> seen;
+        for (const Wait& wait : trace_.waits()) {
+            if (seen.size() < most_first_waits && seen.emplace(wait.context, wait.object).second) {
                 chosen_.insert(wait.start);
             }
         }
@@ -245,23 +237,24 @@ private:
     /// What the stopped context had last done that the other then met, and what it met first on
     /// going on: the two sides of the window.
     void add_preemption(RecordIndex hand_over) {
-        const uint8_t stopped = trace_[hand_over].context;
-        const RecordIndex resumed = trace_.next_point(ContextId{stopped}, hand_over);
+        const ContextId stopped = trace_[hand_over].context();
+        const RecordIndex resumed = trace_.next_point(stopped, hand_over);
 
         std::vector<Edge> opening = edges_where([&](const Edge& edge) {
-            return trace_[edge.from].context == stopped && edge.from < hand_over &&
+            return trace_[edge.from].context() == stopped && edge.from < hand_over &&
                    edge.to > hand_over && edge.to < resumed;
         });
         std::ranges::stable_sort(opening, std::greater(), &Edge::from);
         add_edges(opening, edges_around_a_preemption);
 
         std::vector<Edge> closing = edges_where([&](const Edge& edge) {
-            return trace_[edge.to].context == stopped && edge.from > hand_over;
+            return trace_[edge.to].context() == stopped && edge.from > hand_over;
         });
 
         // The same bytes on both sides are a lost update or a double read, and say it all.
         const auto again = std::ranges::find_if(closing, [&](const Edge& edge) {
-            return !opening.empty() && trace_[edge.to].address == trace_[opening[0].from].address;
+            return !opening.empty() &&
+                   trace_[edge.to].address() == trace_[opening[0].from].address();
         });
         if (again != closing.end()) {
             closing = {*again};
@@ -280,11 +273,11 @@ private:
         const Record& own = trace_[read];
         for (RecordIndex index = read; index-- > 0;) {
             const Record& record = trace_[index];
-            if (changes(record, own.address)) {
-                return record.context == own.context ? no_record : index;
+            if (changes(record, own.address())) {
+                return record.context() == own.context() ? no_record : index;
             }
-            if ((record.kind == BATON_SPAWN && record.value == own.context) ||
-                (record.kind == BATON_ALLOCATE && own.address - record.address < record.size)) {
+            if ((record.is(RecordKind::Spawn) && record.other() == own.context()) ||
+                (record.is(RecordKind::Allocate) && record.covers(own.address()))) {
                 break;
             }
         }
@@ -294,8 +287,8 @@ private:
     /// The first change by another context that a read was too early for.
     RecordIndex later_writer_of(RecordIndex read) const {
         for (RecordIndex index = read + 1; index < trace_.size(); ++index) {
-            if (changes(trace_[index], trace_[read].address)) {
-                return trace_[index].context == trace_[read].context ? no_record : index;
+            if (changes(trace_[index], trace_[read].address())) {
+                return trace_[index].context() == trace_[read].context() ? no_record : index;
             }
         }
         return no_record;
@@ -304,15 +297,15 @@ private:
     /// Adds the last read before `end` that met another context's change, and that change. Returns
     /// the very last read that is not of a local variable, or no_record.
     RecordIndex add_deciding_read(RecordIndex end) {
-        const ContextId context = context_of(trace_[end]);
+        const ContextId context = trace_[end].context();
         RecordIndex last = no_record;
         size_t reads = 0;
 
         for (RecordIndex index = end + 1; index-- > 0 && reads < deciding_reads;) {
             const Record& record = trace_[index];
-            const bool reads_value = has_flag(record, BATON_HAS_VALUE) &&
-                                     (record.kind == BATON_READ || has_flag(record, BATON_UPDATE));
-            if (context_of(record) != context || !reads_value || trace_.is_housekeeping(index)) {
+            const bool reads_value =
+                record.value() && (record.is(RecordKind::Read) || record.is_update());
+            if (record.context() != context || !reads_value || trace_.is_housekeeping(index)) {
                 continue;
             }
             ++reads;
@@ -330,10 +323,10 @@ private:
     }
 
     void add_stall() {
-        const std::vector<Wait> waits = final_waits(trace_, waits_);
+        const std::vector<Wait> waits = final_waits(trace_);
         for (const Wait& wait : waits) {
-            add_final_wait(trace_, waits_, wait, chosen_);
-            if (wait.holder == no_record && trace_[wait.start].address != 0) {
+            add_final_wait(trace_, wait, chosen_);
+            if (wait.holder == no_record && wait.object != 0) {
                 add_deciding_read(wait.start);
             }
         }
@@ -359,9 +352,9 @@ private:
         result_.failure_after = failing;
 
         // A program's access is recorded before it is made, and gets its value once it has worked.
-        const bool faulted = is_access(trace_[failing]) &&
-                             trace_[failing].size <= sizeof(uint64_t) &&
-                             !(trace_[failing].flags & (BATON_HAS_VALUE | BATON_BULK));
+        const bool faulted = trace_[failing].is_access() &&
+                             trace_[failing].size() <= sizeof(uint64_t) &&
+                             !trace_[failing].value() && !trace_[failing].is_bulk();
         if (is_one_of(kind, {"use-after-free", "double-free", "invalid-free", "out-of-bounds",
                              "null-dereference", "wild-access"}) ||
             (faulted && is_one_of(kind, {"signal", "page-fault"}))) {
@@ -377,7 +370,7 @@ private:
         }
 
         std::vector<Edge> leading = edges_where([&](const Edge& edge) {
-            return trace_[edge.to].context == trace_[failing].context && edge.to <= failing;
+            return trace_[edge.to].context() == trace_[failing].context() && edge.to <= failing;
         });
         std::ranges::reverse(leading);
         add_edges(leading, edges_before_a_failure);
@@ -392,8 +385,8 @@ private:
         }
 
         for (RecordIndex index = failing; index-- > 0;) {
-            if (trace_[index].kind == BATON_FREE &&
-                changes(trace_[index], trace_[failing].address)) {
+            if (trace_[index].is(RecordKind::Free) &&
+                changes(trace_[index], trace_[failing].address())) {
                 chosen_.insert(index);
                 return;
             }
@@ -401,7 +394,7 @@ private:
     }
 
     void add_data_race() {
-        const std::vector<DataRace> races = find_data_races(trace_.run());
+        const std::vector<DataRace> races = find_data_races(trace_);
         if (!races.empty()) {
             chosen_.insert({races.front().first, races.front().second});
             result_.faulty_access = races.front().second;
@@ -419,17 +412,16 @@ private:
     }
 
     const Trace& trace_;
-    const std::vector<Wait>& waits_;
     std::vector<Edge> edges_;
-    std::unordered_map<uint64_t, std::set<uint8_t>> writers_;
+    std::unordered_map<uint64_t, std::set<ContextId>> writers_;
     std::set<RecordIndex> chosen_;
     KeyRecords result_;
 };
 
 } // namespace
 
-KeyRecords key_records(const Trace& trace, const std::vector<Wait>& waits) {
-    return Selection(trace, waits).select();
+KeyRecords key_records(const Trace& trace) {
+    return Selection(trace).select();
 }
 
 bool is_stall(const Run& run) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/waits.h"
+#include "model/trace.h"
 
 #include <set>
 
@@ -18,7 +18,7 @@ struct KeyRecords {
     size_t omitted_preemptions = 0;
 };
 
-KeyRecords key_records(const Trace& trace, const std::vector<Wait>& waits);
+KeyRecords key_records(const Trace& trace);
 
 /// Whether the failure is that the run could not end.
 bool is_stall(const Run& run);

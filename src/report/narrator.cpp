@@ -23,10 +23,6 @@ std::string listed(std::vector<std::string> names) {
 
 } // namespace
 
-std::string Narrator::label_of(uint64_t context) const {
-    return trace_.label(ContextId{static_cast<uint16_t>(context)});
-}
-
 const std::string& Narrator::object_name(uint64_t address) {
     const auto [entry, is_new] = object_names_.try_emplace(address);
     if (!is_new) {
@@ -46,35 +42,37 @@ const std::string& Narrator::object_name(uint64_t address) {
 
 std::string Narrator::describe_action(RecordIndex point) {
     const Record& record = trace_[point];
-    const baton_record_kind kind = access_of(record);
+    const RecordKind kind = record.access();
 
-    if (kind == BATON_SPAWN) {
-        return record.kind == kind ? "start " + label_of(record.value) : "starting a thread";
+    if (kind == RecordKind::Spawn) {
+        return record.kind() == kind ? "start " + trace_.label(record.other())
+                                     : "starting a thread";
     }
-    if (kind == BATON_END) {
-        return has_flag(record, BATON_LAST) ? "exit" : "end";
+    if (kind == RecordKind::End) {
+        return record.is_process_exit() ? "exit" : "end";
     }
-    if (kind == BATON_BEGIN) {
+    if (kind == RecordKind::Begin) {
         return "begin";
     }
-    if (kind == BATON_LOCK || kind == BATON_UNLOCK || kind == BATON_WAIT || kind == BATON_NOTIFY) {
-        const std::string object = record.address == BATON_DESCRIPTORS ? " a descriptor"
-                                   : record.address == 0 ? ""
-                                                         : " " + object_name(record.address);
+    if (kind == RecordKind::Lock || kind == RecordKind::Unlock || kind == RecordKind::Wait ||
+        kind == RecordKind::Notify) {
+        const std::string object = record.address() == pseudo_address::descriptors ? " a descriptor"
+                                   : record.address() == 0 ? ""
+                                                           : " " + object_name(record.address());
         return trace_.describe_kind(point) + object;
     }
 
     // Of a global, `*flag` says less than its name does.
-    const auto variable = trace_.code().symbols().variable_at(record.address);
-    if (variable && kind != BATON_FREE && calls_.field_of(point).starts_with('*')) {
+    const auto variable = trace_.code().symbols().variable_at(record.address());
+    if (variable && kind != RecordKind::Free && calls_.field_of(point).starts_with('*')) {
         return trace_.describe_kind(point) + " " + *variable;
     }
     return describe_point(calls_, point);
 }
 
-std::string Narrator::describe_locks(Locks held) {
+std::string Narrator::describe_locks(HeldLocks held) {
     std::vector<std::string> names;
-    for (const LockSets::Held& lock : held) {
+    for (const HeldLock& lock : held) {
         names.push_back(object_name(lock.address) + (lock.shared ? " (shared)" : ""));
     }
     return names.empty() ? "" : "[holds " + listed(names) + "]";
@@ -82,47 +80,46 @@ std::string Narrator::describe_locks(Locks held) {
 
 std::string Narrator::describe_woken(RecordIndex notify) const {
     std::vector<std::string> labels;
-    for (const Wait& wait : waits_) {
+    for (const Wait& wait : trace_.waits()) {
         if (wait.notify == notify) {
-            labels.push_back(label_of(trace_[wait.start].context));
+            labels.push_back(trace_.label(wait.context));
         }
     }
     return "(wakes " + (labels.empty() ? "nobody" : listed(labels)) + ")";
 }
 
 std::string Narrator::describe_waking(RecordIndex woken) const {
-    const auto wait = std::ranges::find(waits_, woken, &Wait::woken);
-    switch (trace_[woken].size) {
-    case BATON_BY_NOTHING:
+    const auto wait = std::ranges::find(trace_.waits(), woken, &Wait::woken);
+    switch (trace_[woken].cause()) {
+    case WakeCause::Spurious:
         return "(wakes up spuriously)";
-    case BATON_BY_EAGER_TIME:
+    case WakeCause::EagerTime:
         return "(times out before others run)";
     default:
-        return trace_[wait->start].address == 0 ? "(its sleep is over)" : "(times out)";
+        return wait->object == 0 ? "(its sleep is over)" : "(times out)";
     }
 }
 
-Phrases Narrator::describe_wait(const Wait& wait, Locks held) {
-    const Record& start = trace_[wait.start];
+Phrases Narrator::describe_wait(const Wait& wait, HeldLocks held) {
     if (wait.holder != no_record) {
-        const uint8_t holder = trace_[wait.holder].context;
-        const std::string lock = start.address != 0 ? object_name(start.address)
-                                                    : describe_bit_lock(calls_, wait.holder);
+        const ContextId holder = trace_[wait.holder].context();
+        const std::string lock =
+            wait.object != 0 ? object_name(wait.object) : describe_bit_lock(calls_, wait.holder);
         return {"(waits for " + lock + ",",
-                "held by " + (holder == start.context ? "itself" : label_of(holder)) + ")"};
+                "held by " + (holder == wait.context ? "itself" : trace_.label(holder)) + ")"};
     }
-    if (start.kind == BATON_HAND_OVER) {
+    if (trace_[wait.start].is(RecordKind::HandOver)) {
         return {"(" + describe_hand_over(calls_, wait.start) + ")"};
     }
 
-    if (start.address == 0) {
-        const bool joins = wait.call != no_record && trace_[wait.call].kind == BATON_WAIT &&
-                           trace_[wait.call].address == 0 && wait.woken == no_record;
+    if (wait.object == 0) {
+        const bool joins = wait.call != no_record && trace_[wait.call].is(RecordKind::Wait) &&
+                           trace_[wait.call].address() == 0 && wait.woken == no_record;
         return {joins ? "(waits for a thread)" : "(sleeps)", describe_locks(held)};
     }
 
     const std::string object =
-        start.address == BATON_DESCRIPTORS ? "a descriptor" : object_name(start.address);
+        wait.object == pseudo_address::descriptors ? "a descriptor" : object_name(wait.object);
     const bool is_final =
         wait.woken == no_record && trace_.run().failure && trace_.run().failure->kind == "deadlock";
     return {"(waits on " + object + (is_final ? " for ever)" : ")"), describe_locks(held)};
@@ -132,28 +129,29 @@ std::string describe_point(const CallTree& calls, RecordIndex point) {
     const Trace& trace = calls.trace();
     const Record& record = trace[point];
 
-    if (access_of(record) == BATON_REQUEST) {
-        return has_flag(record, BATON_HAS_VALUE) ? "allocate (made to fail)" : "allocate";
+    if (record.access() == RecordKind::Request) {
+        return record.is_failed_allocation() ? "allocate (made to fail)" : "allocate";
     }
-    if (record.address == BATON_GRACE_PERIOD && access_of(record) == BATON_FLUSH) {
+    if (record.address() == pseudo_address::grace_period && record.access() == RecordKind::Flush) {
         return "wait for an RCU grace period";
     }
     if (const std::optional<ContextId> child = trace.child_of(point);
-        child && trace.kind_of(*child) == BATON_TASK) {
+        child && trace.kind_of(*child) == ContextKind::Task) {
         return "start";
     }
-    if ((record.size == 0 && access_of(record) != BATON_MARK) || access_of(record) == BATON_CALL) {
-        return access_of(record) == BATON_QUEUE ? "wake" : trace.describe_kind(point);
+    if ((record.size() == 0 && record.access() != RecordKind::Mark) ||
+        record.access() == RecordKind::Call) {
+        return record.access() == RecordKind::Queue ? "wake" : trace.describe_kind(point);
     }
 
     std::string what = calls.field_of(point);
     if (what.empty()) {
-        what = trace.code().symbols().variable_at(record.address).value_or("");
+        what = trace.code().symbols().variable_at(record.address()).value_or("");
     }
     if (what.empty()) {
         const std::optional<ContextId> owner = trace.stack_owner(point);
-        what =
-            counted(record.size, "byte") + (owner ? " on the stack of " + trace.label(*owner) : "");
+        what = counted(record.size(), "byte") +
+               (owner ? " on the stack of " + trace.label(*owner) : "");
     }
     return trace.describe_kind(point) + " " + what;
 }
@@ -161,12 +159,11 @@ std::string describe_point(const CallTree& calls, RecordIndex point) {
 std::vector<CallTree::NodeIndex> telling_path(const CallTree& calls, RecordIndex record) {
     const auto is_way_to_wait = [&](CallTree::NodeIndex call) {
         const Step& step = *calls.node(call).step;
-        return step.is(Role::Housekeeping) || step.is(Role::Helper) || step.is(Role::Wait);
+        return step.is(Role::Housekeeping, Role::Helper, Role::Wait);
     };
 
     std::vector<CallTree::NodeIndex> path = calls.path_of(record);
-    const uint8_t kind = calls.trace()[record].kind;
-    if (kind == BATON_HAND_OVER || kind == BATON_FREE) {
+    if (calls.trace()[record].is(RecordKind::HandOver, RecordKind::Free)) {
         path.erase(std::ranges::find_if(path, is_way_to_wait), path.end());
     }
     return path;
@@ -196,22 +193,20 @@ std::optional<uint64_t> value_written(const Trace& trace, RecordIndex write, siz
     const RecordIndex end = trace.run().losses.records == 0 ? trace.size() : trace.size() / 2;
     for (RecordIndex index = write + 1; index < end && index - write <= reach; ++index) {
         const Record& record = trace[index];
-        const bool overlaps =
-            record.address < own.address + own.size && own.address < record.address + record.size;
-        const bool is_exact = record.address == own.address && record.size == own.size &&
-                              has_flag(record, BATON_HAS_VALUE);
+        const bool is_exact =
+            record.address() == own.address() && record.size() == own.size() && record.value();
 
-        if ((record.kind == BATON_READ || record.kind == BATON_WRITE) && is_exact) {
+        if (record.is_access() && is_exact) {
             // A kernel may announce an access and then check it again, before it is made.
-            if (!is_next_point || record.context != own.context || record.value != own.value ||
-                !trace.semantics().may_record_twice) {
-                return record.value;
+            if (!is_next_point || record.context() != own.context() ||
+                record.value() != own.value() || !trace.semantics().may_record_twice) {
+                return record.value();
             }
-        } else if (overlaps && (record.kind == BATON_WRITE || record.kind == BATON_FREE ||
-                                record.kind == BATON_ALLOCATE)) {
+        } else if (record.is(RecordKind::Write, RecordKind::Free, RecordKind::Allocate) &&
+                   record.overlaps(own.address(), own.size())) {
             break;
         }
-        is_next_point &= !is_point(record);
+        is_next_point &= !record.is_point();
     }
     return std::nullopt;
 }

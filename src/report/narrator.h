@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/call_tree.h"
-#include "model/lock_sets.h"
 #include "model/waits.h"
 
 namespace baton {
@@ -9,36 +8,28 @@ namespace baton {
 /// A line may break between them.
 using Phrases = std::vector<std::string>;
 
-using Locks = std::span<const LockSets::Held>;
-
 /// Puts the records of one run into words. A lock has one name throughout, whatever each function
 /// calls it.
 class Narrator {
 public:
-    explicit Narrator(const CallTree& calls)
-        : calls_(calls), trace_(calls.trace()), waits_(find_waits(trace_)) {}
-
-    const std::vector<Wait>& waits() const { return waits_; }
+    explicit Narrator(const CallTree& calls) : calls_(calls), trace_(calls.trace()) {}
 
     const std::string& object_name(uint64_t address);
 
-    /// "lock files->file_lock". Also for a BATON_ARRIVE.
+    /// "lock files->file_lock". Also for an Arrive.
     std::string describe_action(RecordIndex point);
 
     /// "[holds a, b]", or nothing.
-    std::string describe_locks(Locks held);
+    std::string describe_locks(HeldLocks held);
 
     /// These are in brackets.
     std::string describe_woken(RecordIndex notify) const;
     std::string describe_waking(RecordIndex woken) const;
-    Phrases describe_wait(const Wait& wait, Locks held);
+    Phrases describe_wait(const Wait& wait, HeldLocks held);
 
 private:
-    std::string label_of(uint64_t context) const;
-
     const CallTree& calls_;
     const Trace& trace_;
-    std::vector<Wait> waits_;
     std::map<uint64_t, std::string> object_names_;
     std::map<std::string, size_t> namesakes_;
 };

@@ -1,5 +1,7 @@
 #include "report/origins.h"
 
+#include "model/turns.h"
+
 #include <algorithm>
 
 namespace baton {
@@ -7,19 +9,17 @@ namespace {
 
 /// Work that a switch lets in matters even if none of its accesses does, as with a time-out.
 void add_silent_work(const Trace& trace, std::set<RecordIndex>& chosen) {
-    for (RecordIndex index = 0; index < trace.size(); ++index) {
-        const Record& record = trace[index];
-        if (record.kind != BATON_HAND_OVER || record.size != BATON_REASON_SWITCH ||
-            record.value == BATON_NO_CONTEXT) {
+    for (const Turn& turn : trace.turns().all()) {
+        if (turn.reason != Reason::Switch) {
             continue;
         }
 
-        const ContextId work = other_context_of(record);
+        const ContextId work = trace[turn.last()].other();
         const auto is_its = [&](RecordIndex one) {
-            return context_of(trace[one]) == work;
+            return trace[one].context() == work;
         };
-        if (trace.kind_of(work) != BATON_THREAD && std::ranges::none_of(chosen, is_its)) {
-            if (const RecordIndex first = trace.next_point(work, index); first != no_record) {
+        if (trace.kind_of(work) != ContextKind::Thread && std::ranges::none_of(chosen, is_its)) {
+            if (const RecordIndex first = trace.next_point(work, turn.end); first != no_record) {
                 chosen.insert(first);
             }
         }
@@ -30,7 +30,7 @@ void add_silent_work(const Trace& trace, std::set<RecordIndex>& chosen) {
 
 void add_origins(const Trace& trace, std::set<RecordIndex>& chosen) {
     for (RecordIndex index = 0; index < trace.size(); ++index) {
-        if (trace[index].kind == BATON_REQUEST && has_flag(trace[index], BATON_HAS_VALUE)) {
+        if (trace[index].is(RecordKind::Request) && trace[index].is_failed_allocation()) {
             chosen.insert(index);
         }
     }
@@ -38,10 +38,10 @@ void add_origins(const Trace& trace, std::set<RecordIndex>& chosen) {
 
     // Backwards, so that the queueing of a queueing is met too.
     for (auto record = chosen.end(); record != chosen.begin();) {
-        const RecordIndex queueing = trace.queueing_of(context_of(trace[*--record]));
+        const RecordIndex queueing = trace.queueing_of(trace[*--record].context());
         const RecordIndex point = queueing == no_record
                                       ? no_record
-                                      : trace.previous_point(context_of(trace[queueing]), queueing);
+                                      : trace.previous_point(trace[queueing].context(), queueing);
         if (point != no_record) {
             chosen.insert(point);
         }

@@ -3,6 +3,7 @@
 
 #include "report/perfetto.h"
 
+#include "model/turns.h"
 #include "report/narrator.h"
 #include "support/json_text.h"
 
@@ -34,7 +35,7 @@ public:
              {"pid", process_id},
              {"args", {{"name", test}}}});
         for (size_t context = 0; context < trace_.run().context_count; ++context) {
-            const std::string label = trace_.label(ContextId{static_cast<uint16_t>(context)});
+            const std::string label = trace_.label(context_at(context));
             add({{"ph", "M"},
                  {"name", "thread_name"},
                  {"pid", process_id},
@@ -80,7 +81,7 @@ private:
         };
 
         for (RecordIndex index = 0; index < trace_.size(); ++index) {
-            const size_t context = trace_[index].context;
+            const size_t context = index_of(trace_[index].context());
             std::vector<CallTree::NodeIndex> path = calls_.path_of(index);
             if (options_.housekeeping == Housekeeping::Hide) {
                 const auto is_housekeeping = [&](CallTree::NodeIndex call) {
@@ -104,7 +105,8 @@ private:
     }
 
     void add_slice(RecordIndex record, const char* category, const std::string& name, Json facts) {
-        Json slice = event("X", category, name, trace_[record].context, time_of(record) + 1);
+        Json slice =
+            event("X", category, name, index_of(trace_[record].context()), time_of(record) + 1);
         slice["dur"] = record_time - 3;
         slice["args"] = std::move(facts);
         add(slice);
@@ -116,10 +118,10 @@ private:
             add_slice(point.point, "point", describe_point(calls_, point.point),
                       {{"id", point.point}});
         }
-        for (RecordIndex index = 0; index < trace_.size(); ++index) {
-            if (trace_[index].kind == BATON_HAND_OVER) {
-                add_slice(index, "hand-over", std::string(reason_word(trace_[index].size)),
-                          {{"id", index}});
+        for (const Turn& turn : trace_.turns().all()) {
+            if (turn.reason != Reason::None) {
+                add_slice(turn.last(), "hand-over", std::string(reason_word(turn.reason)),
+                          {{"id", turn.last()}});
             }
         }
     }
@@ -147,11 +149,11 @@ private:
     void add_flow(const char* name, RecordIndex from, RecordIndex to) {
         ++flows_;
 
-        Json start = event("s", name, name, trace_[from].context, time_of(from) + 3);
+        Json start = event("s", name, name, index_of(trace_[from].context()), time_of(from) + 3);
         start["id"] = flows_;
         add(start);
 
-        Json end = event("f", name, name, trace_[to].context, time_of(to) + 2);
+        Json end = event("f", name, name, index_of(trace_[to].context()), time_of(to) + 2);
         end["id"] = flows_;
         end["bp"] = "e";
         add(end);
@@ -173,7 +175,7 @@ private:
 
         Json mark = event("I", "failure", failure->title, 0, time_of(trace_.size()));
         if (const RecordIndex point = trace_.failing_point(); point != no_record) {
-            mark["tid"] = thread_id(trace_[point].context);
+            mark["tid"] = thread_id(index_of(trace_[point].context()));
         }
         mark["s"] = "t";
         mark["args"] = {{"kind", failure->kind}, {"report", failure->report}};

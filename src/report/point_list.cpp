@@ -1,7 +1,6 @@
 #include "report/point_list.h"
 
 #include "model/hand_overs.h"
-#include "model/lock_sets.h"
 #include "report/narrator.h"
 #include "support/text.h"
 
@@ -13,8 +12,7 @@ namespace {
 class Lister {
 public:
     Lister(const CallTree& calls, const ListOptions& options)
-        : calls_(calls), trace_(calls.trace()), options_(options),
-          locks_(trace_.run().context_count) {}
+        : calls_(calls), trace_(calls.trace()), options_(options) {}
 
     std::vector<ListedRecord> list() {
         const std::vector<CommunicationPoint> points =
@@ -26,14 +24,13 @@ public:
             const Record& record = trace_[index];
             if (next_point != points.end() && next_point->point == index) {
                 listed.push_back(communication(*next_point++));
-            } else if (record.kind == BATON_HAND_OVER) {
+            } else if (record.is(RecordKind::HandOver)) {
                 listed.push_back(hand_over(index));
-            } else if (options_.everything && record.kind == BATON_ALLOCATE) {
+            } else if (options_.everything && record.is(RecordKind::Allocate)) {
                 listed.push_back(allocation(index));
-            } else if (options_.everything && is_point(record) && is_shown(index)) {
+            } else if (options_.everything && record.is_point() && is_shown(index)) {
                 listed.push_back(point(index));
             }
-            locks_.add(record);
         }
         return listed;
     }
@@ -41,7 +38,7 @@ public:
 private:
     bool is_shown(RecordIndex index) const {
         return options_.housekeeping == Housekeeping::Show ||
-               (!trace_.is_housekeeping(index) && !has_flag(trace_[index], BATON_INSIDE_LOCK));
+               (!trace_.is_housekeeping(index) && !trace_[index].is_inside_lock());
     }
 
     const std::string& lock_name(uint64_t address) {
@@ -55,26 +52,26 @@ private:
     ListedRecord common(RecordIndex index, std::string kind, std::string description) const {
         const Record& record = trace_[index];
         return {.id = index,
-                .context = trace_.label(context_of(record)),
+                .context = trace_.label(record.context()),
                 .kind = std::move(kind),
                 .description = std::move(description),
                 .location = calls_.location_of(index),
-                .address = record.address,
-                .size = record.size};
+                .address = record.address(),
+                .size = record.size()};
     }
 
     ListedRecord hand_over(RecordIndex index) const {
         const Record& record = trace_[index];
         ListedRecord listed = common(index, "hand-over", describe_hand_over(calls_, index));
-        listed.reason = reason_word(record.size);
-        if (record.value != BATON_NO_CONTEXT) {
-            listed.to = trace_.label(other_context_of(record));
+        listed.reason = reason_word(record.reason());
+        if (const std::optional<ContextId> successor = record.successor()) {
+            listed.to = trace_.label(*successor);
         }
         return listed;
     }
 
     ListedRecord allocation(RecordIndex index) const {
-        return common(index, "allocate", "allocate " + counted(trace_[index].size, "byte"));
+        return common(index, "allocate", "allocate " + counted(trace_[index].size(), "byte"));
     }
 
     ListedRecord point(RecordIndex index) {
@@ -84,15 +81,13 @@ private:
 
         listed.name = to_string(calls_.name_of(index));
         listed.housekeeping = trace_.is_housekeeping(index);
-        listed.admissible = is_admissible(trace_[index]);
-        listed.variable = trace_.code().symbols().variable_at(record.address).value_or("");
+        listed.admissible = trace_[index].is_admissible();
+        listed.variable = trace_.code().symbols().variable_at(record.address()).value_or("");
         listed.storage = trace_.stack_owner(index) ? "stack"
                          : listed.variable.empty() ? "other"
                                                    : "global";
-        if (has_flag(record, BATON_HAS_VALUE)) {
-            listed.value = record.value;
-        }
-        for (const LockSets::Held& lock : locks_.locks(locks_.held_by(context_of(record)))) {
+        listed.value = record.value();
+        for (const HeldLock& lock : trace_.locks_at(index)) {
             listed.locks_held.push_back(lock_name(lock.address));
         }
         return listed;
@@ -106,7 +101,7 @@ private:
         }
         for (size_t index = 0; index < trace_.run().context_count; ++index) {
             if (found.partners[index]) {
-                listed.partners.push_back(trace_.label(ContextId{static_cast<uint16_t>(index)}));
+                listed.partners.push_back(trace_.label(context_at(index)));
             }
         }
         return listed;
@@ -115,7 +110,6 @@ private:
     const CallTree& calls_;
     const Trace& trace_;
     ListOptions options_;
-    LockSets locks_;
     std::unordered_map<uint64_t, std::string> lock_names_;
 };
 
@@ -126,10 +120,10 @@ std::string_view to_string(Protection protection) {
     return words.at(static_cast<size_t>(protection));
 }
 
-std::string_view reason_word(uint32_t reason) {
+std::string_view reason_word(Reason reason) {
     constexpr std::array words = {"switch", "wait",   "sleep",    "lock",    "spin",
                                   "yield",  "finish", "fairness", "time_out"};
-    return words.at(reason - BATON_REASON_SWITCH);
+    return words.at(static_cast<size_t>(reason) - 1);
 }
 
 std::vector<ListedRecord> list_records(const CallTree& calls, const ListOptions& options) {

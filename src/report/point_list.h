@@ -49,6 +49,6 @@ std::vector<ListedRecord> list_records(const CallTree& calls, const ListOptions&
 std::string_view to_string(Protection protection);
 
 /// "switch", "sleep", "time_out" and so on.
-std::string_view reason_word(uint32_t reason);
+std::string_view reason_word(Reason reason);
 
 } // namespace baton

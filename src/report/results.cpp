@@ -52,7 +52,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
 
     const Run& run = example.run;
     const Trace trace(run, target.code());
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     Exhibit result = {.diagram = draw_diagram(calls),
                       .preemptions = count_preemptions(run),
                       .schedule = options.schedule};

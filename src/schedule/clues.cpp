@@ -65,7 +65,7 @@ std::pair<uint32_t, uint32_t> count_uses(const CallTree& calls, RecordIndex poin
     uint32_t in_all = 1;
 
     for (RecordIndex other = 0; other < point; ++other) {
-        if (trace[other].kind == access_of(trace[point]) && calls.given_count(other) == 0 &&
+        if (trace[other].kind() == trace[point].access() && calls.given_count(other) == 0 &&
             have_same_functions(calls, calls.node_of(other), calls.node_of(point)) &&
             calls.field_in_name(other) == field &&
             bare_statement(calls, calls.place_of(other)) == statement) {

@@ -86,9 +86,10 @@ void refuse_one_context(const Constraint& constraint) {
     const std::optional<ContextId> context = context_in(constraint.first);
     if (context && context == context_in(constraint.then)) {
         const Name& name = constraint.first;
-        const baton_context_kind kind =
-            name.short_form.empty() ? name.kind
-                                    : parse_context_kind(name.short_form).value_or(BATON_THREAD);
+        const ContextKind kind =
+            name.short_form.empty()
+                ? name.kind
+                : parse_context_kind(name.short_form).value_or(ContextKind::Thread);
         throw bad_input(prefix_for(constraint) + "both points are in " +
                             context_label(*context, kind),
                         "A constraint orders points of two different contexts.");

@@ -65,7 +65,7 @@ public:
         }
 
         // Whether a call blocks depends on the order, so another that does is no stand-in.
-        if (name_.access != BATON_BLOCK) {
+        if (name_.access != RecordKind::Block) {
             if (Points counted = nth(search(Leeway::Counts), clues_.in_all); !counted.empty()) {
                 return counted;
             }
@@ -217,7 +217,7 @@ private:
     bool has_field(RecordIndex point) const {
         const std::string field = calls_.field_in_name(point);
         return field == name_.field ||
-               (name_.access == BATON_MARK && with_underscores(field) == name_.field);
+               (name_.access == RecordKind::Mark && with_underscores(field) == name_.field);
     }
 
     bool is_at_line(RecordIndex point) const {
@@ -242,7 +242,7 @@ private:
     /// The points of the name's kind in a call, without temporaries if there are others.
     Points accesses_in(NodeIndex node) const {
         const Points all = those(calls_.points_in(node), [&](RecordIndex point) {
-            return calls_.trace()[point].kind == name_.access;
+            return calls_.trace()[point].kind() == name_.access;
         });
         const Points alike = those(all, [&](RecordIndex point) {
             return calls_.field_in_name(point).ends_with(stack_mark) ==
@@ -331,7 +331,7 @@ std::vector<RecordIndex> nearest_to(const CallTree& calls, const Name& name, con
     int best = 1;
 
     for (RecordIndex index = 0; index < trace.size(); ++index) {
-        if (trace[index].kind != name.access || context_of(trace[index]) != name.context ||
+        if (trace[index].kind() != name.access || trace[index].context() != name.context ||
             calls.field_in_name(index).ends_with(stack_mark)) {
             continue;
         }

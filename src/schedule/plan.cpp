@@ -1,11 +1,11 @@
 #include "schedule/plan.h"
 
+#include "model/decisions.h"
 #include "runtime/core/steps.h"
 #include "support/error.h"
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <utility>
 
 namespace baton {
 namespace {
@@ -17,27 +17,6 @@ void encode_sites(const Plan& plan, baton_plan& encoded) {
             const uint32_t bit = baton_site_bit(static_cast<uint64_t>(site), which);
             encoded.sites[bit / 8] |= static_cast<uint8_t>(1 << (bit % 8));
         }
-    }
-}
-
-/// A decision that follows its point has no BATON_ARRIVE yet.
-void add_arrival(std::vector<Record>& records, const Record& decision) {
-    const auto latest = std::find_if(records.rbegin(), records.rend(), [&](const Record& record) {
-        return record.context == decision.context &&
-               (is_point(record) || record.kind == BATON_ARRIVE);
-    });
-    if (latest == records.rend() || latest->kind == BATON_ARRIVE) {
-        return;
-    }
-
-    const auto earlier = std::find_if(latest + 1, records.rend(), [&](const Record& record) {
-        return record.context == decision.context &&
-               (is_point(record) || record.kind == BATON_ARRIVE);
-    });
-    if (earlier == records.rend() || earlier->point != decision.point) {
-        Record arrival = *latest;
-        arrival.value = std::exchange(arrival.kind, BATON_ARRIVE);
-        records.insert(latest.base() - 1, arrival);
     }
 }
 
@@ -84,23 +63,10 @@ void encode(std::string_view input, baton_input& encoded) {
 
 Plan make_directed(const Plan& random, Run& run) {
     Plan plan = {.first = random.first};
-    std::vector<Record> records;
-    records.reserve(run.records.size());
-
-    for (const Record& record : run.records) {
-        if (record.kind != BATON_DECISION) {
-            records.push_back(record);
-        } else if (plan.actions.size() < BATON_MAX_ACTIONS) {
-            add_arrival(records, record);
-            records.push_back({.kind = BATON_ACTION,
-                               .context = record.context,
-                               .size = BATON_DONE,
-                               .value = plan.actions.size()});
-            plan.actions.push_back({static_cast<baton_action_kind>(record.size), context_of(record),
-                                    PointHash{record.point}, static_cast<uint32_t>(record.value)});
-        }
+    for (const Decision& decision : turn_decisions_into_actions(run)) {
+        plan.actions.push_back({decision.picks ? BATON_PICK : BATON_SWITCH, decision.context,
+                                decision.point, static_cast<uint32_t>(decision.to)});
     }
-    run.records = std::move(records);
 
     if (plan.actions.size() == BATON_MAX_ACTIONS) {
         run.notes.push_back(fmt::format("A random run made the {} switches that a schedule can "
@@ -112,27 +78,33 @@ Plan make_directed(const Plan& random, Run& run) {
 
 std::vector<RecordIndex> action_records(const Plan& plan, const Run& run) {
     std::vector<RecordIndex> found(plan.actions.size(), no_record);
-    for (RecordIndex index = 0; index < run.records.size(); ++index) {
+    for (RecordIndex index = 0; !found.empty() && index < run.records.size(); ++index) {
         const Record& record = run.records[index];
-        if (record.kind == BATON_ACTION && record.value < found.size()) {
-            found[record.value] = index;
+        if (record.is(RecordKind::Action) && record.action_number() < found.size()) {
+            found[record.action_number()] = index;
         }
     }
     return found;
 }
 
+std::vector<RecordIndex> done_actions(const Plan& plan, const Run& run) {
+    std::vector<RecordIndex> done = action_records(plan, run);
+    std::erase_if(done,
+                  [&](RecordIndex action) { return result_of(run, action) != ActionResult::Done; });
+    std::ranges::sort(done);
+    return done;
+}
+
+ActionResult result_of(const Run& run, RecordIndex action) {
+    return action == no_record ? ActionResult::None : run.records[action].result();
+}
+
 bool was_obeyed(const Plan& plan, const Run& run) {
-    return run.losses.kept_control() &&
-           std::ranges::all_of(action_records(plan, run), [&](RecordIndex index) {
-               return index != no_record && run.records[index].size == BATON_DONE;
-           });
+    return run.losses.kept_control() && done_actions(plan, run).size() == plan.actions.size();
 }
 
 size_t count_preemptions(const Run& run) {
-    return static_cast<size_t>(std::ranges::count_if(run.records, [](const Record& record) {
-        return record.kind == BATON_HAND_OVER &&
-               (record.size == BATON_REASON_SWITCH || record.size == BATON_REASON_WAIT);
-    }));
+    return static_cast<size_t>(std::ranges::count_if(run.records, is_preemption, &Record::reason));
 }
 
 } // namespace baton

@@ -16,6 +16,11 @@ struct PlanAction {
     auto operator<=>(const PlanAction&) const = default;
 };
 
+/// Passes the baton to a context just before the point.
+inline PlanAction switch_at(const Record& point, ContextId to) {
+    return {BATON_SWITCH, point.context(), point.hash(), static_cast<uint32_t>(to)};
+}
+
 /// What the runtime obeys in one run. Its points belong to one build.
 struct Plan {
     baton_policy policy = BATON_POLICY_DIRECTED;
@@ -52,8 +57,14 @@ void encode(std::string_view input, baton_input& encoded);
 /// one of that plan.
 Plan make_directed(const Plan& random, Run& run);
 
-/// For each action of the plan, its BATON_ACTION record, or no_record if the run never got there.
+/// For each action of the plan, its Action record, or no_record if the run never got there.
 std::vector<RecordIndex> action_records(const Plan& plan, const Run& run);
+
+/// The Action records of those that were carried out, in the order of the run.
+std::vector<RecordIndex> done_actions(const Plan& plan, const Run& run);
+
+/// What became of an action, given its record or no_record.
+ActionResult result_of(const Run& run, RecordIndex action);
 
 /// Whether every action was reached and done, with no loss of control.
 bool was_obeyed(const Plan& plan, const Run& run);

@@ -1,6 +1,6 @@
 #include "schedule/schedule.h"
 
-#include "model/hand_overs.h"
+#include "model/turns.h"
 #include "schedule/clues.h"
 
 #include <algorithm>
@@ -12,24 +12,18 @@ Schedule describe_order(const Plan& plan, const CallTree& calls) {
     const Trace& trace = calls.trace();
     Schedule schedule = {.first = plan.first, .order = plan.order};
 
-    std::vector<RecordIndex> reached = action_records(plan, trace.run());
-    std::erase(reached, no_record);
-    std::ranges::sort(reached);
-
-    for (const RecordIndex index : reached) {
-        const PlanAction& action = plan.actions[trace[index].value];
+    for (const RecordIndex index : done_actions(plan, trace.run())) {
+        const PlanAction& action = plan.actions[trace[index].action_number()];
         const RecordIndex point = trace.arrival_before(index);
         const bool picks = action.kind == BATON_PICK;
-        if ((action.kind != BATON_SWITCH && !picks) || trace[index].size != BATON_DONE ||
-            point == no_record) {
+        if ((action.kind != BATON_SWITCH && !picks) || point == no_record) {
             continue;
         }
 
-        const RecordIndex end = picks ? no_record : end_of_turn(trace, index);
         Clues clues = clues_for(calls, point);
         schedule.switches.push_back({.before = calls.name_of(point),
-                                     .to = ContextId{static_cast<uint16_t>(action.argument)},
-                                     .blocks = end != no_record && is_blocking(trace[end]),
+                                     .to = context_at(action.argument),
+                                     .blocks = !picks && trace.turns().blocks_after(index),
                                      .location = std::move(clues.location),
                                      .statement = std::move(clues.statement),
                                      .picks = picks});
@@ -69,8 +63,8 @@ void describe_starts(Schedule& schedule, const CallTree& calls) {
         }
 
         schedule.started_by[*child] = calls.name_of(index);
-        named.insert(context_of(trace[index]));
-        if (trace.kind_of(*child) != BATON_THREAD) {
+        named.insert(trace[index].context());
+        if (trace.kind_of(*child) != ContextKind::Thread) {
             schedule.kinds[*child] = trace.kind_of(*child);
         }
     }

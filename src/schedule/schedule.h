@@ -75,10 +75,10 @@ struct Schedule {
     Settings settings;
     Expectation expect = Expectation::Pass;
     /// Of the contexts that it names and that are no threads.
-    std::map<ContextId, baton_context_kind> kinds;
+    std::map<ContextId, ContextKind> kinds;
 
-    baton_context_kind kind_of(ContextId context) const {
-        return kinds.contains(context) ? kinds.at(context) : BATON_THREAD;
+    ContextKind kind_of(ContextId context) const {
+        return kinds.contains(context) ? kinds.at(context) : ContextKind::Thread;
     }
     std::string label(ContextId context) const { return context_label(context, kind_of(context)); }
 

@@ -84,7 +84,7 @@ public:
         }
 
         std::ranges::copy_if(kinds_, std::inserter(schedule.kinds, schedule.kinds.end()),
-                             [](const auto& entry) { return entry.second != BATON_THREAD; });
+                             [](const auto& entry) { return entry.second != ContextKind::Thread; });
         if (schedule.kinds.contains(schedule.first) && file.contains("first")) {
             throw error(file.get("first")->source(), "only a thread can be the first to run");
         }
@@ -142,7 +142,8 @@ private:
         for (const auto& [key, value] : *node->as_table()) {
             const std::optional<ContextId> child = parse_context_label(key.str());
             const Name spawn = name(value);
-            if (!child || (spawn.access != BATON_SPAWN && spawn.access != BATON_QUEUE)) {
+            if (!child ||
+                (spawn.access != RecordKind::Spawn && spawn.access != RecordKind::Queue)) {
                 throw error(value.source(),
                             R"(expected such as "thread 2" = "thread 1: f: spawn")");
             }
@@ -203,8 +204,8 @@ private:
 
     /// All kinds are numbered together, so "thread 3" and "work 3" cannot both be meant.
     void note_kind(ContextId context, std::string_view text, const toml::node& node) const {
-        const baton_context_kind kind = parse_context_kind(text).value_or(BATON_THREAD);
-        if (const baton_context_kind before = kinds_.emplace(context, kind).first->second;
+        const ContextKind kind = parse_context_kind(text).value_or(ContextKind::Thread);
+        if (const ContextKind before = kinds_.emplace(context, kind).first->second;
             before != kind) {
             throw error(node.source(),
                         fmt::format("{} and {} have the same number",
@@ -276,10 +277,10 @@ private:
         if (!result.before.short_form.empty()) {
             return result;
         }
-        if (picks && result.before.access != BATON_NOTIFY) {
+        if (picks && result.before.access != RecordKind::Notify) {
             throw error(table.source(), "only a notify wakes a waiter");
         }
-        if (result.to == result.before.context && result.before.access != BATON_BLOCK) {
+        if (result.to == result.before.context && result.before.access != RecordKind::Block) {
             throw error(table.source(),
                         context_label(result.to, result.before.kind) + " switches to itself");
         }
@@ -304,7 +305,7 @@ private:
                 printable_text(table, key + "-statement").value_or("")};
     }
 
-    mutable std::map<ContextId, baton_context_kind> kinds_;
+    mutable std::map<ContextId, ContextKind> kinds_;
 };
 
 } // namespace
@@ -326,7 +327,7 @@ std::string format_schedule(const Schedule& schedule) {
     text += schedule.expect == Expectation::Output ? "expect = \"output\"\n" : "";
     text += settings_lines(schedule.settings);
     text += "\n";
-    if (schedule.kind_of(schedule.first) == BATON_THREAD) {
+    if (schedule.kind_of(schedule.first) == ContextKind::Thread) {
         text += optional_line("first", context_label(schedule.first));
     }
     text += list_line("order", order);

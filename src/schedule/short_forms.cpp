@@ -41,8 +41,8 @@ bool has_field(const std::string& field, const std::string& wanted) {
 
 bool has_parts(const CallTree& calls, RecordIndex point, const ShortForm& form) {
     const Record& record = calls.trace()[point];
-    return is_point(record) && (!form.context || context_of(record) == *form.context) &&
-           (form.access ? access_of(record) == *form.access : !ends_turn(record)) &&
+    return record.is_point() && (!form.context || record.context() == *form.context) &&
+           (form.access ? record.access() == *form.access : !record.ends_turn()) &&
            (form.line == 0 || has_location(calls.place_of(point), form)) &&
            has_calls(calls, point, form.path) &&
            (form.field.empty() ||
@@ -74,7 +74,7 @@ std::vector<RecordIndex> match_short_form(const CallTree& calls, const ShortForm
     const Trace& trace = calls.trace();
     std::vector<RecordIndex> points;
     for (RecordIndex index = 0; index < trace.size(); ++index) {
-        if ((form.context || context_of(trace[index]) != not_in) && has_parts(calls, index, form)) {
+        if ((form.context || trace[index].context() != not_in) && has_parts(calls, index, form)) {
             points.push_back(index);
         }
     }
@@ -84,12 +84,12 @@ std::vector<RecordIndex> match_short_form(const CallTree& calls, const ShortForm
     });
     prefer(points,
            [&](RecordIndex point) { return !calls.field_in_name(point).ends_with(stack_mark); });
-    prefer(points, [&](RecordIndex point) { return !has_flag(trace[point], BATON_INSIDE_LOCK); });
+    prefer(points, [&](RecordIndex point) { return !trace[point].is_inside_lock(); });
 
     std::vector<uint32_t> counts(trace.run().context_count);
     std::vector<RecordIndex> counted;
     for (const RecordIndex point : points) {
-        if (++counts[trace[point].context] == form.occurrence || form.occurrence == 0) {
+        if (++counts[index_of(trace[point].context())] == form.occurrence || form.occurrence == 0) {
             counted.push_back(point);
         }
     }

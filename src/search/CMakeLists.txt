@@ -2,9 +2,9 @@ find_package(Threads REQUIRED)
 
 baton_library(baton_search
     SOURCES exploration.cpp findings.cpp focus.cpp hazards.cpp jobs.cpp minimiser.cpp strategy.cpp
-            turns.cpp dpor/backtrack_points.cpp dpor/frontier.cpp dpor/systematic.cpp
-            ranking/conflict_index.cpp ranking/report_hints.cpp ranking/suspect_queue.cpp
+            observation.cpp planned_turns.cpp dpor/backtrack_points.cpp dpor/frontier.cpp dpor/systematic.cpp
+            ranking/contenders.cpp ranking/report_hints.cpp ranking/suspect_queue.cpp
             ranking/suspects.cpp strategies/aba.cpp strategies/auto.cpp strategies/bounded.cpp
-            strategies/random.cpp strategies/reversals.cpp strategies/sampler.cpp
+            strategies/random.cpp  strategies/sampler.cpp
             strategies/steps.cpp strategies/stress.cpp
     USES baton_target Threads::Threads)

@@ -1,5 +1,6 @@
 #include "search/exploration.h"
 
+#include "search/confirmation.h"
 #include "search/minimiser.h"
 #include "search/ranking/report_hints.h"
 #include "support/interrupt.h"
@@ -115,7 +116,7 @@ private:
     }
 
     bool take(const Observation& seen, Target& target) override {
-        const Run& run = seen.trace().run();
+        const Run& run = seen.run();
         if (result_.findings.runs == 0) {
             since_start_ = {};
         }
@@ -144,24 +145,20 @@ private:
         return !is_futile && (options_.keep_going || !is_found);
     }
 
-    /// The failure may be the late effect of an earlier run, and its schedule then useless.
     void confirm(FoundFailure& found, Target& target) {
         progress_.say(fmt::format("Run {}: {}. Confirming it from a fresh start.", found.first_run,
                                   printable(found.failure.title)));
-        found.confirmed = false;
-
-        for (unsigned tries = 0; tries < confirmation_tries && !found.confirmed; ++tries) {
-            target.start_afresh();
-            Run run = target.execute(found.example.plan);
+        std::optional<Run> again = fail_afresh(target, found.example.plan, [&](const Run& run) {
             ++result_.confirmations;
             result_.findings.add_notes(run);
             result_.findings.losses.divergences += run.losses.divergences;
+            return run.failure.has_value();
+        });
 
-            if (run.failure) {
-                found.confirmed = true;
-                found.failure = *run.failure;
-                found.example.run = std::move(run);
-            }
+        found.confirmed = again.has_value();
+        if (again) {
+            found.failure = failure_of(*again);
+            found.example.run = std::move(*again);
         }
         merge_last_failure();
     }

@@ -1,6 +1,7 @@
 #include "search/findings.h"
 
 #include "model/communication.h"
+#include "model/turns.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -15,20 +16,20 @@ bool has_two_actors(const Trace& trace) {
     bool has_callbacks = false;
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const Record& record = trace[index];
-        if (!is_point(record) || record.kind == BATON_END || context_of(record) == first ||
+        if (!record.is_point() || record.is(RecordKind::End) || record.context() == first ||
             trace.is_housekeeping(index)) {
             continue;
         }
-        if (trace.kind_of(context_of(record)) == BATON_RCU_CALLBACK) {
+        if (trace.kind_of(record.context()) == ContextKind::RcuCallback) {
             has_callbacks = true;
             continue;
         }
         if (first) {
             return true;
         }
-        first = context_of(record);
+        first = record.context();
     }
-    return has_callbacks && !find_communication(trace).empty();
+    return has_callbacks && !trace.communication().empty();
 }
 
 /// A run that went as planned is a better example than one that did not, then one with fewer
@@ -61,10 +62,8 @@ FoundFailure* Findings::add(const Plan& plan, const Trace& trace) {
     tested_something_ = tested_something_ || plan.policy == BATON_POLICY_UNCONTROLLED ||
                         run.losses.records > 0 || has_two_actors(trace);
 
-    for (const Record& record : run.records) {
-        if (record.kind == BATON_HAND_OVER) {
-            ++hand_overs.at(record.size);
-        }
+    for (const Turn& turn : trace.turns().all()) {
+        ++hand_overs.at(static_cast<size_t>(turn.reason));
     }
 
     if (run.skipped) {

@@ -16,9 +16,6 @@ struct Example {
     Run run;
 };
 
-/// A failure may depend on timing that no plan fixes, such as that of an interrupt.
-constexpr unsigned confirmation_tries = 3;
-
 struct FoundFailure {
     Failure failure;
     /// The number of the run, from 1.
@@ -76,8 +73,8 @@ public:
     Hazards hazards;
     /// Those of the runs, each once.
     std::vector<std::string> notes;
-    /// By enum baton_reason.
-    std::array<uint64_t, BATON_REASON_TIME_OUT + 1> hand_overs = {};
+    /// By Reason.
+    std::array<uint64_t, static_cast<size_t>(Reason::TimeOut) + 1> hand_overs = {};
     /// The title of a failure in a run that is not counted here, if there was one.
     std::string side_failure;
     /// What the test printed when it said that it cannot run here.

@@ -58,7 +58,7 @@ bool Focus::has(const Trace& trace, RecordIndex point) {
 
 void Focus::look_through(const Trace& trace) {
     for (RecordIndex index = 0; !unmatched_.empty() && index < trace.size(); ++index) {
-        if (is_point(trace[index]) && !trace.is_housekeeping(index)) {
+        if (trace[index].is_point() && !trace.is_housekeeping(index)) {
             has(trace, index);
         }
     }

@@ -11,29 +11,23 @@ void Hazards::add(const Trace& trace) {
         return;
     }
 
-    // Only a site that is new needs names, and most runs have none.
-    std::optional<CallTree> tree;
-    const auto calls = [&]() -> const CallTree& {
-        return tree ? *tree : tree.emplace(trace);
-    };
-
-    for (const DataRace& race : find_data_races(trace.run())) {
-        const std::pair sites = std::minmax(trace[race.first].pc, trace[race.second].pc);
+    for (const DataRace& race : find_data_races(trace)) {
+        const std::pair sites = std::minmax({trace[race.first].pc(), trace[race.second].pc()});
         if (races_.size() == most_listed || !racing_sites_.insert(sites).second) {
             continue;
         }
 
-        Failure described = describe_race(calls(), race);
+        Failure described = describe_race(trace.calls(), race);
         if (std::ranges::find(races_, described.title, &Race::title) == races_.end()) {
             races_.push_back({std::move(described.title), std::move(described.report),
-                              describe_access(calls(), race.first),
-                              describe_access(calls(), race.second)});
+                              describe_access(trace.calls(), race.first),
+                              describe_access(trace.calls(), race.second)});
         }
     }
 
-    for (const RecordIndex point : find_weak_communication(trace.run())) {
-        if (weak_atomics_.size() < most_listed && weak_sites_.insert(trace[point].pc).second) {
-            weak_atomics_.insert(describe_access(calls(), point));
+    for (const RecordIndex point : find_weak_communication(trace)) {
+        if (weak_atomics_.size() < most_listed && weak_sites_.insert(trace[point].pc()).second) {
+            weak_atomics_.insert(describe_access(trace.calls(), point));
         }
     }
 }

@@ -23,27 +23,11 @@ struct Ticket {
     Plan plan;
 };
 
-/// Its members refer to each other, so it stays where it is made.
-struct Execution {
-    Execution(Ticket ticket, Target& target, const Plan* following)
-        : number(ticket.number), plan(std::move(ticket.plan)),
-          run(execute(plan, target, following)), trace(run, target.code()), seen(plan, trace) {}
-
-    static Run execute(Plan& plan, Target& target, const Plan* following) {
-        Run run = target.execute(plan);
-        if (following != nullptr) {
-            target.prefetch(*following);
-        }
-        if (plan.is_random()) {
-            plan = make_directed(plan, run);
-        }
-        return run;
-    }
+struct FinishedRun {
+    FinishedRun(Ticket ticket, Run run, const CodeMap& code)
+        : number(ticket.number), seen(std::move(ticket.plan), std::move(run), code) {}
 
     uint64_t number;
-    Plan plan;
-    Run run;
-    Trace trace;
     Observation seen;
 };
 
@@ -67,12 +51,12 @@ public:
     }
 
     void work(Target& target) {
-        std::deque<Execution> finished;
+        std::deque<FinishedRun> finished;
         std::unique_lock lock(mutex_);
 
         while (!error_ && taken_ < issued_) {
             if (!finished.empty() && finished.front().number == taken_) {
-                hand_in(finished.front(), target, lock);
+                hand_in(finished.front().seen, target, lock);
                 finished.pop_front();
             } else if (!waiting_.empty()) {
                 Ticket ticket = std::move(waiting_.front());
@@ -80,8 +64,12 @@ public:
                 const Plan* following =
                     works_ahead_ && !waiting_.empty() ? &waiting_.front().plan : nullptr;
                 lock.unlock();
+                Run run = target.execute(ticket.plan);
+                if (following != nullptr) {
+                    target.prefetch(*following);
+                }
                 dispatcher_.prepare(
-                    finished.emplace_back(std::move(ticket), target, following).seen);
+                    finished.emplace_back(std::move(ticket), std::move(run), target.code()).seen);
                 lock.lock();
             } else {
                 changed_.wait(lock);
@@ -116,10 +104,10 @@ private:
     }
 
     /// Only one run's turn has come, so the dispatcher needs no lock.
-    void hand_in(const Execution& execution, Target& target, std::unique_lock<std::mutex>& lock) {
+    void hand_in(const Observation& seen, Target& target, std::unique_lock<std::mutex>& lock) {
         lock.unlock();
         --outstanding_;
-        has_ended_ |= !dispatcher_.take(execution.seen, target);
+        has_ended_ |= !dispatcher_.take(seen, target);
         std::vector<Plan> plans = has_ended_ ? std::vector<Plan>() : ask_for_plans();
         lock.lock();
 

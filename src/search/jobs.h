@@ -1,7 +1,6 @@
 #pragma once
 
 #include "search/observation.h"
-#include "target/target.h"
 
 #include <functional>
 

@@ -8,8 +8,9 @@
 
 #include "search/minimiser.h"
 
+#include "search/confirmation.h"
+#include "search/planned_turns.h"
 #include "search/strategy.h"
-#include "search/turns.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -34,12 +35,10 @@ struct Cost {
 };
 
 Cost cost_of(const Plan& plan, const Run& run) {
-    const auto held_back = std::ranges::count_if(run.records, [](const Record& record) {
-        return record.kind == BATON_HAND_OVER && record.size == BATON_REASON_WAIT;
-    });
+    const auto held_back = std::ranges::count(run.records, Reason::Hold, &Record::reason);
     const bool has_constraints =
         std::ranges::count(plan.actions, BATON_WAIT_BEFORE, &PlanAction::kind) > 0;
-    return {has_constraints, actions_done(plan, run).size() + static_cast<size_t>(held_back),
+    return {has_constraints, choices_made(plan, run).size() + static_cast<size_t>(held_back),
             count_preemptions(run)};
 }
 
@@ -61,12 +60,12 @@ struct Edit {
     Successors successors = Successors::LeaveOpen;
 };
 
-class Minimiser final : public Strategy {
+class Minimiser {
 public:
-    Minimiser(const Example& example, bool smaller_plans_were_run)
+    Minimiser(const Example& example, const CodeMap& code, bool smaller_plans_were_run)
         : title_(failure_of(example.run).title), is_thorough_(!smaller_plans_were_run),
-          best_(example), least_(cost_of(example.plan, example.run)) {
-        adopt(example.plan, example.run);
+          best_(example.plan), least_(cost_of(example.plan, example.run)) {
+        adopt(example.plan, Trace(example.run, code));
         tried_.insert(example.plan);
 
         if (least_.has_constraints) {
@@ -77,37 +76,37 @@ public:
         }
     }
 
-    std::optional<Plan> next() override {
+    std::optional<Plan> next() {
         while (!search_ && (!edits_.empty() || start_next_pass())) {
             std::optional<Plan> plan = edited(edits_.front());
             if (plan && plan->actions.size() <= BATON_MAX_ACTIONS && tried_.insert(*plan).second) {
-                return running_ = *plan;
+                return plan;
             }
             edits_.pop_front();
         }
 
-        const std::optional<Plan> plan = search_ ? search_->next() : std::nullopt;
+        std::optional<Plan> plan = search_ ? search_->next() : std::nullopt;
         if (!plan || plan->actions.size() >= least_.switches) {
             return std::nullopt;
         }
-        return running_ = *plan;
+        return plan;
     }
 
     /// An edit that worked stays first, since other turns have now come into its place.
-    void observe(const Observation& seen) override {
-        const Run& run = seen.trace().run();
-        const Cost cost = cost_of(running_, run);
+    void observe(const Observation& seen) {
+        const Run& run = seen.run();
+        const Cost cost = cost_of(seen.plan(), run);
         const bool fails = run.failure && run.failure->title == title_ && run.losses.kept_control();
         const bool is_move = !search_ && edits_.front().kind == Edit::Kind::Move;
 
         if (fails && cost < least_) {
-            best_ = {running_, run};
+            best_ = seen.plan();
             least_ = cost;
             gained_ = true;
             has_moved_ = false;
-            adopt(running_, run);
+            adopt(seen.plan(), seen.trace());
         } else if (fails && is_move && cost == least_) {
-            adopt(running_, run);
+            adopt(seen.plan(), seen.trace());
         }
 
         if (search_) {
@@ -115,22 +114,21 @@ public:
         }
     }
 
-    Coverage coverage() const override { return {}; }
-
-    Example& best() { return best_; }
+    const Plan& best() const { return best_; }
     size_t switches() const { return least_.switches; }
 
 private:
-    void adopt(const Plan& plan, const Run& run) {
-        plan_ = {.first = plan.first, .order = plan.order, .actions = actions_done(plan, run)};
+    void adopt(const Plan& plan, const Trace& trace) {
+        const Run& run = trace.run();
+        plan_ = {.first = plan.first, .order = plan.order, .actions = choices_made(plan, run)};
         records_ = run.records;
-        turns_ = turns_of(run);
+        turns_ = planned_turns_of(trace);
         has_main_thread_ = run.semantics.has_main_thread;
         thread_count_ = run.thread_count();
 
         preempted_.clear();
         for (size_t index = 0; index < turns_.size(); ++index) {
-            if (turns_[index].preempted) {
+            if (is_preemption(turns_[index].reason) && turns_[index].last_point) {
                 preempted_.push_back(index);
             }
         }
@@ -181,7 +179,7 @@ private:
             return std::nullopt;
         }
 
-        std::vector<Turn> turns = turns_;
+        std::vector<PlannedTurn> turns = turns_;
         if (edit.kind == Edit::Kind::Move) {
             move_switch(turns, preempted_[edit.first], edit.count);
         } else {
@@ -207,7 +205,7 @@ private:
         return plan;
     }
 
-    void merge(std::vector<Turn>& turns, size_t place, Edit::Kind kind) const {
+    void merge(std::vector<PlannedTurn>& turns, size_t place, Edit::Kind kind) const {
         const auto turn = turns.begin() + static_cast<ptrdiff_t>(place);
         const auto next = std::ranges::find(turn + 1, turns.end(), turn->context, &Turn::context);
 
@@ -222,7 +220,7 @@ private:
         }
     }
 
-    void move_switch(std::vector<Turn>& turns, size_t place, size_t part) const {
+    void move_switch(std::vector<PlannedTurn>& turns, size_t place, size_t part) const {
         const auto turn = turns.begin() + static_cast<ptrdiff_t>(place);
         const auto next = std::ranges::find(turn + 1, turns.end(), turn->context, &Turn::context);
         if (next == turns.end()) {
@@ -231,8 +229,8 @@ private:
 
         std::vector<PointHash> points;
         for (RecordIndex index = next->begin; index < next->end; ++index) {
-            if (is_point(records_[index]) && !ends_turn(records_[index])) {
-                points.push_back(PointHash{records_[index].point});
+            if (records_[index].is_point() && !records_[index].ends_turn()) {
+                points.push_back(records_[index].hash());
             }
         }
         if (points.size() > 1) {
@@ -242,46 +240,30 @@ private:
 
     std::string title_;
     bool is_thorough_;
-    Example best_;
+    Plan best_;
     Cost least_;
 
     /// What edits start from: as good as the best, with switches that may have been moved since.
     Plan plan_;
     std::vector<Record> records_;
-    std::vector<Turn> turns_;
+    std::vector<PlannedTurn> turns_;
     std::vector<size_t> preempted_;
     bool has_main_thread_ = false;
     size_t thread_count_ = 0;
 
     std::deque<Edit> edits_;
     std::set<Plan> tried_;
-    Plan running_;
     bool gained_ = false;
     bool has_moved_ = false;
     std::unique_ptr<Strategy> search_;
 };
-
-/// The runs that passed on the way to it may have had a part in its failure.
-bool fails_afresh(Target& target, Example& example, uint64_t& runs) {
-    for (unsigned tries = 0; tries < confirmation_tries; ++tries) {
-        target.start_afresh();
-        Run run = target.execute(example.plan);
-        ++runs;
-
-        if (run.failure && run.failure->title == failure_of(example.run).title) {
-            example.run = std::move(run);
-            return true;
-        }
-    }
-    return false;
-}
 
 } // namespace
 
 Minimisation minimise(Target& target, Example& example, const MinimisationOptions& options,
                       Progress& progress) {
     const Stopwatch watch;
-    Minimiser minimiser(example, options.smaller_plans_were_run);
+    Minimiser minimiser(example, target.code(), options.smaller_plans_were_run);
     Minimisation result = {.switches_before = minimiser.switches(),
                            .switches = minimiser.switches()};
 
@@ -291,23 +273,27 @@ Minimisation minimise(Target& target, Example& example, const MinimisationOption
             break;
         }
 
-        const Run run = target.execute(*plan);
+        minimiser.observe(Observation(target, *plan));
         ++result.runs;
-        minimiser.observe({*plan, Trace(run, target.code())});
         progress.status(fmt::format("Minimising: {}, down to {} of {} switches",
                                     counted(result.runs, "run"), minimiser.switches(),
                                     result.switches_before));
     }
     progress.clear();
 
-    if (minimiser.best().plan == example.plan) {
+    if (minimiser.best() == example.plan) {
         return result;
     }
 
-    result.changed = fails_afresh(target, minimiser.best(), result.runs);
+    // The runs that passed on the way to it may have had a part in its failure.
+    std::optional<Run> confirmed = fail_afresh(target, minimiser.best(), [&](const Run& run) {
+        ++result.runs;
+        return run.failure && run.failure->title == failure_of(example.run).title;
+    });
+    result.changed = confirmed.has_value();
     result.cut_short |= !result.changed;
-    if (result.changed) {
-        example = std::move(minimiser.best());
+    if (confirmed) {
+        example = {minimiser.best(), std::move(*confirmed)};
         result.switches = minimiser.switches();
     }
     return result;

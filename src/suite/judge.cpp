@@ -19,9 +19,10 @@ namespace {
 /// number.
 unsigned preemptions_in(const Schedule& schedule) {
     const auto preempts = [](const Switch& step) {
-        const bool is_exit = step.before.access == BATON_END && step.before.context == ContextId{};
-        return !step.picks && step.before.access != BATON_BLOCK &&
-               (step.before.access != BATON_END || is_exit);
+        const bool is_exit =
+            step.before.access == RecordKind::End && step.before.context == ContextId{};
+        return !step.picks && step.before.access != RecordKind::Block &&
+               (step.before.access != RecordKind::End || is_exit);
     };
     const auto switches = static_cast<size_t>(std::ranges::count_if(schedule.switches, preempts));
     return static_cast<unsigned>(switches + std::max<size_t>(schedule.constraints.size(), 1) - 1);
@@ -306,7 +307,7 @@ private:
         }
 
         const Trace trace(example.run, test_.target->code());
-        const Schedule order = describe_order(example.plan, CallTree(trace));
+        const Schedule order = describe_order(example.plan, trace.calls());
         Schedule updated = schedule_;
         updated.first = order.first;
         updated.order = order.order;

@@ -52,7 +52,7 @@ std::optional<Schedule> follow_renames(Target& target, Schedule schedule) {
         const Resolution resolution = resolve(target, schedule);
         const Run run = target.execute(resolution.plan);
         const Trace trace(run, target.code());
-        const CallTree calls(trace);
+        const CallTree& calls = trace.calls();
         schedule = resolution.schedule;
 
         if (verify_order(resolution, trace).ordering != Ordering::Stale) {

@@ -12,10 +12,11 @@ namespace {
 ShortForm form_of(const std::string& name) {
     try {
         ShortForm form = parse_short_form(name);
-        if (form.access.value_or(BATON_REQUEST) != BATON_REQUEST || !form.field.empty()) {
+        if (form.access.value_or(RecordKind::Request) != RecordKind::Request ||
+            !form.field.empty()) {
             throw std::invalid_argument("it is another kind of point");
         }
-        form.access = BATON_REQUEST;
+        form.access = RecordKind::Request;
         return form;
     } catch (const std::invalid_argument& problem) {
         throw bad_input(fmt::format("\"{}\" names no allocation: {}", name, problem.what()),
@@ -42,7 +43,7 @@ public:
             whole.actions.insert(whole.actions.end(), failures_.begin(), failures_.end());
 
             Run run = inner().execute(whole);
-            if (unresolved_.empty() || !resolve_one(CallTree(Trace(run, code())))) {
+            if (unresolved_.empty() || !resolve_one(Trace(run, code()).calls())) {
                 run.losses.missed_failures = count_missed(run);
                 return run;
             }
@@ -53,7 +54,7 @@ private:
     uint64_t count_missed(const Run& run) const {
         size_t missed = unresolved_.size() + failures_.size();
         for (const Record& record : run.records) {
-            const bool failed = record.kind == BATON_REQUEST && has_flag(record, BATON_HAS_VALUE);
+            const bool failed = record.is_point() && record.is_failed_allocation();
             missed -= failed && missed > 0 ? 1 : 0;
         }
         return missed > 0 ? 1 : 0;
@@ -69,7 +70,7 @@ private:
             }
             if (!points.empty()) {
                 const Record& record = calls.trace()[points.front()];
-                failures_.push_back({BATON_FAIL, context_of(record), PointHash{record.point}});
+                failures_.push_back({BATON_FAIL, record.context(), record.hash()});
                 unresolved_.erase(name);
                 return true;
             }

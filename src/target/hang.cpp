@@ -1,46 +1,29 @@
 #include "target/hang.h"
 
 #include "model/hand_overs.h"
+#include "model/turns.h"
 
-#include <algorithm>
 #include <fmt/format.h>
 
 namespace baton {
-namespace {
-
-struct LastRecord {
-    RecordIndex record = no_record;
-    bool finished = false;
-};
-
-std::vector<LastRecord> last_records(const Run& run) {
-    std::vector<LastRecord> lasts(run.context_count);
-    for (RecordIndex index = 0; index < run.records.size(); ++index) {
-        const Record& record = run.records[index];
-        lasts[record.context].record = index;
-        lasts[record.context].finished |= record.kind == BATON_FINISH;
-    }
-    return lasts;
-}
-
-} // namespace
 
 Failure describe_hang(const Trace& trace, double seconds) {
-    const CallTree calls(trace);
-    const std::vector<LastRecord> lasts = last_records(trace.run());
+    const CallTree& calls = trace.calls();
     std::vector<std::string> stuck;
     std::string details;
 
-    for (size_t index = 0; index < lasts.size(); ++index) {
-        const RecordIndex last = lasts[index].record;
-        if (lasts[index].finished || last == no_record) {
+    for (size_t index = 0; index < trace.run().context_count; ++index) {
+        const Turn* turn = trace.turns().latest_of(context_at(index), trace.size());
+        if (turn == nullptr || turn->reason == Reason::Finish ||
+            trace[turn->last()].is(RecordKind::Finish)) {
             continue;
         }
 
-        const std::string label = trace.label(ContextId{static_cast<uint16_t>(index)});
+        const RecordIndex last = turn->last();
+        const std::string label = trace.label(turn->context);
         const std::vector<CallTree::NodeIndex> path = calls.path_of(last);
-        const bool handed_over = trace[last].kind == BATON_HAND_OVER;
-        const bool asleep = handed_over && trace[last].size == BATON_REASON_SLEEP;
+        const bool handed_over = turn->reason != Reason::None;
+        const bool asleep = turn->reason == Reason::Sleep;
 
         // Where one that keeps running was stopped is chance, and has no place in a title.
         stuck.push_back(asleep && !path.empty()
@@ -62,13 +45,12 @@ Failure describe_hang(const Trace& trace, double seconds) {
 }
 
 void discount_hang_during_hold(Run& run) {
-    const auto is_held = [&](const LastRecord& last) {
-        return last.record != no_record && run.records[last.record].kind == BATON_HAND_OVER &&
-               run.records[last.record].size == BATON_REASON_WAIT;
-    };
-    if (run.failure && std::ranges::any_of(last_records(run), is_held)) {
-        run.failure.reset();
-        run.losses.unfinished_runs = 1;
+    const Turns turns(run);
+    for (size_t index = 0; run.failure && index < run.context_count; ++index) {
+        if (turns.is_held_back(context_at(index), no_record)) {
+            run.failure.reset();
+            run.losses.unfinished_runs = 1;
+        }
     }
 }
 

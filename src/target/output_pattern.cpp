@@ -47,55 +47,51 @@ void rewrite_brackets(std::string_view& rest, std::string& result) {
     keep(rest, 1, result);
 }
 
-bool is_utf8(std::string_view text) {
+/// `.*` would stop at a byte that is no UTF-8, so each becomes the character of its number.
+std::string as_characters(std::string_view text) {
+    std::string result;
     while (!text.empty()) {
-        if (!take_character(text).code) {
-            return false;
-        }
+        const Character next = take_character(text);
+        result += to_utf8(next.code.value_or(static_cast<unsigned char>(next.bytes.front())));
     }
-    return true;
+    return result;
 }
 
 } // namespace
 
-OutputPattern::Compiled::Compiled(const std::string& text, const char* locale)
-    : locale_(newlocale(LC_CTYPE_MASK, locale, nullptr)) {
+OutputPattern::OutputPattern(std::string text)
+    : text_(std::move(text)), locale_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)) {
     if (locale_ == nullptr) {
-        throw system_failure(fmt::format("load the locale {}", locale));
+        throw system_failure("load the locale C.UTF-8");
     }
 
     const locale_t usual = uselocale(locale_);
-    const int code = regcomp(&regex_, with_digit_classes(text).c_str(), REG_EXTENDED | REG_NOSUB);
+    const int code = regcomp(&regex_, with_digit_classes(as_characters(text_)).c_str(),
+                             REG_EXTENDED | REG_NOSUB);
     uselocale(usual);
 
     if (code != 0) {
         std::array<char, 128> cause = {};
         regerror(code, &regex_, cause.data(), cause.size());
         freelocale(locale_);
-        throw bad_input(fmt::format("{} is no regular expression: {}", text, cause.data()),
+        throw bad_input(fmt::format("{} is no regular expression: {}", text_, cause.data()),
                         "The syntax is that of grep -E. Write \\( for a parenthesis.");
     }
 }
 
-OutputPattern::Compiled::~Compiled() {
+OutputPattern::~OutputPattern() {
     regfree(&regex_);
     freelocale(locale_);
 }
 
-bool OutputPattern::Compiled::matches(std::string_view text, int flags) const {
-    regmatch_t range = {0, static_cast<regoff_t>(text.size())};
-    const locale_t usual = uselocale(locale_);
-    const int code = regexec(&regex_, std::string(text).c_str(), 1, &range, flags | REG_STARTEND);
-    uselocale(usual);
-    return code == 0;
-}
-
-OutputPattern::OutputPattern(std::string text)
-    : text_(std::move(text)), for_characters_(text_, "C.UTF-8"), for_bytes_(text_, "C") {}
-
 bool OutputPattern::matches(std::string_view text, bool has_start, bool has_end) const {
     const int flags = (has_start ? 0 : REG_NOTBOL) | (has_end ? 0 : REG_NOTEOL);
-    return (is_utf8(text) ? for_characters_ : for_bytes_).matches(text, flags);
+    const std::string line = as_characters(text);
+    regmatch_t range = {0, static_cast<regoff_t>(line.size())};
+    const locale_t usual = uselocale(locale_);
+    const int code = regexec(&regex_, line.c_str(), 1, &range, flags | REG_STARTEND);
+    uselocale(usual);
+    return code == 0;
 }
 
 Failure OutputPattern::failure_for(std::string_view line) const {

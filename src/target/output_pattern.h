@@ -15,6 +15,9 @@ class OutputPattern {
 public:
     /// A text that is no regular expression is bad input.
     explicit OutputPattern(std::string text);
+    OutputPattern(const OutputPattern&) = delete;
+    OutputPattern& operator=(const OutputPattern&) = delete;
+    ~OutputPattern();
 
     /// For a part of a line, `^` matches only if it has the line's start, and `$` its end.
     bool matches(std::string_view text, bool has_start = true, bool has_end = true) const;
@@ -22,25 +25,9 @@ public:
     Failure failure_for(std::string_view line) const;
 
 private:
-    /// The expression as it is compiled for one locale.
-    class Compiled {
-    public:
-        Compiled(const std::string& text, const char* locale);
-        Compiled(const Compiled&) = delete;
-        Compiled& operator=(const Compiled&) = delete;
-        ~Compiled();
-
-        bool matches(std::string_view text, int flags) const;
-
-    private:
-        locale_t locale_;
-        regex_t regex_ = {};
-    };
-
     std::string text_;
-    /// A line is read as characters, unless it is no UTF-8: then `.*` has to pass its bytes too.
-    Compiled for_characters_;
-    Compiled for_bytes_;
+    locale_t locale_;
+    regex_t regex_ = {};
 };
 
 /// The pattern as regcomp(3) takes it. POSIX has no \d, nor \s and \w in brackets: glibc would take

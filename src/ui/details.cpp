@@ -18,8 +18,8 @@ using Facts = std::vector<std::pair<std::string, std::string>>;
 
 std::string describe_address(const RunView& view, RecordIndex index) {
     const Record& record = view.trace()[index];
-    std::string text = fmt::format("{} at {:#x}", counted(record.size, "byte"), record.address);
-    if (const auto variable = view.trace().code().symbols().variable_at(record.address)) {
+    std::string text = fmt::format("{} at {:#x}", counted(record.size(), "byte"), record.address());
+    if (const auto variable = view.trace().code().symbols().variable_at(record.address())) {
         text += ", in " + *variable;
     } else if (const std::optional<ContextId> owner = view.trace().stack_owner(index)) {
         text += ", on the stack of " + view.trace().label(*owner);
@@ -35,15 +35,16 @@ std::string whole_value(uint64_t value, uint32_t size) {
 
 void add_values(Facts& facts, const Trace& trace, RecordIndex point) {
     const Record& record = trace[point];
-    if (record.kind > BATON_WRITE || !has_flag(record, BATON_HAS_VALUE)) {
+    const std::optional<uint64_t> value = record.value();
+    if (!record.is_access() || !value) {
         return;
     }
 
-    const std::string held = whole_value(record.value, record.size);
-    if (record.kind == BATON_READ) {
+    const std::string held = whole_value(*value, record.size());
+    if (record.is(RecordKind::Read)) {
         facts.emplace_back("value", held);
     } else if (const std::optional<uint64_t> stored = value_written(trace, point)) {
-        facts.emplace_back("value", whole_value(*stored, record.size) + ", was " + held);
+        facts.emplace_back("value", whole_value(*stored, record.size()) + ", was " + held);
     } else {
         facts.emplace_back("value", "was " + held + "; nothing later shows what was stored");
     }
@@ -53,13 +54,13 @@ Facts facts_of_point(const RunView& view, RecordIndex point) {
     const Record& record = view.trace()[point];
     Facts facts;
 
-    if (record.size != 0) {
+    if (record.size() != 0) {
         facts.emplace_back("address", describe_address(view, point));
     }
     add_values(facts, view.trace(), point);
 
     std::vector<std::string> locks;
-    for (const LockSets::Held& lock : view.locks_at(point)) {
+    for (const HeldLock& lock : view.trace().locks_at(point)) {
         locks.push_back(view.narrator().object_name(lock.address) +
                         (lock.shared ? " (shared)" : ""));
     }
@@ -72,7 +73,7 @@ Facts facts_of_point(const RunView& view, RecordIndex point) {
             std::string(to_string(shared->protection)) +
                 (shared->lock == 0 ? "" : " " + view.narrator().object_name(shared->lock)));
     }
-    if (!is_admissible(record)) {
+    if (!record.is_admissible()) {
         facts.emplace_back("limit", "a task cannot yield here");
     }
     facts.emplace_back("name", to_string(view.calls().name_of(point)));
@@ -106,7 +107,7 @@ std::vector<Details::Conflict> nearest_conflicts(const Outline& outline) {
     std::vector<Details::Conflict> conflicts;
     for (const RecordIndex record : all.subspan(before - std::min(before, most_conflicts / 2)) |
                                         std::views::take(most_conflicts)) {
-        const ContextId context = context_of(view.trace()[record]);
+        const ContextId context = view.trace()[record].context();
         const std::string function = view.calls().function_of(record);
         const uint32_t occurrence = view.calls().name_of(record).occurrence;
         conflicts.push_back({record, context, view.trace().label(context),
@@ -126,10 +127,10 @@ std::vector<RecordIndex> records_in_report(const RunView& view) {
 
     for (RecordIndex index = failing; view.faulty_access() == failing && index-- > 0;) {
         const Record& record = trace[index];
-        if ((record.kind == BATON_FREE || record.kind == BATON_ALLOCATE) &&
-            trace[failing].address - record.address < record.size) {
+        if (record.is(RecordKind::Free, RecordKind::Allocate) &&
+            record.covers(trace[failing].address())) {
             records.push_back(index);
-            if (record.kind == BATON_ALLOCATE) {
+            if (record.is(RecordKind::Allocate)) {
                 break;
             }
         }

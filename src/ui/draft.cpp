@@ -60,7 +60,7 @@ void check_item(size_t item, size_t count) {
 
 Pick pick_point(const CallTree& calls, RecordIndex point) {
     return {calls.name_of(point), clues_for(calls, point),
-            starts_of(calls, context_of(calls.trace()[point]))};
+            starts_of(calls, calls.trace()[point].context())};
 }
 
 void Draft::change_to(Schedule schedule) {

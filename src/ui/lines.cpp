@@ -10,12 +10,12 @@ namespace baton::ui {
 namespace {
 
 Tone tone_of(const Record& point) {
-    switch (point.kind) {
-    case BATON_READ:
+    switch (point.kind()) {
+    case RecordKind::Read:
         return Tone::Read;
-    case BATON_WRITE:
+    case RecordKind::Write:
         return Tone::Write;
-    case BATON_FREE:
+    case RecordKind::Free:
         return Tone::Free;
     default:
         return Tone::Synchronisation;
@@ -40,17 +40,17 @@ std::string describe_stop(const RunView& view, RecordIndex hand_over) {
     const Record& record = view.trace()[hand_over];
     Narrator& narrator = view.narrator();
 
-    if (!is_blocking(record)) {
+    if (!is_blocking(record.reason())) {
         const RecordIndex arrival =
-            record.size == BATON_REASON_FINISH ? no_record : view.arrival_of(hand_over);
+            record.reason() == Reason::Finish ? no_record : view.arrival_of(hand_over);
         return describe_hand_over(view.calls(), hand_over) +
                (arrival == no_record ? "" : " before " + narrator.describe_action(arrival));
     }
 
-    const Wait* wait = wait_at(narrator.waits(), hand_over);
-    wait = wait != nullptr ? wait
-                           : wait_at(narrator.waits(),
-                                     view.trace().previous_point(context_of(record), hand_over));
+    const Trace& trace = view.trace();
+    const Wait* wait = wait_at(trace, hand_over);
+    wait =
+        wait != nullptr ? wait : wait_at(trace, trace.previous_point(record.context(), hand_over));
     if (wait == nullptr) {
         return describe_hand_over(view.calls(), hand_over);
     }
@@ -64,16 +64,14 @@ std::string describe_resumption(const RunView& view, const Row& row) {
         return "is let go";
     }
 
-    const auto own = std::ranges::lower_bound(view.turns(), row.record, {}, &Turn::begin);
-    const auto before = std::find_if(std::reverse_iterator(own), view.turns().rend(),
-                                     [&](const Turn& turn) { return turn.context == row.context; });
-    if (before == view.turns().rend() || before->woken == no_record) {
+    const Turn* before = view.trace().turns().last_stop_of(row.context, row.record);
+    if (before == nullptr || before->woken == no_record) {
         return "goes on";
     }
 
     const Record& woken = view.trace()[before->woken];
-    return "goes on " + (woken.size == BATON_BY_CONTEXT
-                             ? "(woken by " + view.trace().label(context_of(woken)) + ")"
+    return "goes on " + (woken.cause() == WakeCause::Context
+                             ? "(woken by " + view.trace().label(woken.context()) + ")"
                              : view.narrator().describe_waking(before->woken));
 }
 
@@ -88,7 +86,7 @@ std::string plain_words_of(const RunView& view, const Row& row) {
     case RowKind::Point:
         return view.narrator().describe_action(row.record);
     case RowKind::Allocation:
-        return "allocate " + counted(record.size, "byte");
+        return "allocate " + counted(record.size(), "byte");
     case RowKind::HandOver:
         return describe_stop(view, row.record);
     case RowKind::Resumption:
@@ -100,15 +98,15 @@ std::string plain_words_of(const RunView& view, const Row& row) {
 }
 
 Difference compare(const Record& point, const RunView& other) {
-    const RecordIndex namesake = other.point_with(PointHash{point.point});
+    const RecordIndex namesake = other.point_with(point.hash());
     if (namesake == no_record) {
         return Difference::OnlyHere;
     }
 
     // Two runs have their objects in different places.
-    const uint64_t value = other.trace()[namesake].value;
-    const bool differs = has_flag(point, BATON_HAS_VALUE) && point.value != value &&
-                         !(is_address(point.value) && is_address(value));
+    const std::optional<uint64_t> own = point.value();
+    const uint64_t value = other.trace()[namesake].value().value_or(0);
+    const bool differs = own && *own != value && !(is_address(*own) && is_address(value));
     return differs ? Difference::Value : Difference::None;
 }
 
@@ -122,8 +120,8 @@ void describe_point_row(Line& line, const Outline& outline, const Tags& tags) {
     line.text = std::string(trim(line.text.substr(line.verb.size())));
     line.tone = tone_of(record);
     line.value = value_of(view, index, usual_reach);
-    if (record.kind != BATON_UNLOCK) {
-        line.locks = one_line(view.narrator().describe_locks(view.locks_at(index)));
+    if (!record.is(RecordKind::Unlock)) {
+        line.locks = one_line(view.narrator().describe_locks(view.trace().locks_at(index)));
     }
 
     const CommunicationPoint* shared = view.communication_at(index);
@@ -158,23 +156,25 @@ std::string value_of(const RunView& view, RecordIndex point, size_t reach) {
     const Trace& trace = view.trace();
     const Record& record = trace[point];
 
-    if (record.kind == BATON_NOTIFY) {
+    if (record.is(RecordKind::Notify)) {
         return view.narrator().describe_woken(point);
     }
-    if (const auto child = record.kind == BATON_QUEUE ? trace.child_of(point) : std::nullopt) {
+    if (const auto child = record.is(RecordKind::Queue) ? trace.child_of(point) : std::nullopt) {
         return "(" + trace.label(*child) + ")";
     }
-    if (record.kind > BATON_WRITE || !has_flag(record, BATON_HAS_VALUE)) {
+
+    const std::optional<uint64_t> value = record.value();
+    if (!record.is_access() || !value) {
         return "";
     }
 
-    const std::string held = short_value(record.value, record.size);
-    if (record.kind == BATON_READ) {
+    const std::string held = short_value(*value, record.size());
+    if (record.is(RecordKind::Read)) {
         return "= " + held;
     }
 
     const std::optional<uint64_t> stored = value_written(trace, point, reach);
-    return (stored ? "= " + short_value(*stored, record.size) + " " : "") + "(was " + held + ")";
+    return (stored ? "= " + short_value(*stored, record.size()) + " " : "") + "(was " + held + ")";
 }
 
 Line line_at(const Outline& outline, size_t place, const Tags& tags, const RunView* other) {
@@ -194,8 +194,8 @@ Line line_at(const Outline& outline, size_t place, const Tags& tags, const RunVi
     } else if (row.kind == RowKind::Point) {
         describe_point_row(line, outline, tags);
         line.difference = other == nullptr ? Difference::None : compare(record, *other);
-    } else if (row.kind == RowKind::HandOver && record.value != BATON_NO_CONTEXT) {
-        line.value = "-> " + view.trace().label(other_context_of(record));
+    } else if (row.kind == RowKind::HandOver && record.successor()) {
+        line.value = "-> " + view.trace().label(record.other());
     }
     return line;
 }

@@ -27,13 +27,12 @@ bool Matcher::matches(const Row& row) {
     }
 
     const Record& record = view_.trace()[row.record];
-    std::tuple<const void*, uint64_t, uint64_t> key = {view_.calls().place_of(row.record),
-                                                       record.pc, record.kind};
+    std::tuple<const void*, uint64_t, uint64_t> key = {
+        view_.calls().place_of(row.record), record.pc(), static_cast<uint64_t>(record.kind())};
     if (row.kind == RowKind::Call) {
         const CallTree::Node& call = view_.calls().node(row.call);
         key = {call.step, reinterpret_cast<uintptr_t>(call.call_site), 0};
-    } else if (row.kind == RowKind::HandOver || record.kind == BATON_SPAWN ||
-               record.kind == BATON_MARK) {
+    } else if (row.kind == RowKind::HandOver || record.is(RecordKind::Spawn, RecordKind::Mark)) {
         return is_in(row);
     }
 

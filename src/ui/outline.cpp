@@ -38,10 +38,10 @@ void Outline::show(std::shared_ptr<const RunView> view, std::set<RecordIndex> pi
 
 Outline::Bookmark Outline::bookmark() const {
     const Row& row = rows_[selected_];
-    const RecordIndex point = row.kind == RowKind::HandOver ? view_->arrival_of(row.record)
-                              : row.kind == RowKind::Failure && is_point(view_->trace()[row.record])
-                                  ? row.record
-                                  : selected_point();
+    const RecordIndex point =
+        row.kind == RowKind::HandOver ? view_->arrival_of(row.record)
+        : row.kind == RowKind::Failure && view_->trace()[row.record].is_point() ? row.record
+                                                                                : selected_point();
     return {point == no_record ? std::nullopt : std::optional(view_->calls().name_of(point)),
             view_->identity_of(row.call)};
 }
@@ -139,7 +139,7 @@ RecordIndex Outline::selected_point() const {
 
 std::span<const RecordIndex> Outline::conflicts() const {
     if (const RecordIndex point = selected_point(); point != conflicts_.first) {
-        conflicts_ = {point, view_->conflicts_of(point)};
+        conflicts_ = {point, find_partners(view_->trace(), point)};
     }
     return conflicts_.second;
 }
@@ -173,7 +173,7 @@ void Outline::reveal(RecordIndex record) {
         throw bad_input("this run has no such record", "");
     }
 
-    if (!row_of(record) && (is_point(trace[record]) || trace[record].kind == BATON_ALLOCATE)) {
+    if (!row_of(record) && (trace[record].is_point() || trace[record].is(RecordKind::Allocate))) {
         const bool communicates = view_->communication_at(record) != nullptr;
         filter_.kind = communicates ? Filter::Kind::Communication : Filter::Kind::Everything;
         filter_.housekeeping |= !communicates && view_->is_housekeeping(record);
@@ -235,7 +235,7 @@ void Outline::set_filter(Filter filter) {
 
 void Outline::show_object() {
     const RecordIndex point = selected_point();
-    if (point == no_record || view_->trace()[point].size == 0) {
+    if (point == no_record || view_->trace()[point].size() == 0) {
         throw bad_input("the selected row is no access", "Select an access to the object first.");
     }
 

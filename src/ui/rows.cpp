@@ -14,25 +14,25 @@ class RowMaker {
 public:
     RowMaker(const RunView& view, const Filter& filter)
         : view_(view), trace_(view.trace()), calls_(view.calls()), filter_(filter),
-          open_(trace_.run().context_count), waits_(trace_.run().context_count) {}
+          open_(trace_.run().context_count) {}
 
     std::vector<Row> make(const std::set<RecordIndex>& pinned) {
         auto next_pinned = pinned.begin();
-        auto next_shared = view_.communication().begin();
+        auto next_shared = trace_.communication().begin();
 
-        for (const Turn& turn : view_.turns()) {
-            if (waits_[index_of(turn.context)] &&
-                (trace_[turn.last].kind == BATON_HAND_OVER ||
+        for (const Turn& turn : trace_.turns().all()) {
+            const Turn* stop = trace_.turns().last_stop_of(turn.context, turn.begin);
+            const Standing before = standing_after(stop == nullptr ? Reason::None : stop->reason);
+            if ((before == Standing::Blocked || before == Standing::HeldBack) &&
+                (turn.reason != Reason::None ||
                  trace_.next_point(turn.context, turn.begin) != no_record)) {
                 add(RowKind::Resumption, turn.begin);
             }
-            waits_[index_of(turn.context)] =
-                turn.then == Standing::Blocked || turn.then == Standing::HeldBack;
 
-            for (RecordIndex index = turn.begin; index <= turn.last; ++index) {
+            for (RecordIndex index = turn.begin; index < turn.end; ++index) {
                 const bool is_pinned = next_pinned != pinned.end() && *next_pinned == index;
                 const bool communicates =
-                    next_shared != view_.communication().end() && next_shared->point == index;
+                    next_shared != trace_.communication().end() && next_shared->point == index;
                 std::advance(next_pinned, is_pinned ? 1 : 0);
                 std::advance(next_shared, communicates ? 1 : 0);
 
@@ -46,30 +46,31 @@ private:
     bool passes(RecordIndex index, bool communicates) const {
         const Record& record = trace_[index];
         if (filter_.kind == Filter::Kind::Communication) {
-            return communicates || record.kind == BATON_MARK || record.kind == BATON_SPAWN ||
-                   record.kind == BATON_BEGIN ||
-                   (record.kind == BATON_QUEUE && trace_.child_of(index));
+            return communicates ||
+                   record.is(RecordKind::Mark, RecordKind::Spawn, RecordKind::Begin) ||
+                   (record.is(RecordKind::Queue) && trace_.child_of(index));
         }
 
         const Extent& object = filter_.object;
         if (filter_.kind == Filter::Kind::Object &&
-            (index < object.from || index >= object.until || !object.overlaps(record))) {
+            (index < object.from || index >= object.until ||
+             !record.overlaps(object.address, object.size))) {
             return false;
         }
-        return communicates || filter_.housekeeping || record.kind == BATON_ALLOCATE ||
+        return communicates || filter_.housekeeping || record.is(RecordKind::Allocate) ||
                !view_.is_housekeeping(index);
     }
 
     void add_record(RecordIndex index, bool is_pinned, bool communicates) {
         const Record& record = trace_[index];
-        const bool is_event = is_point(record) || record.kind == BATON_ALLOCATE;
+        const bool is_event = record.is_point() || record.is(RecordKind::Allocate);
 
-        if (record.kind == BATON_HAND_OVER) {
+        if (record.is(RecordKind::HandOver)) {
             open_calls(index);
             add(RowKind::HandOver, index);
         } else if (is_event && (is_pinned || passes(index, communicates))) {
             open_calls(index);
-            add(is_point(record) ? RowKind::Point : RowKind::Allocation, index);
+            add(record.is_point() ? RowKind::Point : RowKind::Allocation, index);
         }
 
         if (index == view_.failure_after()) {
@@ -79,7 +80,7 @@ private:
 
     /// A call's node comes after those of its callers, so both lists are walked only once.
     void open_calls(RecordIndex index) {
-        std::vector<Node>& open = open_[trace_[index].context];
+        std::vector<Node>& open = open_[index_of(trace_[index].context())];
         pending_.clear();
 
         for (Node call = view_.call_around(index);; call = calls_.node(call).parent) {
@@ -103,9 +104,9 @@ private:
 
     void add(RowKind kind, RecordIndex index) {
         const Record& record = trace_[index];
-        const std::vector<Node>& open = open_[record.context];
-        rows_.push_back({kind, context_of(record), static_cast<uint32_t>(open.size()), index,
-                         open.empty() ? record.context : open.back()});
+        const std::vector<Node>& open = open_[index_of(record.context())];
+        rows_.push_back({kind, record.context(), static_cast<uint32_t>(open.size()), index,
+                         open.empty() ? static_cast<Node>(record.context()) : open.back()});
     }
 
     const RunView& view_;
@@ -113,7 +114,6 @@ private:
     const CallTree& calls_;
     const Filter& filter_;
     std::vector<std::vector<Node>> open_;
-    std::vector<bool> waits_;
     std::vector<Node> pending_;
     std::vector<Row> rows_;
 };

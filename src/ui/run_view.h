@@ -2,7 +2,7 @@
 
 #include "model/communication.h"
 #include "model/run_file.h"
-#include "model/shared_memory.h"
+#include "model/turns.h"
 #include "report/narrator.h"
 
 namespace baton::ui {
@@ -19,16 +19,8 @@ enum class Standing : uint8_t {
     Blocked,
 };
 
-/// A stretch in which one context has the baton.
-struct Turn {
-    ContextId context;
-    RecordIndex begin;
-    /// Its last record: the hand-over, unless the run ends first.
-    RecordIndex last;
-    /// What the context does from then on, and where a wait of its ends, if the trace tells.
-    Standing then = Standing::Absent;
-    RecordIndex woken = no_record;
-};
+/// What a context does once it has given up the baton for this reason.
+Standing standing_after(Reason reason);
 
 /// Bytes, for as long as they belong to one object.
 struct Extent {
@@ -37,11 +29,6 @@ struct Extent {
     RecordIndex from = 0;
     RecordIndex until = no_record;
     std::string label;
-
-    bool overlaps(const Record& record) const {
-        return record.size != 0 &&
-               (record.address - address < size || address - record.address < record.size);
-    }
 };
 
 /// One run with all that is known of it. It needs no target, so a search can go on beside it, and a
@@ -56,21 +43,15 @@ public:
     const std::string& schedule_text() const { return saved_.schedule; }
     const Run& run() const { return saved_.run; }
     const Trace& trace() const { return trace_; }
-    const CallTree& calls() const { return calls_; }
+    const CallTree& calls() const { return trace_.calls(); }
     Narrator& narrator() const { return narrator_; }
-
-    std::span<const CommunicationPoint> communication() const { return communication_; }
 
     /// Null for a record that communicates with none.
     const CommunicationPoint* communication_at(RecordIndex record) const;
-    std::vector<RecordIndex> conflicts_of(RecordIndex point) const;
 
-    Locks locks_at(RecordIndex record) const { return locks_.locks(held_[record]); }
-
-    std::span<const Turn> turns() const { return turns_; }
     Standing standing_of(ContextId context, RecordIndex record) const;
 
-    /// The BATON_ARRIVE at which a hand-over stopped its context, or no_record.
+    /// The Arrive at which a hand-over stopped its context, or no_record.
     RecordIndex arrival_of(RecordIndex hand_over) const;
 
     /// The record itself, or the call of a lock for an access inside it that has no place of its
@@ -102,24 +83,16 @@ public:
     const std::string& diagram() const;
 
 private:
-    void find_turns();
     std::optional<Extent> allocation_at(RecordIndex point) const;
     std::optional<Extent> variable_at(RecordIndex point) const;
 
     SavedRun saved_;
     Trace trace_;
-    CallTree calls_;
     mutable Narrator narrator_;
-    std::vector<CommunicationPoint> communication_;
-    LockSets locks_;
-    std::vector<LockSets::Id> held_;
-    std::vector<Turn> turns_;
-    std::vector<std::vector<uint32_t>> turns_by_context_;
     RecordIndex failure_after_ = no_record;
     RecordIndex faulty_access_ = no_record;
 
     // Made on first use.
-    mutable std::optional<SharedMemory> memory_;
     mutable std::vector<uint64_t> identities_;
     mutable std::vector<RecordIndex> first_points_;
     mutable std::vector<std::pair<PointHash, RecordIndex>> by_hash_;

@@ -1,6 +1,6 @@
 #include "ui/runner.h"
 
-#include "model/hand_overs.h"
+#include "model/turns.h"
 #include "replay/replay.h"
 #include "report/results.h"
 #include "report/text.h"
@@ -23,10 +23,9 @@ void fit_switches(Resolution& resolution, const Trace& trace) {
         const RecordIndex done = action ? records[*action] : no_record;
         Switch step = resolution.schedule.switches[index];
 
-        if (trace.run().failure && !step.picks && done != no_record &&
-            trace[done].size == BATON_DONE) {
-            const RecordIndex end = end_of_turn(trace, done);
-            step.blocks |= end != no_record && is_blocking(trace[end]);
+        if (trace.run().failure && !step.picks &&
+            result_of(trace.run(), done) == ActionResult::Done) {
+            step.blocks |= trace.turns().blocks_after(done);
         }
         steps.emplace_back(done, std::move(step), action);
     }
@@ -168,7 +167,7 @@ Target& Runner::target() {
 
 Result Runner::result_of(const Run& run, Schedule schedule, std::string origin) {
     const Trace trace(run, target().code());
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
 
     schedule.test = test_.path.filename();
     schedule.settings = target().info().complete(test_.settings);
@@ -195,7 +194,7 @@ Delivery Runner::do_run(const Schedule& schedule, const KnownPoints& known) {
 
     const std::optional<Run> better = search_for_order(open, resolution, attempted, {}, progress_);
     const Run& run = better ? *better : attempt;
-    const Trace trace = better ? Trace(run, open.code()) : attempted;
+    const Trace trace(run, open.code());
 
     Result result = result_of(run, resolution.schedule, "by hand");
     result.order = verify_order(resolution, trace);
@@ -230,7 +229,7 @@ Delivery Runner::do_search() {
 
     const auto add = [&](const Example& example, const std::string& what, const Exhibit& exhibit) {
         const Trace trace(example.run, target().code());
-        Result result = result_of(example.run, describe_order(example.plan, CallTree(trace)),
+        Result result = result_of(example.run, describe_order(example.plan, trace.calls()),
                                   fmt::format("{}, {}", what, exhibit.schedule.string()));
         result.order.emplace();
         result.items.resize(result.schedule.switches.size());

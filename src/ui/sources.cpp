@@ -36,18 +36,18 @@ RecordIndex distance(RecordIndex one, RecordIndex other) {
 
 void add_accesses(SourcePane& pane, const RunView& view, Node call, RecordIndex selected) {
     const CallTree& calls = view.calls();
-    std::map<std::tuple<int, int, uint8_t>, LineNotes::Access> nearest;
+    std::map<std::tuple<int, int, RecordKind>, LineNotes::Access> nearest;
     const SourceFrame* known = nullptr;
 
     for (const RecordIndex point : calls.points_in(call)) {
         const SourceFrame* place = calls.place_of(point);
         if (place == nullptr || (place != known && place->file != pane.file) ||
-            has_flag(view.trace()[point], BATON_INSIDE_LOCK)) {
+            view.trace()[point].is_inside_lock()) {
             continue;
         }
 
         known = place;
-        const std::tuple key(place->line, place->column, view.trace()[point].kind);
+        const std::tuple key(place->line, place->column, view.trace()[point].kind());
         LineNotes::Access& access = nearest.try_emplace(key, point).first->second;
         ++access.count;
         if (distance(point, selected) < distance(access.record, selected)) {

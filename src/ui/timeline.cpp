@@ -57,10 +57,10 @@ void add_arrows(Timeline& timeline, const Outline& outline) {
 
     std::vector<const CommunicationPoint*> heads;
     std::vector<bool> is_tail(view.trace().size());
-    for (const CommunicationPoint& point : view.communication()) {
+    for (const CommunicationPoint& point : view.trace().communication()) {
         if (point.predecessor != no_record && !is_tail[point.predecessor] &&
             (filter.kind != Filter::Kind::Object ||
-             filter.object.overlaps(view.trace()[point.point]))) {
+             view.trace()[point.point].overlaps(filter.object.address, filter.object.size))) {
             is_tail[point.predecessor] = true;
             heads.push_back(&point);
         }
@@ -69,9 +69,9 @@ void add_arrows(Timeline& timeline, const Outline& outline) {
     timeline.arrow_count = heads.size();
     for (size_t index = 0; index < heads.size(); index += heads.size() / most_arrows + 1) {
         const CommunicationPoint& head = *heads[index];
-        timeline.arrows.push_back({lane_of(outline, context_of(view.trace()[head.predecessor])),
+        timeline.arrows.push_back({lane_of(outline, view.trace()[head.predecessor].context()),
                                    outline.place_near(head.predecessor),
-                                   lane_of(outline, context_of(view.trace()[head.point])),
+                                   lane_of(outline, view.trace()[head.point].context()),
                                    outline.place_near(head.point),
                                    head.protection == Protection::Unprotected});
     }

@@ -140,7 +140,7 @@ void Workbench::run(bool reloads) {
     if (shown_.view && std::ranges::find(ends_, no_record) == ends_.end()) {
         known.opening = shown_.opening;
         for (const RecordIndex end : ends_) {
-            known.hashes.push_back(PointHash{shown_.view->trace()[end].point});
+            known.hashes.push_back(shown_.view->trace()[end].hash());
         }
     }
     runner().run(draft_.schedule(), std::move(known), reloads);
@@ -279,8 +279,8 @@ void Workbench::show(const Result& result) {
 
     if (is_first && view.failure_after() != no_record) {
         outline_.reveal_failure();
-    } else if (is_first && !view.communication().empty()) {
-        outline_.reveal(view.communication().front().point);
+    } else if (is_first && !view.trace().communication().empty()) {
+        outline_.reveal(view.trace().communication().front().point);
     }
 }
 
@@ -325,7 +325,7 @@ void Workbench::bring_up_to_date() {
         other_outline_.set_filter(filter);
         other_outline_.follow(outline_);
         if (is_object && other_outline_.selected_point() != no_record &&
-            compared_->view->trace()[other_outline_.selected_point()].size != 0) {
+            compared_->view->trace()[other_outline_.selected_point()].size() != 0) {
             other_outline_.show_object();
         }
         followed_filter_ = outline_.filter();

@@ -157,17 +157,14 @@ std::vector<ContextId> Workbench::switch_targets() const {
     }
 
     const RunView& view = *shown_.view;
-    std::set<ContextId> has_turns;
-    for (const Turn& turn : view.turns()) {
-        has_turns.insert(turn.context);
-    }
 
     // Work that was cancelled has had no turn, and a switch is the way to give it one.
     for (size_t number = 0; number < view.run().context_count; ++number) {
-        const auto context = static_cast<ContextId>(number);
-        const bool exists = has_turns.contains(context) || number < view.run().thread_count() ||
+        const auto context = context_at(number);
+        const bool exists = view.trace().turns().latest_of(context, no_record) != nullptr ||
+                            number < view.run().thread_count() ||
                             view.trace().queueing_of(context) != no_record;
-        if (exists && context != context_of(view.trace()[point])) {
+        if (exists && context != view.trace()[point].context()) {
             targets.push_back(context);
         }
     }
@@ -183,7 +180,7 @@ void Workbench::start_with_selected() {
     const Trace& trace = shown_.view->trace();
     const Row* row = outline_.selection();
     if (row == nullptr || trace.semantics().has_main_thread ||
-        trace.kind_of(row->context) != BATON_THREAD) {
+        trace.kind_of(row->context) != ContextKind::Thread) {
         throw bad_input("only a thread of a test case can start a run", "Add a switch to it.");
     }
 

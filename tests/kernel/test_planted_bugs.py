@@ -77,6 +77,17 @@ class DeferredWork(ScenarioTest):
         self.assertRegex(failure["diagram"], r"(?s)\(timer \d\).*begin.*free")
         self.assert_contexts(failure, "work", "timer")
 
+    def test_aba_reverses_the_conflicts_of_deferred_work(self):
+        aba = ("--strategy", "aba")
+        for name, orders in (("work", {"sent", "not sent"}),
+                             ("time_out", {"answered", "timed out"})):
+            [failure] = self.json("explore", *scenario(name), *aba, status=FAILURE)["failures"]
+            self.assertEqual(failure["kind"], "use-after-free")
+
+            twin = self.json("explore", *scenario(name), *aba, FIXED)
+            self.assertEqual((twin["verdict"], twin["complete"]), ("pass", True))
+            self.assertEqual(outputs(twin), orders)
+
     def test_hrtimer(self):
         orders = {"sample kept", "sample dropped"}
         failure = self.check_use_after_free("hrtimer", "sampler_tick", orders)

@@ -41,7 +41,7 @@ void Costs::learn(const Program& program, double seconds) {
 void Costs::learn(const Program& program, const Run& run) {
     std::vector<double> counts;
     for (const Record& record : run.records) {
-        if (record.kind == BATON_MARK) {
+        if (record.is(RecordKind::Mark)) {
             counts.push_back(0);
         } else if (!counts.empty()) {
             ++counts.back();

@@ -3,32 +3,46 @@
 
 #include "fuzz/calls/meetings.h"
 
-#include "model/lock_sets.h"
+#include "model/conflicts.h"
 #include "runtime/core/hash.h"
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 namespace baton::fuzz {
 namespace {
 
-constexpr uint64_t word_size = 8;
-/// The start of a copy tells as much as all of it.
-constexpr uint64_t most_words_of_an_access = 4;
-constexpr uint64_t most_words_of_an_object = 1024;
 constexpr size_t most_kinds = 256;
 constexpr size_t no_call = SIZE_MAX;
+
+/// For each record, the number of the call that it is part of.
+std::vector<size_t> calls_of_records(const Trace& trace) {
+    // The first mark makes thread 1's wrap round to 0.
+    std::vector<size_t> current(trace.run().context_count, no_call);
+    std::vector<size_t> calls;
+    calls.reserve(trace.size());
+
+    for (const Record& record : trace.run().records) {
+        size_t& call = current[index_of(record.context())];
+        if (record.is(RecordKind::Mark)) {
+            ++call;
+        } else if (record.is(RecordKind::Queued)) {
+            current[index_of(record.other())] = call;
+        }
+        calls.push_back(call);
+    }
+    return calls;
+}
 
 class MeetingFinder {
 public:
     MeetingFinder(const Trace& trace, size_t call_count)
-        : trace_(trace), call_count_(call_count), calls_(BATON_MAX_CONTEXTS, no_call),
-          allocations_(call_count), locks_(BATON_MAX_CONTEXTS) {}
+        : trace_(trace), call_count_(call_count), calls_(calls_of_records(trace)),
+          memory_(trace.run(), true), index_(trace, memory_) {}
 
     std::vector<Meeting> run() {
-        for (RecordIndex index = 0; index < trace_.size(); ++index) {
-            add(index);
+        for (uint32_t place = 0; place < index_.place_count(); ++place) {
+            add_place(place);
         }
 
         std::vector<Meeting> meetings;
@@ -42,119 +56,71 @@ public:
     }
 
 private:
-    /// What one instruction of one call did to a word.
-    struct Use {
-        uint64_t pc;
-        uint8_t call;
-        uint8_t bytes;
-        bool writes;
-        bool frees;
-        bool is_atomic;
-        LockSets::Id locks;
-    };
-
-    Use use_of(const Record& record, size_t call, uint8_t bytes) const {
-        return {.pc = record.pc,
-                .call = static_cast<uint8_t>(call),
-                .bytes = bytes,
-                .writes = record.kind != BATON_READ,
-                .frees = record.kind == BATON_FREE,
-                .is_atomic = has_flag(record, BATON_ANNOUNCED) && record.kind == BATON_WRITE,
-                .locks = locks_.held_by(context_of(record))};
-    }
-
-    Exposure exposure_between(const Use& one, const Use& other) const {
-        if ((one.is_atomic && other.is_atomic) || locks_.common_lock(one.locks, other.locks) != 0) {
-            return Exposure::Protected;
+    /// A free counts only where something else has been. Locks show in the exposure.
+    bool is_worth_a_race(const Event& event) const {
+        const Record& record = trace_[event.record];
+        if (calls_[event.record] >= call_count_ || event.kind > Event::Kind::Free) {
+            return false;
         }
-        return one.frees != other.frees ? Exposure::Freed : Exposure::Unprotected;
+        return event.kind == Event::Kind::Free
+                   ? !uses_.empty()
+                   : (record.is_access() || record.is_on_deferred_work()) &&
+                         !trace_.stack_owner(event.record);
     }
 
-    void add(RecordIndex index) {
-        const Record& record = trace_[index];
-        size_t& call = calls_[record.context];
-        locks_.add(record);
-
-        if (record.kind == BATON_MARK) {
-            ++call;
-        } else if (record.kind == BATON_QUEUED) {
-            calls_[index_of(other_context_of(record)) % BATON_MAX_CONTEXTS] = call;
-        }
-        if (call >= call_count_ || record.size == 0) {
-            return;
-        }
-
-        if (record.kind == BATON_ALLOCATE) {
-            allocations_[call].emplace_back(record.address, record.size);
-            each_word(record, most_words_of_an_object,
-                      [&](uint64_t word, uint8_t) { words_.erase(word); });
-        } else if (record.kind == BATON_FREE) {
-            each_word(record, most_words_of_an_object, [&](uint64_t word, uint8_t bytes) {
-                if (const auto known = words_.find(word); known != words_.end()) {
-                    meet(known->second, use_of(record, call, bytes), word);
-                }
-            });
-        } else if (is_worth_a_race(index)) {
-            each_word(record, most_words_of_an_access, [&](uint64_t word, uint8_t bytes) {
-                meet(words_[word], use_of(record, call, bytes), word);
-            });
-        }
-    }
-
-    bool is_worth_a_race(RecordIndex index) const {
-        const Record& record = trace_[index];
-        const bool is_access = record.kind == BATON_READ || record.kind == BATON_WRITE ||
-                               is_on_deferred_work(record.kind);
-        return is_access && !has_flag(record, BATON_INSIDE_LOCK) && !trace_.stack_owner(index) &&
-               !trace_.is_housekeeping(index);
-    }
-
-    template <typename Visit>
-    static void each_word(const Record& record, uint64_t most, Visit visit) {
-        const uint64_t first = record.address / word_size;
-        const uint64_t end = record.address % word_size + record.size;
-
-        for (uint64_t count = 0; count * word_size < end && count < most; ++count) {
-            const uint64_t low = count == 0 ? record.address % word_size : 0;
-            const uint64_t high = std::min(end - count * word_size, word_size);
-            visit(first + count, static_cast<uint8_t>((1U << high) - (1U << low)));
-        }
-    }
-
-    bool has_made(size_t call, uint64_t word) const {
-        return std::ranges::any_of(allocations_[call], [&](const auto& block) {
-            return word * word_size - block.first < block.second;
-        });
-    }
-
-    void meet(std::vector<Use>& uses, const Use& use, uint64_t word) {
-        const auto is_same = [&](const Use& other) {
-            return other.call == use.call && other.pc == use.pc && other.bytes == use.bytes;
+    PairKind kind_of(RecordIndex one, RecordIndex other) const {
+        const Record& first = trace_[one];
+        const Record& second = trace_[other];
+        const auto is_atomic_write = [](const Record& record) {
+            return record.is(RecordKind::Write) && record.is_announced();
         };
-        if (std::ranges::any_of(uses, is_same)) {
-            return;
+
+        Exposure exposure = Exposure::Unprotected;
+        if ((is_atomic_write(first) && is_atomic_write(second)) ||
+            common_lock(trace_.locks_at(one), trace_.locks_at(other)) != nullptr) {
+            exposure = Exposure::Protected;
+        } else if (first.is(RecordKind::Free) != second.is(RecordKind::Free)) {
+            exposure = Exposure::Freed;
         }
 
-        uses.push_back(use);
-        for (const Use& other : uses) {
-            if ((other.writes || use.writes) && (other.bytes & use.bytes) != 0 &&
-                (other.call != use.call || !has_made(use.call, word))) {
-                const uint64_t hash =
-                    baton_mix(baton_mix(0, std::min(use.pc, other.pc)), std::max(use.pc, other.pc));
-                kinds_[std::minmax<size_t>({other.call, use.call})].push_back(
-                    make_kind(exposure_between(use, other), hash));
+        const auto [low, high] = std::minmax({first.pc(), second.pc()});
+        return make_kind(exposure, baton_mix(baton_mix(0, low), high));
+    }
+
+    void add_place(uint32_t place) {
+        const RecordIndex allocation = index_.allocation_of(place);
+        const size_t maker = allocation == no_record ? no_call : calls_[allocation];
+        uses_.clear();
+
+        for (const EventIndex number : index_.events_at(place)) {
+            const Event& event = index_[number];
+            const size_t call = calls_[event.record];
+            const auto is_same = [&](const Event* use) {
+                return calls_[use->record] == call &&
+                       trace_[use->record].pc() == trace_[event.record].pc();
+            };
+            if (!is_worth_a_race(event) || std::ranges::any_of(uses_, is_same)) {
+                continue;
+            }
+
+            uses_.push_back(&event);
+            for (const Event* use : uses_) {
+                const size_t other = calls_[use->record];
+                if (in_conflict(event, *use) && (other != call || call != maker)) {
+                    kinds_[std::minmax(call, other)].push_back(kind_of(event.record, use->record));
+                }
             }
         }
     }
 
     const Trace& trace_;
     size_t call_count_;
-    /// By context. The first mark makes thread 1's wrap round to 0.
     std::vector<size_t> calls_;
-    /// By call: the start and the size of each.
-    std::vector<std::vector<std::pair<uint64_t, uint64_t>>> allocations_;
-    LockSets locks_;
-    std::unordered_map<uint64_t, std::vector<Use>> words_;
+    SharedMemory memory_;
+    ConflictIndex index_;
+
+    /// At the current place, the first event of each instruction of each call.
+    std::vector<const Event*> uses_;
     std::map<std::pair<size_t, size_t>, std::vector<PairKind>> kinds_;
 };
 

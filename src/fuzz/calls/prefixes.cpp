@@ -34,12 +34,13 @@ std::vector<Prefixes::Path> Prefixes::learn(const Program& program, const Trace&
 
     for (RecordIndex index = 0; index < trace.size() && marks <= program.size(); ++index) {
         const Record& record = trace[index];
-        marks += record.kind == BATON_MARK ? 1 : 0;
-        if (record.kind == BATON_MARK || record.context != 0 || marks == 0 || !is_point(record)) {
+        marks += record.is(RecordKind::Mark) ? 1 : 0;
+        if (record.is(RecordKind::Mark) || record.context() != ContextId{} || marks == 0 ||
+            !record.is_point()) {
             continue;
         }
 
-        const auto [known, is_new] = known_.try_emplace(record.pc);
+        const auto [known, is_new] = known_.try_emplace(record.pc());
         if (is_new && has_its_resources(program, marks - 1) && !trace.is_housekeeping(index)) {
             if (std::exchange(last_prefix, marks) != marks) {
                 prefixes_.push_back({prefix_of(program, marks - 1)});

@@ -295,26 +295,22 @@ private:
         const double time_out = longest_race * seconds() / double(totals_.runs + 1);
         for (unsigned runs = 0; runs < most_runs_of_a_race && dull_runs < patience && has_budget();
              ++runs) {
-            std::optional<Plan> plan = strategy->next();
+            const std::optional<Plan> plan = strategy->next();
             if (!plan || (runs >= patience / 2 && watch.seconds() > time_out)) {
                 break;
             }
 
-            Run run = target_.execute(*plan);
-            if (plan->is_random()) {
-                plan = make_directed(*plan, run);
-            }
+            const Observation seen(target_, *plan);
+            const Run& run = seen.run();
             totals_.races += runs == 0 && run.context_count > 1 && !run.skipped ? 1 : 0;
-            bool is_new = count(input, *plan, run);
+            bool is_new = count(input, seen.plan(), run);
             if (run.failure) {
-                return sight(input, *plan, run);
+                return sight(input, seen.plan(), run);
             }
             if (is_spoilt(run) || !run.losses.kept_control()) {
                 break;
             }
 
-            const Trace trace(run, target_.code());
-            const Observation seen(*plan, trace);
             strategy->observe(seen);
             if (!kind_.uncontrolled) {
                 const size_t pairs = feedback_.add_pairs(seen, news_.builds[build_]);

@@ -13,10 +13,10 @@ std::vector<uint32_t> steps_between_hooks(const Run& run) {
     std::vector<uint32_t> steps;
 
     for (const Record& record : run.records) {
-        if (record.kind == BATON_ENTER || (is_point(record) && !ends_turn(record))) {
-            const uint64_t place = record.kind == BATON_ENTER ? record.address : record.pc;
-            steps.push_back(static_cast<uint32_t>(
-                baton_mix(baton_mix(0, std::exchange(last[record.context], place)), place)));
+        if (record.is(RecordKind::Enter) || (record.is_point() && !record.ends_turn())) {
+            const uint64_t place = record.is(RecordKind::Enter) ? record.address() : record.pc();
+            steps.push_back(static_cast<uint32_t>(baton_mix(
+                baton_mix(0, std::exchange(last[index_of(record.context())], place)), place)));
         }
     }
     return steps;
@@ -56,9 +56,9 @@ size_t Feedback::add_pairs(const Observation& seen, Knowledge& news) {
         }
 
         // JSON's readers keep only 53 bits.
-        const uint64_t pair =
-            baton_mix(baton_mix(0, seen.trace()[race.earlier].pc), seen.trace()[race.later].pc) >>
-            11;
+        const uint64_t pair = baton_mix(baton_mix(0, seen.trace()[race.earlier].pc()),
+                                        seen.trace()[race.later].pc()) >>
+                              11;
         if (pairs_.insert(pair).second) {
             news.pairs.insert(pair);
         }

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/triage.h"
 
 #include "report/results.h"
+#include "search/confirmation.h"
 #include "search/minimiser.h"
 #include "support/digest.h"
 #include "support/interrupt.h"
@@ -11,7 +12,6 @@
 namespace baton::fuzz {
 namespace {
 
-constexpr unsigned fresh_tries = 2;
 constexpr uint64_t search_runs = 150;
 constexpr double search_seconds = 10;
 constexpr double shrinking_seconds = 30;
@@ -96,9 +96,12 @@ bool Triage::confirm(Finding& finding, const std::optional<Plan>& plan,
                      std::span<const std::string> earlier) {
     progress_.status("Confirming " + printable(finding.failure.title));
     std::optional<Example> example;
-    for (unsigned tries = 0; plan && tries < fresh_tries && !example; ++tries) {
-        target_.start_afresh();
-        example = attempt(finding.input, *plan);
+    target_.set_input(inputs_.encode(finding.input), InputChange::Slight);
+    const auto fails = [](const Run& run) {
+        return run.failure.has_value();
+    };
+    if (std::optional<Run> run = plan ? fail_afresh(target_, *plan, fails) : std::nullopt) {
+        example = {*plan, std::move(*run)};
     }
 
     std::vector<std::string> suspects = {inputs_.prolonged(finding.input).value_or(finding.input)};
@@ -168,7 +171,7 @@ fs::path Triage::write_test(Finding& finding, const fs::path& folder) const {
 
 std::optional<Example> Triage::fail_as_written(Target& written) {
     const Trace trace(example_.run, target_.code());
-    const Resolution resolution = resolve(written, describe_order(example_.plan, CallTree(trace)));
+    const Resolution resolution = resolve(written, describe_order(example_.plan, trace.calls()));
 
     std::optional<Example> example;
     for (unsigned count = 0; count < replays; ++count) {

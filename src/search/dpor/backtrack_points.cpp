@@ -14,21 +14,15 @@ uint64_t identity_after(uint64_t identity, const PlanAction& action) {
 }
 
 std::pair<ContextId, PointHash> place_of(const Record& point) {
-    return {context_of(point), PointHash{point.point}};
-}
-
-bool gives_way(const Record& record) {
-    return record.kind == BATON_HAND_OVER &&
-           (record.size == BATON_REASON_SPIN || record.size == BATON_REASON_YIELD ||
-            record.size == BATON_REASON_FAIRNESS);
+    return {point.context(), point.hash()};
 }
 
 bool conflicts(const Record& arrival, const Record& other) {
-    const bool touches =
-        is_point(other) || other.kind == BATON_ACQUIRED || other.kind == BATON_ORDER;
-    const bool overlaps = arrival.address - other.address < std::max(other.size, 1U) ||
-                          other.address - arrival.address < arrival.size;
-    return touches && overlaps && (access_of(arrival) != BATON_READ || other.kind != BATON_READ);
+    const bool touches = other.is_point() || other.is(RecordKind::Acquired, RecordKind::Order);
+    const bool overlaps = arrival.address() == other.address() || other.covers(arrival.address()) ||
+                          arrival.covers(other.address());
+    return touches && overlaps &&
+           (arrival.access() != RecordKind::Read || !other.is(RecordKind::Read));
 }
 
 } // namespace
@@ -36,6 +30,7 @@ bool conflicts(const Record& arrival, const Record& other) {
 Plan Branch::plan() const {
     Plan plan = {.first = first};
     if (action) {
+        plan.order = base->order;
         plan.actions.assign(base->actions.begin(), base->actions.begin() + kept);
         plan.actions.push_back(*action);
     }
@@ -46,43 +41,24 @@ Branch plain_branch(ContextId first) {
     return {.first = first, .identity = baton_mix(1, index_of(first))};
 }
 
-BacktrackPoints::BacktrackPoints(const Plan& plan, const Trace& trace, const Readiness& readiness,
+BacktrackPoints::BacktrackPoints(const Plan& plan, const Trace& trace,
                                  std::span<const RecordIndex> conflicting)
-    : trace_(trace), readiness_(readiness), conflicting_(conflicting),
-      done_(std::make_shared<Plan>()), turns_by_context_(trace.run().context_count) {
-    find_actions(plan);
-    find_turns();
-    find_costs();
-}
-
-void BacktrackPoints::find_actions(const Plan& plan) {
-    done_->first = plan.first;
+    : trace_(trace), turns_(trace.turns()), conflicting_(conflicting),
+      done_(std::make_shared<Plan>(Plan{.first = plan.first, .order = plan.order})),
+      action_places_(done_actions(plan, trace.run())) {
     identities_.push_back(plain_branch(plan.first).identity);
-
-    for (RecordIndex index = 0; !plan.actions.empty() && index < trace_.size(); ++index) {
-        const Record& record = trace_[index];
-        if (record.kind == BATON_ACTION && record.size == BATON_DONE &&
-            record.value < plan.actions.size() && action_places_.size() < BATON_MAX_ACTIONS) {
-            done_->actions.push_back(plan.actions[record.value]);
-            action_places_.push_back(index);
-            identities_.push_back(identity_after(identities_.back(), done_->actions.back()));
-        }
+    for (const ContextId context : plan.order) {
+        identities_.back() = baton_mix(identities_.back(), index_of(context));
     }
-}
-
-void BacktrackPoints::find_turns() {
-    for (RecordIndex index = 0; index < trace_.size(); ++index) {
-        if (index == 0 || trace_[index - 1].kind == BATON_HAND_OVER) {
-            turns_by_context_[trace_[index].context].push_back(
-                static_cast<uint32_t>(turns_.size()));
-            turns_.push_back({context_of(trace_[index]), index, index});
-        }
-        turns_.back().end = index + 1;
+    for (const RecordIndex place : action_places_) {
+        done_->actions.push_back(plan.actions[trace[place].action_number()]);
+        identities_.push_back(identity_after(identities_.back(), done_->actions.back()));
     }
 
-    for (size_t turn = 0; turn < turns_.size(); ++turn) {
-        turns_[turn].entry = entry_of(turn);
+    for (const Turn& turn : turns_.all()) {
+        entries_.push_back(find_entry(turn));
     }
+    find_costs();
 }
 
 void BacktrackPoints::find_costs() {
@@ -90,18 +66,18 @@ void BacktrackPoints::find_costs() {
     for (size_t number = 0; number < action_places_.size(); ++number) {
         const PlanAction& action = done_->actions[number];
         const RecordIndex place = action_places_[number];
-        const bool rouses = place > 0 && trace_[place - 1].kind == BATON_WOKEN &&
-                            trace_[place - 1].size >= BATON_BY_EAGER_TIME;
+        const WakeCause cause = place == 0 ? WakeCause::None : trace_[place - 1].cause();
+        const bool rouses = cause == WakeCause::EagerTime || cause == WakeCause::Spurious;
         const bool preempts =
-            action.kind == BATON_SWITCH &&
-            (rouses || fork_of(action, place).preempts || has_given_way(action.argument, place));
+            action.kind == BATON_SWITCH && (rouses || fork_of(action, place).preempts ||
+                                            has_given_way(context_at(action.argument), place));
         preemptions_.push_back(static_cast<uint16_t>(preemptions_.back() + (preempts ? 1 : 0)));
     }
 }
 
 RecordIndex BacktrackPoints::first_stop(const Turn& turn) const {
     for (RecordIndex index = turn.begin; index < turn.end; ++index) {
-        if (is_point(trace_[index]) && is_admissible(trace_[index]) &&
+        if (trace_[index].is_point() && trace_[index].is_admissible() &&
             !trace_.is_housekeeping(index)) {
             return index;
         }
@@ -113,73 +89,62 @@ RecordIndex BacktrackPoints::first_stop(const Turn& turn) const {
 /// That only says who goes on, and so is no preemption.
 BacktrackPoints::Fork BacktrackPoints::fork_of(const PlanAction& action,
                                                RecordIndex its_record) const {
-    const Turn& turn = turn_at(its_record);
+    const Turn& turn = turns_.at(its_record);
     Fork fork = {its_record, std::pair(action.context, action.point), action.context, true};
 
     RecordIndex last = its_record;
-    while (last > turn.begin && !is_point(trace_[last])) {
+    while (last > turn.begin && !trace_[last].is_point()) {
         --last;
     }
 
-    if (ends_turn(trace_[last]) && PointHash{trace_[last].point} == action.point) {
+    if (trace_[last].ends_turn() && trace_[last].hash() == action.point) {
         fork.stopped.reset();
         fork.preempts = false;
-    } else if (turn.entry && turn.entry->stopped == turn.context && !turn.entry->preempts) {
+    } else if (entry_of(turn).stopped == turn.context && !entry_of(turn).preempts) {
         fork.preempts = first_stop(turn) < its_record;
     }
     return fork;
 }
 
-std::optional<BacktrackPoints::Fork> BacktrackPoints::entry_of(size_t turn) const {
-    if (turn == 0) {
-        return Fork{};
+BacktrackPoints::Fork BacktrackPoints::find_entry(const Turn& turn) const {
+    if (turn.begin == 0) {
+        return {};
     }
 
-    const RecordIndex hand_over = turns_[turn].begin - 1;
+    const RecordIndex hand_over = turn.begin - 1;
     const auto action = std::ranges::lower_bound(action_places_, hand_over - 1);
     if (action != action_places_.end() && *action == hand_over - 1) {
         return fork_of(done_->actions[static_cast<size_t>(action - action_places_.begin())],
                        *action);
     }
 
-    for (RecordIndex index = hand_over; index-- > turns_[turn - 1].begin;) {
-        if (ends_turn(trace_[index])) {
+    for (RecordIndex index = hand_over; index-- > turns_.at(hand_over).begin;) {
+        if (trace_[index].ends_turn()) {
             return Fork{hand_over, place_of(trace_[index])};
         }
-        if (is_point(trace_[index])) {
+        if (trace_[index].is_point()) {
             break;
         }
     }
 
-    const RecordIndex point = first_stop(turns_[turn]);
-    if (point != no_record && !ends_turn(trace_[point])) {
-        return Fork{turns_[turn].begin, place_of(trace_[point]), turns_[turn].context};
+    const RecordIndex point = first_stop(turn);
+    if (point != no_record && !trace_[point].ends_turn()) {
+        return Fork{turn.begin, place_of(trace_[point]), turn.context};
     }
 
     // The switch that ends this turn has to know that it is such a one.
-    return Fork{turns_[turn].begin, std::nullopt, turns_[turn].context};
-}
-
-const BacktrackPoints::Turn& BacktrackPoints::turn_at(RecordIndex record) const {
-    return *(std::ranges::upper_bound(turns_, record, {}, &Turn::begin) - 1);
-}
-
-RecordIndex BacktrackPoints::next_turn(size_t context, RecordIndex record) const {
-    const std::vector<uint32_t>& own = turns_by_context_[context];
-    const auto next = std::ranges::upper_bound(own, record, {},
-                                               [&](uint32_t turn) { return turns_[turn].begin; });
-    return next == own.end() ? no_record : turns_[*next].begin;
+    return Fork{turn.begin, std::nullopt, turn.context};
 }
 
 RecordIndex BacktrackPoints::stop_before(RecordIndex record) const {
     for (RecordIndex index = record; index != no_record; --index) {
-        if (trace_[index].kind == BATON_HAND_OVER || ends_turn(trace_[index])) {
+        if (trace_[index].is(RecordKind::HandOver) || trace_[index].ends_turn()) {
             break;
         }
 
         // Taking a lock is part of the call that asks for it.
-        const bool is_inner = index != record && has_flag(trace_[index], BATON_INSIDE_LOCK);
-        if (is_point(trace_[index]) && !is_inner && is_admissible(trace_[index]) &&
+        const bool is_inner = index != record && trace_[index].is_inside_lock();
+        if (trace_[index].is_point() && !is_inner && trace_[index].is_admissible() &&
             !trace_.is_housekeeping(index)) {
             return index;
         }
@@ -188,15 +153,14 @@ RecordIndex BacktrackPoints::stop_before(RecordIndex record) const {
 }
 
 BacktrackPoints::Fork BacktrackPoints::preemption_at(RecordIndex point) const {
-    return {point, place_of(trace_[point]), context_of(trace_[point]), true};
+    return {point, place_of(trace_[point]), trace_[point].context(), true};
 }
 
 /// Going back to one that spins or yields has to cost something, or there would be no end to it.
-bool BacktrackPoints::has_given_way(size_t context, RecordIndex place) const {
-    const std::vector<uint32_t>& own = turns_by_context_[context];
-    const auto next =
-        std::ranges::upper_bound(own, place, {}, [&](uint32_t turn) { return turns_[turn].end; });
-    return next != own.begin() && gives_way(trace_[turns_[*(next - 1)].end - 1]);
+bool BacktrackPoints::has_given_way(ContextId context, RecordIndex place) const {
+    const Turn* stop = turns_.last_stop_of(context, place);
+    return stop != nullptr && (stop->reason == Reason::Spin || stop->reason == Reason::Yield ||
+                               stop->reason == Reason::Fairness);
 }
 
 Branch BacktrackPoints::branch_at(RecordIndex place, const PlanAction& action,
@@ -211,18 +175,17 @@ Branch BacktrackPoints::branch_at(RecordIndex place, const PlanAction& action,
             .identity = identity_after(identities_[kept], action)};
 }
 
-std::optional<Branch> BacktrackPoints::switch_to(const Fork& fork, size_t context) const {
+std::optional<Branch> BacktrackPoints::switch_to(const Fork& fork, ContextId context) const {
     const Readiness::State& state = state_at(fork);
-    const ContextId to{static_cast<uint16_t>(context)};
-    if (!state.admits(context) || fork.stopped == to) {
+    if (!state.admits(context) || fork.stopped == context) {
         return std::nullopt;
     }
     if (!fork.point) {
-        return fork.place == 0 ? std::optional(plain_branch(to)) : std::nullopt;
+        return fork.place == 0 ? std::optional(plain_branch(context)) : std::nullopt;
     }
 
     const bool preempts =
-        fork.preempts || state.rousable[context] || has_given_way(context, fork.place);
+        fork.preempts || state.rousable[index_of(context)] || has_given_way(context, fork.place);
     return branch_at(
         fork.place,
         {BATON_SWITCH, fork.point->first, fork.point->second, static_cast<uint32_t>(context)},
@@ -231,47 +194,45 @@ std::optional<Branch> BacktrackPoints::switch_to(const Fork& fork, size_t contex
 
 Branch BacktrackPoints::pick(RecordIndex option) const {
     const Record& record = trace_[option];
-    const Record& notify = trace_[trace_.previous_point(context_of(record), option)];
-    return branch_at(option,
-                     {BATON_PICK, context_of(record), PointHash{notify.point},
-                      static_cast<uint32_t>(record.value)},
-                     false);
+    const Record& notify = trace_[trace_.previous_point(record.context(), option)];
+    return branch_at(
+        option,
+        {BATON_PICK, record.context(), notify.hash(), static_cast<uint32_t>(record.other())},
+        false);
 }
 
 std::vector<uint64_t> BacktrackPoints::identities_taken() const {
     std::vector<uint64_t> taken;
-    for (const Turn& turn : turns_) {
-        if (turn.entry && turn.entry->point && !turn.entry->stopped) {
-            const auto& [context, point] = *turn.entry->point;
+    for (const Turn& turn : turns_.all()) {
+        if (const Fork& entry = entry_of(turn); entry.point && !entry.stopped) {
+            const auto& [context, point] = *entry.point;
             const auto to = static_cast<uint32_t>(turn.context);
             taken.push_back(
-                branch_at(turn.entry->place, {BATON_SWITCH, context, point, to}, false).identity);
+                branch_at(entry.place, {BATON_SWITCH, context, point, to}, false).identity);
         }
     }
     return taken;
 }
 
-const BacktrackPoints::Sleep* BacktrackPoints::sleep_at(const Fork& fork, size_t context) const {
-    const std::vector<uint32_t>& own = turns_by_context_[context];
-    const auto next = std::ranges::upper_bound(own, fork.place, {},
-                                               [&](uint32_t turn) { return turns_[turn].end; });
-
+const BacktrackPoints::Sleep* BacktrackPoints::sleep_at(const Fork& fork, ContextId context) const {
     // One that cannot be stopped everywhere takes more than its next point in one step.
-    if (next == own.begin() || *(next - 1) + 1 == turns_.size() || !trace_.is_all_admissible()) {
+    const Turn* stop = turns_.last_stop_of(context, fork.place);
+    if (stop == nullptr || stop->end == trace_.size() || !trace_.is_all_admissible()) {
         return nullptr;
     }
 
-    const uint32_t turn = *(next - 1);
-    const auto [known, is_new] = sleeps_.try_emplace(turn);
+    const auto [known, is_new] = sleeps_.try_emplace(stop);
     std::optional<Sleep>& sleep = known->second;
-    const Turn& follower = turns_[turn + 1];
-    const RecordIndex begin = follower.begin;
+    const RecordIndex begin = stop->end;
+    const Turn& follower = turns_.at(begin);
 
     // A timer or a time-out may be let in before a point for what follows that, such as a wake-up.
-    if (is_new && follower.entry && follower.entry->preempts && begin >= 3 &&
-        trace_[begin - 3].kind == BATON_ARRIVE && access_of(trace_[begin - 3]) <= BATON_UNLOCK &&
-        trace_.kind_of(follower.context) != BATON_TIMER) {
-        const RecordIndex end = next == own.end() ? trace_.size() : turns_[*next].begin;
+    if (is_new && entry_of(follower).preempts && begin >= 3 &&
+        trace_[begin - 3].is(RecordKind::Arrive) &&
+        trace_[begin - 3].access() <= RecordKind::Unlock &&
+        trace_.kind_of(follower.context) != ContextKind::Timer) {
+        const Turn* next = turns_.next_of(context, stop->last());
+        const RecordIndex end = next == nullptr ? trace_.size() : next->begin;
         RecordIndex woken = begin;
         while (woken < end && !conflicts(trace_[begin - 3], trace_[woken]) &&
                !std::ranges::binary_search(conflicting_, woken)) {
@@ -282,14 +243,14 @@ const BacktrackPoints::Sleep* BacktrackPoints::sleep_at(const Fork& fork, size_t
     return sleep ? &*sleep : nullptr;
 }
 
-bool BacktrackPoints::is_asleep(const Fork& fork, size_t context) const {
+bool BacktrackPoints::is_asleep(const Fork& fork, ContextId context) const {
     const Sleep* sleep = sleep_at(fork, context);
     return sleep != nullptr && fork.place <= sleep->woken;
 }
 
-bool BacktrackPoints::stands_before_unlock(const Fork& fork, size_t context) const {
+bool BacktrackPoints::stands_before_unlock(const Fork& fork, ContextId context) const {
     const Sleep* sleep = sleep_at(fork, context);
-    return sleep != nullptr && access_of(trace_[sleep->arrival]) == BATON_UNLOCK;
+    return sleep != nullptr && trace_[sleep->arrival].access() == RecordKind::Unlock;
 }
 
 } // namespace baton

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/readiness.h"
+#include "model/turns.h"
 #include "schedule/plan.h"
 
 #include <memory>
@@ -23,8 +24,8 @@ struct Branch {
     Plan plan() const;
 };
 
-/// The turns of one run, and its backtrack points: the places at which another context could have
-/// run instead. From these it makes the plans that branch off there.
+/// The backtrack points of one run: the places at which another context could have run instead.
+/// From these it makes the plans that branch off there.
 class BacktrackPoints {
 public:
     /// A place at which the baton could have gone to another context.
@@ -38,22 +39,11 @@ public:
         bool preempts = false;
     };
 
-    struct Turn {
-        ContextId context;
-        RecordIndex begin;
-        RecordIndex end;
-        /// Where another context could have had this turn. It has none if it has no point.
-        std::optional<Fork> entry;
-    };
-
     /// For `conflicting`, see Observation.
-    BacktrackPoints(const Plan& plan, const Trace& trace, const Readiness& readiness,
-                    std::span<const RecordIndex> conflicting = {});
+    BacktrackPoints(const Plan& plan, const Trace& trace, std::span<const RecordIndex> conflicting);
 
-    const Turn& turn_at(RecordIndex record) const;
-
-    /// The start of the context's first turn after the record, or no_record.
-    RecordIndex next_turn(size_t context, RecordIndex record) const;
+    /// Where another context could have had the turn.
+    const Fork& entry_of(const Turn& turn) const { return entries_[turns_.number_of(turn)]; }
 
     /// The last point of its turn, up to the record, at which a context can be preempted.
     RecordIndex stop_before(RecordIndex record) const;
@@ -63,21 +53,21 @@ public:
     Fork fork_of(const PlanAction& action, RecordIndex its_record) const;
 
     const Readiness::State& state_at(const Fork& fork) const {
-        return readiness_.before(fork.place);
+        return trace_.readiness().before(fork.place);
     }
 
     /// Nothing if the context could not take the baton there.
-    std::optional<Branch> switch_to(const Fork& fork, size_t context) const;
+    std::optional<Branch> switch_to(const Fork& fork, ContextId context) const;
 
-    /// For a BATON_OPTION.
+    /// For an Option.
     Branch pick(RecordIndex option) const;
 
     /// The plans that would only ask for what this run did anyway.
     std::vector<uint64_t> identities_taken() const;
 
     /// Whether the context is in the sleep set at this fork.
-    bool is_asleep(const Fork& fork, size_t context) const;
-    bool stands_before_unlock(const Fork& fork, size_t context) const;
+    bool is_asleep(const Fork& fork, ContextId context) const;
+    bool stands_before_unlock(const Fork& fork, ContextId context) const;
 
 private:
     /// A sleep-set entry. Nothing between `arrival` and `woken` conflicts with the preempted
@@ -87,17 +77,15 @@ private:
         RecordIndex woken;
     };
 
-    void find_actions(const Plan& plan);
-    void find_turns();
     void find_costs();
-    std::optional<Fork> entry_of(size_t turn) const;
+    Fork find_entry(const Turn& turn) const;
     RecordIndex first_stop(const Turn& turn) const;
-    bool has_given_way(size_t context, RecordIndex place) const;
-    const Sleep* sleep_at(const Fork& fork, size_t context) const;
+    bool has_given_way(ContextId context, RecordIndex place) const;
+    const Sleep* sleep_at(const Fork& fork, ContextId context) const;
     Branch branch_at(RecordIndex place, const PlanAction& action, bool preempts) const;
 
     const Trace& trace_;
-    const Readiness& readiness_;
+    const Turns& turns_;
     std::span<const RecordIndex> conflicting_;
     std::shared_ptr<Plan> done_;
     /// For each action that was done, its record. The two others have an entry for each count.
@@ -105,9 +93,9 @@ private:
     std::vector<uint64_t> identities_;
     std::vector<uint16_t> preemptions_;
 
-    std::vector<Turn> turns_;
-    std::vector<std::vector<uint32_t>> turns_by_context_;
-    mutable std::unordered_map<uint32_t, std::optional<Sleep>> sleeps_;
+    /// One for each turn.
+    std::vector<Fork> entries_;
+    mutable std::unordered_map<const Turn*, std::optional<Sleep>> sleeps_;
 };
 
 /// The plan in which the first thread starts, and nothing is switched.

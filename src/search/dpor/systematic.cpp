@@ -28,10 +28,9 @@ constexpr uint64_t is_empty = 1;
 
 /// Whether another context could tell that the record has happened, with no conflict to show it.
 bool is_telling(const Record& record) {
-    return record.kind == BATON_SPAWN || record.kind == BATON_WOKEN ||
-           record.kind == BATON_QUEUED || record.kind == BATON_CANCELLED ||
-           record.kind == BATON_NOTIFY || record.kind == BATON_ORDER ||
-           record.kind == BATON_RCU_LOCK || record.kind == BATON_RCU_UNLOCK;
+    return record.is(RecordKind::Spawn, RecordKind::Woken, RecordKind::Queued,
+                     RecordKind::Cancelled, RecordKind::Notify, RecordKind::Order,
+                     RecordKind::RcuLock, RecordKind::RcuUnlock);
 }
 
 } // namespace
@@ -40,7 +39,8 @@ bool is_telling(const Record& record) {
 class Expansion {
 public:
     Expansion(Systematic& search, const Observation& seen)
-        : search_(search), seen_(seen), trace_(seen.trace()), backtracks_(seen.backtracks()) {}
+        : search_(search), seen_(seen), trace_(seen.trace()), turns_(trace_.turns()),
+          backtracks_(seen.backtracks()) {}
 
     void add_all() {
         for (const uint64_t identity : backtracks_.identities_taken()) {
@@ -48,10 +48,14 @@ public:
         }
 
         for (const Reversible& race : seen_.reversible()) {
-            const BacktrackPoints::Turn& turn = backtracks_.turn_at(race.earlier);
-            if (const std::optional<BacktrackPoints::Fork>& entry = turn.entry) {
-                reverse(race, *entry, has_effect);
+            const Turn& turn = turns_.at(race.earlier);
+            if (search_.races_ == Races::OfDeferredWork &&
+                trace_.kind_of(turn.context) == ContextKind::Thread &&
+                trace_.kind_of(race.other) == ContextKind::Thread) {
+                continue;
             }
+
+            reverse(race, backtracks_.entry_of(turn), has_effect);
             if (const RecordIndex stop = stop_for(race, turn); stop != no_record) {
                 reverse(race, backtracks_.preemption_at(stop), opening_of(turn, stop));
             }
@@ -59,30 +63,31 @@ public:
 
         for (RecordIndex index = 0; index < trace_.size(); ++index) {
             const Record& record = trace_[index];
-            if (record.kind == BATON_OPTION &&
-                trace_.previous_point(context_of(record), index) != no_record) {
+            if (record.is(RecordKind::Option) &&
+                trace_.previous_point(record.context(), index) != no_record) {
                 search_.frontier_.add(backtracks_.pick(index));
-            } else if (record.kind == BATON_HAND_OVER && record.size == BATON_REASON_FAIRNESS) {
-                search_.frontier_.note_gap(0);
             }
+        }
+        if (turns_.count(Reason::Fairness) > 0) {
+            search_.frontier_.note_gap(0);
         }
     }
 
     void add_everyone(const BacktrackPoints::Fork& fork, uint64_t opening,
                       const ContextSet& among) {
-        for (size_t context = 0; context < trace_.run().context_count; ++context) {
-            if (among[context] && !is_asleep(fork, context)) {
-                offer(fork, context, opening, has_effect);
+        for (size_t number = 0; number < trace_.run().context_count; ++number) {
+            if (among[number] && !is_asleep(fork, context_at(number))) {
+                offer(fork, context_at(number), opening, has_effect);
             }
         }
     }
 
 private:
-    bool is_asleep(const BacktrackPoints::Fork& fork, size_t context) const {
+    bool is_asleep(const BacktrackPoints::Fork& fork, ContextId context) const {
         return !search_.focus_.is_set() && backtracks_.is_asleep(fork, context);
     }
 
-    RecordIndex stop_for(const Reversible& race, const BacktrackPoints::Turn& turn) const {
+    RecordIndex stop_for(const Reversible& race, const Turn& turn) const {
         RecordIndex stop = backtracks_.stop_before(race.earlier);
         while (stop != no_record && !search_.focus_.has(trace_, stop)) {
             stop = stop > turn.begin ? backtracks_.stop_before(stop - 1) : no_record;
@@ -90,15 +95,21 @@ private:
         return stop;
     }
 
-    /// Of the contexts on the way to the later event, the one that moves first after the fork.
-    size_t leader_for(const Reversible& race, RecordIndex from) const {
-        size_t leader = race.other;
-        RecordIndex earliest = backtracks_.next_turn(leader, from);
+    RecordIndex next_turn(ContextId context, RecordIndex from) const {
+        const Turn* turn = turns_.next_of(context, from);
+        return turn == nullptr ? no_record : turn->begin;
+    }
 
-        for (size_t context = 0; context < trace_.run().context_count; ++context) {
-            const RecordIndex turn = backtracks_.next_turn(context, from);
-            if (turn < earliest && context != trace_[race.earlier].context &&
-                race.past.includes(static_cast<Strand>(context), turn)) {
+    /// Of the contexts on the way to the later event, the one that moves first after the earlier.
+    ContextId leader_for(const Reversible& race) const {
+        ContextId leader = race.other;
+        RecordIndex earliest = next_turn(leader, race.earlier);
+
+        for (size_t number = 0; number < trace_.run().context_count; ++number) {
+            const ContextId context = context_at(number);
+            const RecordIndex turn = next_turn(context, race.earlier);
+            if (turn < earliest && context != trace_[race.earlier].context() &&
+                race.past.includes(static_cast<Strand>(number), turn)) {
                 leader = context;
                 earliest = turn;
             }
@@ -111,8 +122,8 @@ private:
             return;
         }
 
-        const Readiness::State& then = seen_.readiness().before(race.earlier);
-        ContextSet others = ContextSet().set().reset(trace_[race.earlier].context);
+        const Readiness::State& then = trace_.readiness().before(race.earlier);
+        ContextSet others = ContextSet().set().reset(index_of(trace_[race.earlier].context()));
         if (race.kind == Reversible::Kind::Anyone) {
             add_everyone(fork, opening, others & (then.ready | then.rousable));
             return;
@@ -122,7 +133,7 @@ private:
             return;
         }
 
-        const size_t leader = leader_for(race, race.earlier);
+        const ContextId leader = leader_for(race);
         if (is_asleep(fork, leader)) {
             // What wakes it may be an attempt at its lock, which leads to no event.
             if (backtracks_.stands_before_unlock(fork, leader)) {
@@ -131,20 +142,19 @@ private:
         } else if (backtracks_.state_at(fork).admits(leader)) {
             const bool only_blocks = race.kind == Reversible::Kind::Wait && leader == race.other;
             offer(fork, leader, opening,
-                  only_blocks
-                      ? stretch_of(leader, backtracks_.next_turn(leader, race.earlier), race.later)
-                      : has_effect);
+                  only_blocks ? stretch_of(leader, next_turn(leader, race.earlier), race.later)
+                              : has_effect);
         } else if (!then.admits(leader) && !was_let_in(race, leader)) {
             add_everyone(fork, opening, others);
         }
     }
 
     /// Whether it is the earlier event's own turn that lets the leader run.
-    bool was_let_in(const Reversible& race, size_t leader) const {
-        return seen_.readiness().before(backtracks_.turn_at(race.earlier).end).admits(leader);
+    bool was_let_in(const Reversible& race, ContextId leader) const {
+        return trace_.readiness().before(turns_.at(race.earlier).end).admits(leader);
     }
 
-    void offer(const BacktrackPoints::Fork& fork, size_t context, uint64_t stretch,
+    void offer(const BacktrackPoints::Fork& fork, ContextId context, uint64_t stretch,
                uint64_t second) {
         if (const std::optional<Branch> branch = backtracks_.switch_to(fork, context)) {
             search_.offer(*branch, stretch, second);
@@ -152,37 +162,37 @@ private:
     }
 
     /// What a turn has done before the stop, if giving that turn to another would do as well.
-    uint64_t opening_of(const BacktrackPoints::Turn& turn, RecordIndex stop) {
-        const std::optional<BacktrackPoints::Fork>& entry = turn.entry;
-        if (!entry || (!entry->point && entry->place > 0) ||
-            backtracks_.state_at(*entry) != seen_.readiness().before(stop)) {
+    uint64_t opening_of(const Turn& turn, RecordIndex stop) {
+        const BacktrackPoints::Fork& entry = backtracks_.entry_of(turn);
+        if ((!entry.point && entry.place > 0) ||
+            backtracks_.state_at(entry) != trace_.readiness().before(stop)) {
             return has_effect;
         }
-        return stretch_of(index_of(turn.context), turn.begin, stop);
+        return stretch_of(turn.context, turn.begin, stop);
     }
 
-    uint64_t stretch_of(size_t context, RecordIndex begin, RecordIndex end) {
+    uint64_t stretch_of(ContextId context, RecordIndex begin, RecordIndex end) {
         uint64_t hash = is_empty;
         points_.clear();
         bool has_lock_call = false;
 
         for (RecordIndex index = begin; index < end; ++index) {
             const Record& record = trace_[index];
-            if (record.context != context) {
-                index = backtracks_.turn_at(index).end - 1;
+            if (record.context() != context) {
+                index = turns_.at(index).end - 1;
                 continue;
             }
 
-            has_lock_call |= record.kind == BATON_LOCK;
+            has_lock_call |= record.is(RecordKind::Lock);
             if (is_telling(record) || std::ranges::binary_search(seen_.conflicting(), index) ||
-                (record.kind == BATON_ACQUIRED && !has_lock_call) ||
+                (record.is(RecordKind::Acquired) && !has_lock_call) ||
                 points_.size() == longest_stretch ||
-                (is_point(record) && search_.communicating_.contains(PointHash{record.point}))) {
+                (record.is_point() && search_.communicating_.contains(record.hash()))) {
                 return has_effect;
             }
-            if (is_point(record) && record.size != 0 && !trace_.is_housekeeping(index)) {
-                points_.push_back(PointHash{record.point});
-                hash = baton_mix(hash, record.point) | 2;
+            if (record.is_point() && record.size() != 0 && !trace_.is_housekeeping(index)) {
+                points_.push_back(record.hash());
+                hash = baton_mix(hash, static_cast<uint64_t>(record.hash())) | 2;
             }
         }
 
@@ -195,6 +205,7 @@ private:
     Systematic& search_;
     const Observation& seen_;
     const Trace& trace_;
+    const Turns& turns_;
     const BacktrackPoints& backtracks_;
     std::vector<PointHash> points_;
 };
@@ -238,12 +249,12 @@ void Systematic::wake_dormant() {
     }
 }
 
-void Systematic::learn(const Observation& seen) {
+void Systematic::branch_from(const Observation& seen) {
     const size_t known = communicating_.size();
-    for (const Event& event : seen.events().all()) {
+    for (const Event& event : seen.trace().conflicts().all()) {
         if (const Record& record = seen.trace()[event.record];
-            event.contested && is_point(record)) {
-            communicating_.insert(PointHash{record.point});
+            event.contested && record.is_point()) {
+            communicating_.insert(record.hash());
         }
     }
 
@@ -252,15 +263,16 @@ void Systematic::learn(const Observation& seen) {
     if (communicating_.size() > known) {
         wake_dormant();
     }
+    Expansion(*this, seen).add_all();
 }
 
 bool Systematic::observe(const Branch& branch, const Observation& seen) {
-    const Run& run = seen.trace().run();
+    const Run& run = seen.run();
     std::vector<RecordIndex> reached = action_records(seen.plan(), run);
     reached.resize(branch.switches());
 
-    const auto was_done = [&](RecordIndex index) {
-        return index != no_record && run.records[index].size == BATON_DONE;
+    const auto was_done = [&](RecordIndex action) {
+        return result_of(run, action) == ActionResult::Done;
     };
     if (!run.losses.kept_control() || (!reached.empty() && reached.back() == no_record) ||
         !std::all_of(reached.begin(), reached.begin() + branch.kept, was_done)) {
@@ -270,13 +282,12 @@ bool Systematic::observe(const Branch& branch, const Observation& seen) {
 
     // The context that was to go first may need another to clear its way.
     const bool was_obeyed = reached.empty() || was_done(reached.back());
-    Expansion expansion(*this, seen);
     if (was_obeyed) {
-        learn(seen);
-        expansion.add_all();
+        branch_from(seen);
     } else if (branch.action && branch.action->kind == BATON_SWITCH) {
-        expansion.add_everyone(seen.backtracks().fork_of(*branch.action, reached.back()),
-                               has_effect, ContextSet().set());
+        Expansion(*this, seen)
+            .add_everyone(seen.backtracks().fork_of(*branch.action, reached.back()), has_effect,
+                          ContextSet().set());
     }
 
     frontier_.finish(branch);

@@ -8,17 +8,26 @@
 
 namespace baton {
 
+/// Which pairs of events a search tries the other way round.
+enum class Races : uint8_t {
+    All,
+    OfDeferredWork,
+};
+
 /// Makes, from each run, the branches that a complete search cannot do without.
 class Systematic {
 public:
-    Systematic(Frontier::Bounds bounds, std::vector<std::string> focus)
-        : frontier_(bounds), focus_(std::move(focus)) {}
+    Systematic(Frontier::Bounds bounds, std::vector<std::string> focus, Races races = Races::All)
+        : frontier_(bounds), focus_(std::move(focus)), races_(races) {}
 
     Frontier& frontier() { return frontier_; }
     Focus& focus() { return focus_; }
 
     /// For a branch that was taken from the frontier. Returns whether the run went as it says.
     bool observe(const Branch& branch, const Observation& seen);
+
+    /// For a run of another strategy's plan.
+    void branch_from(const Observation& seen);
 
     Coverage coverage() const;
 
@@ -32,12 +41,12 @@ private:
         std::unordered_map<uint64_t, std::pair<Branch, uint64_t>> dormant;
     };
 
-    void learn(const Observation& seen);
     void offer(const Branch& branch, uint64_t stretch, uint64_t second_stretch);
     void wake_dormant();
 
     Frontier frontier_;
     Focus focus_;
+    Races races_;
     std::unordered_set<PointHash> communicating_;
     std::unordered_map<uint64_t, Stretch> stretches_;
     size_t dormant_count_ = 0;

@@ -75,11 +75,11 @@ void ReportHints::look_through(const Trace& trace) {
 
     for (RecordIndex index = 0; !unreached_.empty() && index < trace.size(); ++index) {
         const Record& record = trace[index];
-        if (record.kind == BATON_ENTER && addresses_seen_.insert(record.address).second) {
-            strike(trace.code().function(record.address));
+        if (record.is(RecordKind::Enter) && addresses_seen_.insert(record.address()).second) {
+            strike(trace.code().function(record.address()));
         }
-        if (record.pc != 0 && addresses_seen_.insert(record.pc).second) {
-            std::ranges::for_each(trace.code().call_site(record.pc).steps, strike);
+        if (record.pc() != 0 && addresses_seen_.insert(record.pc()).second) {
+            std::ranges::for_each(trace.code().call_site(record.pc()).steps, strike);
         }
     }
 }

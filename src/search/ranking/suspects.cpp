@@ -6,7 +6,7 @@
 #include "search/ranking/suspects.h"
 
 #include "runtime/core/hash.h"
-#include "search/ranking/conflict_index.h"
+#include "search/ranking/contenders.h"
 
 #include <map>
 
@@ -61,13 +61,13 @@ struct LastConflict {
 class SuspectFinder {
 public:
     SuspectFinder(const Observation& seen, Focus& focus, ReportHints* hints)
-        : seen_(seen), trace_(seen.trace()), events_(seen.events()), backtracks_(seen.backtracks()),
-          focus_(focus), hints_(hints), conflicts_(seen) {}
+        : seen_(seen), trace_(seen.trace()), events_(seen.trace().conflicts()),
+          backtracks_(seen.backtracks()), focus_(focus), hints_(hints), contenders_(seen) {}
 
     RunSuspects run() {
-        for (const EventIndex number : conflicts_.typical_events()) {
+        for (const EventIndex number : contenders_.typical_events()) {
             note_windows_met(number);
-            for (const Conflict& conflict : conflicts_.of(number)) {
+            for (const Conflict& conflict : contenders_.of(number)) {
                 add_conflict(number, conflict);
             }
         }
@@ -97,12 +97,12 @@ private:
     }
 
     /// Null if the contender cannot be let in there.
-    Suspect* suspect_at(const BacktrackPoints::Fork& fork, uint8_t contender, uint64_t subject) {
+    Suspect* suspect_at(const BacktrackPoints::Fork& fork, ContextId contender, uint64_t subject) {
         const auto [entry, is_new] = suspects_.try_emplace({fork.place, fork.preempts, contender});
         std::optional<Suspect>& suspect = entry->second;
         if (is_new) {
             std::vector<PlanAction> hops;
-            const std::optional<size_t> first = conflicts_.way_to(contender, fork, hops);
+            const std::optional<ContextId> first = contenders_.way_to(contender, fork, hops);
             std::optional<Branch> branch =
                 first ? backtracks_.switch_to(fork, *first) : std::nullopt;
             if (branch && !backtracks_.is_asleep(fork, *first)) {
@@ -112,7 +112,7 @@ private:
         return suspect ? &*suspect : nullptr;
     }
 
-    Suspect* suspect_before(RecordIndex record, uint8_t contender, uint64_t subject) {
+    Suspect* suspect_before(RecordIndex record, ContextId contender, uint64_t subject) {
         const RecordIndex stop = backtracks_.stop_before(record);
         return stop == no_record || !focus_.has(trace_, stop)
                    ? nullptr
@@ -142,7 +142,8 @@ private:
             return;
         }
 
-        for (const Events::Visitor& visitor : events_.visitors_of(events_.places_of(number)[0])) {
+        for (const ConflictIndex::Visitor& visitor :
+             events_.visitors_of(events_.places_of(number)[0])) {
             for (const EventIndex between : {visitor.reads.first, visitor.writes.first}) {
                 if (between > event.previous && between < number) {
                     found_.met.push_back(
@@ -154,7 +155,7 @@ private:
 
     /// How much the contender's writes to a location are likely to matter.
     float worth_of(const Conflict& conflict) const {
-        const Events::Visitor& visitor = *conflict.visitor;
+        const ConflictIndex::Visitor& visitor = *conflict.visitor;
         if (visitor.free != no_event || visitor.writes.first == no_event ||
             !trace_.is_atomic(events_[visitor.writes.first].record)) {
             return 1;
@@ -171,11 +172,11 @@ private:
 
     void add_conflict(EventIndex number, const Conflict& conflict) {
         const Event& event = events_[number];
-        const uint8_t contender = conflict.visitor->context;
+        const ContextId contender = conflict.visitor->context;
         LastConflict& last = last_conflicts_[{event.context, contender}];
 
         if (conflict.later != no_event) {
-            if (conflicts_.is_lock_call(number)) {
+            if (contenders_.is_lock_call(number)) {
                 add_lock_order(number, conflict);
             }
             add_other_order(number, conflict);
@@ -187,14 +188,14 @@ private:
     }
 
     void add_other_order(EventIndex number, const Conflict& conflict) {
-        const std::optional<BacktrackPoints::Fork>& entry =
-            backtracks_.turn_at(events_[number].record).entry;
+        const BacktrackPoints::Fork& entry =
+            backtracks_.entry_of(trace_.turns().at(events_[number].record));
         const EventIndex later = conflict.later;
         found_.met.push_back(identity(Shape::Order, site(number), site(later)));
 
-        if (entry && site(number) != site(later)) {
+        if (site(number) != site(later)) {
             const bool frees = events_[later].kind == Event::Kind::Free;
-            add(suspect_at(*entry, conflict.visitor->context, site(later)),
+            add(suspect_at(entry, conflict.visitor->context, site(later)),
                 identity(Shape::Order, site(later), site(number)),
                 (frees ? weight::stale_read : weight::other_order) * worth_of(conflict) *
                     hindrance(number, conflict));
@@ -203,7 +204,7 @@ private:
 
     float hindrance(EventIndex number, const Conflict& conflict) const {
         const bool is_held_back =
-            conflicts_.waits_for_reader(conflict.visitor->context, events_[number].record);
+            contenders_.waits_for_reader(conflict.visitor->context, events_[number].record);
         return (is_held_back ? weight::in_rcu_section : 1) * novelty(number) *
                novelty(conflict.later);
     }
@@ -213,7 +214,7 @@ private:
     }
 
     void add_lock_order(EventIndex number, const Conflict& conflict) {
-        if (const EventIndex inverse = conflicts_.inverse_of(number, *conflict.visitor);
+        if (const EventIndex inverse = contenders_.inverse_of(number, *conflict.visitor);
             inverse != no_event) {
             add(suspect_before(events_[number].record, conflict.visitor->context, site(inverse)),
                 identity(Shape::Inversion, site(number), site(inverse)),
@@ -226,7 +227,7 @@ private:
         const Event& later = events_[conflict.later];
 
         // Inside a common lock the contender would only wait, so it has to come before the lock.
-        const Events::Held* lock = events_.common_lock(event, later);
+        const HeldLock* lock = contenders_.lock_between(number, conflict.later);
         const RecordIndex stop = lock != nullptr ? lock->call : event.record;
         const uint64_t subject = site(conflict.later);
         Suspect* suspect = suspect_before(stop, later.context, subject);
@@ -241,8 +242,9 @@ private:
 
         float pair = weight::any;
         if (later.kind == Event::Kind::Free) {
-            pair = conflicts_.is_first_or_last_use(number, conflict.later) ? weight::use_before_free
-                                                                           : weight::unprotected;
+            pair = contenders_.is_first_or_last_use(number, conflict.later)
+                       ? weight::use_before_free
+                       : weight::unprotected;
         } else if (lock == nullptr && !event.is_on_lock() && last.event != no_event) {
             pair = weight::unprotected;
         }
@@ -254,7 +256,8 @@ private:
         }
 
         const auto protection_of = [&](EventIndex earlier) {
-            return events_.common_lock(events_[earlier], later) != nullptr ? weight::locked : 1;
+            return contenders_.lock_between(earlier, conflict.later) != nullptr ? weight::locked
+                                                                                : 1;
         };
         if (is_before(event.previous) && !events_[event.previous].is_on_lock()) {
             const Event& previous = events_[event.previous];
@@ -276,23 +279,23 @@ private:
     /// Cancelling work, or waiting for it, with a lock that the work needs is a deadlock.
     void add_suppression(const Reversible& race) {
         const auto subject = static_cast<uint64_t>(trace_.site_of(race.earlier));
-        const RecordIndex queueing = trace_.queueing_of(static_cast<ContextId>(race.other));
-        const uint64_t function = queueing == no_record ? 0 : trace_[queueing].address;
+        const RecordIndex queueing = trace_.queueing_of(race.other);
+        const uint64_t function = queueing == no_record ? 0 : trace_[queueing].address();
         add(suspect_before(race.earlier, race.other, subject),
             identity(Shape::Suppression, subject, function),
-            conflicts_.holds_a_lock(race.earlier) ? weight::lock_inversion : weight::suppression);
+            trace_.locks_at(race.earlier).empty() ? weight::suppression : weight::lock_inversion);
     }
 
     const Observation& seen_;
     const Trace& trace_;
-    const Events& events_;
+    const ConflictIndex& events_;
     const BacktrackPoints& backtracks_;
     Focus& focus_;
     ReportHints* hints_;
-    ConflictIndex conflicts_;
+    Contenders contenders_;
 
-    std::map<std::tuple<RecordIndex, bool, uint8_t>, std::optional<Suspect>> suspects_;
-    std::map<std::pair<uint8_t, uint8_t>, LastConflict> last_conflicts_;
+    std::map<std::tuple<RecordIndex, bool, ContextId>, std::optional<Suspect>> suspects_;
+    std::map<std::pair<ContextId, ContextId>, LastConflict> last_conflicts_;
     RunSuspects found_;
 };
 

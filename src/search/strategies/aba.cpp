@@ -3,9 +3,12 @@
 // A. And every run is searched for communication points, since B may take another path when it
 // interrupts A than when it follows it. Once no run adds any, preempting A anywhere else is the
 // same as preempting it at its next communication point, which makes the search complete.
+//
+// Deferred work runs last unless a plan says otherwise, and may exist only in some orders. So its
+// conflicts in these runs are left to the systematic search, which goes on after them.
 
 #include "model/communication.h"
-#include "search/strategies/reversals.h"
+#include "search/dpor/systematic.h"
 
 #include <algorithm>
 #include <deque>
@@ -14,9 +17,8 @@
 namespace baton {
 namespace {
 
-ContextId context_at(size_t index) {
-    return ContextId{static_cast<uint16_t>(index)};
-}
+/// One to begin deferred work early, and one to stop it.
+constexpr unsigned preemptions_for_work = 2;
 
 /// A run without preemptions in which `outer` goes first and `inner` second, and what it showed.
 struct Pairing {
@@ -49,9 +51,9 @@ struct Candidate {
     unsigned tries = 0;
 };
 
-class Aba final : public Strategy {
+class AbaOfThreads final : public Strategy {
 public:
-    explicit Aba(unsigned preemptions) : preemptions_(preemptions) {
+    explicit AbaOfThreads(unsigned preemptions) : preemptions_(preemptions) {
         // The first run is also what tells how many contexts there are.
         pairings_.push_back({context_at(0), context_at(1)});
         queue_.push_back({0, pairings_[0].serial_plan(2)});
@@ -80,15 +82,13 @@ public:
             retry(done);
         }
 
-        was_cut_into_ |= std::ranges::any_of(trace.run().records, [](const Record& record) {
-            return record.kind == BATON_HAND_OVER && record.size == BATON_REASON_FAIRNESS;
-        });
+        was_cut_into_ |= trace.turns().count(Reason::Fairness) > 0;
 
         Pairing& pairing = pairings_[done.pairing];
         if (done.plan.actions.empty()) {
             note_open_points(pairing, trace);
         }
-        add_candidates(done.pairing, find_communication(trace), trace);
+        add_candidates(done.pairing, trace);
     }
 
     Coverage coverage() const override {
@@ -141,28 +141,28 @@ private:
     /// A switch to a context that has finished would do nothing.
     static void note_open_points(Pairing& pairing, const Trace& trace) {
         for (RecordIndex index = 0; index < trace.size(); ++index) {
-            const ContextId context = context_of(trace[index]);
+            const ContextId context = trace[index].context();
             if (context != pairing.outer && (context != pairing.inner || pairing.all_inside)) {
                 continue;
             }
 
-            if (trace[index].kind == BATON_FINISH) {
+            if (trace[index].is(RecordKind::Finish)) {
                 return;
             }
-            if (is_point(trace[index])) {
-                pairing.open_points.emplace(context, PointHash{trace[index].point});
+            if (trace[index].is_point()) {
+                pairing.open_points.emplace(context, trace[index].hash());
             }
         }
     }
 
-    void add_candidates(size_t index, const std::vector<CommunicationPoint>& points,
-                        const Trace& trace) {
+    void add_candidates(size_t index, const Trace& trace) {
+        const std::span<const CommunicationPoint> points = trace.communication();
         Pairing& pairing = pairings_[index];
         communicated_ |= !points.empty();
 
         for (const CommunicationPoint& point : points) {
             const Record& record = trace[point.point];
-            const ContextId context = context_of(record);
+            const ContextId context = record.context();
             const ContextId other = context == pairing.outer ? pairing.inner : pairing.outer;
 
             if (preemptions_ == 0 || (!pairing.all_inside && !point.partners[index_of(other)])) {
@@ -179,23 +179,23 @@ private:
 
     void add_switch(size_t index, const Record& point, ContextId to) {
         Pairing& pairing = pairings_[index];
-        if (pairing.open_points.erase({context_of(point), PointHash{point.point}}) == 0) {
+        if (pairing.open_points.erase({point.context(), point.hash()}) == 0) {
             return;
         }
 
         Plan plan = pairing.serial_plan(context_count_);
-        plan.actions.push_back(
-            {BATON_SWITCH, context_of(point), PointHash{point.point}, static_cast<uint32_t>(to)});
+        plan.actions.push_back(switch_at(point, to));
         queue_.push_back({index, std::move(plan)});
     }
 
     /// Null if the point is no lock call, or its context never releases the lock.
     static const Record* unlock_of(const Trace& trace, RecordIndex point) {
         const Record& lock = trace[point];
-        for (RecordIndex index = point; lock.kind == BATON_LOCK && index < trace.size(); ++index) {
+        for (RecordIndex index = point; lock.is(RecordKind::Lock) && index < trace.size();
+             ++index) {
             const Record& record = trace[index];
-            if (record.kind == BATON_UNLOCK && record.context == lock.context &&
-                record.address == lock.address) {
+            if (record.is(RecordKind::Unlock) && record.context() == lock.context() &&
+                record.address() == lock.address()) {
                 return &record;
             }
         }
@@ -214,12 +214,75 @@ private:
     bool was_cut_into_ = false;
 };
 
+class Aba final : public Strategy {
+public:
+    explicit Aba(unsigned preemptions) : threads_(preemptions) {
+        // The threads' search makes that run.
+        work_.frontier().claim(plain_branch());
+        work_.frontier().finish(plain_branch());
+    }
+
+    std::optional<Plan> next() override {
+        if (std::optional<Plan> plan = threads_.next()) {
+            running_.emplace_back();
+            return plan;
+        }
+
+        while (const std::optional<Branch> branch = work_.frontier().take()) {
+            // A second preemption goes only where there has been none, or they would be squared.
+            if (!branch->action || tried_.insert(*branch->action).second ||
+                branch->preemptions < preemptions_for_work) {
+                running_.push_back(branch);
+                return branch->plan();
+            }
+            work_.frontier().finish(*branch);
+        }
+        return std::nullopt;
+    }
+
+    void observe(const Observation& seen) override {
+        const std::optional<Branch> branch = std::move(running_.front());
+        running_.pop_front();
+        if (branch) {
+            work_.observe(*branch, seen);
+            return;
+        }
+
+        threads_.observe(seen);
+        if (seen.trace().has_deferred_work()) {
+            has_deferred_work_ = true;
+            work_.branch_from(seen);
+        }
+    }
+
+    Coverage coverage() const override {
+        Coverage coverage = threads_.coverage();
+        if (has_deferred_work_) {
+            const Coverage of_work = work_.coverage();
+            coverage.bound.kind = Bound::Kind::AbaAndDeferredWork;
+            coverage.complete &= of_work.complete;
+            coverage.remaining += of_work.remaining;
+            coverage.unreached += of_work.unreached;
+        }
+        return coverage;
+    }
+
+private:
+    AbaOfThreads threads_;
+    Systematic work_{{.required = preemptions_for_work}, {}, Races::OfDeferredWork};
+    std::set<PlanAction> tried_;
+    /// Nothing for a plan of the threads' search.
+    std::deque<std::optional<Branch>> running_;
+    bool has_deferred_work_ = false;
+};
+
 } // namespace
 
 std::unique_ptr<Strategy> make_aba(const StrategyOptions& options) {
-    const unsigned preemptions = options.preemptions.value_or(1);
-    std::unique_ptr<Strategy> threads = std::make_unique<Aba>(preemptions);
-    return preemptions == 0 ? std::move(threads) : with_reversals(std::move(threads));
+    if (options.preemptions == 0) {
+        return std::make_unique<AbaOfThreads>(0);
+    }
+    return std::make_unique<Aba>(options.preemptions.value_or(1));
 }
 
 } // namespace baton

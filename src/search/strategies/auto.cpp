@@ -62,7 +62,7 @@ public:
                                       : std::min(sample_interval_ + 1, most_sample_interval);
         }
         if ((is_new || job.pattern || issued_ <= opening_runs) &&
-            seen.trace().run().losses.kept_control()) {
+            seen.run().losses.kept_control()) {
             suspects_.add(find_suspects(seen, search_.focus(), hints_), job.pattern,
                           job.branch.has_value());
         }

@@ -27,11 +27,11 @@ double Sampler::Location::weight() const {
 }
 
 Sampler::Location& Sampler::location_of(const Observation& seen, uint32_t place) {
-    const Events& events = seen.events();
+    const ConflictIndex& events = seen.trace().conflicts();
     std::optional<size_t> location;
     std::vector<SiteHash> writes;
 
-    for (const Events::Visitor& visitor : events.visitors_of(place)) {
+    for (const ConflictIndex::Visitor& visitor : events.visitors_of(place)) {
         if (visitor.writes.first != no_event) {
             writes.push_back(seen.trace().site_of(events[visitor.writes.first].record));
             const auto known = location_by_write_.find(writes.back());
@@ -47,7 +47,7 @@ Sampler::Location& Sampler::location_of(const Observation& seen, uint32_t place)
 
 bool Sampler::learn(const Observation& seen, Focus& focus) {
     const Trace& trace = seen.trace();
-    const Events& events = seen.events();
+    const ConflictIndex& events = seen.trace().conflicts();
 
     struct Use {
         std::optional<size_t> location;
@@ -60,7 +60,7 @@ bool Sampler::learn(const Observation& seen, Focus& focus) {
     size_t left = most_events;
     for (EventIndex number = 0; number < events.all().size() && left > 0; ++number) {
         const Event& event = events[number];
-        if (!event.contested || !is_point(trace[event.record]) ||
+        if (!event.contested || !trace[event.record].is_point() ||
             event.kind == Event::Kind::Release || event.kind == Event::Kind::Inner ||
             trace.is_routine(event.record)) {
             continue;
@@ -100,7 +100,7 @@ bool Sampler::learn(const Observation& seen, Focus& focus) {
 
         if (focus.has(trace, event.record)) {
             location.steps.insert(site);
-            for (const Events::Held& held : events.locks_of(event)) {
+            for (const HeldLock& held : trace.locks_at(event.record)) {
                 location.steps.insert(trace.site_of(held.call));
             }
         }

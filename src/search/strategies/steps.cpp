@@ -4,7 +4,7 @@ namespace baton {
 
 void Steps::learn(const Observation& seen, Focus& focus) {
     const Trace& trace = seen.trace();
-    const Events& events = seen.events();
+    const ConflictIndex& events = seen.trace().conflicts();
     focus.look_through(trace);
 
     const auto add = [&](RecordIndex point) {
@@ -19,7 +19,7 @@ void Steps::learn(const Observation& seen, Focus& focus) {
     };
 
     for (const Event& event : events.all()) {
-        if (event.contested && is_point(trace[event.record]) && !is_routine(event.record)) {
+        if (event.contested && trace[event.record].is_point() && !is_routine(event.record)) {
             add(event.record);
         }
     }
@@ -32,12 +32,12 @@ void Steps::learn(const Observation& seen, Focus& focus) {
     // Without this, all the threads that one starts would begin together.
     uint32_t steps = 0;
     for (RecordIndex index = 0; index < trace.size(); ++index) {
-        if (trace[index].kind == BATON_SPAWN ||
-            (trace[index].kind == BATON_QUEUE &&
-             trace.kind_of(trace.child_of(index).value_or(ContextId{})) == BATON_TASK)) {
+        if (trace[index].is(RecordKind::Spawn) ||
+            (trace[index].is(RecordKind::Queue) &&
+             trace.kind_of(trace.child_of(index).value_or(ContextId{})) == ContextKind::Task)) {
             add(index);
         }
-        steps += is_point(trace[index]) && has(trace.site_of(index)) ? 1 : 0;
+        steps += trace[index].is_point() && has(trace.site_of(index)) ? 1 : 0;
     }
     most_steps_ = std::max(most_steps_, steps);
 }

@@ -36,7 +36,7 @@ public:
     }
 
     void observe(const Observation& seen) override {
-        const std::vector<uint64_t>& measured = seen.trace().run().durations_ns;
+        const std::vector<uint64_t>& measured = seen.run().durations_ns;
         if (durations_.empty()) {
             durations_.assign(measured.begin(), measured.end());
         }

@@ -16,7 +16,7 @@ bool starts_with_access(const Run& run, RecordIndex call) {
     }
 
     const Record& next = run.records[call + 1];
-    return next.kind == BATON_READ || next.kind == BATON_WRITE;
+    return next.is_access();
 }
 
 } // namespace
@@ -49,7 +49,7 @@ std::optional<std::string> UninstrumentedCode::command_for(const fs::path& sourc
 }
 
 bool UninstrumentedCode::lacks_hooks(const Step& function) {
-    if (function.frame == nullptr || function.is(Role::Housekeeping) || function.is(Role::Hidden)) {
+    if (function.frame == nullptr || function.is(Role::Housekeeping, Role::Hidden)) {
         return false;
     }
 
@@ -65,13 +65,13 @@ void UninstrumentedCode::report(Run& run, const CodeMap& code) {
     std::vector<RecordIndex> calls;
     for (RecordIndex index = 0; index < run.records.size(); ++index) {
         const Record& record = run.records[index];
-        if (record.kind != BATON_ENTER) {
+        if (!record.is(RecordKind::Enter)) {
             continue;
         }
 
-        const auto [function, is_new] = functions_.try_emplace(record.address);
+        const auto [function, is_new] = functions_.try_emplace(record.address());
         if (is_new && !starts_with_access(run, index)) {
-            function->second = lacks_hooks(code.function(record.address));
+            function->second = lacks_hooks(code.function(record.address()));
         }
         if (function->second) {
             calls.push_back(index);
@@ -86,7 +86,7 @@ void UninstrumentedCode::report(Run& run, const CodeMap& code) {
     for (const RecordIndex call : calls) {
         if (!trace.is_housekeeping(call)) {
             ++run.losses.uninstrumented_calls;
-            files.insert(code.function(run.records[call].address).frame->file);
+            files.insert(code.function(run.records[call].address()).frame->file);
         }
     }
     for (const std::string& file : files) {

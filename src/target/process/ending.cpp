@@ -79,7 +79,7 @@ void explain_stop(Run& run, Stop stop, const baton_ending* ending, const CodeMap
         return;
     }
 
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     const StuckThreads threads(*ending, calls);
     if (stop == Stop::Asleep ||
         (stop == Stop::Silent && threads.could_others_run(ending->use.context))) {
@@ -113,7 +113,7 @@ Failure describe_excess(Stop stop) {
 
 Failure describe_deadlock(const Run& run, const baton_ending& ending, const CodeMap& code) {
     const Trace trace(run, code);
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     const StuckThreads threads(ending, calls);
 
     const std::string opening =

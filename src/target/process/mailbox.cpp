@@ -11,7 +11,7 @@ namespace baton {
 
 ProgramMailbox::ProgramMailbox(uint64_t capacity, uint32_t options)
     : capacity_(capacity), options_(options),
-      size_(sizeof(baton_posix_mailbox) + capacity * sizeof(Record)),
+      size_(sizeof(baton_posix_mailbox) + capacity * sizeof(baton_record)),
       file_(memfd_create("baton", MFD_CLOEXEC)) {
     if (!file_ || ftruncate(file_.get(), static_cast<off_t>(size_)) != 0) {
         throw system_failure("create memory to share with the program");
@@ -41,7 +41,7 @@ void ProgramMailbox::post(const Plan& plan, std::string_view input) {
 
 Run ProgramMailbox::collect() const {
     const baton_posix_status status = contents_->status;
-    const auto* const records = reinterpret_cast<const Record*>(contents_ + 1);
+    const auto* const records = reinterpret_cast<const baton_record*>(contents_ + 1);
 
     Run run = {.context_count = std::clamp<size_t>(status.context_count, 1, BATON_MAX_CONTEXTS),
                .records = {records, records + std::min(status.trace.count, capacity_)},

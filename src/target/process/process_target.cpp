@@ -45,12 +45,12 @@ Command command_for(const Program& program, const Settings& settings) {
 
 /// A failure that real hardware makes only rarely must not be mistaken for an everyday one.
 void label_failure(Run& run, const Settings& settings) {
-    if (run.failure && settings.eager_time_outs && was_woken_by(run, BATON_BY_EAGER_TIME)) {
+    if (run.failure && settings.eager_time_outs && was_woken_by(run, WakeCause::EagerTime)) {
         run.failure->title += ", after an eager time-out";
         run.failure->report +=
             "\nA time-out expired while other threads could have run, as it would "
             "on a machine that is very slow.\n";
-    } else if (run.failure && was_woken_by(run, BATON_BY_NOTHING)) {
+    } else if (run.failure && was_woken_by(run, WakeCause::Spurious)) {
         run.failure->title += ", after a spurious wake-up";
     }
 }
@@ -153,9 +153,9 @@ private:
                        options_.run_time_out);
 
         if (options_.settings.fail_on_race && !run.failure) {
-            if (const std::vector<DataRace> races = find_data_races(run); !races.empty()) {
-                const Trace trace(run, code_);
-                run.failure = describe_race(CallTree(trace), races.front());
+            const Trace trace(run, code_);
+            if (const std::vector<DataRace> races = find_data_races(trace); !races.empty()) {
+                run.failure = describe_race(trace.calls(), races.front());
             }
         }
         label_failure(run, options_.settings);

@@ -76,12 +76,10 @@ std::string StuckThreads::describe_holding(const baton_thread_state& thread) con
             : fmt::format(", which {} holds", thread_label(thread.other));
 
     const Trace& trace = calls_.trace();
-    for (RecordIndex index = trace.size(); trace.run().losses.records == 0 && index-- > 0;) {
-        const Record& record = trace[index];
-        if (record.kind == BATON_ACQUIRED && record.context == thread.other &&
-            record.address == thread.object) {
-            return text + fmt::format(" (taken at {})", calls_.location_of(index));
-        }
+    const HeldLock* lock =
+        find_lock(trace.locks().held_by(context_at(thread.other), trace.size()), thread.object);
+    if (lock != nullptr && trace.run().losses.records == 0) {
+        text += fmt::format(" (taken at {})", calls_.location_of(lock->call));
     }
     return text;
 }

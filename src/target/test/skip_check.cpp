@@ -21,16 +21,15 @@ std::vector<Plan> other_orders(const Plan& plan, const Trace& trace) {
     std::vector<Plan> plans = {{}};
     for (size_t number = 1;
          !trace.semantics().has_main_thread && number < trace.run().thread_count(); ++number) {
-        plans.push_back({.first = ContextId{static_cast<uint16_t>(number)}});
+        plans.push_back({.first = context_at(number)});
     }
 
     for (RecordIndex index = 0; index < trace.size(); ++index) {
         const std::optional<ContextId> child = trace.child_of(index);
-        const ContextId parent = context_of(trace[index]);
+        const ContextId parent = trace[index].context();
         const RecordIndex next = child ? trace.next_point(parent, index + 1) : no_record;
         if (child && next != no_record) {
-            plans.push_back({.actions = {{BATON_SWITCH, parent, PointHash{trace[next].point},
-                                          static_cast<uint32_t>(*child)}}});
+            plans.push_back({.actions = {switch_at(trace[next], *child)}});
         }
     }
     plans.resize(std::min(plans.size(), most_other_orders));

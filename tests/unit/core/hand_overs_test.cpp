@@ -211,8 +211,8 @@ TEST(CoreSpin, ALoopOnAWordThatNobodyHasWrittenIsFoldedAndGivesWayInTheEnd) {
     EXPECT_GT(result.folded_spins, 1000);
     EXPECT_LT(records.size(), 500);
     EXPECT_FALSE(result.run.losses.spoil_completeness());
-    EXPECT_EQ(std::ranges::count(records, BATON_ENTER, &Record::kind),
-              std::ranges::count(records, BATON_EXIT, &Record::kind));
+    EXPECT_EQ(std::ranges::count(records, RecordKind::Enter, &Record::kind),
+              std::ranges::count(records, RecordKind::Exit, &Record::kind));
 }
 
 TEST(CoreSpin, TwoSpinnersLetAThirdThreadRun) {

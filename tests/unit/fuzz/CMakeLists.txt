@@ -1,3 +1,3 @@
 baton_unit_tests(fuzz_tests
-    SOURCES calls_test.cpp
-    USES baton_fuzz)
+    SOURCES calls_test.cpp meetings_test.cpp
+    USES baton_fixtures baton_fuzz)

@@ -15,7 +15,7 @@ protected:
     RecordIndex write(uint64_t prior, const std::string& helper = "", uint64_t word = 0x5000) {
         const RecordIndex index =
             run.write({.address = word, .flags = BATON_HAS_VALUE, .inlined = helper});
-        run.run().records[index].value = prior;
+        run.run().records[index].raw().value = prior;
         return index;
     }
 

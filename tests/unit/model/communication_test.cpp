@@ -179,12 +179,26 @@ TEST(Housekeeping, IsHiddenWithAllThatItCallsUnlessAskedFor) {
 
     EXPECT_EQ(communicating(run), (Indices{after, read}));
     EXPECT_EQ(communicating(run, Housekeeping::Show), (Indices{inlined, nested, after, read}));
-    EXPECT_TRUE(at(run, nested).housekeeping);
-    EXPECT_FALSE(at(run, after).housekeeping);
 }
 
 TEST(Housekeeping, NeverHidesAFree) {
     EXPECT_TRUE(conflict(BATON_FREE, {.inlined = "housekeeping_slab"}, BATON_READ, {}));
+}
+
+TEST(Communication, IsFoundUnderThousandsOfDifferentLocks) {
+    RunBuilder run;
+    Indices writes;
+    for (uint64_t number = 0; number < 5000; ++number) {
+        run.lock(lock_a + 8 * number);
+        writes.push_back(run.write());
+        run.unlock(lock_a + 8 * number);
+    }
+    run.thread(2);
+    writes.push_back(run.read());
+
+    EXPECT_EQ(communicating(run), writes);
+    EXPECT_EQ(at(run, writes.front()).protection, Protection::Unprotected);
+    EXPECT_EQ(at(run, writes.back()).predecessor, writes[4999]);
 }
 
 /// Accesses of any alignment and objects of whole words, around the edge between two pages.
@@ -207,13 +221,9 @@ void add_random_records(RunBuilder& run, std::mt19937& random) {
     }
 }
 
-bool covers(const Record& record, uint64_t byte) {
-    return byte - record.address < record.size;
-}
-
 RecordIndex allocation_of(const Trace& trace, uint64_t byte, RecordIndex when) {
     for (RecordIndex index = when; index-- > 0;) {
-        if (trace[index].kind == BATON_ALLOCATE && covers(trace[index], byte)) {
+        if (trace[index].is(RecordKind::Allocate) && trace[index].covers(byte)) {
             return index;
         }
     }
@@ -223,13 +233,13 @@ RecordIndex allocation_of(const Trace& trace, uint64_t byte, RecordIndex when) {
 bool conflict_by_definition(const Trace& trace, RecordIndex one, RecordIndex other) {
     const Record& first = trace[one];
     const Record& second = trace[other];
-    if (!is_point(first) || !is_point(second) || first.context == second.context ||
-        (first.kind == BATON_READ && second.kind == BATON_READ)) {
+    if (!first.is_point() || !second.is_point() || first.context() == second.context() ||
+        (first.is(RecordKind::Read) && second.is(RecordKind::Read))) {
         return false;
     }
 
-    for (uint64_t byte = first.address; covers(first, byte); ++byte) {
-        if (covers(second, byte) &&
+    for (uint64_t byte = first.address(); first.covers(byte); ++byte) {
+        if (second.covers(byte) &&
             allocation_of(trace, byte, one) == allocation_of(trace, byte, other)) {
             return true;
         }
@@ -237,15 +247,23 @@ bool conflict_by_definition(const Trace& trace, RecordIndex one, RecordIndex oth
     return false;
 }
 
+Indices partners_by_definition(const Trace& trace, RecordIndex point) {
+    Indices partners;
+    for (RecordIndex other = 0; other < trace.size(); ++other) {
+        if (conflict_by_definition(trace, point, other)) {
+            partners.push_back(other);
+        }
+    }
+    return partners;
+}
+
 std::vector<CommunicationPoint> compare_every_pair(const Trace& trace) {
     std::vector<CommunicationPoint> points;
     for (RecordIndex one = 0; one < trace.size(); ++one) {
         CommunicationPoint point = {.point = one};
-        for (RecordIndex other = 0; other < trace.size(); ++other) {
-            if (conflict_by_definition(trace, one, other)) {
-                point.partners.set(trace[other].context);
-                point.predecessor = other < one ? other : point.predecessor;
-            }
+        for (const RecordIndex other : partners_by_definition(trace, one)) {
+            point.partners.set(index_of(trace[other].context()));
+            point.predecessor = other < one ? other : point.predecessor;
         }
 
         if (point.partners.any()) {
@@ -262,14 +280,17 @@ TEST(Communication, AgreesWithComparingEveryPair) {
         RunBuilder run(3);
         add_random_records(run, random);
 
-        const std::vector<CommunicationPoint> found = find_communication(run.trace());
-        const std::vector<CommunicationPoint> expected = compare_every_pair(run.trace());
+        const Trace trace = run.trace();
+        const std::span<const CommunicationPoint> found = trace.communication();
+        const std::vector<CommunicationPoint> expected = compare_every_pair(trace);
 
         ASSERT_EQ(found.size(), expected.size());
         for (size_t index = 0; index < found.size(); ++index) {
             ASSERT_EQ(found[index].point, expected[index].point);
             ASSERT_EQ(found[index].partners, expected[index].partners);
             ASSERT_EQ(found[index].predecessor, expected[index].predecessor);
+            ASSERT_EQ(find_partners(trace, found[index].point),
+                      partners_by_definition(trace, found[index].point));
         }
     }
 }

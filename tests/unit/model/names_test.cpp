@@ -13,11 +13,11 @@ using Lines = std::vector<std::string>;
 /// The names of all points, without the "thread 1: main" that they start with.
 Lines names(const RunBuilder& run) {
     const Trace trace = run.trace();
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     Lines lines;
 
     for (RecordIndex index = 0; index < trace.size(); ++index) {
-        if (is_point(trace[index])) {
+        if (trace[index].is_point()) {
             const std::string name = to_string(calls.name_of(index));
             lines.push_back(name.substr(std::string_view("thread 1: main").size()));
         }
@@ -143,14 +143,14 @@ TEST(Names, ASystemCallOwesNothingToTheWayOutOfTheLastOne) {
     const RecordIndex point = run.read({.field = "x"});
     const Trace trace = run.trace();
 
-    EXPECT_EQ(to_string(CallTree(trace).name_of(point)), "thread 1: close: read x");
+    EXPECT_EQ(to_string(trace.calls().name_of(point)), "thread 1: close: read x");
 }
 
 TEST(Names, AnAbsentOneIsExplainedByWhatIsThere) {
     RunBuilder run;
     read_in(run, "f");
     const Trace trace = run.trace();
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     const auto absence = [&](std::string_view text) {
         EXPECT_EQ(calls.find(parse_name(text)), no_record) << text;
         return calls.explain_absence(parse_name(text));
@@ -196,10 +196,10 @@ TEST(Names, EveryPointIsFoundByItsWrittenName) {
         RunBuilder run;
         add_random_calls(run, random);
         const Trace trace = run.trace();
-        const CallTree calls(trace);
+        const CallTree& calls = trace.calls();
 
         for (RecordIndex index = 0; index < trace.size(); ++index) {
-            if (is_point(trace[index])) {
+            if (trace[index].is_point()) {
                 const std::string name = to_string(calls.name_of(index));
                 ASSERT_EQ(calls.find(parse_name(name)), index) << "seed " << seed << ", " << name;
             }
@@ -210,7 +210,7 @@ TEST(Names, EveryPointIsFoundByItsWrittenName) {
 TEST(ParseName, ReadsEveryPartWithAnySpacing) {
     const Name expected = {.context = ContextId{1},
                            .path = {{"dup"}, {"alloc_fd", 2}},
-                           .access = BATON_WRITE,
+                           .access = RecordKind::Write,
                            .field = "fdt->fd[fd]",
                            .occurrence = 3};
 

@@ -27,7 +27,7 @@ public:
 private:
     void add_about(baton_record_kind kind, size_t thread) {
         const RecordIndex index = add(kind, {.address = 0, .size = 0});
-        run().records[index].value = thread - 1;
+        run().records[index].raw().value = thread - 1;
     }
 };
 

@@ -41,12 +41,12 @@ private:
     unsigned any_order() { return maybe(BATON_ACQUIRES) | maybe(BATON_RELEASES); }
 
     void add(baton_record_kind kind, uint64_t address, uint32_t size, unsigned flags = 0) {
-        run_.records.push_back({.kind = static_cast<uint8_t>(kind),
-                                .context = static_cast<uint8_t>(context_),
-                                .flags = static_cast<uint16_t>(flags),
-                                .size = size,
-                                .pc = 1 + pick(instructions_),
-                                .address = address});
+        run_.records.emplace_back(baton_record{.kind = static_cast<uint8_t>(kind),
+                                               .context = static_cast<uint8_t>(context_),
+                                               .flags = static_cast<uint16_t>(flags),
+                                               .size = size,
+                                               .pc = 1 + pick(instructions_),
+                                               .address = address});
     }
 
     void add_step() {
@@ -91,7 +91,7 @@ private:
         }
 
         add(alive_[other] ? BATON_JOINED : BATON_SPAWN, 0, 0);
-        run_.records.back().value = other;
+        run_.records.back().raw().value = other;
         alive_[other] = !alive_[other];
         if (alive_[other]) {
             const size_t parent = std::exchange(context_, other);
@@ -108,10 +108,11 @@ private:
 };
 
 std::pair<uint64_t, uint64_t> instructions_of(const Run& run, DataRace race) {
-    return std::minmax(run.records[race.first].pc, run.records[race.second].pc);
+    return std::minmax({run.records[race.first].pc(), run.records[race.second].pc()});
 }
 
 TEST(RandomRuns, RacesAreThoseOfTheTransitiveClosure) {
+    const FakeBuild build;
     for (unsigned seed = 0; seed < seeds; ++seed) {
         SCOPED_TRACE(seed);
         const RandomRun random(seed);
@@ -119,7 +120,7 @@ TEST(RandomRuns, RacesAreThoseOfTheTransitiveClosure) {
         const Reference reference(run, Reference::Edges::All);
 
         std::set<std::pair<uint64_t, uint64_t>> found;
-        for (const DataRace race : find_data_races(run)) {
+        for (const DataRace race : find_data_races(Trace(run, build.code()))) {
             ASSERT_TRUE(reference.race_directly(race.first, race.second));
             ASSERT_TRUE(found.insert(instructions_of(run, race)).second);
         }
@@ -143,16 +144,16 @@ TEST(RandomRuns, CommunicationIsWhatSpawnAndJoinLeaveUnordered) {
         const Reference reference(random.run(), Reference::Edges::SpawnAndJoin);
 
         std::vector<CommunicationPoint> found(trace.size());
-        for (const CommunicationPoint& point : find_communication(trace)) {
+        for (const CommunicationPoint& point : trace.communication()) {
             found[point.point] = point;
         }
 
         for (RecordIndex one = 0; one < trace.size(); ++one) {
             CommunicationPoint expected;
             for (RecordIndex other = 0; other < trace.size(); ++other) {
-                if (trace[one].context != trace[other].context &&
+                if (trace[one].context() != trace[other].context() &&
                     reference.conflict(std::min(one, other), std::max(one, other))) {
-                    expected.partners.set(trace[other].context);
+                    expected.partners.set(index_of(trace[other].context()));
                     expected.predecessor = other < one ? other : expected.predecessor;
                 }
             }
@@ -163,6 +164,7 @@ TEST(RandomRuns, CommunicationIsWhatSpawnAndJoinLeaveUnordered) {
 }
 
 TEST(RandomRuns, WeakCommunicationHasEveryInstructionThatConflicts) {
+    const FakeBuild build;
     for (unsigned seed = 0; seed < seeds; ++seed) {
         SCOPED_TRACE(seed);
         const RandomRun random(seed);
@@ -172,15 +174,15 @@ TEST(RandomRuns, WeakCommunicationHasEveryInstructionThatConflicts) {
         std::set<uint64_t> expected;
         for (RecordIndex one = 0; one < records.size(); ++one) {
             for (RecordIndex other = 0; other < records.size(); ++other) {
-                if (has_flag(records[one], BATON_WEAK) &&
+                if (records[one].is_weak() && records[one].context() != records[other].context() &&
                     reference.conflict(std::min(one, other), std::max(one, other))) {
-                    expected.insert(records[one].pc);
+                    expected.insert(records[one].pc());
                 }
             }
         }
 
-        for (const RecordIndex index : find_weak_communication(random.run())) {
-            ASSERT_EQ(expected.erase(records[index].pc), 1U);
+        for (const RecordIndex index : find_weak_communication(Trace(random.run(), build.code()))) {
+            ASSERT_EQ(expected.erase(records[index].pc()), 1U);
         }
         ASSERT_TRUE(expected.empty());
     }

@@ -5,21 +5,16 @@
 namespace baton {
 namespace {
 
-bool covers(const Record& record, uint64_t byte) {
-    return byte - record.address < record.size;
-}
-
 bool is_access(const Record& record) {
-    return record.kind == BATON_READ || record.kind == BATON_WRITE || record.kind == BATON_FREE;
+    return record.is(RecordKind::Read, RecordKind::Write, RecordKind::Free);
 }
 
 bool is_atomic_write(const Record& record) {
-    return record.kind == BATON_WRITE && has_flag(record, BATON_ATOMIC);
+    return record.is(RecordKind::Write) && record.is_flagged_atomic();
 }
 
 bool is_atomic_read(const Record& record) {
-    return has_flag(record, BATON_ATOMIC) &&
-           (record.kind == BATON_READ || has_flag(record, BATON_UPDATE));
+    return record.is_flagged_atomic() && (record.is(RecordKind::Read) || record.is_update());
 }
 
 } // namespace
@@ -29,11 +24,11 @@ Reference::Reference(const Run& run, Edges edges)
     std::vector<size_t> current(run.context_count);
     std::iota(current.begin(), current.end(), 0);
     for (const Record& record : records_) {
-        if (record.kind == BATON_SPAWN) {
-            current[record.value] = run.context_count + threads_.size();
+        if (record.is(RecordKind::Spawn)) {
+            current[index_of(record.other())] = run.context_count + threads_.size();
         }
-        threads_.push_back(current[record.context]);
-        subjects_.push_back(current[record.value]);
+        threads_.push_back(current[index_of(record.context())]);
+        subjects_.push_back(current[index_of(record.other())]);
     }
 
     for (RecordIndex second = 0; second < records_.size(); ++second) {
@@ -52,9 +47,10 @@ Reference::Reference(const Run& run, Edges edges)
 }
 
 void Reference::add_edges(RecordIndex first, RecordIndex second, Edges edges) {
-    const bool starts = records_[first].kind == BATON_SPAWN && subjects_[first] == threads_[second];
+    const bool starts =
+        records_[first].is(RecordKind::Spawn) && subjects_[first] == threads_[second];
     const bool joins =
-        records_[second].kind == BATON_JOINED && subjects_[second] == threads_[first];
+        records_[second].is(RecordKind::Joined) && subjects_[second] == threads_[first];
     if (threads_[first] == threads_[second] || starts || joins) {
         before_[second].set(first);
     }
@@ -66,8 +62,8 @@ void Reference::add_edges(RecordIndex first, RecordIndex second, Edges edges) {
         before_[second].set(first);
     }
     if (is_in_release_sequence(first, second)) {
-        const RecordIndex release = with_fence(first, BATON_RELEASES);
-        const RecordIndex acquire = with_fence(second, BATON_ACQUIRES);
+        const RecordIndex release = with_fence(first, &Record::releases);
+        const RecordIndex acquire = with_fence(second, &Record::acquires);
         if (release != no_record && acquire != no_record) {
             before_[acquire].set(release);
         }
@@ -77,13 +73,13 @@ void Reference::add_edges(RecordIndex first, RecordIndex second, Edges edges) {
 bool Reference::releases_to(RecordIndex first, RecordIndex second) const {
     const Record& one = records_[first];
     const Record& other = records_[second];
-    const bool by_lock = one.kind == BATON_UNLOCK && other.kind == BATON_ACQUIRED &&
-                         !(has_flag(one, BATON_SHARED) && has_flag(other, BATON_SHARED));
-    const bool by_order = one.kind == BATON_ORDER && other.kind == BATON_ORDER &&
-                          has_flag(one, BATON_RELEASES) && has_flag(other, BATON_ACQUIRES);
+    const bool by_lock = one.is(RecordKind::Unlock) && other.is(RecordKind::Acquired) &&
+                         !(one.is_shared() && other.is_shared());
+    const bool by_order = one.is(RecordKind::Order) && other.is(RecordKind::Order) &&
+                          one.releases() && other.acquires();
 
-    return (by_lock || by_order) && one.address == other.address && one.address != 0 &&
-           !is_reallocated(one.address, first, second);
+    return (by_lock || by_order) && one.address() == other.address() && one.address() != 0 &&
+           !is_reallocated(one.address(), first, second);
 }
 
 bool Reference::is_in_release_sequence(RecordIndex write, RecordIndex read) const {
@@ -91,12 +87,11 @@ bool Reference::is_in_release_sequence(RecordIndex write, RecordIndex read) cons
         return false;
     }
 
-    for (uint64_t byte = records_[write].address; covers(records_[write], byte); ++byte) {
-        bool unbroken = covers(records_[read], byte) && !is_reallocated(byte, write, read);
+    for (uint64_t byte = records_[write].address(); records_[write].covers(byte); ++byte) {
+        bool unbroken = records_[read].covers(byte) && !is_reallocated(byte, write, read);
         for (RecordIndex index = write + 1; unbroken && index < read; ++index) {
             const Record& record = records_[index];
-            unbroken = record.kind != BATON_WRITE || !covers(record, byte) ||
-                       has_flag(record, BATON_UPDATE);
+            unbroken = !record.is(RecordKind::Write) || !record.covers(byte) || record.is_update();
         }
         if (unbroken) {
             return true;
@@ -105,16 +100,16 @@ bool Reference::is_in_release_sequence(RecordIndex write, RecordIndex read) cons
     return false;
 }
 
-RecordIndex Reference::with_fence(RecordIndex index, baton_record_flag flag) const {
-    if (has_flag(records_[index], flag)) {
+RecordIndex Reference::with_fence(RecordIndex index, Side flag) const {
+    if ((records_[index].*flag)()) {
         return index;
     }
 
-    const int step = flag == BATON_ACQUIRES ? 1 : -1;
+    const int step = flag == &Record::acquires ? 1 : -1;
     for (RecordIndex fence = index; fence < records_.size(); fence += step) {
         const Record& record = records_[fence];
-        if (threads_[fence] == threads_[index] && record.kind == BATON_ORDER &&
-            record.address == 0 && has_flag(record, flag)) {
+        if (threads_[fence] == threads_[index] && record.is(RecordKind::Order) &&
+            record.address() == 0 && (record.*flag)()) {
             return fence;
         }
     }
@@ -123,7 +118,7 @@ RecordIndex Reference::with_fence(RecordIndex index, baton_record_flag flag) con
 
 bool Reference::is_reallocated(uint64_t byte, RecordIndex first, RecordIndex second) const {
     for (RecordIndex index = first + 1; index < second; ++index) {
-        if (records_[index].kind == BATON_ALLOCATE && covers(records_[index], byte)) {
+        if (records_[index].is(RecordKind::Allocate) && records_[index].covers(byte)) {
             return true;
         }
     }
@@ -133,8 +128,8 @@ bool Reference::is_reallocated(uint64_t byte, RecordIndex first, RecordIndex sec
 bool Reference::is_overwritten(uint64_t byte, RecordIndex first, RecordIndex second) const {
     for (RecordIndex index = first + 1; index < second; ++index) {
         const Record& record = records_[index];
-        if (is_access(record) && record.kind != BATON_READ && !has_flag(record, BATON_ATOMIC) &&
-            covers(record, byte)) {
+        if (is_access(record) && !record.is(RecordKind::Read) && !record.is_flagged_atomic() &&
+            record.covers(byte)) {
             return true;
         }
     }
@@ -145,12 +140,12 @@ bool Reference::conflict(RecordIndex first, RecordIndex second) const {
     const Record& one = records_[first];
     const Record& other = records_[second];
     if (first >= second || before_[second][first] || !is_access(one) || !is_access(other) ||
-        (one.kind == BATON_READ && other.kind == BATON_READ)) {
+        (one.is(RecordKind::Read) && other.is(RecordKind::Read))) {
         return false;
     }
 
-    for (uint64_t byte = std::max(one.address, other.address);
-         covers(one, byte) && covers(other, byte); ++byte) {
+    for (uint64_t byte = std::max(one.address(), other.address());
+         one.covers(byte) && other.covers(byte); ++byte) {
         if (!is_reallocated(byte, first, second)) {
             return true;
         }
@@ -160,7 +155,7 @@ bool Reference::conflict(RecordIndex first, RecordIndex second) const {
 
 bool Reference::race(RecordIndex first, RecordIndex second) const {
     return conflict(first, second) &&
-           !(has_flag(records_[first], BATON_ATOMIC) && has_flag(records_[second], BATON_ATOMIC));
+           !(records_[first].is_flagged_atomic() && records_[second].is_flagged_atomic());
 }
 
 bool Reference::race_directly(RecordIndex first, RecordIndex second) const {
@@ -170,8 +165,8 @@ bool Reference::race_directly(RecordIndex first, RecordIndex second) const {
 
     const Record& one = records_[first];
     const Record& other = records_[second];
-    for (uint64_t byte = std::max(one.address, other.address);
-         covers(one, byte) && covers(other, byte); ++byte) {
+    for (uint64_t byte = std::max(one.address(), other.address());
+         one.covers(byte) && other.covers(byte); ++byte) {
         if (!is_reallocated(byte, first, second) && !is_overwritten(byte, first, second)) {
             return true;
         }

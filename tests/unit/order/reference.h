@@ -32,8 +32,10 @@ private:
     bool is_in_release_sequence(RecordIndex write, RecordIndex read) const;
     bool releases_to(RecordIndex first, RecordIndex second) const;
 
+    using Side = bool (Record::*)() const;
+
     /// The record itself if it has the flag, else its thread's nearest fence that has.
-    RecordIndex with_fence(RecordIndex index, baton_record_flag flag) const;
+    RecordIndex with_fence(RecordIndex index, Side flag) const;
 
     void add_edges(RecordIndex first, RecordIndex second, Edges edges);
 

@@ -11,7 +11,7 @@ using Indices = std::vector<RecordIndex>;
 
 Indices communicating(const ProgramRun& run) {
     Indices indices;
-    for (const CommunicationPoint& point : find_communication(run.trace())) {
+    for (const CommunicationPoint& point : find_communication(run.trace(), Housekeeping::Hide)) {
         indices.push_back(point.point);
     }
     return indices;
@@ -24,7 +24,8 @@ std::optional<Protection> between(baton_record_kind first, baton_record_kind sec
     run.thread(2);
     run.add(second, access);
 
-    const std::vector<CommunicationPoint> points = find_communication(run.trace());
+    const std::vector<CommunicationPoint> points =
+        find_communication(run.trace(), Housekeeping::Hide);
     if (points.empty()) {
         return std::nullopt;
     }
@@ -60,7 +61,8 @@ TEST(ThreadCommunication, PartnersAreThoseThatRunAtTheSameTime) {
     run.thread(4);
     run.write();
 
-    const std::vector<CommunicationPoint> points = find_communication(run.trace());
+    const std::vector<CommunicationPoint> points =
+        find_communication(run.trace(), Housekeeping::Hide);
     ASSERT_EQ(points.size(), 3U);
     EXPECT_EQ(points[0].partners, 0b1100);
     EXPECT_EQ(points[1].partners, 0b0010);

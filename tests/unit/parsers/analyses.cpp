@@ -30,7 +30,7 @@ void ask_strategy(const char* name, const Plan& plan, const Trace& trace) {
     std::optional<Plan> next = strategy->next();
     for (int count = 0; next && count < 3; ++count) {
         encode(*next, *encoded);
-        strategy->observe(Observation(next->is_random() ? plan : *next, trace));
+        strategy->observe(Observation(next->is_random() ? plan : *next, trace.run(), trace.code()));
         next = strategy->next();
     }
     strategy->coverage();
@@ -53,11 +53,11 @@ void search_through(const Run& run, const CodeMap& code) {
 
     baton_findings findings = {.stall = static_cast<uint32_t>(run.records.size() % 4)};
     for (size_t index = 0; index < std::min<size_t>(run.records.size(), 4); ++index) {
-        findings.waits_for[index] = static_cast<uint8_t>(run.records[index].value);
+        findings.waits_for[index] = static_cast<uint8_t>(run.records[index].raw().value);
     }
     describe_stall(trace, findings);
 
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     was_obeyed(plan, directed);
     format_schedule(describe_order(plan, calls));
     require(parse_run(format_run(calls, "test.c"), "a.run").run.records.size() == trace.size(),

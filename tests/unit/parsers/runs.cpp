@@ -29,7 +29,7 @@ struct Sketch {
     uint8_t kind, context, low_flags, high_flags, size, pc, address, value, point;
 };
 
-uint64_t widen(uint8_t choice, const Run& sample, uint64_t Record::* field) {
+uint64_t widen(uint8_t choice, const Run& sample, uint64_t baton_record::* field) {
     constexpr std::array<uint64_t, 8> extremes = {
         UINT64_MAX, UINT64_MAX - 7, INT64_MAX,        uint64_t{1} << 32,
         UINT32_MAX, 1 << 24,        BATON_NO_CONTEXT, BATON_MAX_CONTEXTS - 1};
@@ -40,21 +40,21 @@ uint64_t widen(uint8_t choice, const Run& sample, uint64_t Record::* field) {
     }
     const size_t rest = choice - small_count;
     return rest < extremes.size() ? extremes[rest]
-                                  : sample.records[rest % sample.records.size()].*field;
+                                  : sample.records[rest % sample.records.size()].raw().*field;
 }
 
-Record record_of(const Sketch& sketch, const Run& sample) {
+baton_record record_of(const Sketch& sketch, const Run& sample) {
     return {.kind = sketch.kind,
             .context = sketch.context,
             .flags = static_cast<uint16_t>(sketch.low_flags | sketch.high_flags << 8),
-            .size = static_cast<uint32_t>(widen(sketch.size, sample, &Record::value)),
-            .pc = widen(sketch.pc, sample, &Record::pc),
-            .address = widen(sketch.address, sample, &Record::address),
-            .value = widen(sketch.value, sample, &Record::value),
-            .point = widen(sketch.point, sample, &Record::point)};
+            .size = static_cast<uint32_t>(widen(sketch.size, sample, &baton_record::value)),
+            .pc = widen(sketch.pc, sample, &baton_record::pc),
+            .address = widen(sketch.address, sample, &baton_record::address),
+            .value = widen(sketch.value, sample, &baton_record::value),
+            .point = widen(sketch.point, sample, &baton_record::point)};
 }
 
-uint8_t narrow(uint64_t number, const Run& sample, uint64_t Record::* field) {
+uint8_t narrow(uint64_t number, const Run& sample, uint64_t baton_record::* field) {
     uint8_t choice = 0;
     while (choice < UINT8_MAX && widen(choice, sample, field) != number) {
         ++choice;
@@ -75,7 +75,7 @@ bool check_trace(std::string_view bytes) {
     for (size_t start = 1; start + sizeof(Sketch) <= bytes.size(); start += sizeof(Sketch)) {
         Sketch sketch;
         bytes.copy(reinterpret_cast<char*>(&sketch), sizeof sketch, start);
-        run.records.push_back(record_of(sketch, sample.run));
+        run.records.emplace_back(record_of(sketch, sample.run));
     }
     WorkKeys().learn(run, 0);
     drop_damaged_records(run);
@@ -98,7 +98,7 @@ std::vector<std::string> sample_traces() {
         const Run& run = saved.run;
         std::string bytes(1, static_cast<char>(traces.size() + 2 * (run.context_count - 1) + 8));
         for (size_t index = 0; index < run.records.size(); ++index) {
-            const Record& record = run.records[index];
+            const baton_record& record = run.records[index].raw();
             const bool is_plain = record.kind <= BATON_RCU_UNLOCK;
             if (is_plain && index % (run.records.size() / most_records + 1) != 0) {
                 continue;
@@ -108,11 +108,11 @@ std::vector<std::string> sample_traces() {
                                    record.context,
                                    static_cast<uint8_t>(record.flags),
                                    static_cast<uint8_t>(record.flags >> 8),
-                                   narrow(record.size, run, &Record::value),
-                                   narrow(record.pc, run, &Record::pc),
-                                   narrow(record.address, run, &Record::address),
-                                   narrow(record.value, run, &Record::value),
-                                   narrow(record.point, run, &Record::point)};
+                                   narrow(record.size, run, &baton_record::value),
+                                   narrow(record.pc, run, &baton_record::pc),
+                                   narrow(record.address, run, &baton_record::address),
+                                   narrow(record.value, run, &baton_record::value),
+                                   narrow(record.point, run, &baton_record::point)};
             bytes.append(reinterpret_cast<const char*>(&sketch), sizeof sketch);
         }
         traces.push_back(std::move(bytes));

@@ -17,7 +17,7 @@ std::string diagram_of(const ToyProgram& program, std::string_view switch_point)
     ToyTarget target(program);
     const Run run = target.execute({.actions = {target.switch_before(switch_point, thread_2)}});
     const Trace trace(run, target.code());
-    return draw_diagram(CallTree(trace));
+    return draw_diagram(trace.calls());
 }
 
 TEST(Diagram, HasAColumnForEachThreadAndMarksTheFailure) {
@@ -71,14 +71,11 @@ TEST(Diagram, StaysShortForManyThreadsAndRecords) {
             builder.read({.field = "count"});
             builder.write({.field = "count"});
         }
-        builder.run().records.push_back({.kind = BATON_HAND_OVER,
-                                         .context = static_cast<uint8_t>(context),
-                                         .size = BATON_REASON_SWITCH,
-                                         .value = (context + 1) % BATON_MAX_CONTEXTS});
+        builder.hand_over(BATON_REASON_SWITCH, (context + 1) % BATON_MAX_CONTEXTS + 1);
     }
 
     const Trace trace = builder.trace();
-    const std::string diagram = draw_diagram(CallTree(trace));
+    const std::string diagram = draw_diagram(trace.calls());
 
     EXPECT_LT(lines_of(diagram).size(), 60) << diagram;
     EXPECT_LT(lines_of(diagram).front().size(), 160) << diagram;

@@ -17,7 +17,7 @@ using nlohmann::json;
 /// All that `baton show` can print of a run.
 std::string everything_about(const Run& run, const CodeMap& code) {
     const Trace trace(run, code);
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     const ListOptions options = {.housekeeping = Housekeeping::Show, .everything = true};
     return run_json(calls, list_records(calls, options), Verdict::Pass, std::nullopt);
 }
@@ -33,7 +33,7 @@ protected:
         run_.losses = {.records = 1, .time_outs = 2};
 
         const Trace trace(run_, target_.code());
-        bytes_ = format_run(CallTree(trace), "test.c");
+        bytes_ = format_run(trace.calls(), "test.c");
     }
 
     /// The file, made anew with one entry changed.
@@ -108,7 +108,7 @@ TEST_F(RunFile, RefusesANewerFormatButNotAnAddedEntry) {
 TEST(RunSample, OfFormat1OpensWhole) {
     const SavedRun saved = read_run(BATON_TESTS_DIR "/formats/run-1.run");
     const Trace trace(saved.run, *saved.code);
-    const CallTree calls(trace);
+    const CallTree& calls = trace.calls();
     const std::string listing = listing_text(list_records(calls, {}));
 
     EXPECT_EQ(saved.test, "dup-vs-close.c");

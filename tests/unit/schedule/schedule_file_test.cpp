@@ -11,7 +11,7 @@ constexpr const char* sample_path = BATON_TESTS_DIR "/formats/schedule-1.toml";
 Schedule sample() {
     const Switch away = {.before = {.context = thread_1,
                                     .path = {{"dup"}, {"alloc_fd", 2}},
-                                    .access = BATON_READ,
+                                    .access = RecordKind::Read,
                                     .field = "fdt->open_fds",
                                     .occurrence = 3},
                          .to = thread_2,
@@ -195,7 +195,7 @@ TEST(DescribeOrder, NamesOnlyTheSwitchesThatHappened) {
     const auto run = target.execute(plan);
     const Trace trace(run, target.code());
 
-    const Schedule schedule = describe_order(plan, CallTree(trace));
+    const Schedule schedule = describe_order(plan, trace.calls());
 
     ASSERT_EQ(schedule.switches.size(), 1);
     EXPECT_EQ(to_string(schedule.switches[0].before), write);

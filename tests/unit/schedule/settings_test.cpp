@@ -73,7 +73,7 @@ TEST(Settings, TheSampleWithDeferredWorkOpensWhole) {
     EXPECT_EQ(schedule.settings.vm_config, vm_config);
     EXPECT_EQ(schedule.settings.failing_allocations, std::vector<std::string>{"sender_open"});
     ASSERT_EQ(schedule.switches.size(), 2);
-    EXPECT_EQ(schedule.switches[0].before.access, BATON_CANCEL);
+    EXPECT_EQ(schedule.switches[0].before.access, RecordKind::Cancel);
 
     const std::string text = format_schedule(schedule);
     EXPECT_TRUE(contains(text, R"("rcu 4" = "work 3: sender_transmit: queue")")) << text;
@@ -94,7 +94,7 @@ TEST(Settings, TheSampleOfAProgramOnAKernelOpensWhole) {
 
     EXPECT_EQ(schedule.settings, settings);
     EXPECT_EQ(schedule.label(schedule.switches.at(0).to), "task 2");
-    EXPECT_EQ(schedule.switches.at(0).before.access, BATON_CALL);
+    EXPECT_EQ(schedule.switches.at(0).before.access, RecordKind::Call);
     EXPECT_EQ(parse_schedule(format_schedule(schedule), "a.toml"), schedule);
 }
 

@@ -178,14 +178,14 @@ Outputs preempt_everywhere(Target& target) {
         outputs.insert(serial.output);
 
         for (const Record& record : serial.records) {
-            if (!is_point(record)) {
+            if (!record.is_point()) {
                 continue;
             }
 
             const PlanAction action = {.kind = BATON_SWITCH,
-                                       .context = context_of(record),
-                                       .point = PointHash{record.point},
-                                       .argument = 1U - record.context};
+                                       .context = record.context(),
+                                       .point = record.hash(),
+                                       .argument = record.context() == thread_1 ? 1U : 0U};
             outputs.insert(target.execute({.first = first, .actions = {action}}).output);
         }
     }
@@ -213,7 +213,7 @@ TEST(Aba, TheScheduleOfEveryOutcomeGivesItOnAnotherBuild) {
         for (const Outcome& outcome : search(target).findings.outcomes) {
             const Example example = outcome.example.value_or(Example());
             const Trace trace(example.run, target.code());
-            const std::string file = format_schedule(describe_order(example.plan, CallTree(trace)));
+            const std::string file = format_schedule(describe_order(example.plan, trace.calls()));
 
             const Replay result = replay(rebuilt, parse_schedule(file, "s.toml"), 1, progress);
 

@@ -3,7 +3,7 @@
 #include "fixtures/checks.h"
 #include "fixtures/toy_target.h"
 #include "search/exploration.h"
-#include "search/turns.h"
+#include "search/planned_turns.h"
 
 #include <random>
 #include <set>
@@ -23,7 +23,7 @@ Example random_walk(ToyTarget& target, std::mt19937& random) {
         size_t to_skip = 1 + random() % 4;
 
         RecordIndex index = reached.empty() ? 0 : reached.back();
-        while (index < run.records.size() && !(is_point(run.records[index]) && to_skip-- == 0)) {
+        while (index < run.records.size() && !(run.records[index].is_point() && to_skip-- == 0)) {
             ++index;
         }
         if (index >= run.records.size()) {
@@ -31,10 +31,10 @@ Example random_walk(ToyTarget& target, std::mt19937& random) {
         }
 
         const Record& point = run.records[index];
-        const size_t next =
-            (point.context + 1 + random() % (run.context_count - 1)) % run.context_count;
+        const size_t next = (index_of(point.context()) + 1 + random() % (run.context_count - 1)) %
+                            run.context_count;
         plan.actions.push_back(
-            {BATON_SWITCH, context_of(point), PointHash{point.point}, static_cast<uint32_t>(next)});
+            {BATON_SWITCH, point.context(), point.hash(), static_cast<uint32_t>(next)});
     }
 }
 
@@ -103,7 +103,7 @@ protected:
 
             EXPECT_GE(done.switches_before, many_switches);
             EXPECT_EQ(done.switches, minimum) << "seed " << seed;
-            EXPECT_EQ(actions_done(example.plan, example.run).size(), minimum);
+            EXPECT_EQ(choices_made(example.plan, example.run).size(), minimum);
             EXPECT_EQ(target.execute(example.plan).failure.value_or(Failure{}).title, title);
             EXPECT_TRUE(minimum > 1 || !done.cut_short);
         }

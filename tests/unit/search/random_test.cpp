@@ -17,12 +17,9 @@ constexpr std::array policies = {BATON_POLICY_RANDOM_WALK, BATON_POLICY_RANDOM_P
                                  BATON_POLICY_PCT, BATON_POLICY_POS};
 
 Plan random_plan(ToyTarget& target, baton_policy policy, unsigned depth = 3) {
-    const Plan plain;
-    const baton::Run run = target.execute(plain);
-    const Trace trace(run, target.code());
     Focus everything({});
     Steps steps;
-    steps.learn({plain, trace}, everything);
+    steps.learn(Observation(target, {}), everything);
 
     Plan plan = steps.plan(policy, 0);
     plan.depth = depth;

@@ -69,6 +69,9 @@ TEST(OutputPattern, ReadsCharactersWhereALineIsUtf8) {
     EXPECT_TRUE(matches("^caf. É{2}$", "café ÉÉ"));
     EXPECT_FALSE(matches("caf[éè]", "cafà"));
     EXPECT_TRUE(matches("a.*BAD", "a\xff BAD"));
+    EXPECT_TRUE(matches("caf[éè] .* bad", "café \xff bad"));
+    EXPECT_TRUE(matches("caf\xe9$", "caf\xe9"));
+    EXPECT_FALSE(matches("caf\xe9$", "caf\xe8"));
     EXPECT_TRUE(matches("first\nsecond", "the second"));
 }
 

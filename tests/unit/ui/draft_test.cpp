@@ -86,8 +86,8 @@ TEST_F(Drafts, HaveAVerdictForEachItem) {
 TEST_F(Drafts, NeedNoRunForPointsThatAreKnown) {
     draft_.add_constraint(pick("2", "read"), pick("1", "write"));
     Resolver resolver(draft_.schedule());
-    resolver.take_as_found(std::array{PointHash{trace_[point("2", "read")].point},
-                                      PointHash{trace_[point("1", "write")].point}});
+    resolver.take_as_found(
+        std::array{trace_[point("2", "read")].hash(), trace_[point("1", "write")].hash()});
 
     EXPECT_FALSE(resolver.next());
     EXPECT_EQ(resolver.resolution().plan, resolve(target_, draft_.schedule()).plan);

@@ -18,15 +18,13 @@ const Access neighbour = {.address = 0x5008, .field = "neighbour"};
 const Access own = {.address = 0x9000, .field = "own"};
 
 void hand_over(RunBuilder& builder, baton_reason reason, size_t to) {
-    builder.add(BATON_HAND_OVER, {.address = 0, .size = reason});
-    builder.run().records.back().value = to - 1;
-    builder.run().records.back().pc = 0;
+    builder.hand_over(reason, to);
     builder.thread(to);
 }
 
 std::shared_ptr<const RunView> view_of(const RunBuilder& builder) {
     const Trace trace = builder.trace();
-    return std::make_shared<const RunView>(detach_run(CallTree(trace), "test.c"));
+    return std::make_shared<const RunView>(detach_run(trace.calls(), "test.c"));
 }
 
 /// Thread 1 sleeps between two reads, and thread 2 writes meanwhile.
@@ -155,8 +153,8 @@ TEST(Conflicts, EndWhereTheBytesBecomeAnotherObject) {
     }
 
     const auto view = view_of(builder);
-    EXPECT_THAT(view->conflicts_of(writes[0]), ElementsAre(writes[1]));
-    EXPECT_THAT(view->conflicts_of(writes[3]), ElementsAre(writes[2]));
+    EXPECT_THAT(find_partners(view->trace(), writes[0]), ElementsAre(writes[1]));
+    EXPECT_THAT(find_partners(view->trace(), writes[3]), ElementsAre(writes[2]));
 }
 
 TEST(Ranges, AreReadInThreeForms) {

@@ -119,7 +119,7 @@ void Session::send(const Plan& plan, const Request& request) {
 }
 
 bool Session::sleeps_in_cycle(uint64_t record_count) const {
-    const std::span<const Record> records = shared_.records(record_count);
+    const std::span<const baton_record> records = shared_.records(record_count);
     if (records.empty() || records.back().kind != BATON_HAND_OVER ||
         records.back().value != BATON_NO_CONTEXT || shared_.mailbox().trace.lost_records > 0) {
         return false;
@@ -198,7 +198,7 @@ Run Session::collect(const Request& request) {
     // What the kernel prints between two runs goes with the second.
     const uint64_t console_size = std::atomic_ref(mailbox.console_size).exchange(0);
 
-    const std::span<const Record> records = shared_.records(trace.count);
+    const std::span<const baton_record> records = shared_.records(trace.count);
     Run run = {.context_count = test_.thread_count,
                .records = {records.begin(), records.end()},
                .console = std::string(shared_.console(console_size)),

@@ -2,6 +2,7 @@
 
 #include "model/bit_locks.h"
 #include "model/hand_overs.h"
+#include "model/turns.h"
 #include "model/waits.h"
 
 #include <algorithm>
@@ -17,18 +18,17 @@ constexpr size_t most_functions_in_title = 3;
 class Stall {
 public:
     Stall(const Trace& trace, const baton_findings& findings) : trace_(trace), findings_(findings) {
-        for (RecordIndex index = 0; index < trace.size(); ++index) {
-            const Record& record = trace[index];
-            if (record.kind == BATON_HAND_OVER && record.size != BATON_REASON_FINISH) {
-                stops_[context_of(record)] = index;
-            } else if (record.kind == BATON_FINISH) {
-                stops_.erase(context_of(record));
+        for (const Turn& turn : trace.turns().all()) {
+            if (turn.reason == Reason::Finish || trace[turn.last()].is(RecordKind::Finish)) {
+                stops_.erase(turn.context);
+            } else if (turn.reason != Reason::None) {
+                stops_[turn.context] = turn.last();
             }
         }
 
-        for (const Wait& wait : find_waits(trace)) {
+        for (const Wait& wait : trace.waits()) {
             if (wait.resumed == no_record && wait.holder != no_record) {
-                takings_[context_of(trace[wait.start])] = wait.holder;
+                takings_[wait.context] = wait.holder;
             }
         }
     }
@@ -58,26 +58,23 @@ public:
     }
 
 private:
-    /// Only a report needs names, and most sleeps are no deadlock.
-    const CallTree& calls() const { return calls_ ? *calls_ : calls_.emplace(trace_); }
-
     std::optional<ContextId> awaited_by(ContextId context) const {
         const size_t other = findings_.waits_for[index_of(context) % BATON_MAX_KERNEL_CONTEXTS];
         if (other != 0 && other <= trace_.run().context_count) {
-            return ContextId{static_cast<uint16_t>(other - 1)};
+            return context_at(other - 1);
         }
 
         const auto taking = takings_.find(context);
         if (taking == takings_.end()) {
             return std::nullopt;
         }
-        return context_of(trace_[taking->second]);
+        return trace_[taking->second].context();
     }
 
     bool holds_up_a_lock(ContextId holder) const {
         return std::ranges::any_of(stops_, [&](const auto& stop) {
             return awaited_by(stop.first) == holder &&
-                   acquisition(holder, trace_[stop.second].address) != no_record;
+                   acquisition(holder, trace_[stop.second].address()) != no_record;
         });
     }
 
@@ -103,7 +100,7 @@ private:
             for (size_t step = 0; step < trace_.run().context_count; ++step) {
                 last = awaited_by(last).value_or(last);
             }
-            if (trace_.kind_of(context) != BATON_KERNEL_THREAD) {
+            if (trace_.kind_of(context) != ContextKind::KernelThread) {
                 found.insert(last);
             }
         }
@@ -122,7 +119,7 @@ private:
         std::set<std::string> functions;
         for (const ContextId context : culprits) {
             if (const auto stop = stops_.find(context); stop != stops_.end()) {
-                functions.insert(function_around(calls(), stop->second));
+                functions.insert(function_around(trace_.calls(), stop->second));
             }
         }
 
@@ -134,14 +131,8 @@ private:
     }
 
     RecordIndex acquisition(ContextId holder, uint64_t lock) const {
-        for (RecordIndex index = trace_.size(); index-- > 0;) {
-            const Record& record = trace_[index];
-            if (record.kind == BATON_ACQUIRED && context_of(record) == holder &&
-                record.address == lock) {
-                return index;
-            }
-        }
-        return no_record;
+        const HeldLock* held = find_lock(trace_.locks().held_by(holder, trace_.size()), lock);
+        return held == nullptr ? no_record : held->call;
     }
 
     std::string paragraph(ContextId context) const {
@@ -153,13 +144,13 @@ private:
                                other ? trace_.label(*other) : "");
         }
 
-        const uint64_t lock = trace_[stop->second].address;
+        const uint64_t lock = trace_[stop->second].address();
         const bool is_bit_lock = lock == 0 && takings_.contains(context);
         const std::string text = fmt::format(
             "\n{} {}", trace_.label(context),
-            is_bit_lock ? "sleeps on " + describe_bit_lock(calls(), takings_.at(context))
-                        : describe_hand_over(calls(), stop->second));
-        const std::string stack = calls().stack_of(stop->second);
+            is_bit_lock ? "sleeps on " + describe_bit_lock(trace_.calls(), takings_.at(context))
+                        : describe_hand_over(trace_.calls(), stop->second));
+        const std::string stack = trace_.calls().stack_of(stop->second);
         if (!other) {
             return text + "\n" + stack;
         }
@@ -169,11 +160,10 @@ private:
             return fmt::format("{}, that is, for {}\n{}", text, trace_.label(*other), stack);
         }
         return fmt::format("{}, which {} holds\n{}{} took it in\n{}", text, trace_.label(*other),
-                           stack, trace_.label(*other), calls().stack_of(taken));
+                           stack, trace_.label(*other), trace_.calls().stack_of(taken));
     }
 
     const Trace& trace_;
-    mutable std::optional<CallTree> calls_;
     const baton_findings& findings_;
     /// The last hand-over of each context that has begun and not finished.
     std::map<ContextId, RecordIndex> stops_;

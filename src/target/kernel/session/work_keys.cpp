@@ -6,14 +6,15 @@
 namespace baton {
 namespace {
 
-bool names_a_context(const Record& record) {
+bool names_a_context(const baton_record& record) {
     return record.kind == BATON_HAND_OVER || record.kind == BATON_WOKEN ||
            record.kind == BATON_JOINED ||
            (record.kind >= BATON_QUEUED && record.kind <= BATON_DECISION);
 }
 
 void renumber(Run& run, const WorkKeys::Ids& ids) {
-    for (Record& record : run.records) {
+    for (Record& renumbered : run.records) {
+        baton_record& record = renumbered.raw();
         record.context = ids[record.context];
         if (names_a_context(record) && record.value < ids.size()) {
             record.value = ids[record.value];
@@ -44,17 +45,17 @@ WorkKeys::Ids WorkKeys::learn(Run& run, size_t known) {
     std::vector<bool> is_taken(BATON_MAX_CONTEXTS);
     size_t next = threads + known;
     for (const Record& record : run.records) {
-        if (record.kind != BATON_QUEUED || record.value != next ||
+        if (!record.is(RecordKind::Queued) || record.raw().value != next ||
             next >= BATON_MAX_KERNEL_CONTEXTS) {
             continue;
         }
 
         size_t place = known;
-        while (place < keys_.size() && (keys_[place] != record.point || is_taken[place])) {
+        while (place < keys_.size() && (keys_[place] != record.raw().point || is_taken[place])) {
             ++place;
         }
         if (place == keys_.size() && threads + place < BATON_MAX_KERNEL_CONTEXTS) {
-            keys_.push_back(record.point);
+            keys_.push_back(record.raw().point);
         }
         is_taken[place] = true;
         ids[next++] = static_cast<uint8_t>(threads + place);

@@ -6,17 +6,17 @@ namespace baton {
 
 /// What another context does to the bytes of an event.
 struct Conflict {
-    const Events::Visitor* visitor;
+    const ConflictIndex::Visitor* visitor;
     /// Its most telling conflict after the event, or no_event if all come before.
     EventIndex later = no_event;
 };
 
-/// The conflicts of one run. A contender is a context whose accesses conflict with a given event.
-/// The index samples a few of the contexts that run the same code, and a few iterations of each
-/// loop. That keeps it quick for a hundred threads or a million accesses.
-class ConflictIndex {
+/// A sample of a run's conflicts, for ranking. A contender is a context whose accesses conflict
+/// with a given event. The sample has a few of the contexts that run the same code, and a few
+/// iterations of each loop. That keeps it quick for a hundred threads or a million accesses.
+class Contenders {
 public:
-    explicit ConflictIndex(const Observation& seen);
+    explicit Contenders(const Observation& seen);
 
     /// The contested events that stand for all others, in their order.
     const std::vector<EventIndex>& typical_events() const { return typical_events_; }
@@ -26,8 +26,8 @@ public:
 
     /// The context to give the baton to, so that `contender` gets to run. `hops` gets the switches
     /// from that one on.
-    std::optional<size_t> way_to(size_t contender, const BacktrackPoints::Fork& fork,
-                                 std::vector<PlanAction>& hops) const;
+    std::optional<ContextId> way_to(ContextId contender, const BacktrackPoints::Fork& fork,
+                                    std::vector<PlanAction>& hops) const;
 
     /// Whether its context has no use of that object before it, or none from it to the free.
     bool is_first_or_last_use(EventIndex use, EventIndex free) const;
@@ -36,20 +36,21 @@ public:
     bool is_lock_call(EventIndex number) const;
 
     /// Where the visitor, holding the lock that `call` asks for, asks for one that the caller has.
-    EventIndex inverse_of(EventIndex call, const Events::Visitor& visitor) const;
+    EventIndex inverse_of(EventIndex call, const ConflictIndex::Visitor& visitor) const;
 
-    bool holds_a_lock(RecordIndex point) const;
+    /// The outermost lock of `one` that keeps it apart from `other`, or null.
+    const HeldLock* lock_between(EventIndex one, EventIndex other) const;
 
     /// Whether the point is in an RCU read section, and the contender comes after a grace period.
-    bool waits_for_reader(size_t contender, RecordIndex point) const;
+    bool waits_for_reader(ContextId contender, RecordIndex point) const;
 
 private:
     void find_typical();
     void follow_records();
-    EventIndex inverse_of_bit_lock(EventIndex call, const Events::Visitor& visitor) const;
+    EventIndex inverse_of_bit_lock(EventIndex call, const ConflictIndex::Visitor& visitor) const;
 
     const Trace& trace_;
-    const Events& events_;
+    const ConflictIndex& events_;
     const BacktrackPoints& backtracks_;
     ContextSet typical_;
     std::vector<EventIndex> typical_events_;

@@ -1,28 +1,23 @@
 #pragma once
 
+#include "model/trace.h"
+#include "model/turns.h"
 #include "schedule/plan.h"
-
-#include <optional>
 
 namespace baton {
 
-/// The records that one context makes between getting the baton and giving it up.
-struct Turn {
-    ContextId context = {};
-    RecordIndex begin = 0;
-    RecordIndex end = 0;
+/// A turn with what a plan needs in order to ask for it. The minimiser rearranges these.
+struct PlannedTurn : Turn {
     /// Where a switch can say who follows. There is none for a spin, or for a kernel's sleep.
     std::optional<PointHash> last_point;
-    /// Whether the context could have gone on.
-    bool preempted = false;
     /// Who followed, if the plan left that open.
     std::optional<ContextId> usual_successor;
 };
 
-std::vector<Turn> turns_of(const Run& run);
+std::vector<PlannedTurn> planned_turns_of(const Trace& trace);
 
 /// The plan's switches and picks that were carried out, in that order.
-std::vector<PlanAction> actions_done(const Plan& plan, const Run& run);
+std::vector<PlanAction> choices_made(const Plan& plan, const Run& run);
 
 /// Where a context stops by itself, and another than before is to follow.
 enum class Successors : uint8_t {
@@ -31,6 +26,6 @@ enum class Successors : uint8_t {
 };
 
 /// The plan that gives these turns, as far as one can. It has the picks and the order of `base`.
-Plan plan_for(const std::vector<Turn>& turns, const Plan& base, Successors successors);
+Plan plan_for(const std::vector<PlannedTurn>& turns, const Plan& base, Successors successors);
 
 } // namespace baton

@@ -1,0 +1,260 @@
+// One event of a run. The runtime writes 40 bytes whose fields mean something else for each kind,
+// as runtime/abi.h explains. This class gives each meaning a name and a type.
+
+#pragma once
+
+#include "runtime/abi.h"
+
+#include <bitset>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+
+namespace baton {
+
+enum class ContextId : uint16_t {
+};
+
+using ContextSet = std::bitset<BATON_MAX_CONTEXTS>;
+
+inline size_t index_of(ContextId context) {
+    return static_cast<size_t>(context);
+}
+
+inline ContextId context_at(size_t index) {
+    return static_cast<ContextId>(index);
+}
+
+/// What the runtime knows a point by. It means nothing in another build.
+enum class PointHash : uint64_t {
+};
+
+/// A record's place in its run.
+using RecordIndex = uint32_t;
+constexpr RecordIndex no_record = UINT32_MAX;
+
+enum class RecordKind : uint8_t {
+    // The points: a context can be stopped before each of these.
+    Read = BATON_READ,
+    Write = BATON_WRITE,
+    Free = BATON_FREE,
+    Lock = BATON_LOCK,
+    Unlock = BATON_UNLOCK,
+    Wait = BATON_WAIT,
+    Notify = BATON_NOTIFY,
+    Spawn = BATON_SPAWN,
+    Block = BATON_BLOCK,
+    End = BATON_END,
+    Mark = BATON_MARK,
+    Queue = BATON_QUEUE,
+    Cancel = BATON_CANCEL,
+    Flush = BATON_FLUSH,
+    Begin = BATON_BEGIN,
+    Request = BATON_REQUEST,
+    Call = BATON_CALL,
+
+    // What else a context does.
+    Acquired = BATON_ACQUIRED,
+    Allocate = BATON_ALLOCATE,
+    Enter = BATON_ENTER,
+    Exit = BATON_EXIT,
+    RcuLock = BATON_RCU_LOCK,
+    RcuUnlock = BATON_RCU_UNLOCK,
+    Start = BATON_START,
+    Finish = BATON_FINISH,
+    Report = BATON_REPORT,
+    Woken = BATON_WOKEN,
+    Joined = BATON_JOINED,
+    Order = BATON_ORDER,
+    Queued = BATON_QUEUED,
+    Cancelled = BATON_CANCELLED,
+
+    // What the runtime does.
+    HandOver = BATON_HAND_OVER,
+    Action = BATON_ACTION,
+    Arrive = BATON_ARRIVE,
+    Option = BATON_OPTION,
+    Count = BATON_COUNT,
+    Label = BATON_LABEL,
+    Decision = BATON_DECISION,
+};
+
+enum class ContextKind : uint8_t {
+    Thread = BATON_THREAD,
+    Work = BATON_WORK,
+    Timer = BATON_TIMER,
+    HrTimer = BATON_HRTIMER,
+    RcuCallback = BATON_RCU_CALLBACK,
+    Tasklet = BATON_TASKLET,
+    KernelThread = BATON_KERNEL_THREAD,
+    Task = BATON_TASK,
+};
+
+/// Why a context gave up the baton.
+enum class Reason : uint8_t {
+    None = 0,
+    Switch = BATON_REASON_SWITCH,
+    /// A constraint holds it back.
+    Hold = BATON_REASON_WAIT,
+    Sleep = BATON_REASON_SLEEP,
+    Lock = BATON_REASON_LOCK,
+    Spin = BATON_REASON_SPIN,
+    Yield = BATON_REASON_YIELD,
+    Finish = BATON_REASON_FINISH,
+    Fairness = BATON_REASON_FAIRNESS,
+    TimeOut = BATON_REASON_TIME_OUT,
+};
+
+/// Whether it was the plan that stopped the context.
+inline bool is_preemption(Reason reason) {
+    return reason == Reason::Switch || reason == Reason::Hold;
+}
+
+/// Whether the context could not go on.
+inline bool is_blocking(Reason reason) {
+    return reason != Reason::None && reason != Reason::Finish && !is_preemption(reason);
+}
+
+/// Why a context that had blocked can run again.
+enum class WakeCause : uint8_t {
+    None = 0,
+    Context = BATON_BY_CONTEXT,
+    Time = BATON_BY_TIME,
+    EagerTime = BATON_BY_EAGER_TIME,
+    Spurious = BATON_BY_NOTHING,
+};
+
+/// What became of an action of the plan.
+enum class ActionResult : uint8_t {
+    None = 0,
+    Done = BATON_DONE,
+    Prevented = BATON_PREVENTED,
+    Abandoned = BATON_ABANDONED,
+};
+
+/// Addresses that stand for something which has none.
+namespace pseudo_address {
+
+constexpr uint64_t descriptors = BATON_DESCRIPTORS;
+constexpr uint64_t grace_period = BATON_GRACE_PERIOD;
+constexpr uint64_t system_calls = BATON_SYSTEM_CALLS;
+constexpr uint64_t pending_wake_up = BATON_PENDING_WAKE_UP;
+constexpr uint64_t pending_time_out = BATON_PENDING_TIME_OUT;
+
+} // namespace pseudo_address
+
+class Record {
+public:
+    Record() = default;
+    Record(const baton_record& raw) : raw_(raw) {}
+
+    /// Only for the targets, which make records, and for the model, which checks and stores them.
+    const baton_record& raw() const { return raw_; }
+    baton_record& raw() { return raw_; }
+
+    RecordKind kind() const { return static_cast<RecordKind>(raw_.kind); }
+    bool is(std::same_as<RecordKind> auto... kinds) const { return ((kind() == kinds) || ...); }
+    ContextId context() const { return ContextId{raw_.context}; }
+
+    /// The return address of the hook, or 0.
+    uint64_t pc() const { return raw_.pc; }
+
+    /// The memory or the object that the record is about. For a hand-over or a prevented action,
+    /// that is what stood in the way. For an Enter or a Queued it is the function.
+    uint64_t address() const { return raw_.address; }
+
+    /// How many bytes it is about, which is 0 for most kinds.
+    uint32_t size() const {
+        using enum RecordKind;
+        return is(HandOver, Action, Woken, Queued, Cancelled, Label, Decision) ? 0 : raw_.size;
+    }
+
+    bool covers(uint64_t byte) const { return byte - address() < size(); }
+    bool overlaps(uint64_t start, uint64_t length) const {
+        return size() != 0 && (covers(start) || address() - start < length);
+    }
+
+    // Of points. An Arrive answers for the point that it stands before, but has no value yet.
+
+    bool is_point() const {
+        using enum RecordKind;
+        return is(Read, Write, Free, Lock, Unlock, Wait, Notify, Spawn, Block, End, Mark, Queue,
+                  Cancel, Flush, Begin, Request, Call);
+    }
+
+    RecordKind access() const {
+        return is(RecordKind::Arrive) ? static_cast<RecordKind>(raw_.value) : kind();
+    }
+
+    PointHash hash() const { return PointHash{raw_.point}; }
+
+    /// What the bytes held before the access, if the runtime could read them.
+    std::optional<uint64_t> value() const {
+        return is_point() && has(BATON_HAS_VALUE) ? std::optional(raw_.value) : std::nullopt;
+    }
+
+    bool is_access() const { return is(RecordKind::Read, RecordKind::Write); }
+    bool is_on_deferred_work() const {
+        return is(RecordKind::Queue, RecordKind::Cancel, RecordKind::Flush, RecordKind::Begin);
+    }
+
+    bool is_process_exit() const { return access() == RecordKind::End && has(BATON_LAST); }
+    bool is_failed_allocation() const {
+        return access() == RecordKind::Request && has(BATON_HAS_VALUE);
+    }
+
+    /// Whether a switch at this point only says who takes over from a context that stops anyway.
+    bool ends_turn() const { return is(RecordKind::Block, RecordKind::End) && !has(BATON_LAST); }
+
+    /// Whether the executor could have stopped the context here.
+    bool is_admissible() const { return access() == RecordKind::Block || !has(BATON_INADMISSIBLE); }
+
+    /// For a Block: whether a switch to the context would end its wait.
+    bool is_rousable() const { return has(BATON_ROUSABLE); }
+
+    // Each of these is the flag of that name in runtime/abi.h. Trace::is_atomic() also knows the
+    // atomics that have no flag.
+
+    bool is_flagged_atomic() const { return has(BATON_ATOMIC); }
+    bool is_announced() const { return has(BATON_ANNOUNCED); }
+    bool is_bulk() const { return has(BATON_BULK); }
+    bool is_inside_lock() const { return has(BATON_INSIDE_LOCK); }
+    bool is_shared() const { return has(BATON_SHARED); }
+    bool is_try() const { return has(BATON_TRY); }
+    bool is_weak() const { return has(BATON_WEAK); }
+    bool is_update() const { return has(BATON_UPDATE); }
+    bool acquires() const { return has(BATON_ACQUIRES); }
+    bool releases() const { return has(BATON_RELEASES); }
+
+    // Of the other kinds. Each enumeration is None for a record of another kind.
+
+    /// The context that a Spawn, Woken, Joined, Queued, Cancelled, Option or Decision is about.
+    ContextId other() const { return context_at(raw_.value); }
+
+    Reason reason() const { return detail_of<Reason>(RecordKind::HandOver); }
+    WakeCause cause() const { return detail_of<WakeCause>(RecordKind::Woken); }
+    ActionResult result() const { return detail_of<ActionResult>(RecordKind::Action); }
+
+    /// For a hand-over: who took the baton, if anyone could.
+    std::optional<ContextId> successor() const {
+        return raw_.value == BATON_NO_CONTEXT ? std::nullopt : std::optional(other());
+    }
+
+    /// For an Action: its place in the plan.
+    size_t action_number() const { return raw_.value; }
+
+    /// The kind of context that the record has made. That is Thread unless it is a Queued.
+    ContextKind child_kind() const { return detail_of<ContextKind>(RecordKind::Queued); }
+
+private:
+    bool has(baton_record_flag flag) const { return (raw_.flags & flag) != 0; }
+
+    template <typename Detail>
+    Detail detail_of(RecordKind owner) const {
+        return static_cast<Detail>(is(owner) ? raw_.size : 0);
+    }
+
+    baton_record raw_ = {};
+};
+
+} // namespace baton

@@ -1,0 +1,27 @@
+#include "search/observation.h"
+
+#include <algorithm>
+
+namespace baton {
+
+Observation::Observation(Plan plan, Run run, const CodeMap& code)
+    : run_(std::move(run)), plan_(plan.is_random() ? make_directed(plan, run_) : std::move(plan)),
+      trace_(run_, code) {}
+
+const BacktrackPoints& Observation::backtracks() const {
+    return backtracks_ ? *backtracks_ : backtracks_.emplace(plan_, trace_, conflicting_);
+}
+
+const std::vector<Reversible>& Observation::reversible() const {
+    return reversible_ ? *reversible_ : reversible_.emplace(find_reversible(trace_, conflicting_));
+}
+
+bool Observation::has_communication() const {
+    return std::ranges::any_of(trace_.conflicts().all(), &Event::contested) ||
+           std::ranges::any_of(run_.records, [](const Record& record) {
+               return record.is(RecordKind::Cancelled) ||
+                      (record.is(RecordKind::Block) && record.address() != 0);
+           });
+}
+
+} // namespace baton
