@@ -2,6 +2,9 @@
 """Runs clang-tidy on every file of a CMake build, but for those that it has passed as they are.
 
 A pass is remembered in the user's cache, by the contents of the file and of all that it includes.
+Given some files, it checks only those, and a header only through one source that includes it.
+
+usage: tidy.py TOOL BUILD_FOLDER [FILE...]
 """
 
 import hashlib
@@ -41,6 +44,18 @@ def read_units(build: Path) -> list[Unit]:
         if build not in sources[0].parents:
             units[file] = Unit(sources, words[0], words[1:words.index("-o")])
     return sorted(units.values(), key=lambda unit: -len(unit.sources))
+
+
+def narrowed(units: list[Unit], files: list[Path]) -> list[Unit]:
+    singles = {source: Unit([source], unit.compiler, unit.flags)
+               for unit in units for source in unit.sources}
+
+    chosen = {file for file in files if file in singles}
+    for header in (file for file in files if file.suffix == ".h"):
+        users = [source for source in singles if f'{header.name}"' in source.read_text()]
+        users.sort(key=lambda source: source.with_suffix(".h") != header)
+        chosen.update(users[:1])
+    return [singles[source] for source in sorted(chosen)]
 
 
 def joined(sources: list[Path]) -> str:
@@ -98,6 +113,8 @@ def main() -> int:
     tool, build = sys.argv[1], Path(sys.argv[2]).resolve()
     tool_version = subprocess.check_output([tool, "--version"])
     units = read_units(build)
+    if sys.argv[3:]:
+        units = narrowed(units, [Path(name).resolve() for name in sys.argv[3:]])
     PASSES.mkdir(parents=True, exist_ok=True)
 
     print(f"{tool}: {sum(len(unit.sources) for unit in units)} files", flush=True)
