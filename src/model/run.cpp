@@ -17,32 +17,31 @@ constexpr std::array<std::string_view, BATON_TASK + 1> kind_words = {
 
 } // namespace
 
-bool is_well_formed(const Record& checked, size_t context_count) {
-    const baton_record& record = checked.raw();
-    if (record.kind < BATON_READ || record.kind > BATON_CALL || record.context >= context_count) {
+bool is_well_formed(const Record& record, size_t context_count) {
+    const baton_record& raw = record.raw();
+    if (raw.kind < BATON_READ || raw.kind > BATON_CALL || raw.context >= context_count) {
         return false;
     }
-    if (record.kind == BATON_HAND_OVER) {
-        return (record.value < context_count || record.value == BATON_NO_CONTEXT) &&
-               record.size >= BATON_REASON_SWITCH && record.size <= BATON_REASON_TIME_OUT;
+    if (raw.kind == BATON_HAND_OVER) {
+        return (raw.value < context_count || raw.value == BATON_NO_CONTEXT) &&
+               raw.size >= BATON_REASON_SWITCH && raw.size <= BATON_REASON_TIME_OUT;
     }
-    if (record.kind == BATON_ACTION) {
-        return record.value < BATON_MAX_ACTIONS && record.size >= BATON_DONE &&
-               record.size <= BATON_ABANDONED;
+    if (raw.kind == BATON_ACTION) {
+        return raw.value < BATON_MAX_ACTIONS && raw.size >= BATON_DONE &&
+               raw.size <= BATON_ABANDONED;
     }
-    if (record.kind == BATON_SPAWN || (record.kind >= BATON_WOKEN && record.kind <= BATON_JOINED)) {
-        return record.value < context_count;
+    if (raw.kind == BATON_SPAWN || (raw.kind >= BATON_WOKEN && raw.kind <= BATON_JOINED)) {
+        return raw.value < context_count;
     }
-    if (record.kind == BATON_DECISION) {
-        return record.value < context_count &&
-               (record.size == BATON_SWITCH || record.size == BATON_PICK);
+    if (raw.kind == BATON_DECISION) {
+        return raw.value < context_count && (raw.size == BATON_SWITCH || raw.size == BATON_PICK);
     }
-    if (record.kind == BATON_QUEUED || record.kind == BATON_CANCELLED) {
-        return record.value < context_count && record.size < kind_words.size();
+    if (raw.kind == BATON_QUEUED || raw.kind == BATON_CANCELLED) {
+        return raw.value < context_count && raw.size < kind_words.size();
     }
-    return record.kind != BATON_ARRIVE ||
-           (record.value <= BATON_CALL &&
-            Record(baton_record{.kind = static_cast<uint8_t>(record.value)}).is_point());
+    return raw.kind != BATON_ARRIVE ||
+           (raw.value <= BATON_CALL &&
+            Record(baton_record{.kind = static_cast<uint8_t>(raw.value)}).is_point());
 }
 
 std::string context_label(ContextId context, ContextKind kind) {
