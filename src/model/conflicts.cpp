@@ -16,25 +16,50 @@ constexpr unsigned most_iterations = 2;
 /// A place with more than this is taken to be contested, as finding out would take square time.
 constexpr size_t most_visitors = 1024;
 
-/// The points that only repeat an earlier one, in turns that end because the context spins.
-std::vector<bool> find_later_iterations(const Trace& trace) {
+/// Marks the accesses that only repeat an earlier one in the loop with which a turn ends.
+void mark_later_iterations(const Trace& trace, std::span<const Touch> touches,
+                           std::vector<bool>& repeats) {
+    Numbering numbers;
+    std::vector<std::pair<uint32_t, RecordIndex>> steps;
+    for (const Touch& touch : touches) {
+        const Record& record = trace[touch.record];
+        if ((record.is_access() || (record.is(RecordKind::Lock) && record.is_try())) &&
+            !trace.is_housekeeping(touch.record)) {
+            const uint64_t key =
+                baton_mix(baton_mix(record.pc(), record.address()), record.value().value_or(0));
+            steps.emplace_back(numbers.number_of(key, record.is(RecordKind::Write)), touch.record);
+        }
+    }
+
+    // The loop's last iteration goes back to where the last access was made before. The loop itself
+    // goes back for as long as it has only that iteration's accesses.
+    std::vector<bool> is_in_loop(numbers.size());
+    size_t start = steps.size();
+    while (start > 0 && (start == steps.size() || steps[start - 1].first != steps.back().first)) {
+        is_in_loop[steps[--start].first] = true;
+    }
+    if (start == 0) {
+        return;
+    }
+    while (start > 0 && is_in_loop[steps[start - 1].first]) {
+        --start;
+    }
+
+    std::vector<unsigned> counts(numbers.size());
+    for (const auto& [access, record] : std::span(steps).subspan(start)) {
+        repeats[record] = ++counts[access] > most_iterations;
+    }
+}
+
+std::vector<bool> find_later_iterations(const Trace& trace, const SharedMemory& memory) {
+    const auto from = [&](RecordIndex record) {
+        return std::ranges::lower_bound(memory.touches(), record, {}, &Touch::record);
+    };
+
     std::vector<bool> repeats(trace.size());
     for (const Turn& turn : trace.turns().all()) {
-        if (turn.reason != Reason::Spin) {
-            continue;
-        }
-
-        Numbering accesses;
-        std::vector<unsigned> counts;
-        for (RecordIndex index = turn.begin; index < turn.end; ++index) {
-            const Record& record = trace[index];
-            const uint32_t access = accesses.number_of(
-                baton_mix(baton_mix(record.pc(), record.address()), record.value().value_or(0)),
-                static_cast<uint32_t>(record.kind()));
-            counts.resize(accesses.size());
-            repeats[index] =
-                ++counts[access] > most_iterations &&
-                (record.is_access() || (record.is(RecordKind::Lock) && record.is_try()));
+        if (turn.reason == Reason::Spin) {
+            mark_later_iterations(trace, {from(turn.begin), from(turn.end)}, repeats);
         }
     }
     return repeats;
@@ -56,8 +81,8 @@ class ConflictIndexBuilder {
 public:
     ConflictIndexBuilder(ConflictIndex& index, const Trace& trace, Housekeeping housekeeping)
         : index_(index), trace_(trace), housekeeping_(housekeeping),
-          later_iterations_(find_later_iterations(trace)), contexts_(trace.run().context_count),
-          cells_(index.memory_.cell_count()) {}
+          later_iterations_(find_later_iterations(trace, index.memory_)),
+          contexts_(trace.run().context_count), cells_(index.memory_.cell_count()) {}
 
     void build() {
         RecordIndex next = 0;

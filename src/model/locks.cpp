@@ -5,7 +5,8 @@
 namespace baton {
 namespace {
 
-/// Above what the runtime tracks, which counts the rest as lost. Each change copies the others.
+/// acquire() copies the locks that are held, so it stops at this many. The runtime tracks fewer,
+/// and counts the rest as a loss.
 constexpr uint32_t most_locks = 64;
 
 } // namespace

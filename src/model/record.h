@@ -110,7 +110,7 @@ inline bool is_preemption(Reason reason) {
     return reason == Reason::Switch || reason == Reason::Hold;
 }
 
-/// Whether the context could not go on.
+/// Whether the context gave the baton up by itself, with work left: it waits, spins or yields.
 inline bool is_blocking(Reason reason) {
     return reason != Reason::None && reason != Reason::Finish && !is_preemption(reason);
 }
@@ -174,7 +174,9 @@ public:
         return size() != 0 && (covers(start) || address() - start < length);
     }
 
-    // Of points. An Arrive answers for the point that it stands before, but has no value yet.
+    // Of points. An Arrive has the bytes, flags and hash of the point that it stands before, and
+    // access() gives that point's kind. is(), is_point(), is_access() and ends_turn() see an
+    // Arrive.
 
     bool is_point() const {
         using enum RecordKind;

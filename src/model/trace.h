@@ -48,7 +48,7 @@ public:
     /// Whether a housekeeping function is on the point's stack. Not so for a free or an allocation.
     bool is_housekeeping(RecordIndex point) const;
 
-    /// Whether the run has tasks, and the point is in what every task does.
+    /// Whether the run has tasks, and the point is in the code by which they start, wait or end.
     bool is_routine(RecordIndex point) const;
 
     /// Whether the record is within a call of a function with this role that is not inlined.
@@ -64,6 +64,8 @@ public:
 
     /// The Queued that made a context of deferred work, or no_record.
     RecordIndex queueing_of(ContextId context) const;
+
+    /// Whether any context was queued. A kernel's tasks are, too.
     bool has_deferred_work() const { return !queueings_.empty(); }
 
     ContextKind kind_of(ContextId context) const;

@@ -1,17 +1,26 @@
 #include "model/turns.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace baton {
 
 Turns::Turns(const Run& run) : numbers_by_context_(run.context_count) {
+    // A context that goes to sleep lets time pass, and so may be woken before its own hand-over.
+    RecordIndex own_waking = no_record;
+
     for (RecordIndex index = 0; index < run.records.size(); ++index) {
         const Record& record = run.records[index];
         if (record.is(RecordKind::HandOver) || index + 1 == run.records.size()) {
             const RecordIndex begin = turns_.empty() ? 0 : turns_.back().end;
             numbers_by_context_[index_of(record.context())].push_back(
                 static_cast<uint32_t>(turns_.size()));
-            turns_.push_back({record.context(), begin, index + 1, record.reason()});
+            turns_.push_back({record.context(), begin, index + 1, record.reason(),
+                              std::exchange(own_waking, no_record)});
+        } else if (record.is_point()) {
+            own_waking = no_record;
+        } else if (record.is(RecordKind::Woken) && record.other() == record.context()) {
+            own_waking = index;
         } else if (record.is(RecordKind::Woken)) {
             if (const Turn* stop = latest_of(record.other(), index)) {
                 turns_[number_of(*stop)].woken = index;

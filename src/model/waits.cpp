@@ -11,6 +11,8 @@ namespace {
 struct OpenWait {
     RecordIndex point = no_record;
     RecordIndex lock_call = no_record;
+    /// Its last point, if that is a notify.
+    RecordIndex notify = no_record;
     /// Its place among the waits, until the context goes on.
     std::optional<size_t> wait;
 };
@@ -46,18 +48,17 @@ std::vector<Wait> find_waits(const Trace& trace) {
                              .holder = lock != nullptr ? lock->call : no_record});
         } else if (woken) {
             Wait& wait = waits[*woken];
-            const bool notified = record.cause() == WakeCause::Context && own.point != no_record &&
-                                  trace[own.point].is(RecordKind::Notify);
             wait.woken = index;
             wait.cause = record.cause();
-            wait.notify = notified ? own.point : no_record;
+            wait.notify = wait.cause == WakeCause::Context ? own.notify : no_record;
         } else if (record.is(RecordKind::Lock)) {
             own.lock_call = index;
         }
 
         // A wait on a condition lets go of its mutex before it blocks.
-        if (record.is_point() && !record.is(RecordKind::Unlock)) {
-            own.point = index;
+        if (record.is_point()) {
+            own.point = record.is(RecordKind::Unlock) ? own.point : index;
+            own.notify = record.is(RecordKind::Notify) ? index : no_record;
         }
     }
 

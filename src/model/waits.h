@@ -4,7 +4,7 @@
 
 namespace baton {
 
-/// One time that a context could not go on.
+/// One time that a context blocked, spun or yielded.
 struct Wait {
     ContextId context = {};
     /// The lock or the object that it waits for, or 0.

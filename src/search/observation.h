@@ -28,7 +28,7 @@ public:
     const BacktrackPoints& backtracks() const;
     const std::vector<Reversible>& reversible() const;
 
-    /// Whether two contexts touched the same memory, or one waited for an object.
+    /// Whether any events conflict, work was cancelled, or a context blocked on an object.
     bool has_communication() const;
 
 private:

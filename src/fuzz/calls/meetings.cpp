@@ -71,12 +71,12 @@ private:
     PairKind kind_of(RecordIndex one, RecordIndex other) const {
         const Record& first = trace_[one];
         const Record& second = trace_[other];
-        const auto is_atomic_write = [](const Record& record) {
-            return record.is(RecordKind::Write) && record.is_announced();
+        const auto is_atomic_write = [&](RecordIndex record) {
+            return trace_[record].is(RecordKind::Write) && trace_.is_atomic(record);
         };
 
         Exposure exposure = Exposure::Unprotected;
-        if ((is_atomic_write(first) && is_atomic_write(second)) ||
+        if ((is_atomic_write(one) && is_atomic_write(other)) ||
             common_lock(trace_.locks_at(one), trace_.locks_at(other)) != nullptr) {
             exposure = Exposure::Protected;
         } else if (first.is(RecordKind::Free) != second.is(RecordKind::Free)) {

@@ -9,7 +9,7 @@ enum class Exposure : uint8_t {
     /// A use and a free with no common lock.
     Freed,
     Unprotected,
-    /// By a common lock, or as both are atomic. Only the order of the two can matter.
+    /// By a common lock, or as both are atomic writes. Only the order of the two can matter.
     Protected,
 };
 

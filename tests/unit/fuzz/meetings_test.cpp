@@ -60,6 +60,17 @@ TEST(Meetings, ACallMeetsItselfInAnObjectThatItHasNotMade) {
     EXPECT_EQ(run.meetings(), (Found{{0, 0, Exposure::Protected}}));
 }
 
+TEST(Meetings, AtomicWritesAreProtectedAndOtherAnnouncedOnesAreNot) {
+    for (const auto& [function, exposure] : {std::pair("atomic_inc", Exposure::Protected),
+                                             std::pair("copy_from_user", Exposure::Unprotected)}) {
+        CallsRun run;
+        run.next_call();
+        run.write({.flags = BATON_ANNOUNCED, .inlined = function});
+
+        EXPECT_EQ(run.meetings(), (Found{{0, 0, exposure}}));
+    }
+}
+
 TEST(Meetings, AFreeMeetsTheUsesOfItsObjectAndNotThoseOfTheNext) {
     CallsRun run;
     run.next_call();

@@ -185,6 +185,23 @@ TEST(Housekeeping, NeverHidesAFree) {
     EXPECT_TRUE(conflict(BATON_FREE, {.inlined = "housekeeping_slab"}, BATON_READ, {}));
 }
 
+TEST(Communication, LeavesOutOnlyTheLaterIterationsOfTheLoopThatSpins) {
+    RunBuilder run;
+    Indices expected;
+    for (int count = 0; count < 5; ++count) {
+        expected.push_back(run.read({.address = word + 16}));
+    }
+    for (int count = 0; count < 10; ++count) {
+        const Indices iteration = {run.read(), run.read({.address = word + 8})};
+        expected.insert(expected.end(), iteration.begin(), iteration.begin() + (count < 2 ? 2 : 0));
+    }
+    run.hand_over(BATON_REASON_SPIN, 2);
+    run.thread(2);
+    expected.push_back(run.write({.size = 24}));
+
+    EXPECT_EQ(communicating(run), expected);
+}
+
 TEST(Communication, IsFoundUnderThousandsOfDifferentLocks) {
     RunBuilder run;
     Indices writes;

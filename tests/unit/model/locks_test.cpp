@@ -74,5 +74,22 @@ TEST(Locks, AWriterWaitsForTheReaderThatIsLeft) {
     EXPECT_EQ(trace.waits().front().holder, staying);
 }
 
+TEST(Locks, AnUnlockWakesItsWaiterAndNotTheNotifyBeforeIt) {
+    RunBuilder run;
+    run.lock(outer);
+    run.thread(2);
+    run.add(BATON_LOCK, {.address = outer});
+    run.add(BATON_BLOCK, {.address = outer, .size = 0});
+    run.thread(1);
+    run.add(BATON_NOTIFY, {.address = inner});
+    run.unlock(outer);
+    const RecordIndex waking = run.wake(2);
+
+    const Trace trace = run.trace();
+    ASSERT_EQ(trace.waits().size(), 1);
+    EXPECT_EQ(trace.waits().front().woken, waking);
+    EXPECT_EQ(trace.waits().front().notify, no_record);
+}
+
 } // namespace
 } // namespace baton

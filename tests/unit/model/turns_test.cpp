@@ -62,6 +62,20 @@ TEST_F(TurnsTest, AContextIsHeldBackOnlyUntilItGoesOn) {
     EXPECT_FALSE(turns.is_held_back(second, no_record));
 }
 
+TEST_F(TurnsTest, ASleeperMayEndItsOwnSleepBeforeItsHandOver) {
+    const RecordIndex first_sleep = stop(1, BATON_REASON_SLEEP);
+    builder_.thread(2);
+    const RecordIndex by_other = builder_.wake(1);
+    stop(2, BATON_REASON_SLEEP);
+    builder_.thread(1);
+    const RecordIndex by_time = builder_.wake(1, BATON_BY_TIME);
+    builder_.hand_over(BATON_REASON_SLEEP, 2);
+    const Turns turns(builder_.run());
+
+    EXPECT_EQ(turns.at(first_sleep).woken, by_other);
+    EXPECT_EQ(turns.at(by_time).woken, by_time);
+}
+
 TEST_F(TurnsTest, AHangIsNoFailureWhileAContextIsHeldBack) {
     stop(1, BATON_REASON_WAIT);
     builder_.thread(2);
