@@ -5,6 +5,7 @@
  *
  * It declares the little that it needs of the kernel, and libbpf finds the real layouts by name.
  */
+#include "../linux/compat/bpf.h"
 #include "dispatch.h"
 
 typedef unsigned long long u64;
@@ -15,23 +16,11 @@ typedef unsigned long long u64;
 
 #define READ_ONCE(word) (*(volatile typeof(word) *)&(word))
 
-/* These numbers are the same in every kernel that has them. */
+/* features.mk checks these numbers against the source. */
 #define SCX_OPS_ENQ_LAST (1ull << 1)
 #define SCX_OPS_ENQ_EXITING (1ull << 2)
 #define SCX_ENQ_LAST (1ull << 41)
 #define SCX_DSQ_LOCAL (1ull << 63 | 2)
-
-#ifdef BATON_HAS_ENQ_MIGRATION_DISABLED
-#define SCX_OPS_ENQ_MIGRATION_DISABLED (1ull << 4)
-#else
-#define SCX_OPS_ENQ_MIGRATION_DISABLED 0
-#endif
-
-/* Linux 6.13 renamed these two. */
-#ifndef BATON_HAS_DSQ_INSERT
-#define scx_bpf_dsq_insert scx_bpf_dispatch
-#define scx_bpf_dsq_move_to_local scx_bpf_consume
-#endif
 
 #define SLICE_NS 10000000ull
 

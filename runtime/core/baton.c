@@ -68,6 +68,8 @@ void baton_pass(struct baton_context *context, struct baton_context *next, enum 
 	context->give_way = 0;
 	context->progress_seen = run->progress;
 	baton_spin_reset(&context->spin);
+	if (run->executor->before_pass)
+		run->executor->before_pass(context);
 
 	__atomic_store_n(&run->holder, id, __ATOMIC_SEQ_CST);
 	if (next) {

@@ -186,12 +186,20 @@ struct baton_executor {
 	void (*park)(struct baton_context *context);
 	/* Ends a park. Called with any lock held. */
 	void (*unpark)(struct baton_context *context);
+	/*
+	 * The holder is about to pass the baton. This is its last chance to write what the next
+	 * holder will read. NULL if there is nothing to write.
+	 */
+	void (*before_pass)(struct baton_context *holder);
 	/* Whether the context can be stopped where it is. NULL if it always can. */
 	bool (*may_stop)(struct baton_context *context);
 	/* Whether a stop that may_stop() refuses is made at the next point that it allows. */
 	bool puts_off;
 	/* A clock for time-outs. NULL if there are to be none. */
 	uint64_t (*now_ns)(void);
+	/* By that clock, the least time for which a loop may wait for something outside the test.
+	 */
+	uint64_t outside_wait_ns;
 
 	/* These are for an executor that has deferred work, and sleepers that others may wake. */
 	/* Whether the holder, where it is, keeps an RCU grace period from ending. */

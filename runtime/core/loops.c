@@ -4,7 +4,8 @@
 
 /*
  * A loop on a word that no stopped context has written may be waiting for an interrupt or another
- * CPU, and a hand-over would then depend on timing. It gets this many accesses to end by itself.
+ * CPU, and a hand-over would then depend on timing. It gets this many accesses to end by itself,
+ * and no less than the executor's `outside_wait_ns`.
  */
 #define UNEXPLAINED_SPIN_ACCESSES 50000
 
@@ -46,21 +47,33 @@ static uint64_t shared_word(const struct baton_context *context, uint32_t length
 	return context->spin.addresses[0];
 }
 
+static bool has_waited_long_enough(const struct baton_context *context)
+{
+	const struct baton_executor *executor = context->run->executor;
+
+	return context->spin.repeated >= UNEXPLAINED_SPIN_ACCESSES &&
+	       (!executor->outside_wait_ns ||
+		executor->now_ns() - context->spin.found_ns >= executor->outside_wait_ns);
+}
+
 static bool waits_for_another(struct baton_context *context, uint32_t length)
 {
-	const uint64_t repeated = context->spin.repeated;
-	const bool just_found = repeated - length < BATON_SPIN_ACCESSES;
+	const struct baton_executor *executor = context->run->executor;
+	const bool just_found = context->spin.repeated - length < BATON_SPIN_ACCESSES;
+
+	if (just_found && executor->outside_wait_ns)
+		context->spin.found_ns = executor->now_ns();
 
 	/* No context holds the lock that it spins on, so something outside the test does. */
 	if ((context->wanted.flags & BATON_SPINNING_LOCK) && context->wanted.address &&
-	    repeated < UNEXPLAINED_SPIN_ACCESSES)
+	    !has_waited_long_enough(context))
 		return false;
 
 	if (context->spin_cause == BATON_CAUSE_OUTSIDE)
 		return false;
 
 	/* This executor controls every thread, so the loop can only be waiting for a context. */
-	if (context->run->executor->pass_time) {
+	if (executor->pass_time) {
 		context->spin_address = shared_word(context, length);
 		return true;
 	}
@@ -72,7 +85,7 @@ static bool waits_for_another(struct baton_context *context, uint32_t length)
 	}
 
 	return context->spin_address || context->spin_cause == BATON_CAUSE_STOPPED_CONTEXT ||
-	       repeated >= UNEXPLAINED_SPIN_ACCESSES;
+	       has_waited_long_enough(context);
 }
 
 void baton_end_iteration(struct baton_context *context, uint32_t length)

@@ -27,6 +27,8 @@ struct baton_spin {
 
 	/* The length of the trace at the end of the last iteration. */
 	uint64_t trace_mark;
+	/* When the loop was found to spin, if the executor has `outside_wait_ns`. */
+	uint64_t found_ns;
 };
 
 static inline void baton_spin_reset(struct baton_spin *spin)

@@ -9,6 +9,7 @@
  *  - tasks/: the test's threads, the tasks that they start, and the start and end of a run.
  *  - deferred/: work items, timers, RCU callbacks, tasklets, kernel threads and disk requests.
  *  - control/: start-up, the guest's calls, the channel to the host, and the watcher.
+ *  - compat/: all that differs between versions of Linux.
  *  - internals/: the kernel's private headers.
  *  - kbuild/ and configs/: how the runtime gets into a kernel's build, and that kernel's config.
  *
@@ -39,18 +40,16 @@
 #include <linux/sched.h>
 
 #include "../core/deferred.h"
+#include "compat/compat.h"
 #include "mailbox.h"
+#include "wrap.h"
 
-/* Declares a wrapper, and the function that it wraps as __real_NAME. A body follows. */
-#define BATON_WRAP(type, name, ...)      \
-	type __real_##name(__VA_ARGS__); \
-	type __wrap_##name(__VA_ARGS__); \
-	type __wrap_##name(__VA_ARGS__)
-
-/* The same for a function that only some versions or configurations have. */
-#define BATON_WRAP_IF_PRESENT(type, name, ...)  \
-	type __real_##name(__VA_ARGS__) __weak; \
-	BATON_WRAP(type, name, __VA_ARGS__)
+/*
+ * A loop that waits for another CPU gets at least this long. Under KVM, the core's count of
+ * accesses runs out within one time slice of the host, for which that CPU may not be running at
+ * all.
+ */
+#define BATON_OUTSIDE_WAIT_NS (30 * NSEC_PER_MSEC)
 
 /* The last access that instrumented assembly has reported: see is_duplicate() in hooks/access.c. */
 struct baton_announcement {

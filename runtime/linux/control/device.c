@@ -31,7 +31,7 @@ static void write_console(struct console *console, const char *text, unsigned in
  * PREEMPT_RT leaves printing to a thread, so a report could turn up a run late. Only a console that
  * can write atomically is written at once, and only in an emergency.
  */
-#if defined(CONFIG_PREEMPT_RT) && defined(BATON_HAS_ATOMIC_CONSOLE)
+#if BATON_NEEDS_ATOMIC_CONSOLE
 static void write_message(struct console *console, struct nbcon_write_context *message)
 {
 	if (nbcon_enter_unsafe(message)) {

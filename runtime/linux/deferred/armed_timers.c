@@ -106,10 +106,18 @@ static void note(void *timer, const void *function, bool ends_sleep, s64 left_ms
 	WRITE_ONCE(overflowed, true);
 }
 
+/* The wrappers mute their caller, so a traced one has armed its timer through some other call. */
+static void count_if_unwrapped(const void *function)
+{
+	if (baton_traced() && !baton_ignores_function(function))
+		baton_count_uncontrolled(function);
+}
+
 static void on_timer_start(void *data, struct timer_list *timer)
 {
 	const void *function = timer->function;
 
+	count_if_unwrapped(function);
 	if (function == delayed_work_timer_fn)
 		function = container_of(timer, struct delayed_work, timer)->work.func;
 	note(timer, function, object_is_on_stack(timer),
@@ -131,23 +139,29 @@ static void on_hrtimer_start(void *data, struct hrtimer *timer, enum hrtimer_mod
 	const void *function = ACCESS_PRIVATE(timer, function);
 	struct baton_thread *thread = baton_is_end_of_sleep(function) ? sleeper() : NULL;
 
+	count_if_unwrapped(function);
 	if (!thread || baton_note_sleep(thread, timer, mode))
 		note(timer, function, object_is_on_stack(timer),
 		     ktime_to_ms(hrtimer_get_softexpires(timer) - hrtimer_cb_get_time(timer)));
 }
 
-static void on_removal(void *data, void *timer)
+static void note_removal(void *timer)
 {
 	last_expired[raw_smp_processor_id()] = forget(timer) ? timer : NULL;
 }
 
-static void on_hrtimer_cancel(void *data, void *timer)
+static void on_timer_cancel(void *data, struct timer_list *timer)
+{
+	note_removal(timer);
+}
+
+static void on_hrtimer_cancel(void *data, struct hrtimer *timer)
 {
 	struct baton_thread *thread = sleeper();
 
 	if (thread)
 		baton_forget_sleep(thread, timer);
-	on_removal(data, timer);
+	note_removal(timer);
 }
 
 /* In some versions an hrtimer is cancelled before it expires, as far as the tracepoints tell. */
@@ -221,12 +235,11 @@ void baton_forget_armed_timers(void)
 	WRITE_ONCE(overflowed, false);
 }
 
-/* Only the first arguments are the same in all versions, so the probes are registered untyped. */
 int __init baton_track_timers(void)
 {
-	return tracepoint_probe_register(&__tracepoint_timer_start, on_timer_start, NULL) ?:
-	       tracepoint_probe_register(&__tracepoint_timer_cancel, on_removal, NULL) ?:
-	       tracepoint_probe_register(&__tracepoint_hrtimer_start, on_hrtimer_start, NULL) ?:
-	       tracepoint_probe_register(&__tracepoint_hrtimer_cancel, on_hrtimer_cancel, NULL) ?:
-	       tracepoint_probe_register(&__tracepoint_hrtimer_expire_entry, on_expiry, NULL);
+	return baton_register_for_any_version(timer_start, on_timer_start) ?:
+	       register_trace_timer_cancel(on_timer_cancel, NULL) ?:
+	       baton_register_for_any_version(hrtimer_start, on_hrtimer_start) ?:
+	       register_trace_hrtimer_cancel(on_hrtimer_cancel, NULL) ?:
+	       baton_register_for_any_version(hrtimer_expire_entry, on_expiry);
 }

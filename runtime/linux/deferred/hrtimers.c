@@ -14,21 +14,11 @@ void __real_hrtimer_start_range_ns(struct hrtimer *timer, ktime_t time, u64 rang
 				   enum hrtimer_mode mode);
 int __real_hrtimer_try_to_cancel(struct hrtimer *timer);
 
-#ifdef BATON_HAS_HRTIMER_IS_QUEUED
-#define STATE_OF(timer) ((timer)->is_queued)
-#define INACTIVE false
-#define ENQUEUED true
-#else
-#define STATE_OF(timer) ((timer)->state)
-#define INACTIVE HRTIMER_STATE_INACTIVE
-#define ENQUEUED HRTIMER_STATE_ENQUEUED
-#endif
-
 static struct hrtimer_cpu_base running_bases[NR_CPUS];
 
 static void unmark(struct baton_item *item)
 {
-	WRITE_ONCE(STATE_OF((struct hrtimer *)item->object), INACTIVE);
+	baton_mark_hrtimer(item->object, false);
 }
 
 static struct hrtimer_clock_base *running_base_like(const struct hrtimer_clock_base *real)
@@ -126,7 +116,7 @@ static bool hold(struct baton_thread *thread, struct hrtimer *timer, ktime_t tim
 	}
 
 	hrtimer_set_expires_range_ns(timer, expires, range_ns);
-	WRITE_ONCE(STATE_OF(timer), ENQUEUED);
+	baton_mark_hrtimer(timer, true);
 	return true;
 }
 
@@ -204,6 +194,21 @@ BATON_WRAP(void, hrtimer_start_range_ns, struct hrtimer *timer, ktime_t time, u6
 		__real_hrtimer_start_range_ns(timer, time, range_ns, mode);
 	else
 		start(timer, time, range_ns, mode, _RET_IP_);
+}
+
+/*
+ * This is how timerfd, POSIX and alarm timers start. The kernel may decline to queue a timer that
+ * has expired, but need not. Whether one has expired depends on the VM's speed, so none is
+ * declined.
+ */
+BATON_WRAP_IF_PRESENT(bool, hrtimer_start_range_ns_user, struct hrtimer *timer, ktime_t time,
+		      u64 range_ns, enum hrtimer_mode mode)
+{
+	if (is_for_the_kernel(timer))
+		return __real_hrtimer_start_range_ns_user(timer, time, range_ns, mode);
+
+	start(timer, time, range_ns, mode, _RET_IP_);
+	return true;
 }
 
 static int cancel(int (*real)(struct hrtimer *timer), struct hrtimer *timer, bool waits,

@@ -5,8 +5,11 @@
 #include <linux/kthread.h>
 #include <linux/string.h>
 
+#include "../compat/names.h"
+#include "../internals/memory.h"
 #include "../tasks/tasks.h"
 
+/* Every kernel has the names that are quoted in this file: see compat/unknown-names.sh. */
 static const char *const function_names[] = {
 	/* It only ends a sleep, which is the sleeper's own affair. */
 	"process_timeout",
@@ -18,17 +21,17 @@ static const char *const function_names[] = {
 	 * The allocators' and the scheduler's own. Whether a run has them depends on earlier runs.
 	 */
 	"rcu_free_slab",
-	"slab_free_after_rcu_debug",
 	"tlb_remove_table_rcu",
 	"pcpu_balance_workfn",
 	"drain_vmap_area_work",
-	"delayed_vfree_work",
 	"fill_page_cache_func",
 	"kfree_rcu_monitor",
 	"mix_interrupt_randomness",
 	"dl_task_timer",
 	"sched_rt_period_timer",
 	"inactive_task_timer",
+	BATON_OTHER_ALLOCATOR_FUNCTIONS,
+	BATON_OTHER_SCHEDULER_FUNCTIONS,
 
 	/* The block layer's watchdog. */
 	"blk_rq_timed_out_timer",
@@ -40,22 +43,23 @@ static const char *const lifecycle_names[] = {
 	"__put_task_struct_rcu_cb",
 	"thread_stack_free_rcu",
 	"delayed_put_pid",
-	"vm_area_free_rcu_cb",
-	"mt_free_rcu",
 	"mt_free_walk",
 	"radix_tree_node_rcu_free",
-	"pte_free_now",
+	BATON_OTHER_LIFECYCLE_FUNCTIONS,
 };
+
+/* The same for kfree_rcu(), by the name of the object's cache. */
+#define LIFECYCLE_CACHE "maple_node"
 
 /* These end a sleep too. */
 static const char *const sleep_names[] = {"hrtimer_wakeup", "baton_end_sleep"};
 
-static const char *const tick_names[] = {"task_mm_cid_work", "task_numa_work"};
+static const char *const tick_names[] = {"task_numa_work", BATON_OTHER_TICK_FUNCTIONS};
 
 /* They serve everybody, and a stop in one would stop the machine. */
 static const char *const thread_prefixes[] = {
-	"kthreadd", "kworker/", "ksoftirqd/", "ktimers/",  "migration/",     "irq_work/",
-	"rcu",	    "baton",	"kswapd",     "kcompactd", "pool_workqueue",
+	"kthreadd", "kworker/", "ksoftirqd/", "migration/", "irq_work/",
+	"rcu",	    "baton",	"kswapd",     "kcompactd",  BATON_OTHER_THREADS,
 };
 
 static unsigned long functions[ARRAY_SIZE(function_names)];
@@ -102,6 +106,14 @@ bool baton_ignores_function(const void *function)
 	       baton_is_end_of_sleep(function) ||
 	       (baton_has_tasks() &&
 		is_among(function, lifecycle_functions, ARRAY_SIZE(lifecycle_functions)));
+}
+
+bool baton_ignores_delayed_free(const void *object)
+{
+	const struct slab *slab =
+		baton_has_tasks() && virt_addr_valid(object) ? virt_to_slab(object) : NULL;
+
+	return slab && !strcmp(slab->slab_cache->name, LIFECYCLE_CACHE);
 }
 
 bool baton_ignores_kernel_thread(const struct task_struct *task)

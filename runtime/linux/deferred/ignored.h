@@ -12,6 +12,8 @@
 void baton_find_ignored(void);
 
 bool baton_ignores_function(const void *function);
+/* For what kfree_rcu() is given. Called with the thread muted. */
+bool baton_ignores_delayed_free(const void *object);
 bool baton_ignores_kernel_thread(const struct task_struct *task);
 
 /* Whether the function is task work that the tick queues. */

@@ -14,7 +14,7 @@
 
 #define MAX_WAIT_NS 200000000ull
 
-static bool setup_woke_threads;
+static bool were_woken_early;
 
 static struct baton_spare_cpu *spare_of(struct baton_thread *kthread)
 {
@@ -91,16 +91,16 @@ void baton_await_migrations(struct baton_thread *waker)
 	baton_unmute(waker);
 }
 
-void baton_note_setup_wake_up(void)
+void baton_note_early_wake_up(void)
 {
-	setup_woke_threads = true;
+	were_woken_early = true;
 }
 
 void baton_await_idle_kernel_threads(void)
 {
-	const u64 deadline = setup_woke_threads ? sched_clock() + MAX_WAIT_NS : 0;
+	const u64 deadline = were_woken_early ? sched_clock() + MAX_WAIT_NS : 0;
 
-	setup_woke_threads = false;
+	were_woken_early = false;
 	while (deadline && !(idle_cpu(nr_cpu_ids - 1) && single_task_running()) &&
 	       sched_clock() < deadline)
 		usleep_range(100, 200);

@@ -19,8 +19,8 @@ void baton_await_migrations(struct baton_thread *waker);
 
 void baton_kernel_thread_exits(struct baton_thread *thread);
 
-/* The test's set-up has woken a kernel thread or queued work. */
-void baton_note_setup_wake_up(void);
+/* The test's set-up, or the reset after the last run, has woken a kernel thread or queued work. */
+void baton_note_early_wake_up(void);
 /* Waits for those to go idle: a thread that is awake when a run starts would not be controlled. */
 void baton_await_idle_kernel_threads(void);
 

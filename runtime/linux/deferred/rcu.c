@@ -70,16 +70,31 @@ WRAP_CALL(call_rcu)
 WRAP_CALL(call_rcu_hurry)
 
 /* Older kernels pass the head's offset in the object, and later ones the object. */
-BATON_WRAP(void, kvfree_call_rcu, struct rcu_head *head, void *argument)
+static void free_later(void (*real)(void *head, void *argument), void *head, void *argument,
+		       unsigned long pc)
 {
 	const bool is_offset = head && (unsigned long)argument < PAGE_SIZE;
-	void *object = is_offset ? (void *)head - (unsigned long)argument : argument;
-	struct baton_thread *thread =
-		baton_begin_operation(BATON_QUEUE, (void *)head ?: object, _RET_IP_);
+	void *object = is_offset ? head - (unsigned long)argument : argument;
+	struct baton_thread *thread = baton_begin_mute();
+	const bool is_ignored = thread && baton_ignores_delayed_free(object);
 
-	if (!hold(thread, object, kvfree))
-		__real_kvfree_call_rcu(head, argument);
+	if (!is_ignored) {
+		baton_end_mute(thread);
+		thread = baton_begin_operation(BATON_QUEUE, head ?: object, pc);
+	}
+	if (is_ignored || !hold(thread, object, kvfree))
+		real(head, argument);
 	baton_end_mute(thread);
+}
+
+BATON_WRAP_ANY_VERSION(void, kvfree_call_rcu, void *head, void *argument)
+{
+	free_later(__real_kvfree_call_rcu, head, argument, _RET_IP_);
+}
+
+BATON_WRAP_IF_PRESENT(void, kfree_call_rcu_nolock, struct kvfree_rcu_head *head, void *object)
+{
+	free_later((void *)__real_kfree_call_rcu_nolock, head, object, _RET_IP_);
 }
 
 /* A caller that is a reader itself gets the real function, so that the kernel reports it. */

@@ -11,7 +11,7 @@
 /* After this long with a task of unknown state on some CPU, the kernel's own RCU is asked. */
 #define MAX_WAIT_NS 200000000ull
 
-void __real_synchronize_rcu_expedited(void);
+typeof(synchronize_rcu_expedited) __real_synchronize_rcu_expedited;
 
 /* Tasks that are no contexts, and have left their CPUs as readers. */
 static atomic_t readers_off_cpu;

@@ -147,11 +147,15 @@ BATON_WRAP(void, add_timer, struct timer_list *timer)
 		arm(timer, timer->expires, ALWAYS, _RET_IP_);
 }
 
-BATON_WRAP(void, add_timer_on, struct timer_list *timer, int cpu)
+BATON_WRAP_IF_PRESENT(void, add_timer_global, struct timer_list *timer)
 {
-	if (!is_for_the_kernel(timer))
-		baton_count_uncontrolled(timer->function);
-	__real_add_timer_on(timer, cpu);
+	if (is_for_the_kernel(timer) || timer_pending(timer)) {
+		__real_add_timer_global(timer);
+		return;
+	}
+
+	timer->flags &= ~TIMER_PINNED;
+	arm(timer, timer->expires, ALWAYS, _RET_IP_);
 }
 
 enum on_running {

@@ -4,6 +4,7 @@
 #include <asm/irq_regs.h>
 #include <asm/unistd.h>
 
+#include "../internals/timekeeping.h"
 #include "sched_ext.h"
 
 /* A thread that makes no system call for this long is taken to spin. */

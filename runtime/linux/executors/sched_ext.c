@@ -6,19 +6,12 @@
 #include <linux/uaccess.h>
 
 #include "../../bpf/dispatch.h"
+#include "../compat/sched_ext.h"
 #include "../control/watcher.h"
 #include "../deferred/readers.h"
 #include "../deferred/spare_cpus.h"
-#include "../internals/run_queues.h"
 
 #ifdef CONFIG_SCHED_CLASS_EXT
-
-/* SCX_EXIT_ERROR_STALL, which some versions keep within one C file. */
-#define EXIT_BY_WATCHDOG 1026
-
-#ifndef BATON_HAS_RQ_BYPASSING
-#define SCX_RQ_BYPASSING 0
-#endif
 
 static_assert(BATON_MAX_KERNEL_CONTEXTS < BATON_TICKETS);
 
@@ -139,9 +132,9 @@ static void check_control(const struct task_struct *task)
 {
 	const unsigned int exit_kind = READ_ONCE(dispatch->exit_kind);
 
-	if (exit_kind == EXIT_BY_WATCHDOG)
+	if (exit_kind == BATON_EXIT_BY_WATCHDOG)
 		baton_lose_control(BATON_LOST_TO_WATCHDOG);
-	else if (exit_kind || !scx_enabled() || (this_rq()->scx.flags & SCX_RQ_BYPASSING))
+	else if (exit_kind || !scx_enabled() || baton_is_bypassed())
 		baton_lose_control(BATON_LOST_SCHEDULER);
 	else if (task->sched_class != &ext_sched_class)
 		baton_lose_control(BATON_LOST_TO_POLICY);
@@ -222,6 +215,7 @@ const struct baton_executor baton_sched_ext_executor = {
 	.park = park,
 	.unpark = unpark,
 	.now_ns = now_ns,
+	.outside_wait_ns = BATON_OUTSIDE_WAIT_NS,
 	.is_reading = baton_is_reading,
 	.idle = idle,
 	.deadlock = baton_on_deadlock,

@@ -71,25 +71,21 @@ static void park(struct baton_context *context)
 	user_access_restore(user_access);
 }
 
-/* The holder calls this as it stops, so it records here whether its interrupts are off. */
+static void before_pass(struct baton_context *holder)
+{
+	struct baton_thread *thread = thread_of(holder);
+
+	thread->parks = 0;
+	WRITE_ONCE(thread->stopped_with_interrupts_off,
+		   irqs_disabled() && !thread->run_queue_locks && !this_cpu_read(baton_interrupts));
+}
+
 static void unpark(struct baton_context *context)
 {
-	struct baton_thread *stopping = this_cpu_read(baton_running);
-
-	if (stopping) {
-		stopping->parks = 0;
-		WRITE_ONCE(stopping->stopped_with_interrupts_off,
-			   irqs_disabled() && !stopping->run_queue_locks &&
-				   !this_cpu_read(baton_interrupts));
-	}
-
-	if (!context->owner) {
+	if (context->owner)
+		end_halt(thread_of(context));
+	else
 		baton_assign_runner(context);
-		return;
-	}
-
-	WRITE_ONCE(thread_of(context)->stopped_with_interrupts_off, false);
-	end_halt(thread_of(context));
 }
 
 /* Jiffies would stand still while the CPU that counts them has interrupts off. */
@@ -108,7 +104,9 @@ const struct baton_executor baton_spin_executor = {
 	.may_stop = may_stop,
 	.park = park,
 	.unpark = unpark,
+	.before_pass = before_pass,
 	.now_ns = now_ns,
+	.outside_wait_ns = BATON_OUTSIDE_WAIT_NS,
 	.is_reading = baton_is_reading,
 	.idle = baton_on_idle,
 	.deadlock = baton_on_deadlock,

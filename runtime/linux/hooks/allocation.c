@@ -63,50 +63,30 @@ BATON_WRAP(void *, __kasan_kmalloc, struct kmem_cache *cache, const void *object
 	return result;
 }
 
-/* The first call that KASAN gets for a free, and the one in which it finds a double free. */
-#define WRAP_SLAB_FREE(name, arguments, ...)                                           \
-	BATON_WRAP(bool, name, struct kmem_cache *cache, void *object, __VA_ARGS__)    \
-	{                                                                              \
-		struct baton_thread *thread;                                           \
-		bool kept;                                                             \
-                                                                                       \
-		if (baton_traced())                                                    \
-			stop_before_free(object, kmem_cache_size(cache), 0, _RET_IP_); \
-                                                                                       \
-		thread = baton_begin_mute();                                           \
-		kept = __real_##name arguments;                                        \
-		baton_end_mute(thread);                                                \
-		return kept;                                                           \
+/* KASAN finds a double free in the first call that it gets for a free, so that one is the point. */
+#define WRAP_SLAB_FREE(name, is_first)                                                         \
+	BATON_WRAP_ANY_VERSION(bool, name, struct kmem_cache *cache, void *object, long third, \
+			       long fourth, long fifth)                                        \
+	{                                                                                      \
+		struct baton_thread *thread;                                                   \
+		bool kept;                                                                     \
+                                                                                               \
+		if ((is_first) && baton_traced())                                              \
+			stop_before_free(object, kmem_cache_size(cache), 0, _RET_IP_);         \
+                                                                                               \
+		thread = baton_begin_mute();                                                   \
+		kept = __real_##name(cache, object, third, fourth, fifth);                     \
+		baton_end_mute(thread);                                                        \
+		return kept;                                                                   \
 	}
 
-/* Its second step, in kernels that have two. */
-#define WRAP_QUARANTINE(arguments, ...)                                                          \
-	BATON_WRAP(bool, __kasan_slab_free, struct kmem_cache *cache, void *object, __VA_ARGS__) \
-	{                                                                                        \
-		struct baton_thread *thread = baton_begin_mute();                                \
-		const bool quarantined = __real___kasan_slab_free arguments;                     \
-                                                                                                 \
-		baton_end_mute(thread);                                                          \
-		return quarantined;                                                              \
-	}
+#if BATON_FREES_IN_TWO_STEPS
+WRAP_SLAB_FREE(__kasan_slab_pre_free, true)
+#endif
+WRAP_SLAB_FREE(__kasan_slab_free, !BATON_FREES_IN_TWO_STEPS)
 
-#ifndef BATON_HAS_SLAB_PRE_FREE
-WRAP_SLAB_FREE(__kasan_slab_free, (cache, object, ip, init), unsigned long ip, bool init)
-#else
-WRAP_SLAB_FREE(__kasan_slab_pre_free, (cache, object, ip), unsigned long ip)
-#ifdef BATON_HAS_NO_QUARANTINE
-WRAP_QUARANTINE((cache, object, init, accessible, at_once), bool init, bool accessible,
-		bool at_once)
-#else
-WRAP_QUARANTINE((cache, object, init, accessible), bool init, bool accessible)
-#endif
-#endif
-
-#ifdef BATON_HAS_UNPOISON_RESULT
-BATON_WRAP(bool, __kasan_unpoison_pages, struct page *page, unsigned int order, bool init)
-#else
-BATON_WRAP(void, __kasan_unpoison_pages, struct page *page, unsigned int order, bool init)
-#endif
+BATON_WRAP(baton_unpoison_result, __kasan_unpoison_pages, struct page *page, unsigned int order,
+	   bool init)
 {
 	note_allocation(page_address(page), PAGE_SIZE << order, BATON_PAGES, _RET_IP_);
 	return __real___kasan_unpoison_pages(page, order, init);

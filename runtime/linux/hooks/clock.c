@@ -27,9 +27,7 @@ BATON_WRAP(void, ktime_get_coarse_real_ts64, struct timespec64 *time)
 	read_clock(__real_ktime_get_coarse_real_ts64, time);
 }
 
-#ifdef BATON_HAS_MULTIGRAIN_TIMES
-BATON_WRAP(void, ktime_get_coarse_real_ts64_mg, struct timespec64 *time)
+BATON_WRAP_IF_PRESENT(void, ktime_get_coarse_real_ts64_mg, struct timespec64 *time)
 {
 	read_clock(__real_ktime_get_coarse_real_ts64_mg, time);
 }
-#endif

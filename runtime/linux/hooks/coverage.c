@@ -52,6 +52,9 @@ static __always_inline void note(unsigned long *bitmap, unsigned long pc)
 	}
 }
 
+/* The compiler decides its type, and not every kernel declares it. */
+void __sanitizer_cov_trace_pc(void);
+
 BATON_WRAP(void, __sanitizer_cov_trace_pc, void)
 {
 	unsigned long *bitmap = READ_ONCE(reached);

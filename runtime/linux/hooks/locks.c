@@ -8,13 +8,6 @@
 
 WRAP_UNLOCK(mutex_unlock, struct mutex, 0)
 
-#if defined(CONFIG_DEBUG_LOCK_ALLOC) && defined(BATON_HAS_MUTEX_TRYLOCK_NEST_LOCK)
-WRAP_LOCK_RETURNING(int, _mutex_trylock_nest_lock, TRY, result, (lock, outer), struct mutex *lock,
-		    struct lockdep_map *outer)
-#else
-WRAP_TRYLOCK(mutex_trylock, struct mutex, 0)
-#endif
-
 #ifndef CONFIG_DEBUG_LOCK_ALLOC
 WRAP_LOCK(mutex_lock, struct mutex, 0)
 WRAP_LOCK(mutex_lock_io, struct mutex, 0)
@@ -25,12 +18,6 @@ WRAP_NESTED(mutex_lock_nested, struct mutex, 0, unsigned int)
 WRAP_NESTED(mutex_lock_io_nested, struct mutex, 0, unsigned int)
 WRAP_NESTED(_mutex_lock_nest_lock, struct mutex, 0, struct lockdep_map *)
 WRAP_KILLABLE_NESTED(mutex_lock_interruptible_nested, struct mutex, 0, unsigned int)
-#ifdef BATON_HAS_MUTEX_KILLABLE_NEST_LOCK
-WRAP_LOCK_RETURNING(int, _mutex_lock_killable, 0, !result, (lock, subclass, outer),
-		    struct mutex *lock, unsigned int subclass, struct lockdep_map *outer)
-#else
-WRAP_KILLABLE_NESTED(mutex_lock_killable_nested, struct mutex, 0, unsigned int)
-#endif
 #endif
 
 WRAP_LOCK(down_read, struct rw_semaphore, SHARED)

@@ -81,6 +81,14 @@ static void on_wakeup(void *data, struct task_struct *task)
 		baton_the_run.executor->unpark(thread->context);
 }
 
+/* Whether this is a process between two runs: in the test's set-up or end, its reset or its exit.
+ */
+static bool is_between_runs(void)
+{
+	return baton_threads_have_finished() && !(current->flags & PF_KTHREAD) &&
+	       !this_cpu_read(baton_interrupts);
+}
+
 /*
  * sched_wakeup may come later, on the sleeper's CPU, and who can run at the waker's next point must
  * not depend on that. So the sleeper counts as ready from here, and the waker is not stopped until
@@ -100,17 +108,13 @@ static void on_waking(void *data, struct task_struct *task)
 		if ((task->flags & PF_KTHREAD) && !baton_spare_thread_of(task))
 			baton_control_kernel_thread(waker, task);
 		waker->waking_lock = &task->pi_lock;
-	} else if (baton_is_watched(current) && (task->flags & PF_KTHREAD) &&
+	} else if (is_between_runs() && (task->flags & PF_KTHREAD) &&
 		   !baton_ignores_kernel_thread(task)) {
-		baton_note_setup_wake_up();
+		baton_note_early_wake_up();
 	}
 }
 
-#ifdef BATON_HAS_GROUP_DEAD
-static void on_exit(void *data, struct task_struct *task, bool group_dead)
-#else
-static void on_exit(void *data, struct task_struct *task)
-#endif
+static void on_exit(void *data, BATON_EXIT_PROBE_PARAMETERS(task))
 {
 	struct baton_thread *thread = this_cpu_read(baton_running);
 
@@ -132,8 +136,8 @@ static void on_queue_work(void *data, int cpu, struct pool_workqueue *queue,
 
 	if (baton_traced())
 		baton_count_uncontrolled(work->func);
-	else if (baton_is_watched(current) && !this_cpu_read(baton_interrupts))
-		baton_note_setup_wake_up();
+	else if (is_between_runs())
+		baton_note_early_wake_up();
 }
 
 static void on_interrupt(void *data, int number, struct irqaction *action)

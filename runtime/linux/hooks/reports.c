@@ -39,14 +39,13 @@ BATON_WRAP(enum bug_trap_type, report_bug, unsigned long address, struct pt_regs
 	return __real_report_bug(address, registers);
 }
 
-#ifdef BATON_HAS_REPORT_BUG_ENTRY
 /* A WARN() with a message takes this way. */
-BATON_WRAP(enum bug_trap_type, report_bug_entry, struct bug_entry *bug, struct pt_regs *registers)
+BATON_WRAP_IF_PRESENT(enum bug_trap_type, report_bug_entry, struct bug_entry *bug,
+		      struct pt_regs *registers)
 {
 	begin_report();
 	return __real_report_bug_entry(bug, registers);
 }
-#endif
 
 BATON_WRAP(void, oops_enter, void)
 {

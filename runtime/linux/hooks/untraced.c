@@ -83,9 +83,14 @@ WRAP_MUTED(preempt_schedule_irq, (), void)
 
 /* KASAN's record of who queued a work item or a callback. */
 WRAP_MUTED(kasan_record_aux_stack, (object), void *object)
-#ifdef BATON_HAS_AUX_STACK_NOALLOC
-WRAP_MUTED(kasan_record_aux_stack_noalloc, (object), void *object)
-#endif
+
+BATON_WRAP_IF_PRESENT(void, kasan_record_aux_stack_noalloc, void *object)
+{
+	struct baton_thread *thread = baton_begin_mute();
+
+	__real_kasan_record_aux_stack_noalloc(object);
+	baton_end_mute(thread);
+}
 
 /* A stop in here would keep the console from every other CPU. */
 BATON_WRAP(int, vprintk, const char *format, va_list arguments)
@@ -136,7 +141,8 @@ WRAP_CROSS_CALL(smp_call_function_many, (mask, function, data, wait), const stru
 WRAP_CROSS_CALL(on_each_cpu_cond_mask, (test, function, data, wait, mask), smp_cond_func_t test,
 		smp_call_func_t function, void *data, bool wait, const struct cpumask *mask)
 
-BATON_WRAP(int, smp_call_function_single, int cpu, smp_call_func_t function, void *data, int wait)
+BATON_WRAP_ANY_VERSION(int, smp_call_function_single, int cpu, smp_call_func_t function, void *data,
+		       long wait)
 {
 	struct baton_thread *thread = begin_cross_call();
 	const int error = __real_smp_call_function_single(cpu, function, data, wait);

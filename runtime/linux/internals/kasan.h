@@ -6,13 +6,7 @@
 #include <linux/kasan.h>
 
 #include "../../../../mm/kasan/kasan.h"
-
-/* How KASAN's checks and reports take an address. */
-#ifdef BATON_HAS_KASAN_POINTERS
-typedef const void *baton_kasan_address;
-#else
-typedef unsigned long baton_kasan_address;
-#endif
+#include "../compat/compat.h"
 
 static __always_inline bool baton_check_range(const void *pointer, size_t size, bool write,
 					      unsigned long pc)

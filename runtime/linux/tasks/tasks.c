@@ -9,6 +9,7 @@
 
 #include "../deferred/ignored.h"
 #include "../executors/sched_ext.h"
+#include "../internals/memory.h"
 #include "bounds.h"
 #include "sleeps.h"
 #include "threads.h"
@@ -254,15 +255,14 @@ static struct baton_thread *begin_teardown(const struct mmu_gather *gather)
 	return gather->fullmm && baton_traced() && is_last_alive() ? baton_begin_mute() : NULL;
 }
 
-/* Their arguments differ between versions, but the first is the same. */
-#define WRAP_TEARDOWN(name)                                                                     \
-	BATON_WRAP(void, name, struct mmu_gather *gather, long second, long third, long fourth, \
-		   long fifth, long sixth, long seventh)                                        \
-	{                                                                                       \
-		struct baton_thread *thread = begin_teardown(gather);                           \
-                                                                                                \
-		__real_##name(gather, second, third, fourth, fifth, sixth, seventh);            \
-		baton_end_mute(thread);                                                         \
+#define WRAP_TEARDOWN(name)                                                                    \
+	BATON_WRAP_ANY_VERSION(void, name, struct mmu_gather *gather, long second, long third, \
+			       long fourth, long fifth, long sixth, long seventh)              \
+	{                                                                                      \
+		struct baton_thread *thread = begin_teardown(gather);                          \
+                                                                                               \
+		__real_##name(gather, second, third, fourth, fifth, sixth, seventh);           \
+		baton_end_mute(thread);                                                        \
 	}
 
 WRAP_TEARDOWN(unmap_vmas)

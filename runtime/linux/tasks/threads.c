@@ -35,6 +35,8 @@ static unsigned int key_count;
 
 static atomic_t unfinished;
 static atomic_t not_at_start_line;
+/* The contexts that have finished, and are still on their way out of the core. */
+static atomic_t leaving;
 
 /* The test's first thread, while it runs the test's code outside its context. */
 static struct task_struct *watched_task;
@@ -122,7 +124,7 @@ static bool has_ended(struct baton_thread *first)
 	if (!baton_threads_have_finished())
 		return false;
 	return !is_controlled() || READ_ONCE(baton_mailbox->findings.left_running) ||
-	       baton_is_over(&baton_the_run);
+	       (baton_is_over(&baton_the_run) && !atomic_read_acquire(&leaving));
 }
 
 /* Returns false if the run goes on after all. */
@@ -190,15 +192,22 @@ void baton_take_control(struct baton_thread *thread)
 	baton_start(thread->context, (u64)task_stack_page(current), THREAD_SIZE);
 }
 
+/* The next holder may run at once, and may give `thread` to another task. */
 void baton_end_control(struct baton_thread *thread)
 {
-	baton_wait(thread->context);
+	struct baton_context *context = thread->context;
+
+	baton_wait(context);
 
 	preempt_disable();
+	atomic_inc(&leaving);
 	baton_sched_ext_remove_task(current);
-	baton_finish(thread->context);
 	WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
 	this_cpu_write(baton_running, NULL);
+	baton_finish(context);
+	if (atomic_dec_and_test(&leaving) && baton_threads_have_finished() &&
+	    baton_is_over(&baton_the_run))
+		baton_wake_thread(&baton_threads[0]);
 	preempt_enable();
 }
 
@@ -222,13 +231,16 @@ static void finish(struct baton_thread *thread)
 
 	baton_mute(thread);
 	baton_mailbox->duration_ns[thread - baton_threads] = sched_clock() - thread->start_ns;
-	if (is_controlled()) {
-		baton_point(thread->context, BATON_END, 0, 0, 0, 0);
-		baton_end_control(thread);
+	if (!is_controlled()) {
+		WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
+		baton_count_unfinished(-1);
+		return;
 	}
 
-	WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
+	/* What the next holder does depends on the count, so it changes before the baton passes. */
+	baton_point(thread->context, BATON_END, 0, 0, 0, 0);
 	baton_count_unfinished(-1);
+	baton_end_control(thread);
 }
 
 /* A thread that exits or is killed has finished, and must not take the baton with it. */

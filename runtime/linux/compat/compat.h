@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * All that differs between versions of Linux is in this folder:
+ *  - features.mk asks the source what it has, and defines a BATON_HAS_ macro for each answer.
+ *  - This file turns the answers into names that the rest of the runtime uses with any version.
+ *    sched_ext.h and bpf.h do the same for that executor and its scheduler.
+ *  - signatures.h lists the known types of the functions whose parameters vary.
+ *  - names.h has the functions and threads that only some versions have.
+ *  - locks.c and boot.c have the wrappers that only some versions need.
+ *
+ * A function that some versions merely lack needs nothing here: see BATON_WRAP_IF_PRESENT.
+ */
+#ifndef BATON_COMPAT_H
+#define BATON_COMPAT_H
+
+#include <linux/hrtimer.h>
+
+/* How KASAN's checks and reports take an address. */
+#ifdef BATON_HAS_KASAN_POINTERS
+typedef const void *baton_kasan_address;
+#else
+typedef unsigned long baton_kasan_address;
+#endif
+
+/* Whether a free makes two calls to KASAN: one that checks it, and one that poisons the object. */
+#ifdef BATON_HAS_SLAB_PRE_FREE
+#define BATON_FREES_IN_TWO_STEPS 1
+#else
+#define BATON_FREES_IN_TWO_STEPS 0
+#endif
+
+#ifdef BATON_HAS_UNPOISON_RESULT
+typedef bool baton_unpoison_result;
+#else
+typedef void baton_unpoison_result;
+#endif
+
+#ifdef BATON_HAS_GROUP_DEAD
+#define BATON_EXIT_PROBE_PARAMETERS(task) struct task_struct *task, bool group_dead
+#else
+#define BATON_EXIT_PROBE_PARAMETERS(task) struct task_struct *task
+#endif
+
+#if defined(CONFIG_PREEMPT_RT) && defined(BATON_HAS_ATOMIC_CONSOLE)
+#define BATON_NEEDS_ATOMIC_CONSOLE 1
+#else
+#define BATON_NEEDS_ATOMIC_CONSOLE 0
+#endif
+
+#ifdef BATON_HAS_HRTIMER_BASES_HEADER
+#include <linux/hrtimer_bases.h>
+#endif
+
+/* Changes only what hrtimer_is_queued() says. */
+static inline void baton_mark_hrtimer(struct hrtimer *timer, bool is_queued)
+{
+#ifdef BATON_HAS_HRTIMER_IS_QUEUED
+	WRITE_ONCE(timer->is_queued, is_queued);
+#else
+	WRITE_ONCE(timer->state, is_queued ? HRTIMER_STATE_ENQUEUED : HRTIMER_STATE_INACTIVE);
+#endif
+}
+
+#endif
