@@ -32,6 +32,7 @@ struct Losses {
     uint64_t put_off_switches = 0;
     uint64_t cut_runs = 0;
     uint64_t unfinished_runs = 0;
+    uint64_t missing_hooks = 0;
 
     Losses& operator+=(const Losses& other);
 
@@ -98,6 +99,8 @@ inline constexpr LossKind loss_kinds[] = {
     {&Losses::unfinished_runs, "unfinished_runs", Completeness::Spoilt, "run",
      "had to be ended while waiting for a long timer or for a thread that the schedule held back; "
      "raise --run-timeout to see the rest"},
+    {&Losses::missing_hooks, "missing_hooks", Completeness::Spoilt, "run",
+     "had a kernel in which some of Baton's hooks do not work"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

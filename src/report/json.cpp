@@ -72,7 +72,8 @@ void add_findings(Json& object, const Findings& findings, const Results& results
                             {"commit", or_null(kernel->commit)},
                             {"dirty", kernel->dirty},
                             {"patches", kernel->patch_count},
-                            {"source_gone", kernel->source_gone}};
+                            {"source_gone", kernel->source_gone},
+                            {"accelerator", kernel->uses_kvm ? "kvm" : "emulation"}};
     }
 }
 

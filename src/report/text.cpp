@@ -153,6 +153,7 @@ std::string kernel_line(const TargetInfo& info) {
         text += fmt::format(", with {} {}", kernel.patch_count,
                             kernel.patch_count == 1 ? "patch" : "patches");
     }
+    text += kernel.uses_kvm ? ", under KVM" : ", emulated";
     return text + (kernel.source_gone ? "; its source folder is gone.\n" : ".\n");
 }
 

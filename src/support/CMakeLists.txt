@@ -3,7 +3,8 @@ file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     ${PROJECT_SOURCE_DIR}/runtime/bpf/* ${PROJECT_SOURCE_DIR}/runtime/core/*
     ${PROJECT_SOURCE_DIR}/runtime/linux/* ${PROJECT_SOURCE_DIR}/descriptions/*.calls)
 set(embedded "guest/init=${PROJECT_BINARY_DIR}/guest/baton_guest"
-    "guest/load-scheduler=${PROJECT_BINARY_DIR}/guest/baton_scheduler_loader")
+    "guest/load-scheduler=${PROJECT_BINARY_DIR}/guest/baton_scheduler_loader"
+    "guest/self-test=${PROJECT_BINARY_DIR}/guest/libbaton_self_test.so")
 foreach(name IN ITEMS runtime/posix/program.o runtime/posix/library.o web/page.js web/page.css)
     list(APPEND embedded "${name}=${PROJECT_BINARY_DIR}/${name}")
 endforeach()
@@ -22,4 +23,5 @@ baton_library(baton_support
     USES PkgConfig::utf8proc PkgConfig::xxhash nlohmann_json::nlohmann_json)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-add_dependencies(baton_support baton_guest baton_scheduler_loader baton_posix_runtime baton_web)
+add_dependencies(baton_support baton_guest baton_scheduler_loader baton_self_test
+    baton_posix_runtime baton_web)

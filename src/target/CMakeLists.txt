@@ -10,9 +10,12 @@ baton_library(baton_kernel_target
     SOURCES kernel/guest_test.cpp kernel/kernel_target.cpp kernel/open.cpp kernel/rules.cpp
             kernel/sched_ext.cpp kernel/uninstrumented.cpp kernel/modules/module_builder.cpp
             kernel/modules/module_source.cpp kernel/modules/modules.cpp
+            kernel/self_test/entry_points.cpp kernel/self_test/expectations.cpp
+            kernel/self_test/self_test.cpp
             kernel/session/cpu_stacks.cpp kernel/session/session.cpp kernel/session/stall.cpp
             kernel/session/vm_runner.cpp kernel/session/work_keys.cpp kernel/vm/disk.cpp
-            kernel/vm/initramfs.cpp kernel/vm/machine_checks.cpp kernel/vm/preparation.cpp
+            kernel/vm/initramfs.cpp kernel/vm/kvm.cpp kernel/vm/machine_checks.cpp
+            kernel/vm/preparation.cpp
             kernel/vm/qemu.cpp kernel/vm/qmp.cpp kernel/vm/shared_ram.cpp kernel/vm/snapshot.cpp
             kernel/vm/snapshot_file.cpp kernel/vm/vm_files.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)

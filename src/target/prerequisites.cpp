@@ -6,7 +6,7 @@
 #include "target/kernel/build/kernel.h"
 #include "target/kernel/build/source.h"
 #include "target/kernel/build/toolchain.h"
-#include "target/kernel/vm/snapshot.h"
+#include "target/kernel/vm/kvm.h"
 #include "target/process/build/compiler.h"
 
 #include <algorithm>
@@ -129,9 +129,9 @@ void add_for_kernels(std::vector<Prerequisite>& all) {
 
     all.push_back(program("qemu-img", "qemu-utils", Purpose::Optional, "--disk"));
 
-    const bool has_kvm = kvm_is_available();
-    all.push_back({"KVM", Purpose::Optional, has_kvm,
-                   has_kvm ? "/dev/kvm" : "VMs are emulated, which is slower"});
+    const std::optional<std::string> obstacle = obstacle_to_kvm();
+    all.push_back({"KVM", Purpose::Optional, !obstacle,
+                   obstacle ? "VMs are emulated, which is slower: " + *obstacle : "/dev/kvm"});
 }
 
 } // namespace

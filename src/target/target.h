@@ -23,6 +23,8 @@ struct KernelVersion {
     bool dirty = false;
     size_t patch_count = 0;
     bool source_gone = false;
+    /// Whether its VM ran under KVM, and was not emulated.
+    bool uses_kvm = false;
 };
 
 /// What a target says about itself, and about how it has made its runs so far.

@@ -38,6 +38,7 @@ class KernelTarget final : public Target, private VmSource {
 public:
     KernelTarget(TargetParts parts, Progress& progress)
         : test_(std::move(parts.test)), semantics_(semantics_of(parts.options.settings)),
+          missing_hooks_(std::move(parts.missing_hooks)),
           keys_(parts.needs.work_keys ? parts.needs.work_keys : std::make_shared<WorkKeys>()),
           kernel_(std::move(parts.kernel)), snapshot_(kernel_, std::move(parts.machine), progress),
           identity_(identify(kernel_, parts.preparation)),
@@ -50,6 +51,8 @@ public:
         Run run = runner_.execute(plan);
         run.semantics = semantics_;
         uninstrumented_.report(run, code_);
+        run.losses.missing_hooks = missing_hooks_.empty() ? 0 : 1;
+        run.notes.insert(run.notes.end(), missing_hooks_.begin(), missing_hooks_.end());
         return run;
     }
 
@@ -93,11 +96,13 @@ private:
 
     KernelVersion version() const {
         return {kernel_.name,           kernel_.release,     kernel_.checkout.commit,
-                kernel_.checkout.dirty, kernel_.patch_count, kernel_.source_gone};
+                kernel_.checkout.dirty, kernel_.patch_count, kernel_.source_gone,
+                snapshot_.uses_kvm()};
     }
 
     GuestTest test_;
     Semantics semantics_;
+    std::vector<std::string> missing_hooks_;
     std::shared_ptr<WorkKeys> keys_;
     Kernel kernel_;
     Snapshot snapshot_;

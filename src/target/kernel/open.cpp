@@ -2,7 +2,9 @@
 
 #include "support/error.h"
 #include "target/kernel/sched_ext.h"
+#include "target/kernel/self_test/self_test.h"
 #include "target/kernel/target_parts.h"
+#include "target/kernel/vm/kvm.h"
 #include "target/kernel/vm/machine_checks.h"
 
 #include <algorithm>
@@ -62,6 +64,28 @@ void check_spin_executor(const GuestTest& test, const Settings& settings) {
     }
 }
 
+/// The user's devices, boot arguments and modules stay out of it. Without those, the test's own VM
+/// starts from the same snapshot.
+std::vector<std::string> missing_hooks_of(const Kernel& kernel, Executor executor, Machine machine,
+                                          Progress& progress) {
+    // It is the VM's first run, and a busy machine must not make a hang of it.
+    constexpr double time_out = 120;
+
+    machine.boot_arguments.clear();
+    machine.devices.clear();
+    machine.disk_count = 0;
+
+    return find_missing_hooks(kernel, executor, [&](GuestTest test) {
+        TargetParts parts = {
+            .test = std::move(test),
+            .options = {.isolation = Isolation::Snapshot, .run_time_out = time_out},
+            .kernel = reopen_kernel(kernel.name, progress),
+            .machine = std::move(machine)};
+        parts.options.settings.executor = executor;
+        return start_kernel_target(std::move(parts), progress)->execute({});
+    });
+}
+
 std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions options,
                                   KernelTargetOptions needs, Progress& progress) {
     const VmConfig& vm_config = options.settings.vm_config;
@@ -90,7 +114,7 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions 
     Machine machine = {.qemu = qemu,
                        .vmlinux = kernel.vmlinux,
                        .initramfs = std::move(initramfs.archive),
-                       .accelerator = !options.emulates && kvm_is_available()
+                       .accelerator = !options.emulates && !obstacle_to_kvm()
                                           ? Accelerator::Kvm
                                           : Accelerator::Emulation,
                        .cpus = cpus_for(test),
@@ -99,9 +123,17 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions 
                        .boot_arguments = vm_config.boot_arguments,
                        .devices = vm_config.devices,
                        .disk_count = vm_config.disks.size()};
+
+    // Runs without the baton have no trace, and use no hook.
+    std::vector<std::string> missing_hooks;
+    if (!needs.parallel) {
+        missing_hooks = missing_hooks_of(kernel, executor, machine, progress);
+    }
+
     options.settings.executor = executor;
     return start_kernel_target({std::move(test), std::move(options), std::move(needs),
-                                std::move(kernel), std::move(machine), std::move(preparation)},
+                                std::move(kernel), std::move(machine), std::move(preparation),
+                                std::move(missing_hooks)},
                                progress);
 }
 

@@ -14,6 +14,8 @@ struct TargetParts {
     Kernel kernel;
     Machine machine;
     std::optional<Preparation> preparation;
+    /// A sentence for each hook that the self-test has found missing.
+    std::vector<std::string> missing_hooks;
 };
 
 std::unique_ptr<Target> start_kernel_target(TargetParts parts, Progress& progress);

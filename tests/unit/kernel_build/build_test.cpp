@@ -20,6 +20,36 @@ TEST_F(KernelBuild, InstrumentsACopyAndLeavesTheSourceAlone) {
     EXPECT_FALSE(fs::exists(source / "baton-build"));
 }
 
+TEST_F(KernelBuild, ARuntimeThatDoesNotFitIsFoundFirstAndIsNotTheUsersFault) {
+    write_file(source / "kernel/baton/linux/unfit.c", "#error\n");
+
+    expect_error(ExitStatus::Broken, "This is a limit of Baton's", [&] { build(); });
+    EXPECT_FALSE(fs::exists(tree() / "baton-build/fs/file.o"));
+}
+
+TEST_F(KernelBuild, AFileThatGetsFlagsMustNotHaveMoved) {
+    fs::rename(source / "mm/slub.c", source / "mm/slab.c");
+
+    expect_error(ExitStatus::Broken, "which has no mm/slub.c", [&] { build(); });
+}
+
+TEST_F(KernelBuild, ToolsAreComparedWithWhatTheTreeAsksFor) {
+    const fs::path requirements = source / "Documentation/process/changes.rst";
+    write_script(folder.path() / "bin/pahole", "echo v1.9");
+    write_script(folder.path() / "bin/bison", "echo 'bison (GNU Bison) 3.10.1'");
+
+    write_file(requirements, "Clang/LLVM (optional)  100.0.1  clang --version\n");
+    expect_error(ExitStatus::Broken, "asks for clang 100.0.1 (this is 99.0.1)", [&] { build(); });
+
+    write_file(requirements, "Clang/LLVM (optional)  99.0.1   clang --version\n"
+                             "bison                  3.9.x    bison --version\n"
+                             "pahole                 1.26     pahole --version\n");
+    EXPECT_TRUE(build().built);
+
+    write_file(source / "fs/file.c", "#error\n");
+    expect_error(ExitStatus::BadInput, "asks for pahole 1.26 (this is 1.9).", [&] { build(); });
+}
+
 TEST_F(KernelBuild, DoesNothingWhenOnlyTimesChanged) {
     build();
     const Kernel in_use = open();

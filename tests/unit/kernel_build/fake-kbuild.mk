@@ -9,6 +9,8 @@ objects := $(sources:%.c=$(O)/%.o)
 
 vmlinux: $(O)/vmlinux
 
+kernel/baton/: $(filter $(O)/kernel/baton/%,$(objects)) FORCE
+
 $(O)/vmlinux: $(objects) $(O)/auto.conf FORCE
 	@echo "  LD      vmlinux.o"
 	@cat $(objects) $(O)/auto.conf > $@

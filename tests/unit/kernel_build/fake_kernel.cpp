@@ -72,6 +72,12 @@ FakeKernel::FakeKernel()
                              "kernel/trace/Makefile", "lib/Makefile"}) {
         write_file(source / name, "# Stock.");
     }
+    for (const char* name :
+         {"kernel/sched/build_utility.c", "kernel/sched/core.c", "kernel/trace/trace_preemptirq.c",
+          "lib/find_bit.c", "lib/list_debug.c", "lib/rbtree.c", "mm/slub.c", "mm/slab_common.c",
+          "mm/page_alloc.c"}) {
+        write_file(source / name, "/* Baton gives it flags. */");
+    }
     write_file(source / "fs/file.c", "file\n");
     write_file(source / "fs/open.c", "open\n");
     write_file(source / "kernel/fork.c", "fork\n");

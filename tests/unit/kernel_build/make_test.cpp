@@ -29,6 +29,16 @@ TEST(BuildLog, AnUnknownFailureShowsWhatLedUpToIt) {
     EXPECT_TRUE(machine_is_at_fault("error: IO failure: No space left on device\n"));
 }
 
+TEST(BuildLog, TheRuntimeIsBlamedOnlyForItsOwnErrors) {
+    EXPECT_TRUE(runtime_is_at_fault("../kernel/baton/linux/hooks/locks.c:9:1: error: static\n"));
+    EXPECT_TRUE(runtime_is_at_fault("ld.lld: error: undefined symbol: mod_timer\n"
+                                    ">>> referenced by kernel/baton/linux/deferred/timers.o\n"));
+
+    EXPECT_FALSE(runtime_is_at_fault("../include/linux/fs.h:9:1: error: expected ';'\n"
+                                     "../kernel/baton/linux/runtime.h:3:1: note: to match this\n"));
+    EXPECT_FALSE(runtime_is_at_fault("../kernel/baton/a.c:7:2: error: Set CONFIG_PREEMPT=y\n"));
+}
+
 TEST(Objects, ThoseCutShortAreDiscarded) {
     const TemporaryDirectory folder;
     for (const char* name :

@@ -16,6 +16,7 @@
 #include "target/kernel/build/overlay.h"
 #include "target/kernel/build/source.h"
 #include "target/kernel/build/store.h"
+#include "target/kernel/build/tool_versions.h"
 #include "target/kernel/build/tree.h"
 
 #include <algorithm>
@@ -68,6 +69,7 @@ public:
             keep_result_of(previous_.value_or(Manifest()));
             write_manifest(folder_.manifest(), manifest_);
         } else {
+            check_tools();
             build();
         }
 
@@ -149,6 +151,24 @@ private:
         manifest_.release = previous.release;
         manifest_.id = previous.id;
         manifest_.vmlinux_stamp = previous.vmlinux_stamp;
+    }
+
+    /// Kconfig refuses an old clang. The other minimums are advice, and older tools often work.
+    void check_tools() {
+        const auto requirements = listing_.find(tool_requirements_file);
+        if (requirements != listing_.end()) {
+            old_tools_ = find_old_tools(store_.read(requirements->second), order_.toolchain);
+        }
+        if (old_tools_.empty()) {
+            return;
+        }
+
+        const std::string need =
+            fmt::format("Linux {} asks for {}", manifest_.series, describe_old_tools(old_tools_));
+        if (std::ranges::find(old_tools_, "clang", &OldTool::program) != old_tools_.end()) {
+            throw broken(need, "Install a newer clang, with the lld and LLVM of its version.");
+        }
+        progress_.say(need + ". Baton tries what there is.");
     }
 
     void build() {
@@ -249,12 +269,16 @@ private:
         BuildEstimate estimate(guess_file_count(config_), count_objects(folder_.objects()), jobs());
 
         const Stopwatch stopwatch;
-        make("vmlinux", [&](std::string_view output) {
+        const auto watch = [&](std::string_view output) {
             for (const std::string_view line : lines_of(output)) {
                 estimate.observe(line, stopwatch.seconds());
             }
             progress_.status("Building: " + estimate.status(stopwatch.seconds()));
-        });
+        };
+
+        // The runtime goes first, so that a kernel which it does not fit is told so at once.
+        make("kernel/baton/", watch);
+        make("vmlinux", watch);
         progress_.clear();
 
         report_.built = true;
@@ -309,14 +333,27 @@ private:
         }
 
         const std::string log = read_file(folder_.log());
-        const std::string cause = fmt::format("the kernel {} does not build:\n  {}", folder_.name,
-                                              trim(indent(printable(first_error(log)), "  ")));
+        const std::string error = first_error(log);
+        const std::string shown(trim(indent(printable(error), "  ")));
+        const std::string cause =
+            fmt::format("the kernel {} does not build:\n  {}", folder_.name, shown);
         const std::string see_log = "The whole log is " + folder_.log().string();
         if (machine_is_at_fault(log)) {
             throw broken(cause, see_log + "\nThe disk or the memory ran out. Free some space, or "
                                           "use fewer --jobs; the next build carries on from here.");
         }
-        throw failure(cause, see_log);
+        if (runtime_is_at_fault(error)) {
+            throw broken(fmt::format("Baton does not support the kernel {} (Linux {}), as its "
+                                     "runtime does not fit that source:\n  {}",
+                                     folder_.name, manifest_.series, shown),
+                         see_log +
+                             "\nThis is a limit of Baton's, and no mistake in the source. "
+                             "Use a newer Baton, or a kernel in which that code is as it was.");
+        }
+        throw failure(cause, old_tools_.empty()
+                                 ? see_log
+                                 : fmt::format("{}\nThe cause may be that this source asks for {}.",
+                                               see_log, describe_old_tools(old_tools_)));
     }
 
     /// Bad input if the user had a hand in what is built.
@@ -349,6 +386,7 @@ private:
     ConfigLayers layers_;
     std::string config_inputs_;
     ConfigValues config_;
+    std::vector<OldTool> old_tools_;
 
     Descriptor lock_;
     Manifest manifest_;

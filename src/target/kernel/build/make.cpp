@@ -119,6 +119,19 @@ std::string first_error(std::string_view log) {
     return text;
 }
 
+bool runtime_is_at_fault(std::string_view error) {
+    const std::string_view line = error.substr(0, error.find('\n'));
+
+    // The runtime refuses some configs itself, and then names the options to set.
+    if (contains(line, "Set CONFIG_")) {
+        return false;
+    }
+
+    // The linker names the file that needs a missing symbol on the lines that follow.
+    return contains(line, "kernel/baton/") ||
+           (contains(line, "undefined symbol") && contains(error, "kernel/baton/"));
+}
+
 bool machine_is_at_fault(std::string_view log) {
     return reports_full_disk(log) || contains(log, "Killed\n") || contains(log, "] Error 137") ||
            contains(log, "Cannot allocate memory") || contains(log, "LLVM ERROR: out of memory");

@@ -28,6 +28,9 @@ struct Make {
 /// The first real error in a build's log with the lines that explain it, or else the log's end.
 std::string first_error(std::string_view log);
 
+/// Takes what first_error() returns. Whether it says that the runtime does not fit this kernel.
+bool runtime_is_at_fault(std::string_view error);
+
 /// Whether the log says that the machine, and not the source, made the build fail.
 bool machine_is_at_fault(std::string_view log);
 

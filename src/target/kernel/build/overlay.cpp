@@ -100,6 +100,25 @@ void check_in(const fs::path& folder, Listing& listing, Store& store) {
     }
 }
 
+/// Make says nothing about flags for an object that is no longer built.
+void check_object_has_source(std::string_view makefile, std::string_view line,
+                             const Listing& listing) {
+    for (const std::string_view prefix : {"CFLAGS_", "KASAN_SANITIZE_"}) {
+        if (!line.starts_with(prefix)) {
+            continue;
+        }
+
+        const std::string_view object = split(line.substr(prefix.size()), ' ').front();
+        const fs::path source = (fs::path(makefile).parent_path() / object).replace_extension(".c");
+        if (!listing.contains(source.native())) {
+            throw broken(
+                fmt::format("Baton does not support this kernel, which has no {}", source.string()),
+                "Baton compiles that file with flags of its own. Use a newer Baton, or a kernel "
+                "that has the file.");
+        }
+    }
+}
+
 Error patch_failure(const StoredFile& patch, std::string_view output) {
     const std::string cause = fmt::format("the patch {} does not apply:\n  {}", patch.origin,
                                           trim(indent(printable(last_lines(output, 12)), "  ")));
@@ -162,6 +181,7 @@ void add_runtime(const KernelCache& cache, Listing& listing, Store& store) {
             throw bad_input(fmt::format("the kernel source has no file {}", makefile),
                             "Use a complete Linux source tree, and no patch that deletes it.");
         }
+        check_object_has_source(makefile, line, listing);
         found->second = store.add(fmt::format("{}\n{}\n", store.read(found->second), line));
     }
 }

@@ -5,6 +5,7 @@
 #include "support/interrupt.h"
 #include "support/progress.h"
 #include "support/text.h"
+#include "target/kernel/vm/kvm.h"
 
 #include <algorithm>
 #include <array>
@@ -51,15 +52,20 @@ uint64_t host_tsc_khz() {
     return static_cast<uint64_t>(ticks / watch.seconds() / 1000);
 }
 
-std::string host_processor() {
+std::string host_processor(Accelerator accelerator) {
     const std::string text = try_read_file("/proc/cpuinfo").value_or("");
+    if (accelerator == Accelerator::Kvm) {
+        return identify_kvm_host(text);
+    }
+
     const size_t model = text.find("model name");
     return model == std::string::npos ? "" : text.substr(model, text.find('\n', model) - model);
 }
 
 std::vector<std::string> hardware_arguments(const Machine& machine) {
     // Nehalem has what distributions build for, and none of what is slow to emulate.
-    const char* processor = machine.accelerator == Accelerator::Kvm ? "host" : "Nehalem";
+    const std::string processor =
+        machine.accelerator == Accelerator::Kvm ? kvm_processor() : "Nehalem";
 
     std::vector<std::string> arguments = {"-nodefaults", "-no-user-config", "-no-reboot"};
     const auto add = [&](const std::string& option, const std::string& value) {
@@ -123,12 +129,12 @@ std::string identify(const Machine& machine) {
     return digest(fmt::format("{} {} {} {} {} {} {}", machine.qemu.string(), modified,
                               fs::file_size(machine.qemu), digest(machine.initramfs),
                               fmt::join(hardware_arguments(machine), " "),
-                              kernel_arguments(machine), host_processor()));
+                              kernel_arguments(machine), host_processor(machine.accelerator)));
 }
 
 Qemu::Qemu(const Machine& machine, Start start, const Descriptor& memory, const SharedRam& shared,
            std::span<const Disk> disks)
-    : log_(memory_file("baton-qemu-log")) {
+    : accelerator_(machine.accelerator), log_(memory_file("baton-qemu-log")) {
     const Descriptor initramfs = memory_file("baton-initramfs", machine.initramfs);
     SocketPair doorbell = make_socket_pair();
     SocketPair monitor = make_socket_pair();
@@ -184,11 +190,22 @@ Qemu::Event Qemu::wait() {
     const int ready = poll(&readable, 1, longest_wait_ms);
     check_interrupt();
     if (ready <= 0) {
+        check_accelerator();
         return Event::Nothing;
     }
 
     std::array<char, 256> rings;
     return read(doorbell_.get(), rings.data(), rings.size()) > 0 ? Event::Rang : Event::Ended;
+}
+
+/// After such an error QEMU only pauses the VM, which would look like a kernel that hangs.
+void Qemu::check_accelerator() const {
+    if (accelerator_ != Accelerator::Kvm) {
+        return;
+    }
+    if (const std::optional<std::string> error = kvm_error_in(log())) {
+        throw broken("KVM cannot run the VM any further: " + printable(*error), remedy_for_kvm);
+    }
 }
 
 bool Qemu::ended_by_reset() {

@@ -69,7 +69,8 @@ public:
         Nothing,
     };
 
-    /// Waits for the guest's doorbell or for QEMU's end, but not for long.
+    /// Waits for the guest's doorbell or for QEMU's end, but not for long. Throws if KVM has
+    /// failed.
     Event wait();
 
     /// After Event::Ended: whether the guest reset itself, as it does in a panic.
@@ -79,6 +80,9 @@ public:
     std::string log() const;
 
 private:
+    void check_accelerator() const;
+
+    Accelerator accelerator_;
     Descriptor log_;
     Descriptor doorbell_;
     Descriptor monitor_socket_;

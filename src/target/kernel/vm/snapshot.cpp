@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/kernel/vm/kvm.h"
 #include "target/kernel/vm/snapshot_file.h"
 #include "target/running_time.h"
 #include "target/unusable_kernel.h"
@@ -84,17 +85,10 @@ void check_devices_are_saved(Qmp& monitor) {
 
 } // namespace
 
-bool kvm_is_available() {
-    // Some cloud machines have a /dev/kvm that is done in software, and is slower than emulation.
-    const std::string processor = try_read_file("/proc/cpuinfo").value_or("");
-    const bool in_hardware = contains(processor, " vmx ") || contains(processor, " svm ");
-    return in_hardware && Descriptor(open("/dev/kvm", O_RDWR | O_CLOEXEC));
-}
-
 Snapshot::Snapshot(const Kernel& kernel, Machine machine, Progress& progress)
     : kernel_(kernel), machine_(std::move(machine)), progress_(progress),
       identity_(identify(machine_)) {
-    if (machine_.accelerator != Accelerator::Kvm) {
+    if (!uses_kvm()) {
         ensure_exists();
         return;
     }
@@ -111,14 +105,18 @@ Snapshot::Snapshot(const Kernel& kernel, Machine machine, Progress& progress)
     }
 
     // If this fails as well, KVM is not to blame.
-    machine_.accelerator = Accelerator::Emulation;
-    identity_ = identify(machine_);
-    ensure_exists();
+    change_to_emulation();
 
     progress_.say(fmt::format("KVM did not work, so the VM is emulated. The cause is in {}; remove "
                               "that file to try again.",
                               verdict_on_kvm.string()));
     write_file(verdict_on_kvm, *trouble);
+}
+
+void Snapshot::change_to_emulation() {
+    machine_.accelerator = Accelerator::Emulation;
+    identity_ = identify(machine_);
+    ensure_exists();
 }
 
 fs::path Snapshot::path() const {
@@ -160,7 +158,17 @@ void Snapshot::ensure_exists() {
 void Snapshot::make_anew(std::string_view cause) {
     if (advanced_) {
         throw broken("the VM does not work after its modules and set-up: " + printable(trim(cause)),
-                     "Check what they leave running.");
+                     fmt::format("Check what they leave running.{}{}", uses_kvm() ? " " : "",
+                                 uses_kvm() ? remedy_for_kvm : ""));
+    }
+
+    // The snapshot is intact and was made on this kind of host, so another would fare no better.
+    if (uses_kvm() && is_intact(path())) {
+        progress_.say(fmt::format("The VM's snapshot does not work under KVM, so the VM is "
+                                  "emulated, as with --no-kvm: {}",
+                                  printable(trim(cause))));
+        change_to_emulation();
+        return;
     }
 
     progress_.say(fmt::format("The VM's snapshot does not work, and is made anew: {}",
@@ -171,8 +179,7 @@ void Snapshot::make_anew(std::string_view cause) {
 
 void Snapshot::boot_and_save() {
     progress_.say(fmt::format("Booting kernel {} with {} CPUs{}. This is done once.", kernel_.name,
-                              machine_.cpus,
-                              machine_.accelerator == Accelerator::Kvm ? "" : ", emulated"));
+                              machine_.cpus, uses_kvm() ? "" : ", emulated"));
 
     const MappedMemory memory("baton-guest", guest_memory_size);
     const SharedRam shared;
@@ -209,8 +216,7 @@ void Snapshot::boot_and_save() {
         throw with_log(error, qemu);
     }
 
-    const bool uses_kvm = machine_.accelerator == Accelerator::Kvm;
-    const double boot_time_out = uses_kvm ? kvm_boot_time_out : emulated_boot_time_out;
+    const double boot_time_out = uses_kvm() ? kvm_boot_time_out : emulated_boot_time_out;
     for (RunningTime watch; std::atomic_ref(mailbox.guest_version).load() == 0;) {
         progress_.status(fmt::format("Booting: {:.0f} s", watch.seconds()));
         if (qemu.wait() == Qemu::Event::Ended) {

@@ -26,10 +26,13 @@ public:
     /// memory only.
     void advance(const std::vector<Disk>& disks, const Step& step);
 
-    /// For a snapshot that restores but does not work.
+    /// For a snapshot that restores but does not work. Under KVM, this falls back to emulation.
     void make_anew(std::string_view cause);
 
+    bool uses_kvm() const { return machine_.accelerator == Accelerator::Kvm; }
+
 private:
+    void change_to_emulation();
     fs::path path() const;
     Descriptor lock() const;
     void ensure_exists();
@@ -49,8 +52,5 @@ private:
     Descriptor advanced_;
     std::vector<Disk> disks_;
 };
-
-/// Whether the processor can run VMs, and this user may open /dev/kvm.
-bool kvm_is_available();
 
 } // namespace baton
