@@ -61,4 +61,29 @@ static inline void baton_mark_hrtimer(struct hrtimer *timer, bool is_queued)
 #endif
 }
 
+/*
+ * Some versions take a user's timer out again as soon as it has started, if it is the CPU's next
+ * and has expired. That has a tracepoint of its own.
+ */
+#ifdef BATON_HAS_DECLINED_HRTIMERS
+#define baton_register_decline_probe(probe) register_trace_hrtimer_start_expired(probe, NULL)
+
+/* Called from the hrtimer_start tracepoint. Delays the timer so that it is not the CPU's next. */
+static inline void baton_prevent_decline(struct hrtimer *timer)
+{
+	const struct hrtimer_clock_base *base = timer->base;
+	const ktime_t next = ktime_add_safe(base->cpu_base->expires_next, base->offset);
+	const ktime_t earliest = min(next, hrtimer_cb_get_time(timer) + (ktime_t)TICK_NSEC);
+
+	if (hrtimer_get_softexpires(timer) < earliest)
+		hrtimer_set_expires(timer, earliest);
+}
+#else
+#define baton_register_decline_probe(probe) 0
+
+static inline void baton_prevent_decline(struct hrtimer *timer)
+{
+}
+#endif
+
 #endif

@@ -37,6 +37,8 @@ baton-features += $(call baton-feature,HRTIMER_IS_QUEUED, \
 baton-features += $(call baton-feature,HRTIMER_BASES_HEADER, \
 	include/linux/hrtimer.h include/linux/hrtimer_defs.h include/linux/hrtimer_bases.h, \
 	^struct hrtimer_cpu_base .$$,define _LINUX_HRTIMER_BASES_H)
+baton-features += $(call baton-feature,DECLINED_HRTIMERS,include/trace/events/timer.h, \
+	hrtimer_cancel,hrtimer_start_expired)
 baton-features += $(call baton-feature,ISOLATED_FALLBACK,include/linux/mmu_context.h, \
 	define task_cpu_possible_mask,define task_cpu_fallback_mask.*housekeeping_cpumask)
 

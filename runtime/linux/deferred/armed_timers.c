@@ -241,5 +241,6 @@ int __init baton_track_timers(void)
 	       register_trace_timer_cancel(on_timer_cancel, NULL) ?:
 	       baton_register_for_any_version(hrtimer_start, on_hrtimer_start) ?:
 	       register_trace_hrtimer_cancel(on_hrtimer_cancel, NULL) ?:
+	       baton_register_decline_probe(on_hrtimer_cancel) ?:
 	       baton_register_for_any_version(hrtimer_expire_entry, on_expiry);
 }

@@ -27,6 +27,7 @@ static const char *const function_names[] = {
 	"fill_page_cache_func",
 	"kfree_rcu_monitor",
 	"mix_interrupt_randomness",
+	"hrtick",
 	"dl_task_timer",
 	"sched_rt_period_timer",
 	"inactive_task_timer",

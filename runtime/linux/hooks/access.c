@@ -69,7 +69,8 @@ static __always_inline bool is_plainly_valid(const void *pointer, size_t size)
 {
 	const unsigned long offset = (unsigned long)pointer & KASAN_GRANULE_MASK;
 
-	return size <= KASAN_GRANULE_SIZE - offset && addr_has_metadata(pointer) &&
+	/* An empty copy may have any address, even one whose shadow is not mapped. */
+	return size && size <= KASAN_GRANULE_SIZE - offset && addr_has_metadata(pointer) &&
 	       !*(u8 *)kasan_mem_to_shadow(pointer);
 }
 

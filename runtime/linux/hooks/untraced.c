@@ -11,14 +11,17 @@
 #include "../control/device.h"
 #include "../deferred/spare_cpus.h"
 
-#define WRAP_MUTED(name, arguments, ...)                          \
-	BATON_WRAP(void, name, __VA_ARGS__)                       \
+#define WRAP_MUTED_WITH(wrap, name, arguments, ...)               \
+	wrap(void, name, __VA_ARGS__)                             \
 	{                                                         \
 		struct baton_thread *thread = baton_begin_mute(); \
                                                                   \
 		__real_##name arguments;                          \
 		baton_end_mute(thread);                           \
 	}
+
+#define WRAP_MUTED(...) WRAP_MUTED_WITH(BATON_WRAP, __VA_ARGS__)
+#define WRAP_MUTED_IF_PRESENT(...) WRAP_MUTED_WITH(BATON_WRAP_IF_PRESENT, __VA_ARGS__)
 
 DEFINE_PER_CPU(int, baton_interrupts);
 
@@ -36,6 +39,9 @@ BATON_WRAP(void, irq_exit_rcu, void)
 	this_cpu_dec(baton_interrupts);
 	baton_end_mute(this_cpu_read(baton_running));
 }
+
+/* A timer interrupt may leave it to the code that returns from it to program the next one. */
+WRAP_MUTED_IF_PRESENT(__hrtimer_rearm_deferred, (), void)
 
 /* A tick that finds softirqs masked leaves its own to whichever thread unmasks them. */
 static bool is_tick_softirq(unsigned int softirq)
@@ -83,14 +89,7 @@ WRAP_MUTED(preempt_schedule_irq, (), void)
 
 /* KASAN's record of who queued a work item or a callback. */
 WRAP_MUTED(kasan_record_aux_stack, (object), void *object)
-
-BATON_WRAP_IF_PRESENT(void, kasan_record_aux_stack_noalloc, void *object)
-{
-	struct baton_thread *thread = baton_begin_mute();
-
-	__real_kasan_record_aux_stack_noalloc(object);
-	baton_end_mute(thread);
-}
+WRAP_MUTED_IF_PRESENT(kasan_record_aux_stack_noalloc, (object), void *object)
 
 /* A stop in here would keep the console from every other CPU. */
 BATON_WRAP(int, vprintk, const char *format, va_list arguments)
