@@ -156,16 +156,19 @@ private:
     /// Kconfig refuses an old clang. The other minimums are advice, and older tools often work.
     void check_tools() {
         const auto requirements = listing_.find(tool_requirements_file);
-        if (requirements != listing_.end()) {
-            old_tools_ = find_old_tools(store_.read(requirements->second), order_.toolchain);
+        if (requirements == listing_.end()) {
+            return;
         }
-        if (old_tools_.empty()) {
+
+        const std::vector<OldTool> old_tools =
+            find_old_tools(store_.read(requirements->second), order_.toolchain);
+        if (old_tools.empty()) {
             return;
         }
 
         const std::string need =
-            fmt::format("Linux {} asks for {}", manifest_.series, describe_old_tools(old_tools_));
-        if (std::ranges::find(old_tools_, "clang", &OldTool::program) != old_tools_.end()) {
+            fmt::format("Linux {} asks for {}", manifest_.series, describe_old_tools(old_tools));
+        if (std::ranges::find(old_tools, "clang", &OldTool::program) != old_tools.end()) {
             throw broken(need, "Install a newer clang, with the lld and LLVM of its version.");
         }
         progress_.say(need + ". Baton tries what there is.");
@@ -350,10 +353,7 @@ private:
                              "\nThis is a limit of Baton's, and no mistake in the source. "
                              "Use a newer Baton, or a kernel in which that code is as it was.");
         }
-        throw failure(cause, old_tools_.empty()
-                                 ? see_log
-                                 : fmt::format("{}\nThe cause may be that this source asks for {}.",
-                                               see_log, describe_old_tools(old_tools_)));
+        throw failure(cause, see_log);
     }
 
     /// Bad input if the user had a hand in what is built.
@@ -386,7 +386,6 @@ private:
     ConfigLayers layers_;
     std::string config_inputs_;
     ConfigValues config_;
-    std::vector<OldTool> old_tools_;
 
     Descriptor lock_;
     Manifest manifest_;

@@ -180,9 +180,16 @@ fs::path ModuleBuilder::find_in_tree(const std::string& name) {
 
 void ModuleBuilder::compile(const fs::path& source, const fs::path& folder) {
     const std::string prefix = folder.string() + "/";
+
+    // Some versions run the compiler in the module's folder. Its debug information has to say so,
+    // or its relative paths would be taken to start at the kernel's objects.
+    const std::string flags = fmt::format("KCFLAGS=-fmacro-prefix-map={0}/= $(if $(filter "
+                                          "{0},$(CURDIR)),-fdebug-compilation-dir={0})",
+                                          folder.string());
+
     const auto attempt = [&] {
         return make("modules",
-                    {"M=" + folder.string(), fmt::format("KCFLAGS=-fmacro-prefix-map={}=", prefix),
+                    {"M=" + folder.string(), flags,
                      fmt::format("KBUILD_EXTRA_SYMBOLS={}", fmt::join(exports_, " "))},
                     "Building " + printable(source.filename().string()));
     };
