@@ -47,6 +47,13 @@ typedef void baton_unpoison_result;
 #define BATON_NEEDS_ATOMIC_CONSOLE 0
 #endif
 
+/* Wakes those who wait in tasklet_kill() for the tasklet to be no longer scheduled. */
+#ifdef BATON_HAS_TASKLET_BIT_WAITS
+#define baton_wake_tasklet_waiters(tasklet) wake_up_bit(&(tasklet)->state, TASKLET_STATE_SCHED)
+#else
+#define baton_wake_tasklet_waiters(tasklet) wake_up_var(&(tasklet)->state)
+#endif
+
 #ifdef BATON_HAS_HRTIMER_BASES_HEADER
 #include <linux/hrtimer_bases.h>
 #endif

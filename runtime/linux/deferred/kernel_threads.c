@@ -31,10 +31,16 @@ static bool leaves_its_cpu(const struct task_struct *task)
 	return !READ_ONCE(task->on_cpu);
 }
 
+/* Some versions flag an interrupt's thread too, though only to keep user space from moving it. */
+static bool is_bound(const struct task_struct *task)
+{
+	return (task->flags & PF_NO_SETAFFINITY) && !str_has_prefix(task->comm, "irq/");
+}
+
 /* A task that stays on its CPU would not be seen to wake. One spare CPU is kept for items. */
 static bool can_be_moved(const struct task_struct *task)
 {
-	return !(task->flags & PF_NO_SETAFFINITY) && baton_the_run.room > 1 && leaves_its_cpu(task);
+	return !is_bound(task) && baton_the_run.room > 1 && leaves_its_cpu(task);
 }
 
 void baton_control_kernel_thread(struct baton_thread *waker, struct task_struct *task)

@@ -41,7 +41,7 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 	baton_unmute(thread);
 
 	smp_mb();
-	wake_up_var(&tasklet->state);
+	baton_wake_tasklet_waiters(tasklet);
 	if (tasklet->use_callback)
 		tasklet->callback(tasklet);
 	else
