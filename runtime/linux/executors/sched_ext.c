@@ -187,6 +187,13 @@ static void park(struct baton_context *context)
 	user_access_restore(user_access);
 }
 
+/* In some versions a task loses its ticket when it leaves the class, so no switch would tell. */
+static void before_pass(struct baton_context *holder)
+{
+	if (!(current->flags & PF_KTHREAD) && current->sched_class != &ext_sched_class)
+		check_control(current);
+}
+
 /* A task that is not dispatched cannot take a free baton for itself. */
 static void unpark(struct baton_context *context)
 {
@@ -214,6 +221,7 @@ const struct baton_executor baton_sched_ext_executor = {
 	.may_stop = may_stop,
 	.park = park,
 	.unpark = unpark,
+	.before_pass = before_pass,
 	.now_ns = now_ns,
 	.outside_wait_ns = BATON_OUTSIDE_WAIT_NS,
 	.is_reading = baton_is_reading,

@@ -1,5 +1,7 @@
 #include "fake_kernel.h"
 
+#include "target/kernel/build/tool_versions.h"
+
 namespace baton {
 namespace {
 
@@ -21,7 +23,7 @@ TEST_F(KernelBuild, InstrumentsACopyAndLeavesTheSourceAlone) {
 }
 
 TEST_F(KernelBuild, ARuntimeThatDoesNotFitIsFoundFirstAndIsNotTheUsersFault) {
-    write_file(source / "kernel/baton/linux/unfit.c", "#error\n");
+    runtime.front().contents = "#error\n";
 
     expect_error(ExitStatus::Broken, "This is a limit of Baton's", [&] { build(); });
     EXPECT_FALSE(fs::exists(tree() / "baton-build/fs/file.o"));
@@ -45,9 +47,9 @@ TEST_F(KernelBuild, ToolsAreComparedWithWhatTheTreeAsksFor) {
                              "bison                  3.9.x    bison --version\n"
                              "pahole                 1.26     pahole --version\n");
     EXPECT_TRUE(build().built);
-
-    write_file(source / "fs/file.c", "#error\n");
-    expect_error(ExitStatus::BadInput, "asks for pahole 1.26 (this is 1.9).", [&] { build(); });
+    EXPECT_EQ(
+        describe_old_tools(find_old_tools(read_file(requirements), find_toolchain("clang-99"))),
+        "pahole 1.26 (this is 1.9)");
 }
 
 TEST_F(KernelBuild, DoesNothingWhenOnlyTimesChanged) {

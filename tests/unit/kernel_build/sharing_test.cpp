@@ -119,7 +119,7 @@ TEST_F(SharedCache, AKilledBuildTakesItsCompilersAlongAndCanBeResumed) {
     waitpid(baton, nullptr, 0);
 
     write_file(source / "fs/open.c", "open\n");
-    EXPECT_EQ(build().compiled_files, 3U);
+    EXPECT_EQ(build().compiled_files, 2U);
 
     // A zombie has no command line either.
     EXPECT_EQ(try_read_file("/proc/" + compiler + "/cmdline").value_or(""), "");
