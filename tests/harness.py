@@ -19,6 +19,8 @@ BATON = os.environ.get("BATON", str(ROOT / "build/baton"))
 # To try a change to the runtime while other Batons use the default kernel.
 KERNEL = os.environ.get("BATON_TEST_KERNEL", "default")
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "baton"
+
 PASS, FAILURE, BAD_INPUT, BROKEN, INCONCLUSIVE = range(5)
 
 # A shell's `&` makes a command ignore Ctrl-C, and Baton would inherit that.
@@ -159,6 +161,11 @@ class CommandTest(unittest.TestCase):
         result = json.loads(finished.stdout)
         self.assertEqual(result["format"], 1)
         return result
+
+    def source_options(self):
+        """For `kernel build`: the source of the default kernel, which `./dev kernels` changes."""
+        kernels = json.loads(self.baton("kernel", "list", "--json").stdout)["kernels"]
+        return ["--source", *(one["source"] for one in kernels if one["name"] == "default")]
 
     def printed_replay(self, text):
         """The arguments of the last replay command that Baton printed in `text`."""

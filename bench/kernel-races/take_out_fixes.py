@@ -40,7 +40,12 @@ EDITS = {
         ),
     ],
     "9c225f2655e3": [
-        Edit("fs/file.c", "file_needs_f_pos_lock", r"file_count\(file\) > 1 \|\| ", ""),
+        Edit(
+            "fs/file.c",
+            "file_needs_f_pos_lock",
+            r"file_count\(file\) > 1 \|\| |\tif \(.* != FILE_REF_ONEREF\)\n\t\treturn true;\n",
+            "",
+        ),
     ],
     "CVE-2017-17712": [
         Edit(
@@ -59,10 +64,20 @@ EDITS = {
         Edit("fs/notify/fsnotify.c", "__fsnotify_parent", pattern, replacement)
         for pattern, replacement in [
             (r"\tstruct name_snapshot name;\n", ""),
+            (r"\tstruct qstr \*file_name", r"\tconst struct qstr *file_name"),
             (r"\t\ttake_dentry_name_snapshot\(.*\n", ""),
             (r"&name\.name", "&dentry->d_name"),
             (r"\tif \(file_name\)\n\t\trelease_dentry_name_snapshot\(.*\n", ""),
         ]
+    ]
+    # Later kernels also bound the copy, which would hide the race.
+    + [
+        Edit(
+            "fs/notify/inotify/inotify_fsnotify.c",
+            "inotify_handle_inode_event",
+            r"strs?cpy\(event->name, .*",
+            "strcpy(event->name, name->name);",
+        ),
     ],
     "CVE-2017-15649": [
         Edit("net/packet/af_packet.c", "fanout_add", r"\tspin_(un)?lock\(&po->bind_lock\);\n", ""),
@@ -96,7 +111,7 @@ EDITS = {
         Edit(
             "security/keys/gc.c",
             "key_garbage_collector",
-            r"test_bit\(KEY_FLAG_FINAL_PUT, &key->flags\)",
+            r"!?test_bit\w*\(KEY_FLAG_(FINAL_PUT|USER_ALIVE), &key->flags\)",
             "refcount_read(&key->usage) == 0",
         ),
     ],
@@ -116,6 +131,12 @@ EDITS = {
             (r"WARN_ON_ONCE\(bh2 == bh\);\n", r"if (bh2 != bh)\n\t"),
         ]
     ],
+}
+
+# Two races came with code that older kernels lack. For each, a file and a piece of that code.
+INTRODUCED_BY = {
+    "CVE-2025-21893": ("security/keys/key.c", "if (refcount_dec_and_test(&key->usage)) {"),
+    "981fcc5674e6": ("fs/jbd2/revoke.c", "__find_get_block_nonatomic"),
 }
 
 # The functions that the races' schedules pass through each get a counter of their calls.
@@ -165,9 +186,16 @@ def main() -> None:
     parser.add_argument("--unrelated-lines", action="store_true", help="also add harmless code")
     arguments = parser.parse_args()
 
-    edits = [edit for race in EDITS.values() for edit in race]
-    edits += UNRELATED_LINES if arguments.unrelated_lines else []
-    before = read_sources(arguments.source, sorted({edit.file for edit in edits}))
+    extra = UNRELATED_LINES if arguments.unrelated_lines else []
+    files = {edit.file for race in [*EDITS.values(), extra] for edit in race}
+    files |= {file for file, _ in INTRODUCED_BY.values()}
+    before = read_sources(arguments.source, sorted(files))
+
+    absent = {race for race, (file, code) in INTRODUCED_BY.items() if code not in before[file]}
+    for race in sorted(absent):
+        print(f"This source lacks the code that had the race {race}.", file=sys.stderr)
+
+    edits = [edit for race in EDITS if race not in absent for edit in EDITS[race]] + extra
     after = dict(before)
     for edit in edits:
         after[edit.file] = apply(edit, after[edit.file])

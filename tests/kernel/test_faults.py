@@ -9,8 +9,8 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import (BROKEN, FAILURE, INCONCLUSIVE, ROOT, CommandTest, children_of, is_alive,
-                     outputs, times_asleep, wait_for)
+from harness import (BROKEN, CACHE, FAILURE, INCONCLUSIVE, ROOT, CommandTest, children_of,
+                     is_alive, outputs, times_asleep, wait_for)
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
 
@@ -155,7 +155,9 @@ class BrokenEnvironment(CommandTest):
 class Snapshots(CommandTest):
     def test_one_is_shared_and_made_anew_when_damaged(self):
         """A boot argument of its own gives this test a snapshot that no other uses."""
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "baton"
+        # The kernel's first use boots it once more, for the self-test.
+        self.json("trace", DUP)
+
         mark = f"BATON_TEST={os.getpid()}-{time.time_ns()}"
         explore = ["explore", DUP, "--append", mark, "--json"]
 
@@ -167,7 +169,7 @@ class Snapshots(CommandTest):
         search = self.start(*explore, "--min-runs", 10**9)
         qemu = wait_for(lambda: children_of(search.pid, "qemu"))[0]
         maps = Path(f"/proc/{qemu}/maps")
-        snapshot = Path(wait_for(lambda: re.search(f"{cache}/.*snapshot-.*", maps.read_text()))[0])
+        snapshot = Path(wait_for(lambda: re.search(f"{CACHE}/.*snapshot-.*", maps.read_text()))[0])
         self.addCleanup(snapshot.unlink)
         self.addCleanup(Path(f"{snapshot}.lock").unlink)
         search.kill()
@@ -190,15 +192,18 @@ class BrokenKernels(CommandTest):
         text += "+include $(src)/Makefile\n+obj-y += planted.o\n"
         return self.write("planted.patch", text)
 
+    def build_arguments(self, line):
+        return ["kernel", "build", "--name", self.name, *self.source_options(),
+                "--patch", self.patch(line)]
+
     def build(self, line, **expected):
-        arguments = ["kernel", "build", "--name", self.name, "--patch", self.patch(line)]
-        return self.baton(*arguments, **expected)
+        return self.baton(*self.build_arguments(line), **expected)
 
     def test_a_kernel_that_does_not_build_or_boot_leaves_the_cache_usable(self):
         self.name = f"broken-{os.getpid()}"
         self.addCleanup(self.baton, "kernel", "remove", self.name)
 
-        arguments = ["kernel", "build", "--name", self.name, "--patch", self.patch("this is not C")]
+        arguments = self.build_arguments("this is not C")
         for number in [signal.SIGINT, signal.SIGKILL]:
             build = self.start(*arguments)
             make = wait_for(lambda: [pid for shell in children_of(build.pid, "sh")

@@ -31,7 +31,8 @@ class HandOvers(CommandTest):
         self.assertTrue(result["complete"])
 
         first = self.json("trace", CASES / "pipe.c")["hand_overs"][0]
-        self.assertEqual((first["description"], first["to"]), ("sleeps in pipe_read", "thread 2"))
+        self.assertRegex(first["description"], "^sleeps in (anon_)?pipe_read$")
+        self.assertEqual(first["to"], "thread 2")
 
     def test_contention(self):
         result = self.explore(CASES / "contention.c", *up_to(1), "--min-runs", repeats(500, 10000))

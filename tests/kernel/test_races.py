@@ -8,6 +8,9 @@ from harness import FAILURE, ROOT, CommandTest, repeats
 RACES = ROOT / "bench/kernel-races"
 TIMERFD_TITLE = "list corruption in __timerfd_remove_cancel"
 
+# In later kernels, the first order that the search tries shows this race in another way.
+OTHER_TITLES = {"packet-ring-version": "invalid free in packet_set_ring"}
+
 
 class KnownRaces(CommandTest):
     def check(self, name, kind, title):
@@ -63,7 +66,8 @@ class KnownRaces(CommandTest):
                 options += [f"--setup={RACES / known['setup']}"] if "setup" in known else []
                 options += ["--kernel", "races", "--max-runs", 100]
                 result = self.json("explore", RACES / known["test"], *options, status=FAILURE)
-                self.assertEqual([one["title"] for one in result["failures"]], [known["failure"]])
+                [failure] = result["failures"]
+                self.assertIn(failure["title"], [known["failure"], OTHER_TITLES.get(schedule.stem)])
 
     def test_random_strategies_find_a_race_and_minimise_it(self):
         test = [RACES / "timerfd-cancel.c", "--kernel", "races"]

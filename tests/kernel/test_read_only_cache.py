@@ -1,16 +1,14 @@
 """Kernels that someone else has built can be used, and nothing is written beside them."""
 
 import json
-import os
 import tempfile
 import time
 import unittest
 from pathlib import Path
 
-from harness import FAILURE, KERNEL, ROOT, CommandTest, outputs
+from harness import CACHE, FAILURE, KERNEL, ROOT, CommandTest, outputs
 from read_only import read_only_launcher
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "baton"
 DUP = ("explore", ROOT / "examples/kernel/dup-vs-close.c", "--kernel", KERNEL)
 TALLY = ROOT / "tests/kernel/modules/tally"
 

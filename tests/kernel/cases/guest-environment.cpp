@@ -25,7 +25,8 @@ void test_setup()
 	if (unlockpt(master) || !isatty(open(ptsname(master), O_RDWR | O_NOCTTY)))
 		std::abort();
 
-	for (const char *path : {"/proc/self/maps", "/sys/kernel", "/dev/null", "/dev/shm"})
+	for (const char *path :
+	     {"/proc/self/maps", "/proc/config.gz", "/sys/kernel", "/dev/null", "/dev/shm"})
 		assert(std::filesystem::exists(path));
 	for (const auto &device : std::filesystem::directory_iterator("/sys/class/net"))
 		std::cout << "network " << device.path().filename().string() << '\n';

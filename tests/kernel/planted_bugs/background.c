@@ -83,7 +83,7 @@ static const char *meter_finish(void *state)
 	struct meter *meter = state;
 
 	cancel_delayed_work_sync(&meter->work);
-	del_timer_sync(&meter->timer);
+	timer_delete_sync(&meter->timer);
 	has_ever_met |= meter->has_met;
 	return meter->has_met ? "met" : "not met";
 }

@@ -4,6 +4,7 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/rcupdate.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -177,10 +178,22 @@ static struct miscdevice scenario_device = {
 	.fops = &scenario_operations,
 };
 
+/* The module loader of some kernels makes such a copy, to an address without KASAN's shadow. */
+static void __init copy_nothing(void)
+{
+	void *beyond_memory = (void *)PAGE_OFFSET + SZ_64G;
+	size_t size = 0;
+
+	OPTIMIZER_HIDE_VAR(size);
+	memcpy(beyond_memory, &scenario_device, size);
+}
+
 static int __init planted_bugs_init(void)
 {
-	int error = misc_register(&scenario_device);
+	int error;
 
+	copy_nothing();
+	error = misc_register(&scenario_device);
 	if (error)
 		return error;
 

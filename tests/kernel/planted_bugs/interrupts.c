@@ -10,7 +10,12 @@
 
 #include "scenarios.h"
 
-/* del_timer() does not wait for a callback that has started, which finds the power off. */
+#ifndef HAS_HRTIMER_SETUP
+#define hrtimer_setup(timer, callback, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
+#endif
+
+/* timer_delete() does not wait for a callback that has started, which finds the power off. */
 
 #define HEARTBEAT_INTERVAL (HZ / 10)
 
@@ -50,9 +55,9 @@ static void heartbeat_suspend(void *state)
 	mutex_unlock(&heartbeat->lock);
 
 	if (heartbeat->fixed)
-		del_timer_sync(&heartbeat->timer);
+		timer_delete_sync(&heartbeat->timer);
 	else
-		del_timer(&heartbeat->timer);
+		timer_delete(&heartbeat->timer);
 	WRITE_ONCE(heartbeat->powered, false);
 }
 
@@ -71,7 +76,7 @@ static const char *heartbeat_finish(void *state)
 {
 	struct heartbeat *heartbeat = state;
 
-	del_timer_sync(&heartbeat->timer);
+	timer_delete_sync(&heartbeat->timer);
 	return heartbeat->beats ? "expired" : "not expired";
 }
 
@@ -137,8 +142,7 @@ static int sampler_set_up(void *state, bool fixed)
 
 	sampler->fixed = fixed;
 	raw_spin_lock_init(&sampler->lock);
-	hrtimer_init(&sampler->timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
-	sampler->timer.function = sampler_tick;
+	hrtimer_setup(&sampler->timer, sampler_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 
 	sampler->buffer = kzalloc(sizeof(*sampler->buffer), GFP_KERNEL);
 	sampler->spare = kzalloc(sizeof(*sampler->spare), GFP_KERNEL);

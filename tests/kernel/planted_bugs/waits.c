@@ -53,7 +53,7 @@ static const char *alarm_finish(void *state)
 {
 	struct alarm *alarm = state;
 
-	del_timer_sync(&alarm->timer);
+	timer_delete_sync(&alarm->timer);
 	flush_work(&alarm->work);
 	return alarm->heard ? "heard" : "not heard";
 }
@@ -99,7 +99,7 @@ static void alarm_silence(void *state)
 {
 	struct alarm *alarm = state;
 
-	del_timer(&alarm->timer);
+	timer_delete(&alarm->timer);
 }
 
 const struct scenario early_timer_scenario = {
