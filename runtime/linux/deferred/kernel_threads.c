@@ -14,7 +14,7 @@
 
 #define MAX_WAIT_NS 200000000ull
 
-static bool setup_woke_threads;
+static bool were_woken_early;
 
 static struct baton_spare_cpu *spare_of(struct baton_thread *kthread)
 {
@@ -31,10 +31,16 @@ static bool leaves_its_cpu(const struct task_struct *task)
 	return !READ_ONCE(task->on_cpu);
 }
 
+/* Some versions flag an interrupt's thread too, though only to keep user space from moving it. */
+static bool is_bound(const struct task_struct *task)
+{
+	return (task->flags & PF_NO_SETAFFINITY) && !str_has_prefix(task->comm, "irq/");
+}
+
 /* A task that stays on its CPU would not be seen to wake. One spare CPU is kept for items. */
 static bool can_be_moved(const struct task_struct *task)
 {
-	return !(task->flags & PF_NO_SETAFFINITY) && baton_the_run.room > 1 && leaves_its_cpu(task);
+	return !is_bound(task) && baton_the_run.room > 1 && leaves_its_cpu(task);
 }
 
 void baton_control_kernel_thread(struct baton_thread *waker, struct task_struct *task)
@@ -91,16 +97,16 @@ void baton_await_migrations(struct baton_thread *waker)
 	baton_unmute(waker);
 }
 
-void baton_note_setup_wake_up(void)
+void baton_note_early_wake_up(void)
 {
-	setup_woke_threads = true;
+	were_woken_early = true;
 }
 
 void baton_await_idle_kernel_threads(void)
 {
-	const u64 deadline = setup_woke_threads ? sched_clock() + MAX_WAIT_NS : 0;
+	const u64 deadline = were_woken_early ? sched_clock() + MAX_WAIT_NS : 0;
 
-	setup_woke_threads = false;
+	were_woken_early = false;
 	while (deadline && !(idle_cpu(nr_cpu_ids - 1) && single_task_running()) &&
 	       sched_clock() < deadline)
 		usleep_range(100, 200);

@@ -11,14 +11,17 @@
 #include "../control/device.h"
 #include "../deferred/spare_cpus.h"
 
-#define WRAP_MUTED(name, arguments, ...)                          \
-	BATON_WRAP(void, name, __VA_ARGS__)                       \
+#define WRAP_MUTED_WITH(wrap, name, arguments, ...)               \
+	wrap(void, name, __VA_ARGS__)                             \
 	{                                                         \
 		struct baton_thread *thread = baton_begin_mute(); \
                                                                   \
 		__real_##name arguments;                          \
 		baton_end_mute(thread);                           \
 	}
+
+#define WRAP_MUTED(...) WRAP_MUTED_WITH(BATON_WRAP, __VA_ARGS__)
+#define WRAP_MUTED_IF_PRESENT(...) WRAP_MUTED_WITH(BATON_WRAP_IF_PRESENT, __VA_ARGS__)
 
 DEFINE_PER_CPU(int, baton_interrupts);
 
@@ -36,6 +39,9 @@ BATON_WRAP(void, irq_exit_rcu, void)
 	this_cpu_dec(baton_interrupts);
 	baton_end_mute(this_cpu_read(baton_running));
 }
+
+/* A timer interrupt may leave it to the code that returns from it to program the next one. */
+WRAP_MUTED_IF_PRESENT(__hrtimer_rearm_deferred, (), void)
 
 /* A tick that finds softirqs masked leaves its own to whichever thread unmasks them. */
 static bool is_tick_softirq(unsigned int softirq)
@@ -83,9 +89,7 @@ WRAP_MUTED(preempt_schedule_irq, (), void)
 
 /* KASAN's record of who queued a work item or a callback. */
 WRAP_MUTED(kasan_record_aux_stack, (object), void *object)
-#ifdef BATON_HAS_AUX_STACK_NOALLOC
-WRAP_MUTED(kasan_record_aux_stack_noalloc, (object), void *object)
-#endif
+WRAP_MUTED_IF_PRESENT(kasan_record_aux_stack_noalloc, (object), void *object)
 
 /* A stop in here would keep the console from every other CPU. */
 BATON_WRAP(int, vprintk, const char *format, va_list arguments)
@@ -136,7 +140,8 @@ WRAP_CROSS_CALL(smp_call_function_many, (mask, function, data, wait), const stru
 WRAP_CROSS_CALL(on_each_cpu_cond_mask, (test, function, data, wait, mask), smp_cond_func_t test,
 		smp_call_func_t function, void *data, bool wait, const struct cpumask *mask)
 
-BATON_WRAP(int, smp_call_function_single, int cpu, smp_call_func_t function, void *data, int wait)
+BATON_WRAP_ANY_VERSION(int, smp_call_function_single, int cpu, smp_call_func_t function, void *data,
+		       long wait)
 {
 	struct baton_thread *thread = begin_cross_call();
 	const int error = __real_smp_call_function_single(cpu, function, data, wait);
