@@ -48,8 +48,9 @@ public:
 
     std::vector<CommunicationPoint> find() {
         for (const Event& event : index_.all()) {
+            const bool may_conflict = event.contested || event.repeats;
             groups_of_events_.push_back(
-                event.contested && is_listed(trace_[event.record]) ? group_of(event) : no_group);
+                may_conflict && is_listed(trace_[event.record]) ? group_of(event) : no_group);
         }
         for (uint32_t place = 0; place < index_.place_count(); ++place) {
             add_place(place);

@@ -25,8 +25,9 @@ void mark_later_iterations(const Trace& trace, std::span<const Touch> touches,
         const Record& record = trace[touch.record];
         if ((record.is_access() || (record.is(RecordKind::Lock) && record.is_try())) &&
             !trace.is_housekeeping(touch.record)) {
-            const uint64_t key =
-                baton_mix(baton_mix(record.pc(), record.address()), record.value().value_or(0));
+            const uint64_t key = baton_mix(
+                baton_mix(static_cast<uint64_t>(trace.site_of(touch.record)), record.address()),
+                record.value().value_or(0));
             steps.emplace_back(numbers.number_of(key, record.is(RecordKind::Write)), touch.record);
         }
     }
@@ -96,7 +97,7 @@ public:
         }
 
         for (EventIndex number = 0; number < index_.events_.size(); ++number) {
-            index_.events_[number].contested = is_contested(number);
+            index_.events_[number].contested = !index_[number].repeats && is_contested(number);
         }
     }
 
@@ -145,8 +146,7 @@ private:
             // The end of a wait may take something away, as from a semaphore.
             const bool changes = record.releases() || record.address() == own.awaited;
             add_event(touch.record, touch, changes ? Kind::Write : Kind::Read);
-        } else if (!later_iterations_[touch.record] &&
-                   (housekeeping_ == Housekeeping::Show || !trace_.is_housekeeping(touch.record))) {
+        } else if (housekeeping_ == Housekeeping::Show || !trace_.is_housekeeping(touch.record)) {
             add_event(touch.record, touch, kind_of_point(record));
         }
     }
@@ -158,6 +158,7 @@ private:
 
         Event event = {index, &touch, kind, record.context()};
         event.shared = event.is_on_lock() && record.is_shared();
+        event.repeats = later_iterations_[index];
 
         if (kind == Kind::Attempt) {
             own.attempt = number;
@@ -189,6 +190,9 @@ private:
             index_.places_.push_back({state.allocation});
         }
         index_.event_places_.push_back(state.place);
+        if (event.repeats) {
+            return;
+        }
 
         std::vector<Visitor>& visitors = index_.places_[state.place].visitors;
         const auto own =

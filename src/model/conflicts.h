@@ -36,6 +36,9 @@ struct Event {
     ContextId context;
     /// Of a lock that others can hold too.
     bool shared = false;
+    /// Whether it is in the third or a later iteration of a spin loop. The first two stand for it,
+    /// so it has no part in a Visitor and does not count as contested.
+    bool repeats = false;
     /// Whether it conflicts with any event.
     bool contested = false;
     /// The context's last event on its first cell, and for a Release the Acquire.
@@ -59,7 +62,7 @@ enum class Housekeeping : uint8_t {
     Show,
 };
 
-/// The events of a run, by place. It leaves out the later iterations of spin loops.
+/// The events of a run, by place.
 class ConflictIndex {
 public:
     /// A summary of what one context does to one place, between starting or joining threads.

@@ -97,15 +97,16 @@ HeldLocks Locks::held_by(ContextId context, RecordIndex record) const {
     return std::span(held_).subspan(change.first, change.size);
 }
 
-const HeldLock* Locks::holder_of(uint64_t address, RecordIndex record) const {
+const HeldLock* Locks::holder_of(uint64_t address, ContextId waiter, RecordIndex record) const {
     const HeldLock* latest = nullptr;
     for (size_t context = 0; context < changes_by_context_.size(); ++context) {
         const HeldLock* lock = find_lock(held_by(context_at(context), record), address);
-        if (lock != nullptr && (latest == nullptr || lock->call > latest->call)) {
+        if (lock != nullptr && context_at(context) != waiter &&
+            (latest == nullptr || lock->call > latest->call)) {
             latest = lock;
         }
     }
-    return latest;
+    return latest != nullptr ? latest : find_lock(held_by(waiter, record), address);
 }
 
 } // namespace baton

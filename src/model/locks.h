@@ -31,8 +31,9 @@ public:
     /// What the context holds just before the record.
     HeldLocks held_by(ContextId context, RecordIndex record) const;
 
-    /// Whoever holds the lock just before the record. Of several readers, the latest. Or null.
-    const HeldLock* holder_of(uint64_t address, RecordIndex record) const;
+    /// Who keeps the lock from a context just before the record, or null. Of several readers that
+    /// is the latest, and the context itself only if it is alone.
+    const HeldLock* holder_of(uint64_t address, ContextId waiter, RecordIndex record) const;
 
 private:
     /// What a context holds after a record, as a part of `held_`.

@@ -102,8 +102,25 @@ private:
             (record.is(RecordKind::Notify) || (record.is(RecordKind::Wait) && record.is_try()))) {
             add_conflicts_with_all(index);
         }
+        if (record.is(RecordKind::Block) && own.point != no_record &&
+            trace_[own.point].is(RecordKind::Block)) {
+            add_lost_contest(index, own.point);
+        }
         own.point = last_point_ = index;
         own.call = record.is_access() ? own.call : index;
+    }
+
+    /// A post wakes all waiters of a semaphore. One that blocks again has no event to show for it,
+    /// though it could have come before the one that took the unit.
+    void add_lost_contest(RecordIndex block, RecordIndex earlier_block) {
+        for (RecordIndex index = block; index-- > earlier_block;) {
+            const Record& record = trace_[index];
+            if (record.is(RecordKind::Order) && record.acquires() && record.address() != 0 &&
+                record.address() == trace_[block].address()) {
+                add(Kind::Conflict, index, block);
+                return;
+            }
+        }
     }
 
     void add_given_conflict(RecordIndex index) {

@@ -39,7 +39,8 @@ std::vector<Wait> find_waits(const Trace& trace) {
         const std::optional<size_t> woken =
             record.is(RecordKind::Woken) ? standings[index_of(record.other())].wait : std::nullopt;
         if (starts_wait(record, own)) {
-            const HeldLock* lock = trace.locks().holder_of(record.address(), index);
+            const HeldLock* lock =
+                trace.locks().holder_of(record.address(), record.context(), index);
             own.wait = waits.size();
             waits.push_back({.context = record.context(),
                              .object = record.address(),

@@ -19,6 +19,8 @@ struct Branch {
     uint16_t preemptions = 0;
     /// Equal for equal plans.
     uint64_t identity = 0;
+    /// Whether no further branches are to be made from its run.
+    bool is_leaf = false;
 
     size_t switches() const { return kept + (action ? 1 : 0); }
     Plan plan() const;

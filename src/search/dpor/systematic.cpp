@@ -22,6 +22,9 @@ namespace {
 constexpr size_t longest_stretch = 4096;
 constexpr size_t most_dormant = 200000;
 
+/// How many later iterations of spin loops are preempted for one run.
+constexpr size_t most_iterations = 256;
+
 /// In place of a stretch's hash.
 constexpr uint64_t has_effect = 0;
 constexpr uint64_t is_empty = 1;
@@ -68,6 +71,9 @@ public:
                 search_.frontier_.add(backtracks_.pick(index));
             }
         }
+        if (search_.races_ == Races::All) {
+            add_iterations();
+        }
         if (turns_.count(Reason::Fairness) > 0) {
             search_.frontier_.note_gap(0);
         }
@@ -83,6 +89,36 @@ public:
     }
 
 private:
+    /// A loop that looks like a spin may count its iterations, as a poll with a limit does. So each
+    /// is tried as a run's only preemption. Going on from there would multiply the whole search.
+    void add_iterations() {
+        const ConflictIndex& events = trace_.conflicts();
+        size_t left = most_iterations;
+
+        for (EventIndex number = 0; number < events.all().size() && left > 0; ++number) {
+            const Event& event = events[number];
+            if (!event.repeats || !trace_[event.record].is_admissible() ||
+                !search_.focus_.has(trace_, event.record)) {
+                continue;
+            }
+
+            --left;
+            for (const auto& visitor : events.visitors_of(events.places_of(number).front())) {
+                if (visitor.write_count == 0 || visitor.writes.last < number) {
+                    continue;
+                }
+
+                std::optional<Branch> branch =
+                    backtracks_.switch_to(backtracks_.preemption_at(event.record), visitor.context);
+                if (branch && branch->preemptions == 1) {
+                    branch->is_leaf = true;
+                    branch->identity = baton_mix(branch->identity, 1);
+                    search_.frontier_.add(*branch);
+                }
+            }
+        }
+    }
+
     bool is_asleep(const BacktrackPoints::Fork& fork, ContextId context) const {
         return !search_.focus_.is_set() && backtracks_.is_asleep(fork, context);
     }
@@ -277,6 +313,11 @@ bool Systematic::observe(const Branch& branch, const Observation& seen) {
     if (!run.losses.kept_control() || (!reached.empty() && reached.back() == no_record) ||
         !std::all_of(reached.begin(), reached.begin() + branch.kept, was_done)) {
         frontier_.miss(branch);
+        return false;
+    }
+
+    if (branch.is_leaf) {
+        frontier_.finish(branch);
         return false;
     }
 

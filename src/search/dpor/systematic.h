@@ -23,7 +23,8 @@ public:
     Frontier& frontier() { return frontier_; }
     Focus& focus() { return focus_; }
 
-    /// For a branch that was taken from the frontier. Returns whether the run went as it says.
+    /// For a branch that was taken from the frontier. Returns whether the run went as it says, and
+    /// is one to go on from.
     bool observe(const Branch& branch, const Observation& seen);
 
     /// For a run of another strategy's plan.

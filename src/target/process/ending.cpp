@@ -122,7 +122,8 @@ Failure describe_deadlock(const Run& run, const baton_ending& ending, const Code
                           "program needs in order to end.\n",
                           counted(BATON_MAX_IDLE_TICKS, "time"))
             : "These threads will wait for ever.\n";
-    return {"deadlock", threads.deadlock_title(), opening + threads.report()};
+    return {"deadlock", threads.deadlock_title(),
+            opening + threads.report(ending.kind == BATON_ENDED_BY_IDLING)};
 }
 
 } // namespace

@@ -84,7 +84,7 @@ std::string StuckThreads::describe_holding(const baton_thread_state& thread) con
     return text;
 }
 
-std::string StuckThreads::report() const {
+std::string StuckThreads::report(bool with_runnable) const {
     struct Paragraph {
         std::vector<size_t> numbers;
         std::string text;
@@ -93,7 +93,7 @@ std::string StuckThreads::report() const {
 
     for (size_t index = 0; index < threads_.size(); ++index) {
         const baton_thread_state& thread = threads_[index];
-        if (thread.finished != 0) {
+        if (thread.finished != 0 || (!with_runnable && thread.waits == BATON_NOT_WAITING)) {
             continue;
         }
 

@@ -11,7 +11,7 @@ public:
     StuckThreads(const baton_ending& ending, const CallTree& calls);
 
     /// A paragraph for each thread that has not finished. Those that do the same share one.
-    std::string report() const;
+    std::string report(bool with_runnable = true) const;
 
     /// "deadlock in audit and transfer" or "lost wake-up in consume".
     std::string deadlock_title() const;

@@ -185,21 +185,30 @@ TEST(Housekeeping, NeverHidesAFree) {
     EXPECT_TRUE(conflict(BATON_FREE, {.inlined = "housekeeping_slab"}, BATON_READ, {}));
 }
 
-TEST(Communication, LeavesOutOnlyTheLaterIterationsOfTheLoopThatSpins) {
+TEST(Conflicts, OnlyTheLaterIterationsOfTheLoopThatSpinsAreRepeats) {
     RunBuilder run;
-    Indices expected;
     for (int count = 0; count < 5; ++count) {
-        expected.push_back(run.read({.address = word + 16}));
+        run.read({.address = word + 16});
     }
+    Indices expected;
     for (int count = 0; count < 10; ++count) {
         const Indices iteration = {run.read(), run.read({.address = word + 8})};
-        expected.insert(expected.end(), iteration.begin(), iteration.begin() + (count < 2 ? 2 : 0));
+        expected.insert(expected.end(), iteration.begin() + (count < 2 ? 2 : 0), iteration.end());
     }
     run.hand_over(BATON_REASON_SPIN, 2);
     run.thread(2);
-    expected.push_back(run.write({.size = 24}));
+    run.write({.size = 24});
 
-    EXPECT_EQ(communicating(run), expected);
+    const Trace trace = run.trace();
+    Indices repeats;
+    for (const Event& event : trace.conflicts().all()) {
+        EXPECT_NE(event.contested, event.repeats);
+        if (event.repeats) {
+            repeats.push_back(event.record);
+        }
+    }
+    EXPECT_EQ(repeats, expected);
+    EXPECT_EQ(trace.communication().size(), 26);
 }
 
 TEST(Communication, IsFoundUnderThousandsOfDifferentLocks) {

@@ -74,6 +74,19 @@ TEST(Locks, AWriterWaitsForTheReaderThatIsLeft) {
     EXPECT_EQ(trace.waits().front().holder, staying);
 }
 
+TEST(Locks, AReaderThatUpgradesWaitsForTheOtherReader) {
+    RunBuilder run;
+    const RecordIndex other = run.lock(outer, BATON_SHARED);
+    run.thread(2);
+    run.lock(outer, BATON_SHARED);
+    run.add(BATON_LOCK, {.address = outer});
+    run.add(BATON_BLOCK, {.address = outer, .size = 0});
+
+    const Trace trace = run.trace();
+    ASSERT_EQ(trace.waits().size(), 1);
+    EXPECT_EQ(trace.waits().front().holder, other);
+}
+
 TEST(Locks, AnUnlockWakesItsWaiterAndNotTheNotifyBeforeIt) {
     RunBuilder run;
     run.lock(outer);
