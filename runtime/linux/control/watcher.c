@@ -67,8 +67,8 @@ void baton_on_idle(struct baton_run *run)
 {
 	if (count_in_state(run, BATON_TIMED))
 		baton_alert_watcher();
-	else if (baton_threads_have_finished())
-		baton_wake_thread(&baton_threads[0]);
+	else
+		baton_wake_if_ended();
 }
 
 void baton_lose_control(enum baton_stall cause)

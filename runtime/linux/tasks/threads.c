@@ -127,6 +127,12 @@ static bool has_ended(struct baton_thread *first)
 	       (baton_is_over(&baton_the_run) && !atomic_read_acquire(&leaving));
 }
 
+void baton_wake_if_ended(void)
+{
+	if (has_ended(NULL))
+		baton_wake_thread(&baton_threads[0]);
+}
+
 /* Returns false if the run goes on after all. */
 static bool close_run(void)
 {
@@ -205,9 +211,8 @@ void baton_end_control(struct baton_thread *thread)
 	WRITE_ONCE(thread->stage, BATON_STAGE_IDLE);
 	this_cpu_write(baton_running, NULL);
 	baton_finish(context);
-	if (atomic_dec_and_test(&leaving) && baton_threads_have_finished() &&
-	    baton_is_over(&baton_the_run))
-		baton_wake_thread(&baton_threads[0]);
+	if (atomic_dec_and_test(&leaving))
+		baton_wake_if_ended();
 	preempt_enable();
 }
 
@@ -239,7 +244,7 @@ static void finish(struct baton_thread *thread)
 
 	/* What the next holder does depends on the count, so it changes before the baton passes. */
 	baton_point(thread->context, BATON_END, 0, 0, 0, 0);
-	baton_count_unfinished(-1);
+	atomic_dec(&unfinished);
 	baton_end_control(thread);
 }
 

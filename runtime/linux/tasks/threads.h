@@ -28,6 +28,8 @@ bool baton_stops_on_cpus(void);
 /* Whether the test's threads have all finished. For a program, that is all its tasks. */
 bool baton_threads_have_finished(void);
 void baton_count_unfinished(int change);
+/* Wakes the first thread from baton_join_threads(), if nothing is left of the run. */
+void baton_wake_if_ended(void);
 
 /* Whether the task is about to fork the program of this run. */
 bool baton_is_launcher(const struct task_struct *task);
