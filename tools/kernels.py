@@ -61,8 +61,8 @@ def download_source(version: str, apt: list[str]) -> Path:
     """Returns the tarball of Debian's newest package of that version."""
     if version == "current":
         found = output_of("apt-cache", *apt, "search", "--names-only", "^linux-source-[0-9]")
-        series = re.findall(r"^linux-source-(\d+)\.(\d+) ", found, re.MULTILINE)
-        version = ".".join(max(series, key=lambda pair: (int(pair[0]), int(pair[1]))))
+        series: list[str] = re.findall(r"^linux-source-(\d+\.\d+) ", found, re.MULTILINE)
+        version = max(series, key=lambda one: [int(number) for number in one.split(".")])
 
     package = f"linux-source-{version}"
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:

@@ -38,8 +38,9 @@ bool needs_no_wrapper(std::string_view name) {
     constexpr std::array counted = {"add_timer_on", "add_timer_local", "queue_work_node",
                                     "queue_rcu_work"};
 
-    // The first waits for work that is left to the kernel. The others take no lock.
-    constexpr std::array harmless = {"flush_rcu_work", "mutex_is_locked", "mutex_init_lockdep"};
+    // The first waits for work that is left to the kernel. The others return with no lock held.
+    constexpr std::array harmless = {"flush_rcu_work", "mutex_is_locked", "mutex_init_lockdep",
+                                     "rt_spin_lock_unlock"};
 
     return std::ranges::count(counted, name) + std::ranges::count(harmless, name) > 0;
 }
