@@ -202,10 +202,14 @@ void baton_offer(struct baton_run *run)
 		run->executor->unpark(next);
 }
 
+/* The caller may be late: on another CPU, the context can have had its turn and finished by now. */
 bool baton_hand_to(struct baton_context *context)
 {
-	return baton_holds(context) || (baton_state_of(context) != BATON_BLOCKED &&
-					take_free_baton(context->run, context->id));
+	if (baton_holds(context))
+		return true;
+
+	return baton_state_of(context) != BATON_BLOCKED && !baton_is_gone(context) &&
+	       take_free_baton(context->run, context->id);
 }
 
 bool baton_hold_still(struct baton_run *run)

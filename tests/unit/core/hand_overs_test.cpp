@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "runtime/core/core.h"
+#include "runtime/core/deferred.h"
 }
 
 namespace baton {
@@ -304,6 +305,21 @@ TEST(CoreLosses, LocksBeyondTheLimitAreCounted) {
     ToyTarget target({.threads = {hoarder, write_flag}});
 
     EXPECT_EQ(target.execute({}).losses.locks, 2);
+}
+
+TEST(CoreHandOvers, AFreeBatonGoesToNoContextThatSleepsOrHasFinished) {
+    const auto run = std::make_unique<baton_run>();
+    const auto context = std::make_unique<baton_context>();
+    context->run = run.get();
+    context->id = 1;
+
+    for (const baton_state state : {BATON_FINISHED, BATON_ABSENT, BATON_BLOCKED, BATON_READY}) {
+        run->holder = BATON_NO_CONTEXT;
+        context->state = state;
+
+        EXPECT_EQ(baton_hand_to(context.get()), state == BATON_READY);
+        EXPECT_EQ(run->holder, state == BATON_READY ? 1 : BATON_NO_CONTEXT);
+    }
 }
 
 } // namespace
