@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
 
 namespace baton {
@@ -230,8 +231,7 @@ public:
 
         while (const std::optional<Branch> branch = work_.frontier().take()) {
             // A second preemption goes only where there has been none, or they would be squared.
-            if (!branch->action || tried_.insert(*branch->action).second ||
-                branch->preemptions < preemptions_for_work) {
+            if (is_first_with_its_switch(*branch) || branch->preemptions < preemptions_for_work) {
                 running_.push_back(branch);
                 return branch->plan();
             }
@@ -268,9 +268,16 @@ public:
     }
 
 private:
+    /// That stays true when the branch comes back, because its run did not reach the point.
+    bool is_first_with_its_switch(const Branch& branch) {
+        return !branch.action ||
+               first_branches_.try_emplace(*branch.action, branch.identity).first->second ==
+                   branch.identity;
+    }
+
     AbaOfThreads threads_;
     Systematic work_{{.required = preemptions_for_work}, {}, Races::OfDeferredWork};
-    std::set<PlanAction> tried_;
+    std::map<PlanAction, uint64_t> first_branches_;
     /// Nothing for a plan of the threads' search.
     std::deque<std::optional<Branch>> running_;
     bool has_deferred_work_ = false;
