@@ -1,14 +1,17 @@
 """Runs build/baton as a user would, each test in a folder of its own."""
 
 import contextlib
+import faulthandler
 import json
 import os
+import pty
 import re
 import shlex
 import signal
 import subprocess
 import tempfile
 import textwrap
+import threading
 import time
 import unittest
 from pathlib import Path
@@ -25,6 +28,9 @@ PASS, FAILURE, BAD_INPUT, BROKEN, INCONCLUSIVE = range(5)
 
 # A shell's `&` makes a command ignore Ctrl-C, and Baton would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# CTest ends a file's tests after 1,500 seconds, and would not say where they were.
+faulthandler.dump_traceback_later(1400)
 
 
 def repeats(usual, thorough):
@@ -72,11 +78,6 @@ def children_of(pid, name):
         except OSError:
             continue
     return found
-
-
-def times_asleep(pid):
-    """How often a process has slept. Baton does so at least once in every run."""
-    return int(Path(f"/proc/{pid}/status").read_text().split()[-3])
 
 
 def freeze(pid, seconds):
@@ -137,17 +138,38 @@ class CommandTest(unittest.TestCase):
                          "--preserve-credentials", f"--wd={self.folder}"]
         return folder, Path(f"/proc/{holder.pid}/root{folder}")
 
-    def start(self, *arguments, env=None):
+    def start(self, *arguments, env=None, stderr=subprocess.PIPE):
         process = subprocess.Popen(
             [*self.launcher, BATON, *map(str, arguments)],
             cwd=self.folder,
             env={**os.environ, **(env or {})},
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             text=True,
         )
         self.enterContext(process)
         self.addCleanup(process.kill)
+        return process
+
+    def start_until(self, progress, *arguments):
+        """Returns the process once its progress line has matched a regular expression.
+
+        Only a terminal gets that line often. What the process has said there is in its `said`.
+        """
+        ours, theirs = pty.openpty()
+        process = self.start(*arguments, env={"TERM": "xterm"}, stderr=theirs)
+        os.close(theirs)
+        process.said = ""
+
+        def listen():
+            with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+                while text := terminal.read(4096):
+                    process.said += text.decode(errors="replace")
+
+        listener = threading.Thread(target=listen, daemon=True)
+        listener.start()
+        wait_for(lambda: re.search(progress, process.said) or not listener.is_alive())
+        self.assertRegex(process.said, progress)
         return process
 
     def baton(self, *arguments, status=PASS, env=None):

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from harness import (BROKEN, CACHE, FAILURE, INCONCLUSIVE, ROOT, CommandTest, children_of,
-                     is_alive, outputs, times_asleep, wait_for)
+                     is_alive, outputs, wait_for)
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
 
@@ -123,11 +123,8 @@ class BrokenEnvironment(CommandTest):
         self.assertRegex(message, "apt install.* clang")
 
     def start_long_search(self):
-        self.json("trace", DUP)
-        search = self.start("explore", DUP, "--min-runs", 10**9, "--json")
-        qemu = wait_for(lambda: children_of(search.pid, "qemu"))[0]
-        wait_for(lambda: times_asleep(search.pid) > 500)
-        return search, qemu
+        search = self.start_until("3 outcomes", "explore", DUP, "--min-runs", 10**9, "--json")
+        return search, wait_for(lambda: children_of(search.pid, "qemu"))[0]
 
     def test_qemu_does_not_outlive_a_killed_baton(self):
         search, qemu = self.start_long_search()
@@ -139,10 +136,23 @@ class BrokenEnvironment(CommandTest):
         self.assertTrue(wait_for(lambda: not is_alive(qemu)))
 
     def test_a_killed_qemu_is_no_failure_of_the_test(self):
-        search, qemu = self.start_long_search()
-        os.kill(qemu, signal.SIGKILL)
-        self.assertIn("QEMU ended", search.communicate()[1])
-        self.assertEqual(search.returncode, BROKEN)
+        for number in [signal.SIGKILL, signal.SIGTERM]:
+            search, qemu = self.start_long_search()
+            os.kill(qemu, number)
+            self.assertEqual(search.wait(300), BROKEN)
+            wait_for(lambda: "QEMU ended because it was killed" in search.said)
+
+    def test_nor_is_it_the_fault_of_the_snapshot_or_the_kernel(self):
+        """QEMU is killed as it starts: first to restore, then with a new argument to boot."""
+        self.json("trace", DUP)
+        for arguments in [(), ("--append", f"BATON_TEST={time.time_ns()}")]:
+            search = self.start("explore", DUP, "--min-runs", 10**9, *arguments)
+            os.kill(wait_for(lambda: children_of(search.pid, "qemu"))[0], signal.SIGKILL)
+
+            said = search.communicate(timeout=300)[1]
+            self.assertIn("QEMU ended because it was killed", said)
+            self.assertNotIn("made anew", said)
+            self.assertEqual(search.returncode, BROKEN)
 
     def test_an_interrupted_search_keeps_its_results(self):
         search, _ = self.start_long_search()

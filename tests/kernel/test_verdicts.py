@@ -4,8 +4,7 @@ import errno
 import json
 import unittest
 
-from harness import (FAILURE, INCONCLUSIVE, KERNEL, CommandTest, children_of, freeze, outputs,
-                     times_asleep, wait_for)
+from harness import FAILURE, INCONCLUSIVE, KERNEL, CommandTest, freeze, outputs
 
 HEAD = """
     #define _GNU_SOURCE
@@ -120,14 +119,8 @@ class Pause(VerdictTest):
         test = self.case(first="""time_t start = time(NULL);
                                   for (int n = 0; n < 5; n++) usleep(100000);
                                   assert(time(NULL) - start < 6);""")
-        self.json("trace", *test)
-        search = self.start("explore", *test, "--run-timeout", 6, "--min-runs", 24, "--max-runs",
-                            24, "--json")
-
-        # Baton wakes about five times in each of these runs, so the pause falls amid the search.
-        wait_for(lambda: children_of(search.pid, "qemu") or search.poll() is not None)
-        start = times_asleep(search.pid)
-        wait_for(lambda: search.poll() is not None or times_asleep(search.pid) > start + 60)
+        search = self.start_until(r"\b[1-9]\d* runs?,", "explore", *test, "--run-timeout", 6,
+                                  "--min-runs", 24, "--max-runs", 24, "--json")
         self.assertIsNone(search.poll())
         freeze(search.pid, 7)
 

@@ -150,7 +150,7 @@ Session::Ending Session::await_reply(const Request& request, RunningTime& time) 
 
             const std::string log = indent(last_lines(qemu_->log(), 5), "  ");
             throw broken("QEMU ended in the middle of a run" + (log.empty() ? "" : ":\n" + log),
-                         "If nobody killed it, check that this machine has memory to spare.");
+                         "Check that this machine has memory to spare, or try another QEMU.");
         }
 
         if (std::atomic_ref(mailbox.findings.stall).load() != BATON_STALL_NONE) {

@@ -13,6 +13,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 #include <x86intrin.h>
@@ -182,7 +183,9 @@ Qemu::Qemu(const Machine& machine, Start start, const Descriptor& memory, const 
 }
 
 Qmp& Qemu::monitor() {
-    return monitor_ ? *monitor_ : monitor_.emplace(std::move(monitor_socket_));
+    return monitor_
+               ? *monitor_
+               : monitor_.emplace(std::move(monitor_socket_), [this] { check_how_it_ended(); });
 }
 
 Qemu::Event Qemu::wait() {
@@ -195,7 +198,11 @@ Qemu::Event Qemu::wait() {
     }
 
     std::array<char, 256> rings;
-    return read(doorbell_.get(), rings.data(), rings.size()) > 0 ? Event::Rang : Event::Ended;
+    if (read(doorbell_.get(), rings.data(), rings.size()) > 0) {
+        return Event::Rang;
+    }
+    check_how_it_ended();
+    return Event::Ended;
 }
 
 /// After such an error QEMU only pauses the VM, which would look like a kernel that hangs.
@@ -208,9 +215,17 @@ void Qemu::check_accelerator() const {
     }
 }
 
+/// QEMU exits with 0 on the signals that it catches, but says so.
+void Qemu::check_how_it_ended() {
+    const int status = child_ ? child_->wait() : 0;
+    if ((WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) ||
+        contains(log(), "terminating on signal")) {
+        throw QemuKilled();
+    }
+}
+
 bool Qemu::ended_by_reset() {
-    // QEMU exits with 0 on SIGTERM too, but says so.
-    return child_ && child_->wait() == 0 && !contains(log(), "terminating on signal");
+    return child_ && child_->wait() == 0;
 }
 
 std::string Qemu::log() const {

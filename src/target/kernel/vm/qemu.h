@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/error.h"
 #include "support/process.h"
 #include "target/kernel/vm/disk.h"
 #include "target/kernel/vm/qmp.h"
@@ -44,6 +45,14 @@ constexpr size_t shown_lines = 15;
 /// Text that differs for any two machines of which one cannot restore the other's snapshot.
 std::string identify(const Machine& machine);
 
+/// Someone ended QEMU with a signal. That says nothing about the kernel, its snapshot or KVM.
+class QemuKilled : public Error {
+public:
+    QemuKilled()
+        : Error(ExitStatus::Broken, "QEMU ended because it was killed",
+                "If nobody did that on purpose, check that this machine has memory to spare.") {}
+};
+
 /// One QEMU process. It ends with this object, and with Baton however Baton ends.
 class Qemu {
 public:
@@ -70,7 +79,7 @@ public:
     };
 
     /// Waits for the guest's doorbell or for QEMU's end, but not for long. Throws if KVM has
-    /// failed.
+    /// failed or QEMU was killed.
     Event wait();
 
     /// After Event::Ended: whether the guest reset itself, as it does in a panic.
@@ -81,6 +90,7 @@ public:
 
 private:
     void check_accelerator() const;
+    void check_how_it_ended();
 
     Accelerator accelerator_;
     Descriptor log_;

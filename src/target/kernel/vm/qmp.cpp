@@ -20,7 +20,7 @@ using nlohmann::json;
 /// QEMU answers in milliseconds, even on a busy machine.
 constexpr int answer_time_out_ms = 60'000;
 
-void send_line(const Descriptor& socket, std::string line, const Descriptor* attachment) {
+bool send_line(const Descriptor& socket, std::string line, const Descriptor* attachment) {
     iovec data = {line.data(), line.size()};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control = {};
     msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
@@ -37,16 +37,20 @@ void send_line(const Descriptor& socket, std::string line, const Descriptor* att
         std::memcpy(CMSG_DATA(header), &number, sizeof number);
     }
 
-    if (sendmsg(socket.get(), &message, MSG_NOSIGNAL) != std::ssize(line)) {
-        throw broken("QEMU has ended");
-    }
+    return sendmsg(socket.get(), &message, MSG_NOSIGNAL) == std::ssize(line);
 }
 
 } // namespace
 
-Qmp::Qmp(Descriptor socket) : socket_(std::move(socket)) {
+Qmp::Qmp(Descriptor socket, std::function<void()> on_end)
+    : socket_(std::move(socket)), on_end_(std::move(on_end)) {
     receive();
     execute("qmp_capabilities");
+}
+
+void Qmp::report_end() const {
+    on_end_();
+    throw broken("QEMU has ended");
 }
 
 json Qmp::receive() {
@@ -65,7 +69,7 @@ json Qmp::receive() {
         std::array<char, 4096> buffer;
         const ssize_t count = read(socket_.get(), buffer.data(), buffer.size());
         if (count <= 0) {
-            throw broken("QEMU has ended");
+            report_end();
         }
         pending_.append(buffer.data(), static_cast<size_t>(count));
     }
@@ -84,7 +88,9 @@ json Qmp::receive() {
 
 json Qmp::execute(const std::string& command, const json& arguments, const Descriptor* attachment) {
     const json request = {{"execute", command}, {"arguments", arguments}};
-    send_line(socket_, request.dump() + "\n", attachment);
+    if (!send_line(socket_, request.dump() + "\n", attachment)) {
+        report_end();
+    }
 
     for (;;) {
         json answer = receive();

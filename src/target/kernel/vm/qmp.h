@@ -2,6 +2,7 @@
 
 #include "support/files.h"
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
@@ -10,8 +11,8 @@ namespace baton {
 /// QEMU's machine protocol, over a connected socket. Whatever goes wrong is an Error.
 class Qmp {
 public:
-    /// Waits for QEMU's greeting.
-    explicit Qmp(Descriptor socket);
+    /// Waits for QEMU's greeting. When QEMU closes the socket, `on_end` may throw a better Error.
+    Qmp(Descriptor socket, std::function<void()> on_end);
 
     /// Returns the command's result. `attachment`, if given, is sent along as a descriptor.
     nlohmann::json execute(const std::string& command, const nlohmann::json& arguments,
@@ -26,10 +27,12 @@ public:
     void load_state(const Descriptor& file);
 
 private:
+    [[noreturn]] void report_end() const;
     nlohmann::json receive();
     void migrate(const std::string& command, const std::string& uri);
 
     Descriptor socket_;
+    std::function<void()> on_end_;
     std::string pending_;
     /// From the latest event on it.
     std::string migration_status_;

@@ -21,6 +21,19 @@ namespace {
 constexpr double emulated_boot_time_out = 180;
 constexpr double kvm_boot_time_out = 30;
 
+/// The error with which `action` failed, for callers that blame the snapshot, a device or KVM. A
+/// killed QEMU is the fault of none of them, so that error passes through.
+std::optional<Error> error_of(const std::function<void()>& action) {
+    try {
+        action();
+        return std::nullopt;
+    } catch (const QemuKilled&) {
+        throw;
+    } catch (const Error& error) {
+        return error;
+    }
+}
+
 /// An error from QEMU's monitor, with what QEMU said of it.
 Error with_log(const Error& error, const Qemu& qemu) {
     const std::string said(trim(last_lines(qemu.log(), shown_lines)));
@@ -64,10 +77,8 @@ Error unsaved_device(const std::string& cause) {
 /// without so much as their addresses.
 void check_devices_are_saved(Qmp& monitor) {
     const Descriptor file = memory_file("baton-state");
-    try {
-        monitor.save_state(file);
-    } catch (const Error& error) {
-        throw unsaved_device(error.what());
+    if (const auto error = error_of([&] { monitor.save_state(file); })) {
+        throw unsaved_device(error->what());
     }
 
     const std::string state = read_file(path_of(file));
@@ -95,13 +106,12 @@ Snapshot::Snapshot(const Kernel& kernel, Machine machine, Progress& progress)
 
     const fs::path verdict_on_kvm = path().string() + ".failed";
     std::optional<std::string> trouble = try_read_file(verdict_on_kvm);
-    try {
-        if (!trouble) {
-            ensure_exists();
+    if (!trouble) {
+        const auto error = error_of([&] { ensure_exists(); });
+        if (!error) {
             return;
         }
-    } catch (const Error& error) {
-        trouble = error.what();
+        trouble = error->what();
     }
 
     // If this fails as well, KVM is not to blame.
@@ -205,15 +215,13 @@ void Snapshot::boot_and_save() {
                                           log.string()));
     };
 
-    try {
-        qemu.monitor();
-    } catch (const Error& error) {
+    if (const auto error = error_of([&] { qemu.monitor(); })) {
         if (!machine_.devices.empty() && contains(qemu.log(), "-device ")) {
             throw bad_input("QEMU refuses a device:\n" + indent(trim(qemu.log()), "  "),
                             "`qemu-system-x86_64 -device help` lists the devices, and `-device "
                             "NAME,help` the properties of one.");
         }
-        throw with_log(error, qemu);
+        throw with_log(*error, qemu);
     }
 
     const double boot_time_out = uses_kvm() ? kvm_boot_time_out : emulated_boot_time_out;
@@ -271,28 +279,33 @@ std::unique_ptr<Qemu> Snapshot::load(const Descriptor& file, Qemu::Start start,
     lseek(file.get(), guest_memory_size, SEEK_SET);
 
     auto qemu = std::make_unique<Qemu>(machine_, start, file, shared, disks);
-    try {
+    const auto error = error_of([&] {
         qemu->monitor().load_state(file);
         qemu->monitor().execute("cont");
-    } catch (const Error& error) {
+    });
+    if (error) {
         if (contains(qemu->log(), "-blockdev ")) {
             const std::string log = qemu->log();
             throw bad_input("QEMU cannot open a disk: " +
                                 std::string(trim(log.substr(log.rfind("}: ") + 2))),
                             "Check the image with `qemu-img check`.");
         }
-        throw with_log(error, *qemu);
+        throw with_log(*error, *qemu);
     }
     return qemu;
 }
 
 std::unique_ptr<Qemu> Snapshot::restore(const SharedRam& shared) {
-    try {
-        return load(open_saved(), Qemu::Start::Restore, shared, with_new_layers(disks_));
-    } catch (const Error& error) {
-        make_anew(error.what());
-        return load(open_saved(), Qemu::Start::Restore, shared, with_new_layers(disks_));
+    std::unique_ptr<Qemu> qemu;
+    const auto start = [&] {
+        qemu = load(open_saved(), Qemu::Start::Restore, shared, with_new_layers(disks_));
+    };
+
+    if (const auto error = error_of(start)) {
+        make_anew(error->what());
+        start();
     }
+    return qemu;
 }
 
 /// Returns why the snapshot does not work, if that is so.
@@ -303,14 +316,15 @@ std::optional<std::string> Snapshot::try_to_advance(const std::vector<Disk>& dis
     Descriptor memory;
     std::unique_ptr<Qemu> qemu;
 
-    try {
+    const auto error = error_of([&] {
         memory = copy_into_memory(open_saved());
         qemu = load(memory, Qemu::Start::Resume, shared, written);
-    } catch (const Error& error) {
-        if (error.status() == ExitStatus::BadInput) {
-            throw;
-        }
-        return error.what();
+    });
+    if (error && error->status() == ExitStatus::BadInput) {
+        throw Error(*error);
+    }
+    if (error) {
+        return error->what();
     }
     if (!step(*qemu, shared)) {
         return "the guest does not answer";
