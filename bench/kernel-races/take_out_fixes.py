@@ -51,8 +51,10 @@ EDITS = {
         Edit(
             "net/ipv4/raw.c",
             "raw_sendmsg",
-            r"(if \(!?)hdrincl(\) \{\n\t\trfv|\)\n\t\terr = raw_send_hdrinc)",
-            r"\1inet_test_bit(HDRINCL, sk)\2",
+            # Each version has its own way to read the flag, which is group 2.
+            r"(?s)(\thdrincl = (inet[^;]*);.*?if \(!)hdrincl(\) \{\n\t\trfv.*?if \()hdrincl"
+            r"(\)\n\t\terr = raw_send_hdrinc)",
+            r"\1\2\3\2\4",
         ),
         # As INIT_STACK_ALL_ZERO does. Otherwise an earlier call may have left a valid value there.
         Edit("net/ipv4/raw.c", "raw_sendmsg", "raw_frag_vec rfv;", "raw_frag_vec rfv = {};"),

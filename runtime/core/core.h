@@ -24,6 +24,9 @@
 /* The kernel's lock validator allows a task 48. */
 #define BATON_MAX_HELD_LOCKS 48
 
+/* How many SRCU read-side sections of one context are followed at once. */
+#define BATON_MAX_READ_SECTIONS 8
+
 /*
  * A context that passes this many points in one turn lets the others have one. It is far more
  * than a system call takes, so that only a loop that polls for another context gets here.
@@ -74,6 +77,12 @@ struct baton_lock {
 	uint16_t flags;
 };
 
+/* An SRCU read-side section. A grace period of its domain with a higher ticket waits for it. */
+struct baton_read_section {
+	uint64_t domain;
+	uint64_t ticket;
+};
+
 /* What deferred work waits for before it begins, and what any context waits for in a flush. */
 struct baton_deferral {
 	uint32_t kind;
@@ -89,12 +98,16 @@ struct baton_deferral {
 
 	/* The context whose end it waits for. */
 	struct baton_context *joins;
-	/* The grace period that it waits for, or 0. */
+	/* The grace period that it waits for, or 0, and its SRCU domain, or 0 for RCU itself. */
 	uint64_t grace_period;
+	uint64_t domain;
 	/* The first grace period that has to wait for its RCU read section, or 0. */
 	uint64_t holds_up;
 	/* Whether it was a reader when it last gave up the baton. */
 	bool reading;
+	/* The SRCU read-side sections that it is in, the innermost last. */
+	uint32_t section_count;
+	struct baton_read_section sections[BATON_MAX_READ_SECTIONS];
 };
 
 /* What a random policy knows of a context. */

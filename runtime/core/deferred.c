@@ -55,7 +55,8 @@ void baton_set_due(struct baton_context *pending, uint64_t due_ns)
 	baton_set_state(pending, due_ns ? BATON_TIMED : BATON_LOCKED_OUT);
 }
 
-void baton_begin_grace_period(struct baton_context *holder, struct baton_context *waiter)
+void baton_begin_grace_period(struct baton_context *holder, struct baton_context *waiter,
+			      uint64_t domain)
 {
 	struct baton_run *run = holder->run;
 	const uint64_t period = ++run->tickets;
@@ -69,7 +70,58 @@ void baton_begin_grace_period(struct baton_context *holder, struct baton_context
 	}
 
 	waiter->deferral.grace_period = period;
+	waiter->deferral.domain = domain;
 	waiter->wanted = (struct baton_lock){.address = BATON_GRACE_PERIOD};
+}
+
+void baton_enter_section(struct baton_context *context, uint64_t domain)
+{
+	struct baton_deferral *own = &context->deferral;
+
+	if (own->section_count < BATON_MAX_READ_SECTIONS)
+		own->sections[own->section_count++] =
+			(struct baton_read_section){domain, ++context->run->tickets};
+}
+
+static bool forget_section(struct baton_deferral *reader, uint64_t domain)
+{
+	uint32_t next = reader->section_count;
+
+	while (next > 0 && reader->sections[next - 1].domain != domain)
+		next--;
+	if (!next)
+		return false;
+
+	for (; next < reader->section_count; next++)
+		reader->sections[next - 1] = reader->sections[next];
+	reader->section_count--;
+	return true;
+}
+
+void baton_leave_section(struct baton_context *context, uint64_t domain)
+{
+	const struct baton_run *run = context->run;
+	bool forgotten = forget_section(&context->deferral, domain);
+
+	for (uint32_t id = 0; !forgotten && id < run->context_count; id++)
+		forgotten = forget_section(&run->contexts[id]->deferral, domain);
+}
+
+static uint32_t count_sections_before(const struct baton_deferral *reader, uint64_t domain,
+				      uint64_t ticket)
+{
+	uint32_t count = 0;
+
+	for (uint32_t index = 0; index < reader->section_count; index++)
+		count += reader->sections[index].domain == domain &&
+			 reader->sections[index].ticket < ticket;
+	return count;
+}
+
+uint32_t baton_count_sections(const struct baton_context *context, uint64_t domain)
+{
+	return baton_is_gone(context) ? 0
+				      : count_sections_before(&context->deferral, domain, ~0ull);
 }
 
 void baton_check_reader(struct baton_context *context)
@@ -89,9 +141,9 @@ static void wait_for_the_way(struct baton_context *context)
 	context->deferral.grace_period = 0;
 }
 
-void baton_await_grace_period(struct baton_context *context)
+void baton_await_grace_period(struct baton_context *context, uint64_t domain)
 {
-	baton_begin_grace_period(context, context);
+	baton_begin_grace_period(context, context, domain);
 	wait_for_the_way(context);
 }
 
@@ -127,6 +179,8 @@ static bool is_in_the_way(const struct baton_context *other, const struct baton_
 		return false;
 	if (own->joins)
 		return other == own->joins;
+	if (own->grace_period && own->domain)
+		return count_sections_before(&other->deferral, own->domain, own->grace_period);
 	if (own->grace_period)
 		return other->deferral.holds_up && other->deferral.holds_up <= own->grace_period;
 	return goes_before(&other->deferral, own);

@@ -24,14 +24,25 @@ void baton_defer(struct baton_context *parent, struct baton_context *child,
 /* Unless a plan names it, the pending context runs no sooner than this. 0 makes it due now. */
 void baton_set_due(struct baton_context *pending, uint64_t due_ns);
 
-/* `waiter` cannot run until the readers of this moment have left. */
-void baton_begin_grace_period(struct baton_context *holder, struct baton_context *waiter);
+/*
+ * `waiter` cannot run until the readers of this moment have left. They are those of an SRCU domain,
+ * or with a `domain` of 0 those of RCU itself.
+ */
+void baton_begin_grace_period(struct baton_context *holder, struct baton_context *waiter,
+			      uint64_t domain);
 
 /* The same for the holder, which returns once they have. */
-void baton_await_grace_period(struct baton_context *context);
+void baton_await_grace_period(struct baton_context *context, uint64_t domain);
 
-/* The context may have left a read-side section. Points need not say so. */
+/* The context may have left an RCU read-side section. Points need not say so. */
 void baton_check_reader(struct baton_context *context);
+
+/* An SRCU read-side section. A context may leave one that another has entered. */
+void baton_enter_section(struct baton_context *context, uint64_t domain);
+void baton_leave_section(struct baton_context *context, uint64_t domain);
+
+/* How many sections of the domain the context is known to be in. One that is gone is in none. */
+uint32_t baton_count_sections(const struct baton_context *context, uint64_t domain);
 
 /* `other` will never do its work. If it has begun, it still has to finish by itself. */
 void baton_cancel(struct baton_context *context, struct baton_context *other);

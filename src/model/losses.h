@@ -82,7 +82,7 @@ inline constexpr LossKind loss_kinds[] = {
      "ran untraced and uncontrolled, being bound to a CPU or beyond a limit"},
     {&Losses::left_running, "left_running", Completeness::Spoilt, "context",
      "of deferred work had not finished when test_end began"},
-    {&Losses::pending_timers, "pending_timers", Completeness::Kept, "timer",
+    {&Losses::pending_timers, "pending_timers", Completeness::Spoilt, "timer",
      "that the test armed in its set-up, or for later than 0.9 s, had no part in the order"},
     {&Losses::device_interrupts, "device_interrupts", Completeness::Kept, "interrupt",
      "from devices ran untraced and uncontrolled"},

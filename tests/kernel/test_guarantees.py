@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs
+from harness import FAILURE, INCONCLUSIVE, KERNEL, PASS, ROOT, CommandTest, outputs, up_to
 from test_planted_bugs import scenario
 
 DUP = ROOT / "examples/kernel/dup-vs-close.c"
@@ -15,6 +15,16 @@ class Promises(CommandTest):
 
     def test_an_ordered_queue_runs_its_items_in_turn(self):
         self.check("ordered_queue", {"begun", "not begun"})
+
+    def test_work_that_stays_on_its_cpu_waits_for_the_item_that_queued_it(self):
+        self.check("chained_work", {"left last"})
+
+    def test_so_does_bh_work_which_runs_as_a_softirq(self):
+        self.check("bh_work", {"left last"})
+
+    def test_a_cache_is_destroyed_only_after_its_delayed_frees(self):
+        result = self.json("explore", *scenario("destroyed_cache"), *up_to(0))
+        self.assertEqual(outputs(result), {"sold", "closed"})
 
     def test_an_item_never_runs_beside_itself(self):
         self.check("one_instance", {"once", "twice"})
@@ -86,6 +96,7 @@ class Unseen(CommandTest):
         idle = self.json("explore", *scenario("far_timer"))
         self.assertEqual(outputs(idle), {"not heard"})
         self.assertEqual(idle["losses"]["pending_timers"], idle["runs"])
+        self.assertFalse(idle["complete"])
 
         eager = self.json("explore", *scenario("far_timer"), "--timeouts", "eager")
         self.assertEqual(outputs(eager), {"heard", "not heard"})
@@ -94,6 +105,7 @@ class Unseen(CommandTest):
     def test_a_timer_of_the_set_up_is_named_though_a_thread_cancels_it(self):
         result = self.json("explore", *scenario("early_timer"))
         self.assertEqual(result["losses"]["pending_timers"], result["runs"])
+        self.assertFalse(result["complete"])
         self.assertIn("alarm_expired", "\n".join(result["warnings"]))
 
     def test_work_that_is_bound_to_a_cpu_leaves_the_search_incomplete(self):

@@ -62,6 +62,10 @@ class DeferredWork(ScenarioTest):
         failure = self.check_use_after_free("delayed_work", "poller_poll", {"polled", "not polled"})
         self.assert_contexts(failure, "work")
 
+    def test_a_queue_that_runs_one_item_on_each_cpu(self):
+        failure = self.check("per_cpu_queue", "warning", {"entered last", "left last"})
+        self.assertEqual(failure["title"], "warning in turnstile_turn")
+
     def test_kernel_thread(self):
         failure = self.check_use_after_free("kthread", "logger_write", {"written", "discarded"})
         self.assert_contexts(failure, "kthread")
@@ -114,6 +118,33 @@ class DeferredWork(ScenarioTest):
         failure = self.check_use_after_free("kfree_rcu", "shaper_get_limit", orders)
         self.assert_contexts(failure, "rcu")
         self.assert_prevented("kfree_rcu", failure)
+
+
+class Srcu(ScenarioTest):
+    ORDERS = {"routed", "no route"}
+
+    def test_a_use_after_the_section(self):
+        failure = self.check_use_after_free("srcu_grace_period", "router_follow_late", self.ORDERS)
+        self.assert_prevented("srcu_grace_period", failure)
+
+    def test_the_same_with_a_callback(self):
+        failure = self.check_use_after_free("srcu_callback", "router_follow_late", self.ORDERS)
+        self.assert_contexts(failure, "rcu")
+
+    def test_a_section_of_another_domain(self):
+        self.check_use_after_free("srcu_domain", "router_follow_elsewhere", self.ORDERS)
+
+
+class Frees(ScenarioTest):
+    def test_vfree(self):
+        failure = self.check("vfree", "page-fault", {"found", "gone"})
+        self.assertEqual(failure["title"], "page fault in palette_look_up")
+
+    def test_an_element_that_returns_to_a_mempool(self):
+        self.check_use_after_free("mempool", "palette_look_up", {"found", "gone"})
+
+    def test_the_task_of_a_kernel_thread_that_has_exited(self):
+        self.check_use_after_free("exited_thread", "get_task_struct", {"recalled", "had left"})
 
 
 class Threads(ScenarioTest):

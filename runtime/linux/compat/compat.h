@@ -14,6 +14,7 @@
 #define BATON_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/workqueue.h>
 
 /* How KASAN's checks and reports take an address. */
 #ifdef BATON_HAS_KASAN_POINTERS
@@ -33,6 +34,46 @@ typedef unsigned long baton_kasan_address;
 typedef bool baton_unpoison_result;
 #else
 typedef void baton_unpoison_result;
+#endif
+
+/* Whether KASAN has calls of its own for what a pool or a subsystem's cache keeps for reuse. */
+#ifdef BATON_HAS_MEMPOOL_POISONING
+#define BATON_POISONS_POOLS 1
+#else
+#define BATON_POISONS_POOLS 0
+#endif
+
+/* Whether kmem_cache_destroy() waits for the objects that were given to kfree_rcu(). */
+#ifdef BATON_HAS_CACHE_BARRIER
+#define BATON_CACHES_AWAIT_KFREE_RCU 1
+#else
+#define BATON_CACHES_AWAIT_KFREE_RCU 0
+#endif
+
+/* How often readers have entered and left an SRCU domain on one CPU, given its srcu_data. */
+#define BATON_SUM_OF(one, other) \
+	(READ_ONCE(*(unsigned long *)&(one)) + READ_ONCE(*(unsigned long *)&(other)))
+
+#ifdef BATON_HAS_SRCU_COUNTER_PAIRS
+#define baton_srcu_locks(data) \
+	BATON_SUM_OF((data)->srcu_ctrs[0].srcu_locks, (data)->srcu_ctrs[1].srcu_locks)
+#define baton_srcu_unlocks(data) \
+	BATON_SUM_OF((data)->srcu_ctrs[0].srcu_unlocks, (data)->srcu_ctrs[1].srcu_unlocks)
+#else
+#define baton_srcu_locks(data) BATON_SUM_OF((data)->srcu_lock_count[0], (data)->srcu_lock_count[1])
+#define baton_srcu_unlocks(data) \
+	BATON_SUM_OF((data)->srcu_unlock_count[0], (data)->srcu_unlock_count[1])
+#endif
+
+/* Kernels that can disable work also have queues that run theirs in a softirq. */
+#ifdef WORK_OFFQ_DISABLE_MASK
+#define BATON_WQ_BH WQ_BH
+#define baton_is_work_disabled(work) (*work_data_bits(work) & WORK_OFFQ_DISABLE_MASK)
+#define baton_is_system_bh_queue(queue) ((queue) == system_bh_wq || (queue) == system_bh_highpri_wq)
+#else
+#define BATON_WQ_BH 0
+#define baton_is_work_disabled(work) false
+#define baton_is_system_bh_queue(queue) false
 #endif
 
 #ifdef BATON_HAS_GROUP_DEAD

@@ -20,6 +20,12 @@ baton-features += $(call baton-feature,SLAB_PRE_FREE,include/linux/kasan.h, \
 	__kasan_slab_free,__kasan_slab_pre_free)
 baton-features += $(call baton-feature,UNPOISON_RESULT,include/linux/kasan.h, \
 	__kasan_unpoison_pages,bool __kasan_unpoison_pages)
+baton-features += $(call baton-feature,MEMPOOL_POISONING,include/linux/kasan.h, \
+	__kasan_(slab_free_mempool|mempool_poison_object),__kasan_mempool_poison_object)
+baton-features += $(call baton-feature,CACHE_BARRIER,mm/slab_common.c, \
+	^void kmem_cache_destroy,kvfree_rcu_barrier)
+baton-features += $(call baton-feature,SRCU_COUNTER_PAIRS,include/linux/srcutree.h, \
+	srcu_(ctrs|lock_count).2.;,srcu_ctrs.2.;)
 
 baton-features += $(call baton-feature,MUTEX_TRYLOCK_NEST_LOCK,include/linux/mutex.h, \
 	mutex_trylock,int _mutex_trylock_nest_lock)

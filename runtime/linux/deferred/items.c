@@ -109,7 +109,7 @@ static bool must_finish_first(const struct baton_item *other, const struct baton
 		return false;
 	if (other->object == item->object)
 		return true;
-	return item->ordered && other->queue == item->queue &&
+	return item->sequence && other->sequence == item->sequence &&
 	       (other->state == BATON_ITEM_RUNNING || !is_timed(other->delay_ns));
 }
 
@@ -130,6 +130,15 @@ static unsigned int depth_of(const struct baton_context *context)
 	if (kind == BATON_THREAD || kind == BATON_TASK || kind == BATON_KERNEL_THREAD)
 		return 0;
 	return items[context->id].depth;
+}
+
+unsigned int baton_home_cpu(const struct baton_thread *thread)
+{
+	if (!thread)
+		return BATON_MAX_CONTEXTS + raw_smp_processor_id();
+	if (thread->context->deferral.kind == BATON_WORK)
+		return items[thread->context->id].home_cpu;
+	return thread->context->id;
 }
 
 /* A timer beyond the horizon is left to the kernel, as is a periodic one after the threads end. */
@@ -158,7 +167,7 @@ static struct baton_context *make_context(struct baton_context *parent,
 
 	baton_defer(parent, context, item->type->kind, parent->last_point,
 		    is_rcu ? 0 : (u64)item->object, (u64)item->function);
-	context->deferral.queue = item->ordered ? (u64)item->queue : 0;
+	context->deferral.queue = item->sequence;
 	baton_set_due(context, due_after(item->delay_ns));
 	return context;
 }
@@ -251,8 +260,7 @@ bool baton_is_running(const struct baton_item *item, const void *object)
 
 static void poll_for_end(const struct baton_item *item)
 {
-	const bool may_sleep =
-		item->type->kind == BATON_WORK || item->type->kind == BATON_RCU_CALLBACK;
+	const bool may_sleep = item->type->may_sleep;
 
 	while (READ_ONCE(item->state) != BATON_ITEM_FREE) {
 		if (may_sleep)

@@ -20,6 +20,8 @@ struct baton_item_type {
 	enum baton_context_kind kind;
 	/* The first bytes of the object, which say whether it is pending. */
 	unsigned int size;
+	/* Whether it can sleep, or wait for a grace period. Then so can whoever waits for it. */
+	bool may_sleep;
 
 	/* Optional: waits for what must come first. Returns false if the kernel is to take over. */
 	bool (*prepare)(struct baton_thread *thread, struct baton_item *item);
@@ -44,10 +46,13 @@ struct baton_item {
 	u64 delay_ns;
 	/* It has to run on one particular CPU, so it cannot be a context. */
 	bool bound;
-	/* For work: its queue, whether that runs one at a time, and the CPU that was asked for. */
+	/* The queue of work, or the domain of an SRCU callback. */
 	void *queue;
-	bool ordered;
+	/* Items that have the same value here, other than 0, run one at a time and in order. */
+	u64 sequence;
+	/* For work: the CPU that was asked for, and the one that it counts as running on. */
 	int cpu;
+	unsigned int home_cpu;
 
 	/* The rest is filled in by baton_hold(). */
 	enum baton_item_state state;
@@ -74,6 +79,13 @@ struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const vo
 
 /* Whether a call on this object, or queue, needs more than the kernel's own code. */
 bool baton_must_intercept(const void *object);
+
+/*
+ * A number for the CPU on which the kernel would put the caller's per-CPU work. It is no real
+ * CPU's, as deferred work runs on spare ones. Work has that of whoever queued it, and all else its
+ * own.
+ */
+unsigned int baton_home_cpu(const struct baton_thread *thread);
 
 /* Whether a timer that is due after this long belongs to the run. */
 bool baton_is_within_horizon(u64 delay_ns);

@@ -2,6 +2,7 @@
 #include "kernel_threads.h"
 
 #include <linux/delay.h>
+#include <linux/kallsyms.h>
 #include <linux/kthread.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/stat.h>
@@ -10,11 +11,22 @@
 #include "../executors/sched_ext.h"
 #include "../tasks/threads.h"
 #include "ignored.h"
+#include "rcu.h"
 #include "spare_cpus.h"
 
 #define MAX_WAIT_NS 200000000ull
 
 static bool were_woken_early;
+
+/* The kernel's callback that drops a dead task's last reference. It is static there. */
+static rcu_callback_t delayed_put_task;
+
+static int __init find_delayed_put_task(void)
+{
+	delayed_put_task = (rcu_callback_t)kallsyms_lookup_name("delayed_put_task_struct");
+	return 0;
+}
+late_initcall(find_delayed_put_task);
 
 static struct baton_spare_cpu *spare_of(struct baton_thread *kthread)
 {
@@ -128,8 +140,39 @@ void baton_migrate_kernel_thread(struct baton_thread *thread)
 	baton_unmute(thread);
 }
 
+/* The RCU callback that stands for the kernel's own, once the task has left its CPU for good. */
+static void put_dead_task(struct rcu_head *head)
+{
+	struct task_struct *task = container_of(head, struct task_struct, rcu);
+	const u64 deadline = sched_clock() + MAX_WAIT_NS;
+
+	while (refcount_read(&task->rcu_users) > 1 && sched_clock() < deadline)
+		cpu_relax();
+
+	if (atomic_cmpxchg(&task->rcu_users.refs, 1, 0) == 1)
+		delayed_put_task(head);
+	else
+		put_task_struct_rcu_user(task);
+}
+
+/*
+ * Whichever task comes next on this CPU would queue the callback that frees this one, untraced. A
+ * further reference keeps it from that, so that the free can be a context.
+ */
+static void defer_free_of_task(void)
+{
+	struct baton_thread *thread =
+		delayed_put_task ? baton_begin_operation(BATON_QUEUE, &current->rcu, 0) : NULL;
+
+	if (baton_hold_rcu_callback(thread, &current->rcu, put_dead_task))
+		refcount_inc(&current->rcu_users);
+	baton_end_mute(thread);
+}
+
 void baton_kernel_thread_exits(struct baton_thread *thread)
 {
+	defer_free_of_task();
+
 	baton_mute(thread);
 	baton_point(thread->context, BATON_END, 0, 0, 0, 0);
 	baton_return_spare_cpu(spare_of(thread));

@@ -17,6 +17,7 @@ void baton_migrate_kernel_thread(struct baton_thread *thread);
 /* The waker waits for those migrations. */
 void baton_await_migrations(struct baton_thread *waker);
 
+/* Called at the very end of such a thread's exit, with preemption off. */
 void baton_kernel_thread_exits(struct baton_thread *thread);
 
 /* The test's set-up, or the reset after the last run, has woken a kernel thread or queued work. */

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/*
- * RCU callbacks and grace periods. The kernel's own would wait for a context that is stopped with
- * interrupts off or in a later read-side section, and takes many ticks. The core knows just which
- * contexts a grace period has to wait for, and readers.c covers all other tasks.
- */
+#include "rcu.h"
+
 #include <linux/rcupdate.h>
+#include <linux/rcupdate_trace.h>
 #include <linux/slab.h>
 
 #include "ignored.h"
-#include "items.h"
 #include "readers.h"
 
 static bool prepare(struct baton_thread *thread, struct baton_item *item)
@@ -30,11 +27,12 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 static const struct baton_item_type callback_type = {
 	.kind = BATON_RCU_CALLBACK,
 	.size = 1,
+	.may_sleep = true,
 	.prepare = prepare,
 	.run = run,
 };
 
-static bool hold(struct baton_thread *thread, void *object, void *function)
+bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted)
 {
 	const struct baton_item *item;
 	unsigned long flags;
@@ -43,15 +41,20 @@ static bool hold(struct baton_thread *thread, void *object, void *function)
 		return false;
 
 	raw_spin_lock_irqsave(&baton_items_lock, flags);
-	item = baton_hold(thread, &(struct baton_item){.type = &callback_type,
-						       .object = object,
-						       .function = function,
-						       .delay_ns = BATON_NO_DELAY});
+	item = baton_hold(thread, wanted);
 	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
 
 	if (item)
-		baton_begin_grace_period(thread->context, item->context);
+		baton_begin_grace_period(thread->context, item->context, (u64)item->queue);
 	return item;
+}
+
+bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *function)
+{
+	return baton_hold_callback(thread, &(struct baton_item){.type = &callback_type,
+								.object = object,
+								.function = function,
+								.delay_ns = BATON_NO_DELAY});
 }
 
 #define WRAP_CALL(name)                                                                   \
@@ -61,13 +64,28 @@ static bool hold(struct baton_thread *thread, void *object, void *function)
                                                                                           \
 		if (baton_traced() && !baton_ignores_function(function))                  \
 			thread = baton_begin_operation(BATON_QUEUE, head, _RET_IP_);      \
-		if (!hold(thread, head, function))                                        \
+		if (!baton_hold_rcu_callback(thread, head, function))                     \
 			__real_##name(head, function);                                    \
 		baton_end_mute(thread);                                                   \
 	}
 
 WRAP_CALL(call_rcu)
 WRAP_CALL(call_rcu_hurry)
+
+/* The readers of the Tasks flavours are not followed, so their callbacks are a loss. */
+#define WRAP_UNCONTROLLED_CALL(name)                                                      \
+	BATON_WRAP_IF_PRESENT(void, name, struct rcu_head *head, rcu_callback_t function) \
+	{                                                                                 \
+		if (baton_traced())                                                       \
+			baton_count_uncontrolled(function);                               \
+		__real_##name(head, function);                                            \
+	}
+
+#ifdef CONFIG_TASKS_RCU
+WRAP_UNCONTROLLED_CALL(call_rcu_tasks)
+#endif
+WRAP_UNCONTROLLED_CALL(call_rcu_tasks_rude)
+WRAP_UNCONTROLLED_CALL(call_rcu_tasks_trace)
 
 /* Older kernels pass the head's offset in the object, and later ones the object. */
 static void free_later(void (*real)(void *head, void *argument), void *head, void *argument,
@@ -82,7 +100,7 @@ static void free_later(void (*real)(void *head, void *argument), void *head, voi
 		baton_end_mute(thread);
 		thread = baton_begin_operation(BATON_QUEUE, head ?: object, pc);
 	}
-	if (is_ignored || !hold(thread, object, kvfree))
+	if (is_ignored || !baton_hold_rcu_callback(thread, object, kvfree))
 		real(head, argument);
 	baton_end_mute(thread);
 }
@@ -109,7 +127,7 @@ static void synchronize(void (*real)(void), unsigned long pc)
 
 	baton_mute(thread);
 	baton_point(thread->context, BATON_FLUSH, 0, pc, BATON_GRACE_PERIOD, 0);
-	baton_await_grace_period(thread->context);
+	baton_await_grace_period(thread->context, 0);
 	baton_await_other_readers();
 	baton_unmute(thread);
 }
@@ -124,21 +142,50 @@ BATON_WRAP(void, synchronize_rcu_expedited, void)
 	synchronize(__real_synchronize_rcu_expedited, _RET_IP_);
 }
 
-static bool is_callback(const struct baton_item *item, const void *unused)
-{
-	return item->type == &callback_type;
-}
-
-BATON_WRAP(void, rcu_barrier, void)
+struct baton_thread *baton_await_callbacks(baton_item_test test, const void *argument,
+					   unsigned long pc)
 {
 	struct baton_thread *thread = baton_traced();
 
 	if (thread) {
 		baton_mute(thread);
-		baton_point(thread->context, BATON_FLUSH, 0, _RET_IP_, BATON_GRACE_PERIOD, 0);
+		baton_point(thread->context, BATON_FLUSH, 0, pc, BATON_GRACE_PERIOD, 0);
 	}
 
-	baton_await_items(thread, is_callback, (void *)BATON_GRACE_PERIOD);
-	__real_rcu_barrier();
-	baton_end_mute(thread);
+	baton_await_items(thread, test, argument);
+	return thread;
+}
+
+static bool is_delayed_free(const struct baton_item *item, const void *unused)
+{
+	return item->type == &callback_type && item->function == kvfree;
+}
+
+/* The kernel frees in batches of its own, for which rcu_barrier() does not wait. */
+static bool is_callback(const struct baton_item *item, const void *unused)
+{
+	return item->type == &callback_type && !is_delayed_free(item, NULL);
+}
+
+#define WRAP_BARRIER(name, test, arguments, ...)                                           \
+	BATON_WRAP_IF_PRESENT(void, name, __VA_ARGS__)                                     \
+	{                                                                                  \
+		struct baton_thread *thread =                                              \
+			baton_await_callbacks(test, (void *)BATON_GRACE_PERIOD, _RET_IP_); \
+                                                                                           \
+		__real_##name arguments;                                                   \
+		baton_end_mute(thread);                                                    \
+	}
+
+WRAP_BARRIER(rcu_barrier, is_callback, (), void)
+WRAP_BARRIER(kvfree_rcu_barrier, is_delayed_free, (), void)
+WRAP_BARRIER(kvfree_rcu_barrier_on_cache, is_delayed_free, (cache), struct kmem_cache *cache)
+
+/* In some versions its barrier is in the same file, and so passes the wrappers by. */
+BATON_WRAP(void, kmem_cache_destroy, struct kmem_cache *cache)
+{
+	if (cache && BATON_CACHES_AWAIT_KFREE_RCU)
+		baton_end_mute(baton_await_callbacks(is_delayed_free, (void *)BATON_GRACE_PERIOD,
+						     _RET_IP_));
+	__real_kmem_cache_destroy(cache);
 }

@@ -52,7 +52,7 @@ static bool queue_delayed_with_kernel(int cpu, struct workqueue_struct *queue,
 static bool prepare(struct baton_thread *thread, struct baton_item *item)
 {
 	baton_check_range(item->queue, 1, false, (unsigned long)item->function);
-	if (item->ordered)
+	if (item->sequence && item->type->may_sleep)
 		__real___flush_workqueue(item->queue);
 	else if (work_busy(item->object) & WORK_BUSY_RUNNING)
 		__real_flush_work(item->object);
@@ -82,6 +82,13 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 	lock_map_release(&map);
 }
 
+static void run_in_softirq(struct baton_thread *thread, struct baton_item *item)
+{
+	baton_enter_softirq();
+	run(thread, item);
+	baton_leave_softirq();
+}
+
 static void release(struct baton_item *item)
 {
 	clear_pending(item->object);
@@ -95,9 +102,19 @@ static void release(struct baton_item *item)
 static const struct baton_item_type work_type = {
 	.kind = BATON_WORK,
 	.size = sizeof(atomic_long_t),
+	.may_sleep = true,
 	.prepare = prepare,
 	.claim = claim,
 	.run = run,
+	.release = release,
+};
+
+static const struct baton_item_type bh_work_type = {
+	.kind = BATON_WORK,
+	.size = sizeof(atomic_long_t),
+	.prepare = prepare,
+	.claim = claim,
+	.run = run_in_softirq,
 	.release = release,
 };
 
@@ -106,42 +123,44 @@ static u64 delay_in_ns(unsigned long delay)
 	return delay ? jiffies64_to_nsecs(min_t(unsigned long, delay, INT_MAX)) : BATON_NO_DELAY;
 }
 
-/* Kernels that can disable work also have queues that run theirs in a softirq. */
-#ifdef WORK_OFFQ_DISABLE_MASK
-static bool is_disabled(struct work_struct *work)
+/* The value of an item's `sequence`. */
+static u64 sequence_on(const struct workqueue_struct *queue, unsigned int home_cpu)
 {
-	return *work_data_bits(work) & WORK_OFFQ_DISABLE_MASK;
+	switch (baton_kind_of_queue(queue)) {
+	case BATON_QUEUE_ORDERED:
+		return (u64)queue;
+	case BATON_QUEUE_ONE_PER_CPU:
+		return baton_mix((u64)queue, home_cpu);
+	case BATON_QUEUE_BH:
+		return baton_mix(1, home_cpu);
+	default:
+		return 0;
+	}
 }
-
-static bool runs_in_softirq(const struct workqueue_struct *queue)
-{
-	return queue == system_bh_wq || queue == system_bh_highpri_wq;
-}
-#else
-#define is_disabled(work) false
-#define runs_in_softirq(queue) false
-#endif
 
 /* Returns 1 if the work is held, 0 if it may not be queued, and -1 if it is for the kernel. */
 static int hold(struct baton_thread *thread, int cpu, struct workqueue_struct *queue,
 		struct work_struct *work, unsigned long delay)
 {
 	const struct baton_item *running = baton_find_item(work, BATON_ITEM_RUNNING);
+	/* Work that is running is queued on the CPU where it runs. */
+	const unsigned int home_cpu = running ? running->home_cpu : baton_home_cpu(thread);
 	const struct baton_item wanted = {
-		.type = &work_type,
+		.type = baton_kind_of_queue(queue) == BATON_QUEUE_BH ? &bh_work_type : &work_type,
 		.object = work,
 		.function = work->func,
 		.delay_ns = delay_in_ns(delay),
-		.bound = cpu != WORK_CPU_UNBOUND || runs_in_softirq(queue),
+		.bound = cpu != WORK_CPU_UNBOUND,
 		.queue = queue,
-		.ordered = baton_is_ordered(queue),
+		.sequence = sequence_on(queue, home_cpu),
+		.home_cpu = home_cpu,
 		.cpu = cpu,
 	};
 
 	if ((running && running->cancelling) ||
 	    test_and_set_bit(WORK_STRUCT_PENDING_BIT, work_data_bits(work)))
 		return 0;
-	if (!is_disabled(work) && baton_hold(thread, &wanted))
+	if (!baton_is_work_disabled(work) && baton_hold(thread, &wanted))
 		return 1;
 
 	clear_pending(work);
@@ -176,8 +195,8 @@ static bool may_queue_directly(const struct workqueue_struct *target,
 {
 	if (baton_ignores_function(work->func))
 		return true;
-	return !baton_must_intercept(work) &&
-	       !(baton_must_intercept(target) && baton_is_ordered(target));
+	return !baton_must_intercept(work) && !(baton_must_intercept(target) &&
+						baton_kind_of_queue(target) == BATON_QUEUE_ORDERED);
 }
 
 static bool queue_traced(int cpu, struct workqueue_struct *target, struct work_struct *work,
@@ -307,12 +326,13 @@ static bool is_due_in(const struct baton_item *item, const void *target)
 	return item->queue == target && is_due(item);
 }
 
-/* Called with the items locked. An item without a context waits for all those in its queue. */
+/* Called with the items locked. An item without a context waits for all of its sequence. */
 static bool has_to_precede(const struct baton_item *item, const void *work)
 {
 	const struct baton_item *pending = baton_find_item(work, BATON_ITEM_PENDING);
 
-	if (pending && !pending->context && pending->ordered && is_due_in(item, pending->queue))
+	if (pending && !pending->context && pending->sequence &&
+	    item->sequence == pending->sequence && is_due(item))
 		return true;
 	return item->object == work && is_due(item);
 }

@@ -6,37 +6,53 @@
 
 #include "items.h"
 
-#define MAX_ORDERED_QUEUES 256
+#define MAX_QUEUES 256
 
-static struct workqueue_struct *ordered_queues[MAX_ORDERED_QUEUES];
-static unsigned int ordered_places;
-static bool lost_ordered_queue;
+/* Those that are not concurrent. A free entry has no queue. */
+static struct known_queue {
+	const struct workqueue_struct *queue;
+	enum baton_queue_kind kind;
+} known_queues[MAX_QUEUES];
 
-static struct workqueue_struct **place_of(const struct workqueue_struct *queue)
+static unsigned int used_entries;
+static bool has_overflowed;
+
+static struct known_queue *entry_of(const struct workqueue_struct *queue)
 {
-	for (unsigned int index = 0; index < ordered_places; index++) {
-		if (ordered_queues[index] == queue)
-			return &ordered_queues[index];
+	for (unsigned int index = 0; index < used_entries; index++) {
+		if (known_queues[index].queue == queue)
+			return &known_queues[index];
 	}
 	return NULL;
 }
 
-static struct workqueue_struct *note_queue(struct workqueue_struct *queue, int max_active)
+static enum baton_queue_kind kind_from(unsigned int flags, int max_active)
 {
-	struct baton_thread *thread = baton_begin_mute();
-	struct workqueue_struct **place;
-	unsigned long flags;
+	if (flags & BATON_WQ_BH)
+		return BATON_QUEUE_BH;
+	if (max_active != 1)
+		return BATON_QUEUE_CONCURRENT;
+	return flags & WQ_UNBOUND ? BATON_QUEUE_ORDERED : BATON_QUEUE_ONE_PER_CPU;
+}
 
-	raw_spin_lock_irqsave(&baton_items_lock, flags);
-	place = place_of(NULL);
-	if (queue && max_active == 1) {
-		if (!place && ordered_places < MAX_ORDERED_QUEUES)
-			place = &ordered_queues[ordered_places++];
-		if (place)
-			*place = queue;
-		lost_ordered_queue |= !place;
+static struct workqueue_struct *note_queue(struct workqueue_struct *queue, unsigned int flags,
+					   int max_active)
+{
+	const enum baton_queue_kind kind = kind_from(flags, max_active);
+	struct baton_thread *thread = baton_begin_mute();
+	struct known_queue *entry;
+	unsigned long saved;
+
+	raw_spin_lock_irqsave(&baton_items_lock, saved);
+	entry = entry_of(NULL);
+	if (queue && kind != BATON_QUEUE_CONCURRENT) {
+		if (!entry && used_entries < MAX_QUEUES)
+			entry = &known_queues[used_entries++];
+		if (entry)
+			*entry = (struct known_queue){queue, kind};
+		has_overflowed |= !entry;
 	}
-	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	raw_spin_unlock_irqrestore(&baton_items_lock, saved);
 
 	baton_end_mute(thread);
 	return queue;
@@ -54,14 +70,15 @@ static struct workqueue_struct *note_queue(struct workqueue_struct *queue, int m
 		va_end(arguments);                                \
 	} while (0)
 
-#define WRAP_ALLOCATION(name)                                                                \
-	BATON_WRAP_IF_PRESENT(struct workqueue_struct *, name, const char *format,           \
-			      unsigned int flags, int max_active, ...)                       \
-	{                                                                                    \
-		char text[MAX_NAME_SIZE];                                                    \
-                                                                                             \
-		format_name(text, format, max_active);                                       \
-		return note_queue(__real_##name("%s", flags, max_active, text), max_active); \
+#define WRAP_ALLOCATION(name)                                                          \
+	BATON_WRAP_IF_PRESENT(struct workqueue_struct *, name, const char *format,     \
+			      unsigned int flags, int max_active, ...)                 \
+	{                                                                              \
+		char text[MAX_NAME_SIZE];                                              \
+                                                                                       \
+		format_name(text, format, max_active);                                 \
+		return note_queue(__real_##name("%s", flags, max_active, text), flags, \
+				  max_active);                                         \
 	}
 
 WRAP_ALLOCATION(alloc_workqueue)
@@ -74,7 +91,7 @@ BATON_WRAP_IF_PRESENT(struct workqueue_struct *, alloc_workqueue_lockdep_map, co
 
 	format_name(text, format, map);
 	return note_queue(__real_alloc_workqueue_lockdep_map("%s", flags, max_active, map, text),
-			  max_active);
+			  flags, max_active);
 }
 
 static void destroy_with_device(void *queue)
@@ -103,16 +120,23 @@ static void destroy_with_device(void *queue)
 WRAP_MANAGED_ALLOCATION(devm_alloc_workqueue)
 WRAP_MANAGED_ALLOCATION(devm_alloc_workqueue_noprof)
 
-/* Once the table is full every queue counts as ordered, which misses orders but invents none. */
-bool baton_is_ordered(const struct workqueue_struct *queue)
+/* Once the table is full an unknown queue counts as ordered. That misses orders but invents none.
+ */
+enum baton_queue_kind baton_kind_of_queue(const struct workqueue_struct *queue)
 {
-	return lost_ordered_queue || place_of(queue);
+	const struct known_queue *entry = entry_of(queue);
+
+	if (entry)
+		return entry->kind;
+	if (baton_is_system_bh_queue(queue))
+		return BATON_QUEUE_BH;
+	return has_overflowed ? BATON_QUEUE_ORDERED : BATON_QUEUE_CONCURRENT;
 }
 
 void baton_forget_queue(const struct workqueue_struct *queue)
 {
-	struct workqueue_struct **place = place_of(queue);
+	struct known_queue *entry = entry_of(queue);
 
-	if (place)
-		WRITE_ONCE(*place, NULL);
+	if (entry)
+		WRITE_ONCE(entry->queue, NULL);
 }

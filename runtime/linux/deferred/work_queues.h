@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * Remembers which workqueues are ordered, and so run one item at a time. A queue's own flags are
- * private to workqueue.c, so they are noted when it is allocated.
+ * Remembers which workqueues limit how their items overlap. A queue's own flags are private to
+ * workqueue.c, so they are noted when it is allocated.
  */
 #ifndef BATON_LINUX_WORK_QUEUES_H
 #define BATON_LINUX_WORK_QUEUES_H
@@ -10,7 +10,17 @@
 
 #include "../runtime.h"
 
-bool baton_is_ordered(const struct workqueue_struct *queue);
+enum baton_queue_kind {
+	BATON_QUEUE_CONCURRENT,
+	/* It runs one item at a time, in order. */
+	BATON_QUEUE_ORDERED,
+	/* It does that on each CPU, as one from create_workqueue() does. */
+	BATON_QUEUE_ONE_PER_CPU,
+	/* It runs its items in a softirq, and so also one at a time on each CPU. */
+	BATON_QUEUE_BH,
+};
+
+enum baton_queue_kind baton_kind_of_queue(const struct workqueue_struct *queue);
 void baton_forget_queue(const struct workqueue_struct *queue);
 
 #endif

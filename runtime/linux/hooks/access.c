@@ -13,6 +13,7 @@
 #include "../deferred/block_io.h"
 #include "../deferred/kernel_threads.h"
 #include "../internals/kasan.h"
+#include "vmalloc.h"
 
 /* Reading a device's registers has effects, so only the kernel's own RAM is read. */
 static bool is_ram(unsigned long address)
@@ -100,6 +101,7 @@ static noinline bool trace_access(struct baton_thread *thread, const void *point
 	baton_mute(thread);
 	record = baton_point(thread->context, write ? BATON_WRITE : BATON_READ, flags, pc, address,
 			     size);
+	baton_flush_if_unmapped(address);
 	valid = ask_kasan(pointer, size, write, pc);
 	known = read_prior_value(address, size, &value);
 	baton_observe(thread->context, record, known, value);

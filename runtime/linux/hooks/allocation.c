@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "../internals/memory.h"
 #include "../runtime.h"
 #include "../slab_hook.h"
 
@@ -97,3 +98,82 @@ BATON_WRAP(void, __kasan_poison_pages, struct page *page, unsigned int order, bo
 	stop_before_free(page_address(page), PAGE_SIZE << order, BATON_PAGES, _RET_IP_);
 	__real___kasan_poison_pages(page, order, init);
 }
+
+/*
+ * A mempool keeps what is freed to it for reuse, as do the caches of the network stack and of
+ * io_uring. To KASAN and to the trace that is a free all the same.
+ */
+static void stop_before_pooling(const void *object, unsigned long pc)
+{
+	const struct slab *slab = virt_to_slab(object);
+
+	if (baton_traced())
+		stop_before_free(object,
+				 slab ? slab->slab_cache->object_size
+				      : folio_size(virt_to_folio(object)),
+				 0, pc);
+}
+
+#define CALL_MUTED(call)                                          \
+	do {                                                      \
+		struct baton_thread *thread = baton_begin_mute(); \
+                                                                  \
+		call;                                             \
+		baton_end_mute(thread);                           \
+	} while (0)
+
+#if BATON_POISONS_POOLS
+
+BATON_WRAP(bool, __kasan_mempool_poison_object, void *object, unsigned long caller)
+{
+	bool is_valid;
+
+	stop_before_pooling(object, _RET_IP_);
+	CALL_MUTED(is_valid = __real___kasan_mempool_poison_object(object, caller));
+	return is_valid;
+}
+
+BATON_WRAP(void, __kasan_mempool_unpoison_object, void *object, size_t size, unsigned long caller)
+{
+	CALL_MUTED(__real___kasan_mempool_unpoison_object(object, size, caller));
+	note_allocation(object, size, 0, _RET_IP_);
+}
+
+BATON_WRAP(bool, __kasan_mempool_poison_pages, struct page *page, unsigned int order,
+	   unsigned long caller)
+{
+	stop_before_free(page_address(page), PAGE_SIZE << order, BATON_PAGES, _RET_IP_);
+	return __real___kasan_mempool_poison_pages(page, order, caller);
+}
+
+BATON_WRAP(void, __kasan_mempool_unpoison_pages, struct page *page, unsigned int order,
+	   unsigned long caller)
+{
+	note_allocation(page_address(page), PAGE_SIZE << order, BATON_PAGES, _RET_IP_);
+	__real___kasan_mempool_unpoison_pages(page, order, caller);
+}
+
+#else
+
+BATON_WRAP(void, __kasan_slab_free_mempool, void *object, unsigned long caller)
+{
+	stop_before_pooling(object, _RET_IP_);
+	CALL_MUTED(__real___kasan_slab_free_mempool(object, caller));
+}
+
+/* The slab allocator calls these two as well, but only around a constructor. */
+BATON_WRAP(void, __kasan_poison_object_data, struct kmem_cache *cache, void *object)
+{
+	if (!cache->ctor)
+		stop_before_pooling(object, _RET_IP_);
+	__real___kasan_poison_object_data(cache, object);
+}
+
+BATON_WRAP(void, __kasan_unpoison_object_data, struct kmem_cache *cache, void *object)
+{
+	__real___kasan_unpoison_object_data(cache, object);
+	if (!cache->ctor)
+		note_allocation(object, cache->object_size, 0, _RET_IP_);
+}
+
+#endif

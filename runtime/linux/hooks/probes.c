@@ -116,15 +116,9 @@ static void on_waking(void *data, struct task_struct *task)
 
 static void on_exit(void *data, BATON_EXIT_PROBE_PARAMETERS(task))
 {
-	struct baton_thread *thread = this_cpu_read(baton_running);
-
 	if (baton_is_watched(task))
 		baton_watch_syscalls(NULL);
-
-	if (thread && (task->flags & PF_KTHREAD))
-		baton_kernel_thread_exits(thread);
-	else
-		baton_task_exits();
+	baton_task_exits();
 }
 
 /* Work that is queued through a call without a wrapper is seen only here, and is a loss. */

@@ -8,6 +8,7 @@
 #include <linux/task_work.h>
 
 #include "../deferred/ignored.h"
+#include "../deferred/kernel_threads.h"
 #include "../executors/sched_ext.h"
 #include "../internals/memory.h"
 #include "bounds.h"
@@ -233,9 +234,12 @@ static void finish(struct baton_thread *thread)
 BATON_WRAP(void, do_task_dead, void)
 {
 	struct baton_thread *thread = baton_task_of(current);
+	struct baton_thread *running = this_cpu_read(baton_running);
 
 	if (thread)
 		finish(thread);
+	else if (running && (current->flags & PF_KTHREAD))
+		baton_kernel_thread_exits(running);
 	__real_do_task_dead();
 }
 

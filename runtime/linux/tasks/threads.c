@@ -17,6 +17,7 @@
 #include "../executors/sched_ext.h"
 #include "../executors/spin.h"
 #include "../hooks/coverage.h"
+#include "../hooks/vmalloc.h"
 #include "tasks.h"
 
 DEFINE_PER_CPU(struct baton_thread *, baton_running);
@@ -339,6 +340,7 @@ long baton_start_threads(void)
 	baton_await_idle_kernel_threads();
 	baton_count_armed_timers();
 	baton_time_outs = 0;
+	baton_unmapped.size = 0;
 	baton_program = baton_mailbox->program;
 	baton_reset_tasks();
 

@@ -89,6 +89,11 @@ void Contenders::follow_records() {
             wakings_[index_of(record.other())].push_back(index);
         }
 
+        // A section with an address is one of an SRCU domain.
+        if (record.address() != 0) {
+            continue;
+        }
+
         const bool was_reading = depth > 0;
         depth += record.is(RecordKind::RcuLock) ? 1 : 0;
         depth -= record.is(RecordKind::RcuUnlock) && was_reading ? 1 : 0;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /* Correct code that warns if Baton, in holding deferred work, breaks a promise of the kernel's. */
 #include <linux/interrupt.h>
+#include <linux/mutex.h>
 #include <linux/rcupdate.h>
+#include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "scenarios.h"
@@ -251,4 +253,73 @@ const struct scenario disabled_tasklet_scenario = {
 	.set_up = ring_set_up,
 	.threads = {ring_notify, ring_resize},
 	.finish = ring_finish,
+};
+
+/* From Linux 6.12 on, kmem_cache_destroy() waits for the objects that kfree_rcu() was given. */
+
+struct ticket {
+	struct rcu_head rcu;
+};
+
+struct booth {
+	struct mutex lock;
+	struct kmem_cache *tickets;
+	bool has_sold;
+};
+
+static void booth_sell(void *state)
+{
+	struct booth *booth = state;
+	struct ticket *ticket;
+
+	mutex_lock(&booth->lock);
+	ticket = booth->tickets ? kmem_cache_alloc(booth->tickets, GFP_KERNEL) : NULL;
+	if (ticket)
+		kfree_rcu(ticket, rcu);
+	booth->has_sold = ticket;
+	mutex_unlock(&booth->lock);
+}
+
+static void booth_close(void *state)
+{
+	struct booth *booth = state;
+	struct kmem_cache *tickets;
+
+	mutex_lock(&booth->lock);
+	tickets = booth->tickets;
+	booth->tickets = NULL;
+	mutex_unlock(&booth->lock);
+
+	kmem_cache_destroy(tickets);
+}
+
+/* A cache with a constructor is merged with no other, and so is really destroyed. */
+static void ticket_construct(void *ticket)
+{
+}
+
+static int booth_set_up(void *state, bool fixed)
+{
+	struct booth *booth = state;
+
+	mutex_init(&booth->lock);
+	booth->tickets =
+		kmem_cache_create("tickets", sizeof(struct ticket), 0, 0, ticket_construct);
+	return booth->tickets ? 0 : -ENOMEM;
+}
+
+static const char *booth_finish(void *state)
+{
+	struct booth *booth = state;
+
+	kmem_cache_destroy(booth->tickets);
+	return booth->has_sold ? "sold" : "closed";
+}
+
+const struct scenario destroyed_cache_scenario = {
+	.name = "destroyed_cache",
+	.size = sizeof(struct booth),
+	.set_up = booth_set_up,
+	.threads = {booth_sell, booth_close},
+	.finish = booth_finish,
 };

@@ -31,12 +31,17 @@ extern const struct scenario spinlock_cycle_scenario;
 extern const struct scenario flush_under_lock_scenario;
 extern const struct scenario lost_wake_up_scenario;
 
+/* frees.c */
+extern const struct scenario vfree_scenario;
+extern const struct scenario mempool_scenario;
+
 /* guarantees.c */
 extern const struct scenario ordered_queue_scenario;
 extern const struct scenario one_instance_scenario;
 extern const struct scenario flush_scenario;
 extern const struct scenario grace_period_scenario;
 extern const struct scenario disabled_tasklet_scenario;
+extern const struct scenario destroyed_cache_scenario;
 
 /* interrupts.c */
 extern const struct scenario timer_scenario;
@@ -48,10 +53,16 @@ extern const struct scenario irq_thread_scenario;
 
 /* kernel_thread.c */
 extern const struct scenario stopped_thread_scenario;
+extern const struct scenario exited_thread_scenario;
 
 /* lifetime.c */
 extern const struct scenario three_threads_scenario;
 extern const struct scenario error_path_scenario;
+
+/* queues.c */
+extern const struct scenario per_cpu_queue_scenario;
+extern const struct scenario chained_work_scenario;
+extern const struct scenario bh_work_scenario;
 
 /* rcu.c */
 extern const struct scenario rcu_callback_scenario;
@@ -59,6 +70,11 @@ extern const struct scenario kfree_rcu_scenario;
 
 /* shelf.c */
 extern struct miscdevice shelf_device;
+
+/* srcu.c */
+extern const struct scenario srcu_grace_period_scenario;
+extern const struct scenario srcu_callback_scenario;
+extern const struct scenario srcu_domain_scenario;
 
 /* elided_checks.c */
 extern const struct scenario on_stack_scenario;

@@ -28,8 +28,10 @@ std::vector<HookFamily> hook_families() {
         {"kernel/workqueue.c",
          {"*alloc_*workqueue*", "queue_*", "mod_*", "cancel_*", "disable_*", "*flush_*"}},
         {"kernel/softirq.c", {"*tasklet*schedule*"}},
-        {"kernel/rcu/tree.c", {"*call_rcu*", "synchronize_rcu*"}},
-        {"mm/slab_common.c", {"*call_rcu*"}},
+        {"kernel/rcu/tree.c", {"*call_rcu*", "synchronize_rcu*", "*rcu_barrier*"}},
+        {"kernel/rcu/srcutree.c", {"call_srcu*", "synchronize_srcu*", "srcu_barrier*"}},
+        {"mm/slab_common.c", {"*call_rcu*", "*rcu_barrier*"}},
+        {"mm/vmalloc.c", {"vfree*", "vunmap*"}},
     };
 }
 
