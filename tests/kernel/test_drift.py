@@ -46,6 +46,31 @@ class Untouched(CommandTest):
         self.assertEqual(result["losses"]["missing_hooks"], 0, result["warnings"])
 
 
+class Rules(CommandTest):
+    """The analysis knows the kernel's housekeeping and helpers by the patterns in rules.cpp."""
+
+    OF_SOME_VERSIONS = {"kernel/sched/ext.c", "kernel/sched/ext/*", "kernel/time/sleep_timeout.c",
+                        "ret_from_fork", "lock_vma_under_rcu"}
+
+    def patterns(self, kind):
+        source = (ROOT / "src/target/kernel/rules.cpp").read_text()
+        lists = " ".join(re.findall(rf"(?s)list\.{kind}\((.*?)\);", source))
+        found = set(re.findall(r'"([^"]+)"', lists)) - self.OF_SOME_VERSIONS
+        self.assertGreater(len(found), 20)
+        return found
+
+    def test_each_file_is_still_there(self):
+        tree = CACHE / "kernels/default/tree"
+        self.assertEqual([pattern for pattern in self.patterns("files")
+                          if not any(tree.glob(re.sub(r"^\*/", "include/*/", pattern)))], [])
+
+    def test_each_function_is_still_in_the_debug_information(self):
+        vmlinux = (CACHE / "kernels/default/tree/baton-build/vmlinux").read_bytes()
+        self.assertEqual([pattern for pattern in self.patterns("functions")
+                          if f"\0{pattern}\0".removeprefix("\0*").removesuffix("*\0").encode()
+                          not in vmlinux], [])
+
+
 class Changed(CommandTest):
     """One kernel of its own goes through all, and is linked only once."""
 
