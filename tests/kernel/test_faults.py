@@ -197,7 +197,7 @@ class BrokenKernels(CommandTest):
     """One kernel of its own goes through all, as each build takes a minute."""
 
     def patch(self, line):
-        text = "--- /dev/null\n+++ b/init/planted.c\n@@ -0,0 +1,2 @@\n+#include <linux/init.h>\n"
+        text = "--- /dev/null\n+++ b/init/planted.c\n@@ -0,0 +1,2 @@\n+#include <linux/kernel.h>\n"
         text += f"+{line}\n--- /dev/null\n+++ b/init/Kbuild\n@@ -0,0 +1,2 @@\n"
         text += "+include $(src)/Makefile\n+obj-y += planted.o\n"
         return self.write("planted.patch", text)

@@ -1,5 +1,6 @@
 """What the runtime records, and what the analysis makes of it."""
 
+import re
 import unittest
 
 from harness import ROOT, CommandTest
@@ -22,14 +23,15 @@ class Tracing(CommandTest):
         self.assertEqual(locked["common_lock"], "files->file_lock")
         self.assertRegex(locked["location"], r"^fs/file.c:\d+$")
 
-        count = ending(points, ("__fget_files_rcu: write file->f_count",
+        count = ending(points, ("__fget_files_rcu: write file->f_count", "__fget_files_rcu: write file",
                                 "__fget_files_rcu > file_ref_get: write ref->refcnt"))
         self.assertEqual((count["kind"], count["protection"]), ("atomic write", "atomic"))
         self.assertEqual(ending(points, "write fdt->fd[fd]")["protection"], "unprotected")
 
     def test_an_atomic_read_is_one_point(self):
         points = self.json("trace", DUP, "--all")["points"]
-        reads = [one for one in points if "filp_flush" in one["name"] and "atomic" in one["kind"]]
+        reads = [one for one in points if one["kind"] == "atomic read"
+                 and re.search(r"filp_flush|filp_close:", one["name"])]
         self.assertEqual(len(reads), 1)
         self.assertNotIn(reads[0]["id"] + 1, [one["id"] for one in points
                                               if one["address"] == reads[0]["address"]])

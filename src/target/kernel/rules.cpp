@@ -56,7 +56,7 @@ void add_housekeeping(RuleList& list) {
 
     // Clocks and random numbers.
     list.files(role, {"kernel/time/timekeeping.c", "kernel/time/clockevents.c",
-                      "kernel/time/tick-*", "drivers/char/random.c"});
+                      "kernel/time/tick-*", "arch/*/kernel/tsc.c", "drivers/char/random.c"});
 
     // Debugging aids.
     list.files(role,

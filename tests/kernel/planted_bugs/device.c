@@ -191,7 +191,7 @@ static struct miscdevice scenario_device = {
 /* The module loader of some kernels makes such a copy, to an address without KASAN's shadow. */
 static void __init copy_nothing(void)
 {
-	void *beyond_memory = (void *)PAGE_OFFSET + SZ_64G;
+	void *beyond_memory = (void *)PAGE_OFFSET + 64ul * SZ_1G;
 	size_t size = 0;
 
 	OPTIMIZER_HIDE_VAR(size);

@@ -11,38 +11,38 @@
 
 DEFINE_STATIC_SRCU(alarm_readers);
 
-struct alarm {
+struct alarm_clock {
 	struct timer_list timer;
 	struct work_struct work;
 	bool rung;
 	bool heard;
 };
 
-static void alarm_ring(struct alarm *alarm)
+static void alarm_ring(struct alarm_clock *alarm)
 {
 	WRITE_ONCE(alarm->rung, true);
 }
 
 static void alarm_expired(struct timer_list *timer)
 {
-	alarm_ring(container_of(timer, struct alarm, timer));
+	alarm_ring(container_of(timer, struct alarm_clock, timer));
 }
 
 static void alarm_work(struct work_struct *work)
 {
-	alarm_ring(container_of(work, struct alarm, work));
+	alarm_ring(container_of(work, struct alarm_clock, work));
 }
 
 static void alarm_listen(void *state)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	alarm->heard = READ_ONCE(alarm->rung);
 }
 
 static int alarm_set_up(void *state, bool fixed)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	timer_setup(&alarm->timer, alarm_expired, 0);
 	INIT_WORK(&alarm->work, alarm_work);
@@ -51,20 +51,20 @@ static int alarm_set_up(void *state, bool fixed)
 
 static const char *alarm_finish(void *state)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	timer_delete_sync(&alarm->timer);
 	flush_work(&alarm->work);
 	return alarm->heard ? "heard" : "not heard";
 }
 
-#define ALARM_SCENARIO(kind, thread)               \
-	const struct scenario kind##_scenario = {  \
-		.name = #kind,                     \
-		.size = sizeof(struct alarm),      \
-		.set_up = alarm_set_up,            \
-		.threads = {thread, alarm_listen}, \
-		.finish = alarm_finish,            \
+#define ALARM_SCENARIO(kind, thread)                \
+	const struct scenario kind##_scenario = {   \
+		.name = #kind,                      \
+		.size = sizeof(struct alarm_clock), \
+		.set_up = alarm_set_up,             \
+		.threads = {thread, alarm_listen},  \
+		.finish = alarm_finish,             \
 	}
 
 /* The sleep is longer than Baton takes to call a lost wake-up. */
@@ -81,7 +81,7 @@ ALARM_SCENARIO(long_sleep, alarm_doze);
 
 static void alarm_set_for_a_minute(void *state)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	mod_timer(&alarm->timer, jiffies + 60 * HZ);
 }
@@ -97,14 +97,14 @@ static int alarm_set_up_armed(void *state, bool fixed)
 
 static void alarm_silence(void *state)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	timer_delete(&alarm->timer);
 }
 
 const struct scenario early_timer_scenario = {
 	.name = "early_timer",
-	.size = sizeof(struct alarm),
+	.size = sizeof(struct alarm_clock),
 	.set_up = alarm_set_up_armed,
 	.threads = {alarm_silence, alarm_listen},
 	.finish = alarm_finish,
@@ -112,7 +112,7 @@ const struct scenario early_timer_scenario = {
 
 static void alarm_ring_on_last_cpu(void *state)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	schedule_work_on(nr_cpu_ids - 1, &alarm->work);
 }
@@ -121,7 +121,7 @@ ALARM_SCENARIO(bound_work, alarm_ring_on_last_cpu);
 
 static void alarm_set_on_last_cpu(void *state)
 {
-	struct alarm *alarm = state;
+	struct alarm_clock *alarm = state;
 
 	alarm->timer.expires = jiffies + 1;
 	add_timer_on(&alarm->timer, nr_cpu_ids - 1);
