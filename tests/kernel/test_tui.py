@@ -75,7 +75,7 @@ class OnAKernel(TerminalTest):
     def test_a_switch_lets_deferred_work_in(self):
         test = [*SCENARIO, "--cflag=-DSCENARIO=time_out"]
         self.open(*test)
-        self.find("complete_with_flags")
+        self.find("modem_reply")
         self.find("lock x->wait.lock")
         self.press("s")
         self.sees(r"Switch to thread 1, thread 2, timer (\d),")

@@ -43,15 +43,17 @@ Error with_log(const Error& error, const Qemu& qemu) {
 
 /// The lines around the first sign of trouble, or else the last ones.
 std::string_view telling_lines(std::string_view console) {
+    // The first line of an oops has its number in every version, and "Oops" only in later ones.
     size_t first = std::string_view::npos;
     for (const char* sign :
-         {"baton: ", "BUG: ", "WARNING: ", "Oops: ", "PANIC: ", "Kernel panic", "kernel BUG at"}) {
+         {"baton: ", "BUG: ", "WARNING: ", " [#1]", "PANIC: ", "Kernel panic", "kernel BUG at"}) {
         first = std::min(first, console.find(sign));
     }
     if (first == std::string_view::npos) {
         return last_lines(console, shown_lines);
     }
 
+    first = console.rfind('\n', first) + 1;
     size_t end = first;
     for (size_t line = 0; line < shown_lines && end != std::string_view::npos; ++line) {
         end = console.find('\n', end + 1);
