@@ -260,6 +260,8 @@ void baton_block(struct baton_context *context)
 	if (!baton_holds(context))
 		return;
 
+	if (context->deferral.masks)
+		baton_unmask_softirqs(context);
 	baton_wake_after(context);
 	baton_pass(context, baton_successor(context, baton_choose(context)), BATON_REASON_SLEEP,
 		   context->awaited ? context->awaited : context->wanted.address);

@@ -96,6 +96,11 @@ struct baton_deferral {
 	uint64_t ticket;
 	uint64_t due_ns;
 
+	/* A softirq cannot begin while the context that raised it still has softirqs masked. */
+	struct baton_context *masked_by;
+	/* Whether this context is some other's `masked_by`. */
+	bool masks;
+
 	/* The context whose end it waits for. */
 	struct baton_context *joins;
 	/* The grace period that it waits for, or 0, and its SRCU domain, or 0 for RCU itself. */
@@ -217,6 +222,8 @@ struct baton_executor {
 	/* These are for an executor that has deferred work, and sleepers that others may wake. */
 	/* Whether the holder, where it is, keeps an RCU grace period from ending. */
 	bool (*is_reading)(struct baton_context *holder);
+	/* Whether the holder, at a point, keeps softirqs from running on its CPU. */
+	bool (*masks_softirqs)(struct baton_context *holder);
 	/* The baton has just been set free. Called with any lock held. */
 	void (*idle)(struct baton_run *run);
 	/* The holder has closed a cycle of contexts that wait for each other. Does not return. */

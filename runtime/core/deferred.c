@@ -130,6 +130,23 @@ void baton_check_reader(struct baton_context *context)
 		context->deferral.holds_up = 0;
 }
 
+void baton_raise_softirq(struct baton_context *holder, struct baton_context *softirq)
+{
+	softirq->deferral.masked_by = holder;
+	holder->deferral.masks = true;
+}
+
+void baton_unmask_softirqs(struct baton_context *holder)
+{
+	const struct baton_run *run = holder->run;
+
+	holder->deferral.masks = false;
+	for (uint32_t id = 0; id < run->context_count; id++) {
+		if (run->contexts[id]->deferral.masked_by == holder)
+			run->contexts[id]->deferral.masked_by = NULL;
+	}
+}
+
 static void wait_for_the_way(struct baton_context *context)
 {
 	while (baton_lock_holder(context))
@@ -177,6 +194,8 @@ static bool is_in_the_way(const struct baton_context *other, const struct baton_
 {
 	if (baton_is_gone(other))
 		return false;
+	if (own->masked_by == other)
+		return true;
 	if (own->joins)
 		return other == own->joins;
 	if (own->grace_period && own->domain)

@@ -44,6 +44,9 @@ void baton_leave_section(struct baton_context *context, uint64_t domain);
 /* How many sections of the domain the context is known to be in. One that is gone is in none. */
 uint32_t baton_count_sections(const struct baton_context *context, uint64_t domain);
 
+/* `softirq` is pending on the holder's CPU, and cannot begin until the holder has unmasked it. */
+void baton_raise_softirq(struct baton_context *holder, struct baton_context *softirq);
+
 /* `other` will never do its work. If it has begun, it still has to finish by itself. */
 void baton_cancel(struct baton_context *context, struct baton_context *other);
 

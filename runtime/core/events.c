@@ -118,6 +118,8 @@ struct baton_record *baton_point(struct baton_context *context, enum baton_recor
 	baton_wait(context);
 	if (context->deferral.holds_up)
 		baton_check_reader(context);
+	if (context->deferral.masks && !run->executor->masks_softirqs(context))
+		baton_unmask_softirqs(context);
 	if (context->wake_due)
 		baton_wake_after(context);
 	if (context->give_way)

@@ -140,6 +140,9 @@ static inline bool baton_awaits_contexts(const struct baton_context *context)
 /* The context that has to finish, or to leave its read-side section, before this one can run. */
 struct baton_context *baton_awaited_context(const struct baton_context *context);
 
+/* The softirqs that the holder has raised may begin. */
+void baton_unmask_softirqs(struct baton_context *holder);
+
 /* Whether only its time keeps a context from running. */
 bool baton_may_run_early(const struct baton_context *context);
 

@@ -37,6 +37,10 @@ std::span<const ReportRule> report_rules() {
         {"refcount_t: decrement hit 0*", "refcount", "refcount decrement to zero"},
         {"refcount_t: *", "refcount", "refcount overflow"},
 
+        // The runtime prints this before a WARNING whose stack has only its own frames.
+        {"workqueue: * comes due on a queue that has been destroyed", "warning",
+         "delayed work on a destroyed workqueue", Closed, Nobody},
+
         // lib/bug.c and kernel/panic.c. Later kernels put a warning's CPU last.
         {"kernel BUG at *", "bug", "kernel BUG"},
         {"Kernel BUG at *", "bug", "kernel BUG"},

@@ -35,6 +35,9 @@ class Promises(CommandTest):
     def test_a_disabled_tasklet_waits(self):
         self.check("disabled_tasklet", {"resized first", "drained first"})
 
+    def test_a_tasklet_waits_until_its_scheduler_has_unmasked_softirqs(self):
+        self.check("masked_tasklet", {"resized first", "drained first"})
+
     def test_a_grace_period_outlasts_a_stopped_reader(self):
         self.check("grace_period", {"entered", "turned away"})
 

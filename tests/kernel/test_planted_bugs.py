@@ -147,6 +147,35 @@ class Frees(ScenarioTest):
         self.check_use_after_free("exited_thread", "get_task_struct", {"recalled", "had left"})
 
 
+class Teardown(ScenarioTest):
+    """The kernel never sees held work, so Baton makes the checks that it would have made."""
+
+    def check_report(self, name, kinds, text):
+        [failure] = self.json("explore", *scenario(name), status=FAILURE)["failures"]
+        self.assertIn(failure["kind"], kinds)
+        self.assertRegex(failure["report"], text)
+
+        twin = self.json("explore", *scenario(name), FIXED, *up_to(1))
+        self.assertEqual((twin["complete"], outputs(twin)), (True, {"accepted", "refused"}))
+
+    def test_work_on_a_queue_that_drains(self):
+        self.check_report("draining_queue", ["warning"], "depot_work .*queue that is draining")
+
+    def test_delayed_work_on_a_queue_that_is_gone(self):
+        """The kernel frees the queue a grace period later, and KASAN then comes first."""
+        self.check_report("destroyed_queue", ["warning", "use-after-free"], "depot_work")
+
+    def test_a_grace_period_of_a_freed_domain(self):
+        self.check_report("freed_domain", ["use-after-free"], "depot_synchronize")
+
+    def test_a_callback_that_comes_after_the_barrier(self):
+        self.check_report("late_callback", ["warning", "use-after-free"],
+                          r"srcu_barrier\(\) is missing|depot_call_srcu")
+
+    def test_an_rcu_head_that_is_queued_twice(self):
+        self.check_report("twice_called", ["warning"], "depot_callback .*is still pending")
+
+
 class Threads(ScenarioTest):
     def test_on_stack_completion(self):
         failure = self.check("on_stack", "warning", {"waited", "did not wait"})

@@ -76,6 +76,16 @@ struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const vo
 	return thread;
 }
 
+void baton_touch(struct baton_thread *thread, const void *object, bool changes, unsigned long pc)
+{
+	if (!thread)
+		return;
+
+	baton_note(thread->context, BATON_ORDER, changes ? BATON_RELEASES : 0, pc, (u64)object, 0);
+	if (object != BATON_RCU_ITSELF)
+		baton_check_range(object, 1, changes, pc);
+}
+
 struct baton_item *baton_find_item(const void *object, enum baton_item_state state)
 {
 	for_each_live_item(item)
@@ -169,6 +179,8 @@ static struct baton_context *make_context(struct baton_context *parent,
 		    is_rcu ? 0 : (u64)item->object, (u64)item->function);
 	context->deferral.queue = item->sequence;
 	baton_set_due(context, due_after(item->delay_ns));
+	if (item->type->is_local_softirq && !is_timed(item->delay_ns))
+		baton_raise_softirq(parent, context);
 	return context;
 }
 
@@ -270,6 +282,26 @@ static void poll_for_end(const struct baton_item *item)
 	}
 }
 
+unsigned int baton_visit_items(baton_item_test test, const void *argument,
+			       void (*visit)(struct baton_item *item))
+{
+	unsigned int count = 0;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	for_each_live_item(item)
+	{
+		if (!test(item, argument))
+			continue;
+
+		count++;
+		if (visit)
+			visit(item);
+	}
+	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+	return count;
+}
+
 bool baton_await_items(struct baton_thread *thread, baton_item_test test, const void *argument)
 {
 	DECLARE_BITMAP(awaited, MAX_ITEMS) = {0};
@@ -348,6 +380,11 @@ void baton_run_item(struct baton_thread *thread)
 
 	while (release_one())
 		continue;
+}
+
+bool baton_masks_softirqs(struct baton_context *holder)
+{
+	return softirq_count() || irqs_disabled();
 }
 
 void baton_enter_softirq(void)

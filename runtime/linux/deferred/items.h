@@ -22,6 +22,8 @@ struct baton_item_type {
 	unsigned int size;
 	/* Whether it can sleep, or wait for a grace period. Then so can whoever waits for it. */
 	bool may_sleep;
+	/* Whether the kernel would run it in a softirq on the CPU of whoever queued it. */
+	bool is_local_softirq;
 
 	/* Optional: waits for what must come first. Returns false if the kernel is to take over. */
 	bool (*prepare)(struct baton_thread *thread, struct baton_item *item);
@@ -62,6 +64,8 @@ struct baton_item {
 	unsigned int depth;
 	/* A cancel is waiting for it. */
 	bool cancelling;
+	/* For an SRCU callback: someone has waited for a grace period that covers it. */
+	bool is_ready;
 	struct hlist_head list;
 };
 
@@ -76,6 +80,17 @@ extern unsigned int baton_live_items;
  */
 struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const void *object,
 					   unsigned long pc);
+
+/* In the place of an SRCU domain. */
+#define BATON_RCU_ITSELF ((void *)BATON_GRACE_PERIOD)
+
+/*
+ * The kernel's own code, which a wrapper replaces or mutes, would use this workqueue or SRCU
+ * domain. That is no point, but it conflicts with a change or a free, and KASAN checks it. A flush
+ * or a barrier counts as a change, since what it waits for depends on which queueings came before
+ * it. `thread` is muted or NULL.
+ */
+void baton_touch(struct baton_thread *thread, const void *object, bool changes, unsigned long pc);
 
 /* Whether a call on this object, or queue, needs more than the kernel's own code. */
 bool baton_must_intercept(const void *object);
@@ -104,6 +119,10 @@ void baton_drop(struct baton_thread *thread, struct baton_item *item);
 
 typedef bool (*baton_item_test)(const struct baton_item *item, const void *argument);
 
+/* Calls `visit` for each item that passes the test, with the items locked. Returns their count. */
+unsigned int baton_visit_items(baton_item_test test, const void *argument,
+			       void (*visit)(struct baton_item *item));
+
 /*
  * Waits until the contexts whose items pass the test now have finished. `argument` also names the
  * wait. Returns whether there were any.
@@ -115,6 +134,8 @@ bool baton_is_running(const struct baton_item *item, const void *object);
 
 /* What a spare CPU does for its context. */
 void baton_run_item(struct baton_thread *thread);
+
+bool baton_masks_softirqs(struct baton_context *holder);
 
 /* Between these, the task passes for a softirq. */
 void baton_enter_softirq(void);

@@ -164,7 +164,7 @@ static void defer_free_of_task(void)
 	struct baton_thread *thread =
 		delayed_put_task ? baton_begin_operation(BATON_QUEUE, &current->rcu, 0) : NULL;
 
-	if (baton_hold_rcu_callback(thread, &current->rcu, put_dead_task))
+	if (baton_hold_rcu_callback(thread, &current->rcu, put_dead_task, 0))
 		refcount_inc(&current->rcu_users);
 	baton_end_mute(thread);
 }

@@ -32,29 +32,41 @@ static const struct baton_item_type callback_type = {
 	.run = run,
 };
 
-bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted)
+bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted,
+			 unsigned long pc)
 {
 	const struct baton_item *item;
 	unsigned long flags;
+	bool is_pending;
 
 	if (!thread)
 		return false;
 
+	baton_touch(thread, wanted->queue ?: BATON_RCU_ITSELF, false, pc);
 	raw_spin_lock_irqsave(&baton_items_lock, flags);
+	item = baton_find_item(wanted->object, BATON_ITEM_PENDING);
+	is_pending = item && item->type->kind == BATON_RCU_CALLBACK;
 	item = baton_hold(thread, wanted);
 	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
+
+	/* That would corrupt the kernel's list. For kfree_rcu(), KASAN reports the second free. */
+	WARN(is_pending && wanted->function != kvfree,
+	     "rcu: the rcu_head for %ps is queued while it is still pending\n", wanted->function);
 
 	if (item)
 		baton_begin_grace_period(thread->context, item->context, (u64)item->queue);
 	return item;
 }
 
-bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *function)
+bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *function,
+			     unsigned long pc)
 {
-	return baton_hold_callback(thread, &(struct baton_item){.type = &callback_type,
-								.object = object,
-								.function = function,
-								.delay_ns = BATON_NO_DELAY});
+	return baton_hold_callback(thread,
+				   &(struct baton_item){.type = &callback_type,
+							.object = object,
+							.function = function,
+							.delay_ns = BATON_NO_DELAY},
+				   pc);
 }
 
 #define WRAP_CALL(name)                                                                   \
@@ -64,7 +76,7 @@ bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *fu
                                                                                           \
 		if (baton_traced() && !baton_ignores_function(function))                  \
 			thread = baton_begin_operation(BATON_QUEUE, head, _RET_IP_);      \
-		if (!baton_hold_rcu_callback(thread, head, function))                     \
+		if (!baton_hold_rcu_callback(thread, head, function, _RET_IP_))           \
 			__real_##name(head, function);                                    \
 		baton_end_mute(thread);                                                   \
 	}
@@ -100,7 +112,7 @@ static void free_later(void (*real)(void *head, void *argument), void *head, voi
 		baton_end_mute(thread);
 		thread = baton_begin_operation(BATON_QUEUE, head ?: object, pc);
 	}
-	if (is_ignored || !baton_hold_rcu_callback(thread, object, kvfree))
+	if (is_ignored || !baton_hold_rcu_callback(thread, object, kvfree, pc))
 		real(head, argument);
 	baton_end_mute(thread);
 }
@@ -142,7 +154,7 @@ BATON_WRAP(void, synchronize_rcu_expedited, void)
 	synchronize(__real_synchronize_rcu_expedited, _RET_IP_);
 }
 
-struct baton_thread *baton_await_callbacks(baton_item_test test, const void *argument,
+struct baton_thread *baton_await_callbacks(baton_item_test test, const void *domain,
 					   unsigned long pc)
 {
 	struct baton_thread *thread = baton_traced();
@@ -152,7 +164,8 @@ struct baton_thread *baton_await_callbacks(baton_item_test test, const void *arg
 		baton_point(thread->context, BATON_FLUSH, 0, pc, BATON_GRACE_PERIOD, 0);
 	}
 
-	baton_await_items(thread, test, argument);
+	baton_touch(thread, domain, true, pc);
+	baton_await_items(thread, test, domain);
 	return thread;
 }
 
@@ -167,14 +180,14 @@ static bool is_callback(const struct baton_item *item, const void *unused)
 	return item->type == &callback_type && !is_delayed_free(item, NULL);
 }
 
-#define WRAP_BARRIER(name, test, arguments, ...)                                           \
-	BATON_WRAP_IF_PRESENT(void, name, __VA_ARGS__)                                     \
-	{                                                                                  \
-		struct baton_thread *thread =                                              \
-			baton_await_callbacks(test, (void *)BATON_GRACE_PERIOD, _RET_IP_); \
-                                                                                           \
-		__real_##name arguments;                                                   \
-		baton_end_mute(thread);                                                    \
+#define WRAP_BARRIER(name, test, arguments, ...)                                 \
+	BATON_WRAP_IF_PRESENT(void, name, __VA_ARGS__)                           \
+	{                                                                        \
+		struct baton_thread *thread =                                    \
+			baton_await_callbacks(test, BATON_RCU_ITSELF, _RET_IP_); \
+                                                                                 \
+		__real_##name arguments;                                         \
+		baton_end_mute(thread);                                          \
 	}
 
 WRAP_BARRIER(rcu_barrier, is_callback, (), void)
@@ -185,7 +198,6 @@ WRAP_BARRIER(kvfree_rcu_barrier_on_cache, is_delayed_free, (cache), struct kmem_
 BATON_WRAP(void, kmem_cache_destroy, struct kmem_cache *cache)
 {
 	if (cache && BATON_CACHES_AWAIT_KFREE_RCU)
-		baton_end_mute(baton_await_callbacks(is_delayed_free, (void *)BATON_GRACE_PERIOD,
-						     _RET_IP_));
+		baton_end_mute(baton_await_callbacks(is_delayed_free, BATON_RCU_ITSELF, _RET_IP_));
 	__real_kmem_cache_destroy(cache);
 }

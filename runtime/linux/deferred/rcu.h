@@ -14,16 +14,18 @@
  * Makes a context of a callback, whose `queue` is its SRCU domain or NULL. `thread` is what
  * baton_begin_operation() returned. Returns false if the kernel has to be given the callback.
  */
-bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted);
+bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted,
+			 unsigned long pc);
 
 /* The same for a callback of RCU itself. */
-bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *function);
+bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *function,
+			     unsigned long pc);
 
 /*
  * A barrier: waits for the held callbacks that pass the test. If the caller is traced, that is a
  * point, and this returns its thread, muted until baton_end_mute().
  */
-struct baton_thread *baton_await_callbacks(baton_item_test test, const void *argument,
+struct baton_thread *baton_await_callbacks(baton_item_test test, const void *domain,
 					   unsigned long pc);
 
 #endif

@@ -25,6 +25,7 @@ BATON_WRAP(int, __srcu_read_lock, struct srcu_struct *domain)
 
 	baton_mute(thread);
 	baton_note(thread->context, BATON_RCU_LOCK, 0, _RET_IP_, (u64)domain, 0);
+	baton_touch(thread, domain, false, _RET_IP_);
 	index = __real___srcu_read_lock(domain);
 	baton_enter_section(thread->context, (u64)domain);
 	baton_unmute(thread);
@@ -42,6 +43,7 @@ BATON_WRAP(void, __srcu_read_unlock, struct srcu_struct *domain, int index)
 
 	baton_mute(thread);
 	baton_note(thread->context, BATON_RCU_UNLOCK, 0, _RET_IP_, (u64)domain, 0);
+	baton_touch(thread, domain, false, _RET_IP_);
 	__real___srcu_read_unlock(domain, index);
 	baton_leave_section(thread->context, (u64)domain);
 	baton_unmute(thread);
@@ -79,35 +81,6 @@ static void await_other_readers(struct srcu_struct *domain)
 	smp_mb();
 }
 
-/* A caller that is a reader itself gets the real function, and hangs as it would without Baton. */
-static void synchronize(void (*real)(struct srcu_struct *), struct srcu_struct *domain,
-			unsigned long pc)
-{
-	struct baton_thread *thread = baton_traced();
-
-	if (!thread || baton_count_sections(thread->context, (u64)domain)) {
-		real(domain);
-		return;
-	}
-
-	baton_mute(thread);
-	might_sleep();
-	baton_point(thread->context, BATON_FLUSH, 0, pc, BATON_GRACE_PERIOD, 0);
-	baton_await_grace_period(thread->context, (u64)domain);
-	await_other_readers(domain);
-	baton_unmute(thread);
-}
-
-BATON_WRAP(void, synchronize_srcu, struct srcu_struct *domain)
-{
-	synchronize(__real_synchronize_srcu, domain, _RET_IP_);
-}
-
-BATON_WRAP(void, synchronize_srcu_expedited, struct srcu_struct *domain)
-{
-	synchronize(__real_synchronize_srcu_expedited, domain, _RET_IP_);
-}
-
 static bool prepare(struct baton_thread *thread, struct baton_item *item)
 {
 	await_other_readers(item->queue);
@@ -137,11 +110,13 @@ BATON_WRAP(void, call_srcu, struct srcu_struct *domain, struct rcu_head *head,
 {
 	struct baton_thread *thread = baton_begin_operation(BATON_QUEUE, head, _RET_IP_);
 
-	if (!baton_hold_callback(thread, &(struct baton_item){.type = &callback_type,
-							      .object = head,
-							      .function = function,
-							      .delay_ns = BATON_NO_DELAY,
-							      .queue = domain}))
+	if (!baton_hold_callback(thread,
+				 &(struct baton_item){.type = &callback_type,
+						      .object = head,
+						      .function = function,
+						      .delay_ns = BATON_NO_DELAY,
+						      .queue = domain},
+				 _RET_IP_))
 		__real_call_srcu(domain, head, function);
 	baton_end_mute(thread);
 }
@@ -151,17 +126,70 @@ static bool is_of_domain(const struct baton_item *item, const void *domain)
 	return item->type == &callback_type && item->queue == domain;
 }
 
+static void mark_ready(struct baton_item *item)
+{
+	item->is_ready = true;
+}
+
+/* A caller that is a reader itself gets the real function, and hangs as it would without Baton. */
+static void synchronize(void (*real)(struct srcu_struct *), struct srcu_struct *domain,
+			unsigned long pc)
+{
+	struct baton_thread *thread = baton_traced();
+
+	if (!thread || baton_count_sections(thread->context, (u64)domain)) {
+		if (!thread && baton_must_intercept(domain))
+			baton_visit_items(is_of_domain, domain, mark_ready);
+		real(domain);
+		return;
+	}
+
+	baton_mute(thread);
+	might_sleep();
+	baton_point(thread->context, BATON_FLUSH, 0, pc, BATON_GRACE_PERIOD, 0);
+	baton_touch(thread, domain, false, pc);
+	baton_visit_items(is_of_domain, domain, mark_ready);
+	baton_await_grace_period(thread->context, (u64)domain);
+
+	/* The domain may have been freed during the wait. */
+	baton_touch(thread, domain, false, pc);
+	await_other_readers(domain);
+	baton_unmute(thread);
+}
+
+BATON_WRAP(void, synchronize_srcu, struct srcu_struct *domain)
+{
+	synchronize(__real_synchronize_srcu, domain, _RET_IP_);
+}
+
+BATON_WRAP(void, synchronize_srcu_expedited, struct srcu_struct *domain)
+{
+	synchronize(__real_synchronize_srcu_expedited, domain, _RET_IP_);
+}
+
 BATON_WRAP(void, srcu_barrier, struct srcu_struct *domain)
 {
 	struct baton_thread *thread = baton_await_callbacks(is_of_domain, domain, _RET_IP_);
 
+	baton_touch(thread, domain, false, _RET_IP_);
 	__real_srcu_barrier(domain);
 	baton_end_mute(thread);
 }
 
-/* The real function flushes the work that runs the domain's callbacks. */
+static bool is_left_behind(const struct baton_item *item, const void *domain)
+{
+	return is_of_domain(item, domain) && item->state == BATON_ITEM_PENDING && !item->is_ready;
+}
+
+/* The real function runs the callbacks whose grace periods are over, and warns of any other. */
 BATON_WRAP(void, cleanup_srcu_struct, struct srcu_struct *domain)
 {
-	baton_end_mute(baton_await_callbacks(is_of_domain, domain, _RET_IP_));
+	struct baton_thread *thread = baton_begin_operation(BATON_CANCEL, domain, _RET_IP_);
+
+	WARN(thread && baton_visit_items(is_left_behind, domain, NULL),
+	     "srcu: a domain is cleaned up while a callback is pending; srcu_barrier() is "
+	     "missing\n");
+	baton_await_items(thread, is_of_domain, domain);
+	baton_end_mute(thread);
 	__real_cleanup_srcu_struct(domain);
 }

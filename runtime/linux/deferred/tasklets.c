@@ -60,6 +60,7 @@ static void release(struct baton_item *item)
 static const struct baton_item_type tasklet_type = {
 	.kind = BATON_TASKLET,
 	.size = offsetofend(struct tasklet_struct, count),
+	.is_local_softirq = true,
 	.prepare = prepare,
 	.claim = claim,
 	.run = run,

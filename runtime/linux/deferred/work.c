@@ -51,7 +51,10 @@ static bool queue_delayed_with_kernel(int cpu, struct workqueue_struct *queue,
 /* The kernel may have items of its own that have to end first. */
 static bool prepare(struct baton_thread *thread, struct baton_item *item)
 {
-	baton_check_range(item->queue, 1, false, (unsigned long)item->function);
+	baton_touch(thread, item->queue, false, (unsigned long)item->function);
+	WARN(baton_state_of_queue(item->queue) == BATON_QUEUE_DESTROYED,
+	     "workqueue: %ps comes due on a queue that has been destroyed\n", item->function);
+
 	if (item->sequence && item->type->may_sleep)
 		__real___flush_workqueue(item->queue);
 	else if (work_busy(item->object) & WORK_BUSY_RUNNING)
@@ -112,6 +115,7 @@ static const struct baton_item_type work_type = {
 static const struct baton_item_type bh_work_type = {
 	.kind = BATON_WORK,
 	.size = sizeof(atomic_long_t),
+	.is_local_softirq = true,
 	.prepare = prepare,
 	.claim = claim,
 	.run = run_in_softirq,
@@ -167,8 +171,19 @@ static int hold(struct baton_thread *thread, int cpu, struct workqueue_struct *q
 	return -1;
 }
 
+/* A queue that drains takes work only from its own items. The kernel warns of any other. */
+static void check_is_open(struct baton_thread *thread, const struct workqueue_struct *queue,
+			  const struct work_struct *work)
+{
+	const struct baton_item *own =
+		baton_find_item((void *)thread->context->deferral.object, BATON_ITEM_RUNNING);
+
+	WARN(baton_state_of_queue(queue) != BATON_QUEUE_OPEN && !(own && own->queue == queue),
+	     "workqueue: %ps is queued on a queue that is draining or destroyed\n", work->func);
+}
+
 static bool queue(struct baton_thread *thread, int cpu, struct workqueue_struct *queue,
-		  struct work_struct *work, unsigned long delay)
+		  struct work_struct *work, unsigned long delay, unsigned long pc)
 {
 	unsigned long flags;
 	int held;
@@ -177,6 +192,10 @@ static bool queue(struct baton_thread *thread, int cpu, struct workqueue_struct 
 	held = hold(thread, cpu, queue, work, delay);
 	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
 
+	if (held > 0 && !delay && thread) {
+		baton_touch(thread, queue, false, pc);
+		check_is_open(thread, queue, work);
+	}
 	if (held > 0 && delay)
 		to_delayed_work(work)->timer.expires = jiffies + delay;
 	if (held >= 0)
@@ -203,7 +222,7 @@ static bool queue_traced(int cpu, struct workqueue_struct *target, struct work_s
 			 unsigned long delay, unsigned long pc)
 {
 	struct baton_thread *thread = baton_begin_operation(BATON_QUEUE, work, pc);
-	const bool queued = queue(thread, cpu, target, work, delay);
+	const bool queued = queue(thread, cpu, target, work, delay, pc);
 
 	baton_end_mute(thread);
 	return queued;
@@ -270,7 +289,7 @@ BATON_WRAP(bool, mod_delayed_work_on, int cpu, struct workqueue_struct *target,
 	thread = baton_begin_operation(BATON_QUEUE, work, _RET_IP_);
 	if (!postpone(thread, &work->work, delay)) {
 		was_pending = drop(thread, &work->work, false) || __real_cancel_delayed_work(work);
-		queue(thread, cpu, target, &work->work, delay);
+		queue(thread, cpu, target, &work->work, delay, _RET_IP_);
 	}
 	baton_end_mute(thread);
 	return was_pending;
@@ -364,33 +383,58 @@ BATON_WRAP(bool, flush_delayed_work, struct delayed_work *work)
 	return flush((void *)__real_flush_delayed_work, work, true, _RET_IP_);
 }
 
-static void flush_queue(void (*real)(struct workqueue_struct *), struct workqueue_struct *target,
-			bool drains, unsigned long pc)
+BATON_WRAP(void, __flush_workqueue, struct workqueue_struct *target)
 {
-	struct baton_thread *thread = baton_begin_operation(BATON_FLUSH, target, pc);
+	struct baton_thread *thread = baton_begin_operation(BATON_FLUSH, target, _RET_IP_);
 
-	while (READ_ONCE(baton_live_items) && baton_await_items(thread, is_due_in, target) &&
-	       drains)
-		continue;
-
-	real(target);
+	baton_touch(thread, target, true, _RET_IP_);
+	if (READ_ONCE(baton_live_items))
+		baton_await_items(thread, is_due_in, target);
+	__real___flush_workqueue(target);
 	baton_end_mute(thread);
 }
 
-BATON_WRAP(void, __flush_workqueue, struct workqueue_struct *target)
+static void change_state(struct baton_thread *thread, struct workqueue_struct *target,
+			 enum baton_queue_state state, unsigned long pc)
 {
-	flush_queue(__real___flush_workqueue, target, false, _RET_IP_);
+	if (thread) {
+		baton_touch(thread, target, true, pc);
+		baton_set_state_of_queue(target, state);
+	}
+}
+
+/* Returns the caller's thread, muted, if it is traced. */
+static struct baton_thread *drain(struct workqueue_struct *target, unsigned long pc)
+{
+	struct baton_thread *thread = baton_begin_operation(BATON_FLUSH, target, pc);
+
+	/* The second point lets others find the queue draining, even if it is empty. */
+	change_state(thread, target, BATON_QUEUE_DRAINING, pc);
+	if (thread)
+		baton_point(thread->context, BATON_FLUSH, 0, pc, (u64)target, sizeof(long));
+
+	while (READ_ONCE(baton_live_items) && baton_await_items(thread, is_due_in, target))
+		continue;
+	return thread;
 }
 
 BATON_WRAP(void, drain_workqueue, struct workqueue_struct *target)
 {
-	flush_queue(__real_drain_workqueue, target, true, _RET_IP_);
+	struct baton_thread *thread = drain(target, _RET_IP_);
+
+	__real_drain_workqueue(target);
+	change_state(thread, target, BATON_QUEUE_OPEN, _RET_IP_);
+	baton_end_mute(thread);
 }
 
 BATON_WRAP(void, destroy_workqueue, struct workqueue_struct *target)
 {
-	flush_queue(__real_destroy_workqueue, target, true, _RET_IP_);
+	struct baton_thread *thread = drain(target, _RET_IP_);
+
+	change_state(thread, target, BATON_QUEUE_DESTROYED, _RET_IP_);
+	__real_destroy_workqueue(target);
 	baton_forget_queue(target);
+	baton_end_mute(thread);
 }
 
 BATON_WRAP(struct work_struct *, current_work, void)

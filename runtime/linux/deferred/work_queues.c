@@ -17,6 +17,38 @@ static struct known_queue {
 static unsigned int used_entries;
 static bool has_overflowed;
 
+/* The latest changes of state in this run. A queue that is in none of them counts as open. */
+static struct state_change {
+	const struct workqueue_struct *queue;
+	enum baton_queue_state state;
+} changes[32];
+
+static unsigned int change_count;
+
+enum baton_queue_state baton_state_of_queue(const struct workqueue_struct *queue)
+{
+	const unsigned int kept = min_t(unsigned int, change_count, ARRAY_SIZE(changes));
+
+	for (unsigned int age = 1; age <= kept; age++) {
+		const struct state_change *change =
+			&changes[(change_count - age) % ARRAY_SIZE(changes)];
+
+		if (change->queue == queue)
+			return change->state;
+	}
+	return BATON_QUEUE_OPEN;
+}
+
+void baton_set_state_of_queue(const struct workqueue_struct *queue, enum baton_queue_state state)
+{
+	changes[change_count++ % ARRAY_SIZE(changes)] = (struct state_change){queue, state};
+}
+
+void baton_reset_queue_states(void)
+{
+	change_count = 0;
+}
+
 static struct known_queue *entry_of(const struct workqueue_struct *queue)
 {
 	for (unsigned int index = 0; index < used_entries; index++) {
@@ -44,6 +76,12 @@ static struct workqueue_struct *note_queue(struct workqueue_struct *queue, unsig
 	unsigned long saved;
 
 	raw_spin_lock_irqsave(&baton_items_lock, saved);
+	/* A destroyed queue may have had this address. */
+	for (unsigned int index = 0; index < ARRAY_SIZE(changes); index++) {
+		if (changes[index].queue == queue)
+			changes[index].state = BATON_QUEUE_OPEN;
+	}
+
 	entry = entry_of(NULL);
 	if (queue && kind != BATON_QUEUE_CONCURRENT) {
 		if (!entry && used_entries < MAX_QUEUES)

@@ -8,6 +8,7 @@
 #include "../../bpf/dispatch.h"
 #include "../compat/sched_ext.h"
 #include "../control/watcher.h"
+#include "../deferred/items.h"
 #include "../deferred/readers.h"
 #include "../deferred/spare_cpus.h"
 
@@ -225,6 +226,7 @@ const struct baton_executor baton_sched_ext_executor = {
 	.now_ns = now_ns,
 	.outside_wait_ns = BATON_OUTSIDE_WAIT_NS,
 	.is_reading = baton_is_reading,
+	.masks_softirqs = baton_masks_softirqs,
 	.idle = idle,
 	.deadlock = baton_on_deadlock,
 };

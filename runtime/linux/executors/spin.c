@@ -12,6 +12,7 @@
 #include <trace/events/ipi.h>
 
 #include "../control/watcher.h"
+#include "../deferred/items.h"
 #include "../deferred/readers.h"
 #include "../deferred/spare_cpus.h"
 
@@ -108,6 +109,7 @@ const struct baton_executor baton_spin_executor = {
 	.now_ns = now_ns,
 	.outside_wait_ns = BATON_OUTSIDE_WAIT_NS,
 	.is_reading = baton_is_reading,
+	.masks_softirqs = baton_masks_softirqs,
 	.idle = baton_on_idle,
 	.deadlock = baton_on_deadlock,
 };

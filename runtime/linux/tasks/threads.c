@@ -14,6 +14,7 @@
 #include "../deferred/kernel_threads.h"
 #include "../deferred/spare_cpus.h"
 #include "../deferred/time_outs.h"
+#include "../deferred/work_queues.h"
 #include "../executors/sched_ext.h"
 #include "../executors/spin.h"
 #include "../hooks/coverage.h"
@@ -341,6 +342,7 @@ long baton_start_threads(void)
 	baton_count_armed_timers();
 	baton_time_outs = 0;
 	baton_unmapped.size = 0;
+	baton_reset_queue_states();
 	baton_program = baton_mailbox->program;
 	baton_reset_tasks();
 

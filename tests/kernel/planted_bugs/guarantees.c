@@ -255,6 +255,35 @@ const struct scenario disabled_tasklet_scenario = {
 	.finish = ring_finish,
 };
 
+/* A tasklet runs on the CPU that scheduled it, and so not until that has unmasked softirqs. */
+
+static void ring_notify_and_resize(void *state)
+{
+	struct ring *ring = state;
+
+	local_bh_disable();
+	tasklet_schedule(&ring->tasklet);
+	WRITE_ONCE(ring->resizing, true);
+	WRITE_ONCE(ring->resizing, false);
+	local_bh_enable();
+	WRITE_ONCE(ring->resized, true);
+}
+
+static void ring_look(void *state)
+{
+	const struct ring *ring = state;
+
+	(void)READ_ONCE(ring->resized);
+}
+
+const struct scenario masked_tasklet_scenario = {
+	.name = "masked_tasklet",
+	.size = sizeof(struct ring),
+	.set_up = ring_set_up,
+	.threads = {ring_notify_and_resize, ring_look},
+	.finish = ring_finish,
+};
+
 /* From Linux 6.12 on, kmem_cache_destroy() waits for the objects that kfree_rcu() was given. */
 
 struct ticket {

@@ -41,6 +41,7 @@ extern const struct scenario one_instance_scenario;
 extern const struct scenario flush_scenario;
 extern const struct scenario grace_period_scenario;
 extern const struct scenario disabled_tasklet_scenario;
+extern const struct scenario masked_tasklet_scenario;
 extern const struct scenario destroyed_cache_scenario;
 
 /* interrupts.c */
@@ -85,6 +86,13 @@ extern const struct scenario double_read_scenario;
 extern const struct scenario background_work_scenario;
 extern const struct scenario background_timer_scenario;
 extern const struct scenario passing_timer_scenario;
+
+/* teardown.c */
+extern const struct scenario draining_queue_scenario;
+extern const struct scenario destroyed_queue_scenario;
+extern const struct scenario freed_domain_scenario;
+extern const struct scenario late_callback_scenario;
+extern const struct scenario twice_called_scenario;
 
 /* time_out.c */
 extern const struct scenario time_out_scenario;
