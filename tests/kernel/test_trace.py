@@ -23,7 +23,8 @@ class Tracing(CommandTest):
         self.assertEqual(locked["common_lock"], "files->file_lock")
         self.assertRegex(locked["location"], r"^fs/file.c:\d+$")
 
-        count = ending(points, ("__fget_files_rcu: write file->f_count", "__fget_files_rcu: write file",
+        count = ending(points, ("__fget_files_rcu: write file->f_count",
+                                "__fget_files_rcu: write file",
                                 "__fget_files_rcu > file_ref_get: write ref->refcnt"))
         self.assertEqual((count["kind"], count["protection"]), ("atomic write", "atomic"))
         self.assertEqual(ending(points, "write fdt->fd[fd]")["protection"], "unprotected")
