@@ -109,7 +109,7 @@ static int turnstile_set_up_bh(void *state, bool fixed)
 #ifdef WORK_OFFQ_DISABLE_MASK
 	((struct turnstile *)state)->is_bh = true;
 	return turnstile_init(state, turnstile_pass_through,
-			      alloc_workqueue("turnstile", WQ_BH, 0));
+			      alloc_workqueue("turnstile", WQ_BH | WQ_PERCPU, 0));
 #else
 	return -EOPNOTSUPP;
 #endif
