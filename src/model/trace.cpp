@@ -105,12 +105,12 @@ std::optional<ContextId> Trace::child_of(RecordIndex point) const {
         return record.other();
     }
 
-    // The same call may first take away an earlier one.
+    // The same call may first take away an earlier one, or touch its queue.
     for (RecordIndex index = point + 1; record.is(RecordKind::Queue) && index < size(); ++index) {
         if ((*this)[index].is(RecordKind::Queued)) {
             return (*this)[index].other();
         }
-        if (!(*this)[index].is(RecordKind::Cancelled)) {
+        if (!(*this)[index].is(RecordKind::Cancelled, RecordKind::Order)) {
             break;
         }
     }

@@ -1,5 +1,6 @@
 """The races in planted_bugs/, each with its fixed twin."""
 
+import tomllib
 import unittest
 
 from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats, up_to
@@ -22,6 +23,12 @@ class ScenarioTest(CommandTest):
 
         [failure] = self.json("explore", *test, *search, status=FAILURE)["failures"]
         self.assertEqual(failure["kind"], kind)
+
+        # The schedule says where each context of deferred work that it names was queued.
+        saved = tomllib.loads((self.folder / failure["schedule"]).read_text())
+        for step in saved.get("switch", []):
+            self.assertIn(step["to"], ["thread 1", "thread 2", "thread 3",
+                                       *saved.get("started-by", [])])
 
         bound = up_to(max(failure["preemptions"], 1))
         twin = self.json("explore", *test, *search, FIXED, *bound)
