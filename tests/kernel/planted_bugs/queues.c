@@ -107,9 +107,12 @@ TURNSTILE_SCENARIO(chained_work, turnstile_set_up_chain, turnstile_look);
 static int turnstile_set_up_bh(void *state, bool fixed)
 {
 #ifdef WORK_OFFQ_DISABLE_MASK
+	/* WQ_BH, with WQ_PERCPU in the versions that ask for it. Others refuse it. */
+	const unsigned int flags = __WQ_BH_ALLOWS & ~WQ_HIGHPRI;
+
 	((struct turnstile *)state)->is_bh = true;
 	return turnstile_init(state, turnstile_pass_through,
-			      alloc_workqueue("turnstile", WQ_BH | WQ_PERCPU, 0));
+			      alloc_workqueue("turnstile", flags, 0));
 #else
 	return -EOPNOTSUPP;
 #endif
