@@ -223,9 +223,10 @@ class Bounds(ProgramTest):
         self.assertEqual(outputs(self.explore(test, "--laps", 3, runs=2)), {"xxx"})
 
     def test_a_loop_of_calls_gets_so_many(self):
-        test = self.program('fork(); for (;;) write(1, "x", 1);')
+        """The C library's fork() makes further calls, and how many depends on its version."""
+        test = self.program('syscall(SYS_fork); for (;;) write(1, "x", 1);')
         result = self.explore(test, "--max-syscalls", 5, runs=1)
-        self.assertEqual([len(output) for output in outputs(result)], [8])
+        self.assertEqual([len(output) for output in outputs(result)], [4 + 5])
 
         result = self.explore(test, "--run-timeout", 4, runs=1)
         self.assertIn("100 system calls", "\n".join(result["warnings"]))
