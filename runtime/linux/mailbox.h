@@ -147,6 +147,8 @@ struct baton_findings {
 	/* The shortest timer beyond `max_delay_ns`, a module's before the kernel's, or 0. */
 	uint64_t long_timer_ns;
 	uint64_t long_timer_function;
+	/* Time-outs of contexts that are no longer than that, and were left to the kernel. */
+	uint64_t real_time_outs;
 	/* The interrupts with which disks answered, and all others that were not controlled. */
 	uint64_t disk_interrupts;
 	uint64_t device_interrupts;

@@ -108,6 +108,8 @@ struct baton_thread {
 	/* It has slept, and has not had the baton since. */
 	bool has_slept;
 	bool is_in_slab_allocator;
+	/* It is in a sleep whose time-out is left to the kernel. */
+	bool sleeps_in_real_time;
 	/* It runs on another's stack, and so masks at least so many levels of that CPU's. */
 	unsigned int least_masked;
 	/* The context that it is to run on its own stack, while it is stopped. */

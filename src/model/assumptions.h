@@ -12,10 +12,13 @@ struct Assumptions {
     std::optional<double> max_delay;
     /// A disk answered each request before the context that had made it went on.
     bool instant_disk = false;
+    /// A time-out was short enough to be ordered, but took its real time, as in a loop that polls.
+    bool real_time_outs = false;
 
     Assumptions& operator+=(const Assumptions& other) {
         max_delay = std::max(max_delay, other.max_delay);
         instant_disk |= other.instant_disk;
+        real_time_outs |= other.real_time_outs;
         return *this;
     }
 

@@ -55,6 +55,9 @@ std::string describe_assumptions(const Assumptions& assumptions) {
     if (assumptions.instant_disk) {
         parts.emplace_back("the disk answers at once");
     }
+    if (assumptions.real_time_outs) {
+        parts.emplace_back("some time-outs never come early");
+    }
     if (assumptions.max_delay) {
         parts.push_back(fmt::format("no timer of more than {:g} s fires (--max-delay)",
                                     *assumptions.max_delay));

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FAILURE, outputs, up_to
+from harness import FAILURE, KERNEL, CommandTest, outputs, repeats, up_to
 from test_planted_bugs import FIXED, ScenarioTest, scenario
 
 
@@ -33,6 +33,28 @@ class Opened(ScenarioTest):
     def test_an_rcu_callback(self):
         self.check_use_after_free("opened_callback", "gauge_read", {"read"})
 
+    def test_an_srcu_callback(self):
+        self.check_use_after_free("opened_srcu_callback", "gauge_read", {"read"})
+
+    def test_work_that_is_queued_after_a_grace_period(self):
+        self.check_use_after_free("opened_after_readers", "gauge_read", {"read"})
+
+    def test_work_for_a_node(self):
+        self.check_use_after_free("opened_on_node", "gauge_read", self.ORDERS)
+
+    def test_what_kfree_rcu_was_given_is_gone_when_the_threads_start(self):
+        [failure] = self.json("explore", *scenario("stale_rule"), status=FAILURE)["failures"]
+        self.assertEqual((failure["title"], failure["preemptions"]),
+                         ("use-after-free in shaper_get_cached", 0))
+        twin = self.json("explore", *scenario("stale_rule"), FIXED)
+        self.assertEqual((twin["complete"], outputs(twin)), (True, {"new limit"}))
+
+    def test_a_kernel_thread_that_is_woken_through_a_wait_queue(self):
+        self.check_use_after_free("opened_wait_queue", "gauge_read", {"read"})
+
+    def test_a_kernel_thread_that_is_woken_through_a_completion(self):
+        self.check_use_after_free("opened_completion", "gauge_read", {"read"})
+
     def test_a_kernel_thread_that_has_yet_to_start(self):
         self.check_use_after_free("opened_new_thread", "gauge_read", self.ORDERS)
 
@@ -54,6 +76,63 @@ class Opened(ScenarioTest):
 
     def test_a_timer_that_is_left_in_freed_memory_fails_its_own_run(self):
         self.check_use_after_free("leftover", "kettle_boiled", {"off"})
+
+
+class Unfollowed(ScenarioTest):
+    def check_loss(self, name, function):
+        result = self.json("explore", *scenario(name), *up_to(1))
+        self.assertFalse(result["complete"])
+        self.assertGreater(result["losses"]["uncontrolled_work"], 0)
+        self.assertIn(function, "\n".join(result["warnings"]))
+
+    def test_a_call_on_another_cpu_is_a_loss(self):
+        self.check_loss("relay_call", "relay_flip")
+
+    def test_a_polled_grace_period_is_a_loss(self):
+        self.check_loss("polled_grace_period", "poll_state_synchronize_rcu")
+
+    def test_the_bound_says_that_the_later_sleeps_of_a_loop_are_not_ordered(self):
+        result = self.json("explore", *scenario("many_sleeps"), "--preemptions", 0)
+        self.assertIn("in which some time-outs never come early", result["bound"])
+
+
+class SystemCallTimeOuts(CommandTest):
+    """A sleep orders nothing, however much longer it is than what it is meant to wait for."""
+
+    def check(self, wait):
+        test = self.write("wait.c", """
+            #include <linux/futex.h>
+            #include <poll.h>
+            #include <stdio.h>
+            #include <sys/eventfd.h>
+            #include <sys/syscall.h>
+            #include <time.h>
+            #include <unistd.h>
+            static int counter, word;
+            static const struct timespec half_a_second = {.tv_nsec = 500000000};
+            void test_setup(void) { counter = eventfd(0, EFD_NONBLOCK); }
+            void test_thread1(void) {
+                eventfd_t value;
+                %s;
+                puts(eventfd_read(counter, &value) ? "too early" : "in time");
+            }
+            void test_thread2(void) { eventfd_write(counter, 1); }""" % wait)
+        options = ["--kernel", KERNEL, "--fail-on-output", "too early"]
+        [failure] = self.json("explore", test, *options, status=FAILURE)["failures"]
+
+        count = repeats(3, 100)
+        again = self.json("replay", test, *options, "--schedule", failure["schedule"],
+                          "--repeat", count, status=FAILURE)
+        self.assertEqual((again["failed_runs"], again["ordering"]), (count, "forced"))
+
+    def test_nanosleep(self):
+        self.check("nanosleep(&half_a_second, NULL)")
+
+    def test_poll(self):
+        self.check("poll(&(struct pollfd){counter, POLLIN}, 1, 500)")
+
+    def test_futex(self):
+        self.check("syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, &half_a_second)")
 
 
 class CarriedState(ScenarioTest):

@@ -119,6 +119,12 @@ typedef void baton_unpoison_result;
 #include <linux/hrtimer_bases.h>
 #endif
 
+#ifdef BATON_HAS_SLEEPER_SETUP
+#define baton_set_up_sleeper hrtimer_setup_sleeper_on_stack
+#else
+#define baton_set_up_sleeper hrtimer_init_sleeper_on_stack
+#endif
+
 /* Changes only what hrtimer_is_queued() says. */
 static inline void baton_mark_hrtimer(struct hrtimer *timer, bool is_queued)
 {

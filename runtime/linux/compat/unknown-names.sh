@@ -9,5 +9,5 @@ names=$(grep -v '^#include' "$2" | grep -oE '"[A-Za-z0-9_/]+"' | tr -d '"')
 cd "$1"
 for name in $names; do
     grep -RqsE --include='*.c' --exclude=ignored.c "(^|[ *])$name\((struct|void)|\"$name" \
-        mm kernel block lib drivers/char fs/buffer.c arch/x86 || echo "$name"
+        mm kernel block lib drivers/char fs/*.c arch/x86 || echo "$name"
 done

@@ -4,6 +4,7 @@
 #include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
@@ -190,6 +191,14 @@ static bool find_sleeper(struct baton_armed_timer *entry)
 	return is_context() || (current->__state & TASK_IDLE) == TASK_UNINTERRUPTIBLE;
 }
 
+/* The bound has to say so if the kernel times a context's sleep that is short enough to order. */
+static void note_real_time_out(u64 length_ns)
+{
+	if (baton_traced() && length_ns <= READ_ONCE(baton_mailbox->max_delay_ns) &&
+	    !signal_pending_state(READ_ONCE(current->__state), current))
+		baton_count(real_time_outs);
+}
+
 static void note(struct baton_armed_timer entry, void *timer, bool ends_sleep, s64 left_ns)
 {
 	if (ends_sleep ? !find_sleeper(&entry)
@@ -200,6 +209,8 @@ static void note(struct baton_armed_timer entry, void *timer, bool ends_sleep, s
 	entry.length_ns = max_t(s64, left_ns, 0);
 	entry.due_ns = baton_now_ns() + entry.length_ns;
 	entry.is_far = !ends_sleep && is_too_late(left_ns / NSEC_PER_MSEC);
+	if (ends_sleep)
+		note_real_time_out(entry.length_ns);
 
 	for_each_armed_timer(old)
 	{

@@ -118,10 +118,13 @@ void baton_collect_background(bool is_controlled)
 
 	baton_forget_pollers();
 	if (!is_controlled) {
+		baton_run_kept_callbacks();
 		baton_release_kept(NULL, NULL);
 		await_idle_machine();
 		return;
 	}
+
+	baton_run_kept_frees();
 
 	/* A callback that was under way may arm its timer again. */
 	for (await_idle_machine(); has_timers_to_take() && sched_clock() < deadline;
@@ -204,9 +207,11 @@ bool baton_release_awaited_items(void)
 	/* One look may fall between a sleep and the wake-up of the task that is to end it. */
 	if (is_quiet && was_quiet) {
 		baton_note_early_wake_up();
+		baton_run_kept_callbacks();
 		baton_release_kept(may_be_awaited, NULL);
 	} else if (has_items && age_of_request_ns() > LONGEST_KEEP_NS && !baton_is_racing()) {
 		baton_note_early_wake_up();
+		baton_run_kept_callbacks();
 		baton_release_kept(is_due, NULL);
 	}
 

@@ -3,37 +3,46 @@
 
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
+#include <linux/sched/wake_q.h>
+#include <linux/wait.h>
 
 #include "../tasks/threads.h"
 #include "ignored.h"
 
 int __real_wake_up_process(struct task_struct *task);
 
+#define MAX_POLLERS 32
+
 /* The threads that this run's items wake. They are only compared, so they need no reference. */
 static struct poller {
 	const struct task_struct *task;
 	bool was_polling;
-} pollers[8];
+} pollers[MAX_POLLERS];
 static unsigned int poller_count;
 
 void baton_forget_pollers(void)
 {
-	memset(pollers, 0, sizeof(pollers));
+	poller_count = 0;
 }
 
 static const struct poller *find_poller(const struct task_struct *task)
 {
-	for (unsigned int index = 0; index < ARRAY_SIZE(pollers); index++) {
+	for (unsigned int index = 0; index < poller_count; index++) {
 		if (pollers[index].task == task)
 			return &pollers[index];
 	}
 	return NULL;
 }
 
-static void add_poller(const struct task_struct *task, bool was_polling)
+static void add_poller(struct task_struct *task, bool was_polling)
 {
-	if (!find_poller(task))
-		pollers[poller_count++ % ARRAY_SIZE(pollers)] = (struct poller){task, was_polling};
+	if (find_poller(task))
+		return;
+
+	if (poller_count == MAX_POLLERS)
+		baton_count_uncontrolled(kthread_func(task));
+	else
+		pollers[poller_count++] = (struct poller){task, was_polling};
 }
 
 /* A wake-up that comes late, and so has no cause any more, does a thread no harm. */
@@ -72,7 +81,6 @@ struct baton_item baton_item_of_poller(const struct baton_armed_timer *entry)
 				   .delay_ns = entry->length_ns};
 }
 
-/* Returns false if the task has to be woken now. */
 static bool keep_wake_up(struct task_struct *task)
 {
 	const struct baton_item wanted = {.type = &wake_up_type,
@@ -91,15 +99,41 @@ static bool keep_wake_up(struct task_struct *task)
 }
 
 /*
- * That is also how a kthread_worker is woken for its work. A thread that is bound, such as a work
- * queue's rescuer, could not become a context.
+ * Returns false if the task has to be woken now. A thread that is bound, such as a work queue's
+ * rescuer, could not become a context.
  */
+static bool is_wake_up_kept(struct task_struct *task, unsigned int states)
+{
+	return baton_is_setting_up() && baton_is_thread_of_driver(task) &&
+	       !(task->flags & PF_NO_SETAFFINITY) &&
+	       (READ_ONCE(task->__state) & states & TASK_NORMAL) && keep_wake_up(task);
+}
+
+/* That is also how a kthread_worker is woken for its work. */
 BATON_WRAP(int, wake_up_process, struct task_struct *task)
 {
-	if (baton_is_thread_of_driver(task) && !(task->flags & PF_NO_SETAFFINITY) &&
-	    baton_is_setting_up() && !task_is_running(task) && keep_wake_up(task))
-		return 1;
-	return __real_wake_up_process(task);
+	return is_wake_up_kept(task, TASK_NORMAL) ?: __real_wake_up_process(task);
+}
+
+/* Every wait queue's wake-up of a task ends here. */
+BATON_WRAP(int, default_wake_function, wait_queue_entry_t *entry, unsigned int states, int flags,
+	   void *key)
+{
+	return is_wake_up_kept(entry->private, states)
+		       ?: __real_default_wake_function(entry, states, flags, key);
+}
+
+/* In some versions a completion calls this, and in others wake_up_process(). */
+BATON_WRAP_IF_PRESENT(int, try_to_wake_up, struct task_struct *task, unsigned int states, int flags)
+{
+	return is_wake_up_kept(task, states) ?: __real_try_to_wake_up(task, states, flags);
+}
+
+/* How up() wakes a semaphore's waiter in some versions, and how an unlock does in all. */
+BATON_WRAP(void, wake_q_add, struct wake_q_head *head, struct task_struct *task)
+{
+	if (!is_wake_up_kept(task, TASK_NORMAL))
+		__real_wake_q_add(head, task);
 }
 
 bool baton_was_polling(const struct task_struct *task)

@@ -2,7 +2,7 @@
 /*
  * Brings a driver's kernel thread into the run. A thread becomes a context when a context wakes it,
  * so a wake-up from before the run is kept as an item: see background.h. That is a wake-up by the
- * set-up, as in kthread_run(), or the end of the sleep of a thread that polls.
+ * set-up, as in kthread_run() or wake_up(), or the end of the sleep of a thread that polls.
  */
 #ifndef BATON_LINUX_DRIVER_THREADS_H
 #define BATON_LINUX_DRIVER_THREADS_H

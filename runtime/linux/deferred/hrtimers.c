@@ -179,11 +179,9 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 	struct hrtimer_clock_base *base = timer->base;
 
 	if (call_back(thread, timer) != HRTIMER_NORESTART && !hrtimer_is_queued(timer)) {
-		const ktime_t soft = hrtimer_get_softexpires(timer);
-
 		baton_unmute(thread);
-		start(timer, soft, hrtimer_get_expires(timer) - soft,
-		      item->bound_to ? HRTIMER_MODE_ABS_PINNED : HRTIMER_MODE_ABS, 0);
+		baton_start_hrtimer(timer,
+				    item->bound_to ? HRTIMER_MODE_ABS_PINNED : HRTIMER_MODE_ABS, 0);
 		baton_mute(thread);
 	}
 	WRITE_ONCE(base->running, NULL);
@@ -191,8 +189,19 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 
 static bool is_for_the_kernel(struct hrtimer *timer)
 {
-	return !baton_must_intercept(timer) ||
-	       baton_ignores_function(ACCESS_PRIVATE(timer, function));
+	const void *function = ACCESS_PRIVATE(timer, function);
+
+	/* time_outs.c decides which sleeps are ordered. */
+	if (baton_is_end_of_sleep(function))
+		return !baton_has_item_of(timer);
+	return !baton_must_intercept(timer) || baton_ignores_function(function);
+}
+
+void baton_start_hrtimer(struct hrtimer *timer, enum hrtimer_mode mode, unsigned long pc)
+{
+	const ktime_t soft = hrtimer_get_softexpires(timer);
+
+	start(timer, soft, hrtimer_get_expires(timer) - soft, mode, pc);
 }
 
 BATON_WRAP(void, hrtimer_start_range_ns, struct hrtimer *timer, ktime_t time, u64 range_ns,
@@ -252,4 +261,9 @@ BATON_WRAP(int, hrtimer_try_to_cancel, struct hrtimer *timer)
 BATON_WRAP(int, hrtimer_cancel, struct hrtimer *timer)
 {
 	return cancel(__real_hrtimer_cancel, timer, true, _RET_IP_);
+}
+
+void baton_cancel_hrtimer(struct hrtimer *timer, unsigned long pc)
+{
+	cancel(__real_hrtimer_cancel, timer, true, pc);
 }

@@ -57,6 +57,11 @@ static const char *const lifecycle_names[] = {
 /* The same for kfree_rcu(), by the name of the object's cache. */
 #define LIFECYCLE_CACHE "maple_node"
 
+/* These RCU callbacks give an object's memory back, and do nothing else. */
+static const char *const free_names[] = {
+	"__d_free", "__d_free_external", "i_callback", "free_fdtable_rcu", "delayed_free_vfsmnt",
+};
+
 /* These end a sleep too. */
 static const char *const sleep_names[] = {"hrtimer_wakeup", "baton_end_sleep"};
 
@@ -92,6 +97,7 @@ static const char *const thread_prefixes[] = {
 
 static unsigned long functions[ARRAY_SIZE(function_names)];
 static unsigned long lifecycle_functions[ARRAY_SIZE(lifecycle_names)];
+static unsigned long free_functions[ARRAY_SIZE(free_names)];
 static unsigned long sleep_functions[ARRAY_SIZE(sleep_names)];
 static unsigned long cross_call_functions[ARRAY_SIZE(cross_call_names)];
 static unsigned long tick_functions[ARRAY_SIZE(tick_names)];
@@ -106,6 +112,7 @@ void __init baton_find_ignored(void)
 {
 	look_up(functions, function_names, ARRAY_SIZE(functions));
 	look_up(lifecycle_functions, lifecycle_names, ARRAY_SIZE(lifecycle_functions));
+	look_up(free_functions, free_names, ARRAY_SIZE(free_functions));
 	look_up(sleep_functions, sleep_names, ARRAY_SIZE(sleep_functions));
 	look_up(cross_call_functions, cross_call_names, ARRAY_SIZE(cross_call_functions));
 	look_up(tick_functions, tick_names, ARRAY_SIZE(tick_functions));
@@ -144,12 +151,25 @@ bool baton_ignores_cross_call(const void *function)
 	return is_among(function, cross_call_functions, ARRAY_SIZE(cross_call_functions));
 }
 
+bool baton_only_frees(const void *function)
+{
+	return is_among(function, free_functions, ARRAY_SIZE(free_functions));
+}
+
+static bool is_of_lifecycle(const void *function)
+{
+	return is_among(function, lifecycle_functions, ARRAY_SIZE(lifecycle_functions));
+}
+
 bool baton_ignores_function(const void *function)
 {
 	return is_among(function, functions, ARRAY_SIZE(functions)) ||
-	       baton_is_end_of_sleep(function) ||
-	       (baton_has_tasks() &&
-		is_among(function, lifecycle_functions, ARRAY_SIZE(lifecycle_functions)));
+	       baton_is_end_of_sleep(function) || (baton_has_tasks() && is_of_lifecycle(function));
+}
+
+bool baton_ignores_in_set_up(const void *function)
+{
+	return baton_ignores_function(function) || is_of_lifecycle(function);
 }
 
 bool baton_ignores_delayed_free(const void *object)

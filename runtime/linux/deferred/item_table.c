@@ -30,10 +30,8 @@ void baton_free_item(struct baton_item *item)
 }
 
 /* Without the lock, which must not come after those of the kernel's own queues. */
-bool baton_must_intercept(const void *object)
+bool baton_has_item_of(const void *object)
 {
-	if (baton_traced() || baton_is_setting_up())
-		return true;
 	if (!READ_ONCE(baton_live_items))
 		return false;
 
@@ -42,6 +40,11 @@ bool baton_must_intercept(const void *object)
 			return true;
 	}
 	return false;
+}
+
+bool baton_must_intercept(const void *object)
+{
+	return baton_traced() || baton_is_setting_up() || baton_has_item_of(object);
 }
 
 struct baton_item *baton_find_item(const void *object, enum baton_item_state state)

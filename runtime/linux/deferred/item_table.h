@@ -7,7 +7,7 @@
 #include "items.h"
 
 /* An item with a context is at the index of that context's id. Those without one follow. */
-#define BATON_MAX_ITEMS (BATON_MAX_KERNEL_CONTEXTS + 96)
+#define BATON_MAX_ITEMS (BATON_MAX_KERNEL_CONTEXTS + 512)
 extern struct baton_item baton_items[BATON_MAX_ITEMS];
 
 struct baton_item *baton_next_item(const struct baton_item *item);

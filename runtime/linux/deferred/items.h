@@ -32,7 +32,10 @@ struct baton_item_type {
 	/* Optional: makes the object look no longer pending. Called with the items locked. */
 	void (*claim)(struct baton_item *item);
 	void (*run)(struct baton_thread *thread, struct baton_item *item);
-	/* Queues a pending item with the kernel after all. Called with the items locked. */
+	/*
+	 * Queues a pending item with the kernel after all. Called with the items locked. Callbacks
+	 * of RCU itself have none: see baton_run_kept_callbacks().
+	 */
 	void (*release)(struct baton_item *item);
 };
 
@@ -106,6 +109,9 @@ struct baton_thread *baton_begin_operation(enum baton_record_kind kind, const vo
  */
 void baton_touch(struct baton_thread *thread, const void *object, bool changes, unsigned long pc);
 
+/* Whether there is an item of this object, or in this queue. It takes no lock. */
+bool baton_has_item_of(const void *object);
+
 /* Whether a call on this object, or queue, needs more than the kernel's own code. */
 bool baton_must_intercept(const void *object);
 
@@ -150,6 +156,12 @@ bool baton_await_items(struct baton_thread *thread, baton_item_test test, const 
 
 /* Gives the kernel the kept items that pass the test, the oldest first. Interrupts must be on. */
 void baton_release_kept(baton_item_test test, const void *argument);
+
+/* The `kept_number` that was given out last. */
+u64 baton_newest_kept(void);
+
+/* Removes the oldest kept item that passes the test, unless it is newer than `newest`. */
+bool baton_take_kept(baton_item_test test, u64 newest, struct baton_item *copy);
 
 /* At the start of a run: makes contexts of the kept items, in the name of its first context. */
 void baton_start_kept(struct baton_context *first);

@@ -2,14 +2,22 @@
 /* Items from before the run, which have no context until it starts. See background.h. */
 #include "item_table.h"
 
+static u64 newest_number;
+
+u64 baton_newest_kept(void)
+{
+	return READ_ONCE(newest_number);
+}
+
 struct baton_item *baton_add_kept_item(const struct baton_item *wanted)
 {
-	static u64 count;
 	struct baton_item *item = baton_add_item(wanted, NULL);
 
 	if (item) {
-		item->kept_number = ++count;
+		item->kept_number = ++newest_number;
 		WRITE_ONCE(baton_kept_items, baton_kept_items + 1);
+	} else {
+		baton_count_uncontrolled(wanted->function);
 	}
 	return item;
 }
@@ -34,13 +42,29 @@ static struct baton_item *oldest_kept(baton_item_test test, const void *argument
 	return oldest;
 }
 
+bool baton_take_kept(baton_item_test test, u64 newest, struct baton_item *copy)
+{
+	struct baton_item *item;
+	bool is_taken;
+
+	raw_spin_lock_irq(&baton_items_lock);
+	item = oldest_kept(test, NULL, 0);
+	is_taken = item && item->kept_number <= newest;
+	if (is_taken) {
+		*copy = *item;
+		baton_free_item(item);
+	}
+	raw_spin_unlock_irq(&baton_items_lock);
+	return is_taken;
+}
+
 static void release_if_kept(void *argument)
 {
 	struct baton_item *item = argument;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&baton_items_lock, flags);
-	if (item->state == BATON_ITEM_PENDING && item->kept_number) {
+	if (item->state == BATON_ITEM_PENDING && item->kept_number && item->type->release) {
 		if (baton_is_timed(item->delay_ns))
 			item->delay_ns = max_t(s64, item->due_ns - baton_now_ns(), 0);
 		baton_free_item(item);
@@ -51,12 +75,15 @@ static void release_if_kept(void *argument)
 
 void baton_release_kept(baton_item_test test, const void *argument)
 {
+	u64 number = 0;
+
 	while (READ_ONCE(baton_kept_items)) {
 		struct baton_item *item;
 		unsigned long flags;
 
 		raw_spin_lock_irqsave(&baton_items_lock, flags);
-		item = oldest_kept(test, argument, 0);
+		item = oldest_kept(test, argument, number);
+		number = item ? item->kept_number : 0;
 		raw_spin_unlock_irqrestore(&baton_items_lock, flags);
 		if (!item)
 			break;

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "rcu.h"
 
+#include <linux/mutex.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
+#include "../tasks/threads.h"
 #include "ignored.h"
 #include "levels.h"
 #include "readers.h"
-
-void __real_call_rcu(struct rcu_head *head, rcu_callback_t function) __weak;
 
 /* The kernel has been given one, since the last barrier of the runtime's own. */
 static bool has_callback_of_module;
@@ -28,11 +28,6 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 	baton_leave_softirq(thread);
 }
 
-static void release(struct baton_item *item)
-{
-	__real_call_rcu(item->object, item->function);
-}
-
 /* For kfree_rcu(), the object is what is to be freed and the function is kvfree(). */
 static const struct baton_item_type callback_type = {
 	.kind = BATON_RCU_CALLBACK,
@@ -40,7 +35,6 @@ static const struct baton_item_type callback_type = {
 	.may_sleep = true,
 	.prepare = prepare,
 	.run = run,
-	.release = release,
 };
 
 bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted,
@@ -50,7 +44,9 @@ bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *w
 	unsigned long flags;
 	bool is_pending;
 
-	if (!thread)
+	if (!thread && baton_is_in_module(wanted->function))
+		WRITE_ONCE(has_callback_of_module, true);
+	if (!thread && (!baton_is_setting_up() || baton_ignores_in_set_up(wanted->function)))
 		return false;
 
 	baton_touch(thread, wanted->queue ?: BATON_RCU_ITSELF, false, pc);
@@ -64,7 +60,7 @@ bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *w
 	WARN(is_pending && wanted->function != kvfree,
 	     "rcu: the rcu_head for %ps is queued while it is still pending\n", wanted->function);
 
-	if (item)
+	if (item && thread)
 		baton_begin_grace_period(thread->context, item->context, (u64)item->queue);
 	return item;
 }
@@ -80,18 +76,47 @@ bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *fu
 		.delay_ns = BATON_NO_DELAY,
 		.level = function == kvfree ? BATON_TASK_LEVEL : BATON_LEVEL_OF_SOFTIRQS,
 	};
-	unsigned long flags;
-	bool is_kept;
 
-	if (thread || !baton_is_in_module(function))
-		return baton_hold_callback(thread, &wanted, pc);
+	return baton_hold_callback(thread, &wanted, pc);
+}
 
-	/* A module's callback from the set-up belongs to the run. */
-	WRITE_ONCE(has_callback_of_module, true);
-	raw_spin_lock_irqsave(&baton_items_lock, flags);
-	is_kept = baton_hold(NULL, &wanted);
-	raw_spin_unlock_irqrestore(&baton_items_lock, flags);
-	return is_kept;
+/* The mutex lets a barrier wait for a callback that another task has taken out to run. */
+static void run_kept(baton_item_test test)
+{
+	static DEFINE_MUTEX(running);
+	u64 newest;
+	struct baton_item item;
+
+	mutex_lock(&running);
+	newest = baton_newest_kept();
+	while (baton_take_kept(test, newest, &item)) {
+		baton_await_other_readers();
+		local_bh_disable();
+		((rcu_callback_t)item.function)(item.object);
+		local_bh_enable();
+	}
+	mutex_unlock(&running);
+}
+
+static bool is_of_rcu_itself(const struct baton_item *item, const void *unused)
+{
+	return item->type == &callback_type;
+}
+
+static bool only_frees(const struct baton_item *item, const void *unused)
+{
+	return item->type == &callback_type &&
+	       (item->function == kvfree || baton_only_frees(item->function));
+}
+
+void baton_run_kept_callbacks(void)
+{
+	run_kept(is_of_rcu_itself);
+}
+
+void baton_run_kept_frees(void)
+{
+	run_kept(only_frees);
 }
 
 #define WRAP_CALL(name)                                                                   \
@@ -175,6 +200,8 @@ struct baton_thread *baton_await_callbacks(baton_item_test test, const void *dom
 	}
 
 	baton_touch(thread, domain, true, pc);
+	if (domain == BATON_RCU_ITSELF && (!thread || READ_ONCE(baton_kept_items)))
+		baton_run_kept_callbacks();
 	baton_await_items(thread, test, domain);
 	return thread;
 }
@@ -206,6 +233,7 @@ WRAP_BARRIER(kvfree_rcu_barrier_on_cache, is_delayed_free, (cache), struct kmem_
 
 void baton_await_callbacks_of_modules(void)
 {
+	baton_run_kept_callbacks();
 	if (xchg(&has_callback_of_module, false))
 		__real_rcu_barrier();
 }
@@ -215,5 +243,7 @@ BATON_WRAP(void, kmem_cache_destroy, struct kmem_cache *cache)
 {
 	if (cache && BATON_CACHES_AWAIT_KFREE_RCU)
 		baton_end_mute(baton_await_callbacks(is_delayed_free, BATON_RCU_ITSELF, _RET_IP_));
+	else if (cache && !baton_traced())
+		baton_run_kept_frees();
 	__real_kmem_cache_destroy(cache);
 }

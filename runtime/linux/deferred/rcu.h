@@ -11,8 +11,9 @@
 #include "items.h"
 
 /*
- * Makes a context of a callback, whose `queue` is its SRCU domain or NULL. `thread` is what
- * baton_begin_operation() returned. Returns false if the kernel has to be given the callback.
+ * Makes a context of a callback, whose `queue` is its SRCU domain or NULL, or keeps one of the
+ * set-up's for the run. `thread` is what baton_begin_operation() returned. Returns false if the
+ * kernel has to be given the callback.
  */
 bool baton_hold_callback(struct baton_thread *thread, const struct baton_item *wanted,
 			 unsigned long pc);
@@ -27,6 +28,15 @@ bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *fu
  */
 struct baton_thread *baton_await_callbacks(baton_item_test test, const void *domain,
 					   unsigned long pc);
+
+/* Runs the kept callbacks of RCU itself, after a grace period. It may sleep. */
+void baton_run_kept_callbacks(void);
+
+/*
+ * The same for those that only free memory. They need no context: the earlier a free comes, the
+ * more uses it shows up, and it has no other effect.
+ */
+void baton_run_kept_frees(void);
 
 /* Waits for the callbacks that modules have given the kernel outside a run. */
 void baton_await_callbacks_of_modules(void);

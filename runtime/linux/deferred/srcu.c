@@ -10,6 +10,7 @@
 
 #include "rcu.h"
 
+typeof(call_srcu) __real_call_srcu;
 typeof(synchronize_srcu_expedited) __real_synchronize_srcu_expedited;
 
 BATON_WRAP(int, __srcu_read_lock, struct srcu_struct *domain)
@@ -95,12 +96,18 @@ static void run(struct baton_thread *thread, struct baton_item *item)
 	local_bh_enable();
 }
 
+static void release(struct baton_item *item)
+{
+	__real_call_srcu(item->queue, item->object, item->function);
+}
+
 static const struct baton_item_type callback_type = {
 	.kind = BATON_RCU_CALLBACK,
 	.size = 1,
 	.may_sleep = true,
 	.prepare = prepare,
 	.run = run,
+	.release = release,
 };
 
 BATON_WRAP(void, call_srcu, struct srcu_struct *domain, struct rcu_head *head,
@@ -136,8 +143,10 @@ static void synchronize(void (*real)(struct srcu_struct *), struct srcu_struct *
 	struct baton_thread *thread = baton_traced();
 
 	if (!thread || baton_count_sections(thread->context, (u64)domain)) {
-		if (!thread && baton_must_intercept(domain))
+		if (!thread && baton_must_intercept(domain)) {
 			baton_visit_items(is_of_domain, domain, mark_ready);
+			baton_release_kept(is_of_domain, domain);
+		}
 		real(domain);
 		return;
 	}

@@ -284,7 +284,7 @@ BATON_WRAP(bool, queue_rcu_work, struct workqueue_struct *target, struct rcu_wor
 	struct baton_thread *thread;
 	bool queued;
 
-	if (!baton_traced())
+	if (!baton_traced() && !baton_is_setting_up())
 		return __real_queue_rcu_work(target, work);
 
 	thread = baton_begin_operation(BATON_QUEUE, &work->work, _RET_IP_);

@@ -9,9 +9,9 @@
 #include <trace/events/irq.h>
 
 #include "../control/device.h"
-#include "../deferred/ignored.h"
 #include "../deferred/levels.h"
 #include "../deferred/spare_cpus.h"
+#include "../deferred/unfollowed.h"
 #include "../tasks/threads.h"
 
 #define WRAP_MUTED_WITH(wrap, name, arguments, ...)               \
@@ -122,8 +122,7 @@ static struct baton_thread *begin_cross_call(const void *function)
 	if (!thread)
 		return NULL;
 
-	if (!baton_ignores_cross_call(function))
-		baton_count_uncontrolled(function);
+	baton_count_unfollowed(function);
 	thread->context->spin_cause = baton_is_stopped_with_interrupts_off(thread)
 					      ? BATON_CAUSE_STOPPED_CONTEXT
 					      : BATON_CAUSE_OUTSIDE;

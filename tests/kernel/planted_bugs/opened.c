@@ -6,13 +6,17 @@
 #include <linux/delay.h>
 #include <linux/kthread.h>
 #include <linux/slab.h>
+#include <linux/srcu.h>
 #include <linux/timer.h>
+#include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include "scenarios.h"
 
 #define POLL_MS 50
 #define WATCHDOG_DELAY (5 * HZ)
+
+DEFINE_STATIC_SRCU(gauge_domain);
 
 struct gauge {
 	bool fixed;
@@ -28,6 +32,10 @@ struct gauge {
 	struct timer_list timer;
 	struct task_struct *thread;
 	struct completion started;
+	wait_queue_head_t requests;
+	bool is_asked;
+	struct completion asked;
+	struct completion served;
 };
 
 static noinline void gauge_read(struct gauge *gauge)
@@ -89,6 +97,33 @@ static int gauge_poll(void *state)
 	return 0;
 }
 
+static int gauge_serve(void *state)
+{
+	struct gauge *gauge = state;
+
+	wait_event_interruptible(gauge->requests, READ_ONCE(gauge->is_asked));
+	gauge_read(gauge);
+	complete(&gauge->served);
+	wait_event_interruptible(gauge->requests, kthread_should_stop());
+	return 0;
+}
+
+static int gauge_serve_once_asked(void *state)
+{
+	return wait_for_completion_interruptible(&((struct gauge *)state)->asked)
+		       ?: gauge_serve(state);
+}
+
+/* Returns once the thread is asleep. */
+static void gauge_start_server(struct gauge *gauge, int (*serve)(void *state))
+{
+	gauge->thread = kthread_run(serve, gauge, "gauge");
+	while (!wq_has_sleeper(&gauge->requests) && !swq_has_sleeper(&gauge->asked.wait))
+		usleep_range(2000, 3000);
+	usleep_range(2000, 3000);
+	WRITE_ONCE(gauge->is_asked, true);
+}
+
 static void gauge_callback(struct rcu_head *head)
 {
 	gauge_read(container_of(head, struct gauge, rcu));
@@ -104,15 +139,19 @@ static void gauge_stop(struct gauge *gauge)
 	timer_delete_sync(&gauge->timer);
 	if (thread)
 		kthread_stop(thread);
-	if (gauge->has_callback)
+	if (gauge->has_callback) {
 		rcu_barrier();
+		srcu_barrier(&gauge_domain);
+	}
 }
 
 static void gauge_close(void *state)
 {
 	struct gauge *gauge = state;
 
-	if (gauge->fixed)
+	if (gauge->fixed && gauge->is_asked)
+		wait_for_completion(&gauge->served);
+	else if (gauge->fixed)
 		gauge_stop(gauge);
 
 	cancel_work(&gauge->work);
@@ -133,6 +172,9 @@ static int gauge_open(struct gauge *gauge, bool fixed)
 	INIT_DELAYED_WORK(&gauge->delayed, gauge_delayed_work);
 	timer_setup(&gauge->timer, gauge_expired, 0);
 	init_completion(&gauge->started);
+	init_completion(&gauge->asked);
+	init_completion(&gauge->served);
+	init_waitqueue_head(&gauge->requests);
 	gauge->buffer = kzalloc(sizeof(*gauge->buffer), GFP_KERNEL);
 	return gauge->buffer ? 0 : -ENOMEM;
 }
@@ -180,6 +222,14 @@ GAUGE_SCENARIO(opened_timer, gauge_arm(gauge, msecs_to_jiffies(POLL_MS)));
 GAUGE_SCENARIO(opened_watchdog, gauge_arm(gauge, WATCHDOG_DELAY));
 GAUGE_SCENARIO(opened_callback,
 	       (gauge->has_callback = true, call_rcu(&gauge->rcu, gauge_callback)));
+GAUGE_SCENARIO(opened_srcu_callback,
+	       (gauge->has_callback = true, call_srcu(&gauge_domain, &gauge->rcu, gauge_callback)));
+GAUGE_SCENARIO(opened_after_readers, queue_rcu_work(system_long_wq, &gauge->after_readers));
+GAUGE_SCENARIO(opened_on_node, queue_work_node(NUMA_NO_NODE, system_unbound_wq, &gauge->work));
+GAUGE_SCENARIO(opened_wait_queue,
+	       (gauge_start_server(gauge, gauge_serve), wake_up(&gauge->requests)));
+GAUGE_SCENARIO(opened_completion,
+	       (gauge_start_server(gauge, gauge_serve_once_asked), complete(&gauge->asked)));
 GAUGE_SCENARIO(opened_new_thread, gauge->thread = kthread_run(gauge_poll, gauge, "gauge"));
 
 /* The set-up waits for the thread, which is then polling when the run starts. */

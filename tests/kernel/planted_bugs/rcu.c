@@ -152,3 +152,42 @@ const struct scenario kfree_rcu_scenario = {
 	.threads = {shaper_get_limit, shaper_commit},
 	.finish = shaper_finish,
 };
+
+/* The set-up replaces the rule, and the old one stays in a cache that only the fix clears. */
+
+static void shaper_get_cached(void *state)
+{
+	struct shaper *shaper = state;
+
+	shaper->limit_seen = shaper->staged ? shaper->staged->limit : NEW_LIMIT;
+}
+
+static void shaper_ignore(void *state)
+{
+}
+
+static int stale_rule_set_up(void *state, bool fixed)
+{
+	struct shaper *shaper = state;
+	struct rule *old = rule_create(OLD_LIMIT);
+
+	if (!old)
+		return -ENOMEM;
+
+	shaper->staged = fixed ? NULL : old;
+	kfree_rcu(old, rcu);
+	return 0;
+}
+
+static const char *stale_rule_finish(void *state)
+{
+	return ((struct shaper *)state)->limit_seen == OLD_LIMIT ? "old limit" : "new limit";
+}
+
+const struct scenario stale_rule_scenario = {
+	.name = "stale_rule",
+	.size = sizeof(struct shaper),
+	.set_up = stale_rule_set_up,
+	.threads = {shaper_get_cached, shaper_ignore},
+	.finish = stale_rule_finish,
+};

@@ -75,6 +75,11 @@ extern const struct scenario opened_work_scenario;
 extern const struct scenario pinned_timers_scenario;
 extern const struct scenario opened_new_thread_scenario;
 extern const struct scenario opened_callback_scenario;
+extern const struct scenario opened_srcu_callback_scenario;
+extern const struct scenario opened_after_readers_scenario;
+extern const struct scenario opened_on_node_scenario;
+extern const struct scenario opened_wait_queue_scenario;
+extern const struct scenario opened_completion_scenario;
 extern const struct scenario opened_usleep_scenario;
 extern const struct scenario opened_rcu_work_scenario;
 extern const struct scenario opened_delayed_work_scenario;
@@ -94,6 +99,7 @@ extern const struct scenario narrow_queue_scenario;
 /* rcu.c */
 extern const struct scenario rcu_callback_scenario;
 extern const struct scenario kfree_rcu_scenario;
+extern const struct scenario stale_rule_scenario;
 
 /* shelf.c */
 extern struct miscdevice shelf_device;
@@ -122,6 +128,11 @@ extern const struct scenario twice_called_scenario;
 
 /* time_out.c */
 extern const struct scenario time_out_scenario;
+
+/* unfollowed.c */
+extern const struct scenario relay_call_scenario;
+extern const struct scenario polled_grace_period_scenario;
+extern const struct scenario many_sleeps_scenario;
 
 /* unlock.c */
 extern const struct scenario unlock_scenario;

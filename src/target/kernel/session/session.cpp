@@ -202,6 +202,7 @@ void Session::note_function(Run& run, uint64_t function, std::string_view fate) 
 void Session::note_assumptions(Run& run, const Settings& settings) const {
     const baton_findings& findings = shared_.mailbox().findings;
     run.assumptions.instant_disk = findings.disk_interrupts > 0;
+    run.assumptions.real_time_outs = findings.real_time_outs > 0;
     if (findings.long_timer_ns == 0) {
         return;
     }
