@@ -19,3 +19,17 @@ BATON_WRAP(const struct cpumask *, housekeeping_cpumask, enum hk_type type)
 	return mask;
 }
 #endif
+
+#ifdef CONFIG_ARCH_HAS_EXECMEM_ROX
+#include <linux/execmem.h>
+
+/*
+ * These versions keep the code of modules in a cache, and give a block of that back once it is
+ * empty. One page that stays in use lets a module that is unloaded come back to the same address.
+ */
+static int __init keep_cache_for_code(void)
+{
+	return execmem_alloc(EXECMEM_MODULE_TEXT, PAGE_SIZE) ? 0 : -ENOMEM;
+}
+late_initcall(keep_cache_for_code);
+#endif

@@ -9,7 +9,7 @@
 #define BATON_OTHER_ALLOCATOR_FUNCTIONS                                                            \
 	"slab_free_after_rcu_debug", "rcu_free_sheaf", "rcu_free_sheaf_nobarn",                    \
 		"__tlb_remove_table_one_rcu", "delayed_vfree_work", "free_work", "flush_cpu_slab", \
-		"flush_cpu_sheaves", "flush_rcu_sheaf"
+		"flush_cpu_sheaves", "flush_rcu_sheaf", "execmem_cache_clean"
 
 #define BATON_OTHER_SCHEDULER_FUNCTIONS "mm_cid_work_fn"
 
