@@ -2,9 +2,26 @@
 /* Marks where in the trace an error report began. The kernel panics after it, so the trace ends. */
 #include <linux/bug.h>
 #include <linux/kernel.h>
+#include <linux/sched/clock.h>
 
 #include "../internals/kasan.h"
 #include "../runtime.h"
+
+/* Far longer than a report takes, after which the kernel panics. */
+#define LONGEST_REPORT_NS (10ull * NSEC_PER_SEC)
+
+/* The lines of two reports would mix, and give the kind of one with the function of the other. */
+static void await_report_of_other_cpu(void)
+{
+	static int first_cpu = -1;
+	static u64 deadline_ns;
+	const int cpu = raw_smp_processor_id();
+	const int first = cmpxchg(&first_cpu, -1, cpu);
+
+	cmpxchg64(&deadline_ns, 0, sched_clock() + LONGEST_REPORT_NS);
+	while (first >= 0 && first != cpu && sched_clock() < READ_ONCE(deadline_ns))
+		cpu_relax();
+}
 
 static void begin_report(void)
 {
@@ -14,6 +31,7 @@ static void begin_report(void)
 		baton_mute(thread);
 		baton_report(thread->context);
 	}
+	await_report_of_other_cpu();
 }
 
 /* KASAN excuses an access while its depth is raised, as the allocator does for its metadata. */
