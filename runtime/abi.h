@@ -37,6 +37,10 @@
 #define BATON_PENDING_TIME_OUT 40
 /* The obstacle of a switch to a context that another keeps from their common CPU. */
 #define BATON_SHARED_CPU 48
+/* The one that stands for a program's signals, masks and handlers. */
+#define BATON_SIGNALS 64
+/* From here on, addresses stand for a program's descriptors, files and entries of directories. */
+#define BATON_KERNEL_OBJECTS 0xf000000000000000ull
 
 /* Saved runs hold these numbers. */
 enum baton_context_kind {
@@ -187,6 +191,7 @@ enum baton_record_kind {
 	BATON_END,
 
 	/* The context in `value`, which had blocked, can run again. `size` is an enum baton_cause.
+	 * With BATON_BY_EAGER_TIME, `address` is the nanoseconds that were left of its wait.
 	 */
 	BATON_WOKEN,
 	/* The last BATON_NOTIFY could have picked the context in `value` instead. */
@@ -205,7 +210,8 @@ enum baton_record_kind {
 	 */
 	BATON_COUNT,
 
-	/* Eight bytes of the name of the context's next mark, in `value`, from the offset `size`.
+	/* Eight bytes of the name of the context's next mark or call, in `value`, from the offset
+	 * `size`.
 	 */
 	BATON_LABEL,
 	/* A point that the test has named, and that touches nothing. `pc` may be 0. */
@@ -240,8 +246,22 @@ enum baton_record_kind {
 	 */
 	BATON_DECISION,
 
-	/* A point at the start of a system call, in a run that is not stopped at every access. */
+	/*
+	 * A point at the start of a system call. A kernel has it in a run that is not stopped at
+	 * every access. In a program, labels give the call's name, and the records of BATON_ORDER
+	 * that follow give its objects. With BATON_SHARED it only reads that at `address`.
+	 */
 	BATON_CALL,
+
+	/* `size` is an enum baton_signal_step, and `value` the thread that gets the signal. */
+	BATON_SIGNAL,
+};
+
+/* Saved runs hold these numbers. A handler that is left by a jump has no end. */
+enum baton_signal_step {
+	BATON_SIGNAL_SENT = 1,
+	BATON_HANDLER_BEGINS,
+	BATON_HANDLER_ENDS,
 };
 
 /* Why a context that had blocked can run again. Saved runs hold these numbers. */

@@ -328,7 +328,10 @@ struct baton_record *baton_point(struct baton_context *context, enum baton_recor
 void baton_observe(struct baton_context *context, struct baton_record *record, bool known,
 		   uint64_t value);
 
-/* The context passes a mark. A name that is too long for BATON_MARK_SIZE is cut. */
+/* Gives the next point a name, which is cut to BATON_MARK_SIZE. Returns a hash of it. */
+uint64_t baton_label(struct baton_context *context, const char *name);
+
+/* The context passes a mark. */
 void baton_mark(struct baton_context *context, uint64_t pc, const char *name);
 
 /* Records something that is no point. */

@@ -152,7 +152,7 @@ struct baton_record *baton_point(struct baton_context *context, enum baton_recor
 	return baton_append(context, record);
 }
 
-void baton_mark(struct baton_context *context, uint64_t pc, const char *name)
+uint64_t baton_label(struct baton_context *context, const char *name)
 {
 	uint64_t words[BATON_MARK_SIZE / sizeof(uint64_t)] = {0};
 	uint32_t length = 0;
@@ -166,6 +166,12 @@ void baton_mark(struct baton_context *context, uint64_t pc, const char *name)
 		baton_note_value(context, BATON_LABEL, words[offset / 8], offset);
 		hash = baton_mix(hash, words[offset / 8]);
 	}
+	return hash;
+}
+
+void baton_mark(struct baton_context *context, uint64_t pc, const char *name)
+{
+	const uint64_t hash = baton_label(context, name);
 
 	/* Marks can share a pc, so each counts as a call of a function that its name stands for. */
 	baton_names_push(&context->names, hash, pc, &context->run->trace->lost_names);

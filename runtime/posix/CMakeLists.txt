@@ -24,7 +24,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS ../core/*.c)
 file(GLOB_RECURSE posix_sources CONFIGURE_DEPENDS *.c)
 baton_runtime_object(program ${core_sources} ${posix_sources})
 
-baton_runtime_object(library hooks/atomics.c hooks/hooks.c)
+baton_runtime_object(library hooks/annotations.c hooks/atomics.c hooks/hooks.c)
 target_compile_definitions(baton_library_parts PRIVATE BATON_IN_LIBRARY)
 
 add_custom_target(baton_posix_runtime DEPENDS program.o library.o)

@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 2)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 3)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -36,21 +36,25 @@
 #define BATON_WATCH_BITS (1u << 23)
 
 enum baton_posix_option {
-	BATON_EAGER_TIME_OUTS = 1 << 0,
-	BATON_SPURIOUS_WAKE_UPS = 1 << 1,
-	/* Like BATON_EAGER_TIME_OUTS, but only for sleeps and for short time-outs. */
-	BATON_LATE_THREADS = 1 << 2,
+	BATON_SPURIOUS_WAKE_UPS = 1 << 0,
+	/* Whatever `max_delay_ns` is, any sleep and any short time-out may end early. */
+	BATON_LATE_THREADS = 1 << 1,
 };
 
 /* What a run did that Baton does not control. */
 enum baton_outside {
 	BATON_OUTSIDE_CHILD = 1 << 0,
+	/* A timer that runs in real time or counts CPU time. */
 	BATON_OUTSIDE_TIMER = 1 << 1,
+	/* A signal from another process, or from such a timer. */
 	BATON_OUTSIDE_SIGNAL = 1 << 2,
-	BATON_OUTSIDE_FUTEX = 1 << 3,
+	/* A thread that libc or a bare clone() has started. */
+	BATON_OUTSIDE_THREAD = 1 << 3,
 	BATON_OUTSIDE_ALLOCATOR = 1 << 4,
 	/* Nobody could run, and the run waited in real time for one of the above or the network. */
 	BATON_OUTSIDE_WAIT = 1 << 5,
+	/* The kernel has no syscall user dispatch. */
+	BATON_OUTSIDE_NO_DISPATCH = 1 << 6,
 };
 
 struct baton_module {
@@ -75,6 +79,7 @@ enum baton_wait_kind {
 	BATON_FOR_TIME,
 	BATON_FOR_CHILD,
 	BATON_FOR_SIGNAL,
+	BATON_FOR_FILE_LOCK,
 	BATON_WAIT_KINDS,
 };
 
@@ -107,12 +112,13 @@ enum baton_ending_kind {
 	BATON_ENDED_BY_IDLING,
 	BATON_ENDED_BY_REQUEST,
 	BATON_ENDED_BY_THREAD_LIMIT,
+	BATON_ENDED_BY_OVERFLOW,
 };
 
 struct baton_ending {
 	uint32_t kind;
 	uint32_t signal;
-	/* What was accessed, and the freed block that it lies in. */
+	/* What was accessed, and the freed block that it lies in, or the block that it follows. */
 	uint64_t address;
 	uint64_t block;
 	uint64_t block_size;
@@ -136,10 +142,20 @@ struct baton_posix_status {
 	/* The host sets this to have the run describe its threads and end. */
 	uint32_t stop;
 	uint32_t has_ending;
+
+	/* System calls that have no model, and the place and name of the first. */
+	uint64_t unmodelled_calls;
+	uint64_t unmodelled_pc;
+	char unmodelled_name[32];
+	/* The run had a deadline beyond `max_delay_ns`, or one within it that cannot come early. */
+	uint32_t has_long_time_out;
+	uint32_t has_fixed_time_out;
 };
 
 struct baton_posix_mailbox {
 	uint64_t capacity;
+	/* A sleep or time-out of up to this length may end while others could run. */
+	uint64_t max_delay_ns;
 	uint32_t options;
 	uint32_t module_count;
 	struct baton_posix_status status;

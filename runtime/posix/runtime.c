@@ -25,10 +25,15 @@ void baton_give_up(const char *action)
 
 void *baton_reserve(size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+	return baton_reserve_at(0, size);
+}
+
+void *baton_reserve_at(uintptr_t address, size_t size)
+{
+	void *memory = mmap((void *)address, size, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	if (memory == MAP_FAILED)
+	if (memory == MAP_FAILED || (address && (uintptr_t)memory != address))
 		baton_give_up("baton: cannot reserve memory");
 
 	/* Little of it is ever used, and clearing a huge page takes as long as a whole run. */
@@ -38,5 +43,5 @@ void *baton_reserve(size_t size)
 
 void baton_note_outside(enum baton_outside what)
 {
-	baton_mailbox->status.outside |= what;
+	__atomic_fetch_or(&baton_mailbox->status.outside, what, __ATOMIC_RELAXED);
 }

@@ -4,15 +4,18 @@
  * reports that thread's accesses, calls and synchronisation as points.
  *
  * Its folders:
- *  - process/: the fork server, threads, loaded files, and the end of a run.
+ *  - process/: the fork server, threads, children, loaded files, and the end of a run.
  *  - hooks/: what the compiler calls, the string functions and the heap.
  *  - sync/: sleeping and waking, each synchronisation primitive, fairness and deadlocks.
- *  - io/: descriptors, randomness, and what Baton does not control.
+ *  - syscalls/: catching system calls, and the table of their models.
+ *  - io/: descriptors, files and randomness.
+ *  - signals/: handlers, and sending and waiting for signals.
  *  - time/: the virtual clock, sleeps and timers.
  *
  * Its rules:
  *  - baton_self is NULL outside Baton, in a thread that Baton does not control, and inside the
- *    runtime. A hook then does nothing, and an interposer calls the real function.
+ *    runtime. A hook then does nothing, an interposer calls the real function, and a system
+ *    call goes straight to the kernel.
  *  - Only the baton's holder runs, so the state here needs no lock.
  *  - No thread ever blocks in the kernel on another. A primitive keeps its real state, which is
  *    only tried; a thread that would wait sleeps in baton_sleep() and tries again.
@@ -31,6 +34,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 
 #pragma GCC visibility push(hidden)
@@ -48,6 +52,7 @@
 
 #define MAX_CALLS 1024
 #define MAX_SITES 16384
+#define MAX_QUEUED_SIGNALS 256
 #define SIGNAL_STACK_SIZE 65536
 
 /* One call of an instrumented function. */
@@ -74,9 +79,9 @@ struct wait {
 	const void *object;
 	/* In virtual time. */
 	uint64_t deadline;
+	/* Whether it is short enough to come while other threads could run. */
+	bool may_end_early;
 	bool cancellable;
-	/* Whether the thread is woken to check for signals when one may have come. */
-	bool takes_signals;
 	uint32_t futex_bits;
 	struct pollfd *descriptors;
 	nfds_t descriptor_count;
@@ -100,6 +105,20 @@ struct fairness {
 	uint32_t overdue;
 };
 
+/* See signals/handlers.h. */
+struct signals {
+	uint64_t blocked;
+	/* How many have been put into the thread's queue and taken from it, and which are in it. */
+	uint32_t put;
+	uint32_t taken;
+	uint64_t queued;
+	/* The thread is in a call from which it is ready to run a handler. */
+	bool is_expected;
+	/* Whether a handler has run since its last wait ended, and one without SA_RESTART. */
+	bool was_handled;
+	bool forbids_restart;
+};
+
 struct thread {
 	/* Calls and accesses so far, up to WARM_EVENTS. */
 	uint32_t events;
@@ -120,7 +139,9 @@ struct thread {
 	/* `pc` is relative to its module. This is the same place as an absolute address. */
 	uintptr_t site;
 	struct baton_record *last_access;
-	uint32_t stream_locks;
+	/* It is in libc's fork(), which holds the allocator's locks. */
+	bool is_forking;
+	struct signals signals;
 	uint32_t parked;
 	struct wait wait;
 	struct fairness fairness;
@@ -129,6 +150,8 @@ struct thread {
 	uint64_t draws;
 
 	pthread_t handle;
+	/* 0 until the thread has begun to run. */
+	pid_t tid;
 	void *(*routine)(void *argument);
 	void *argument;
 	bool detached;
@@ -141,6 +164,7 @@ struct thread {
 	struct baton_context context;
 	struct call calls[MAX_CALLS];
 	struct site sites[MAX_SITES];
+	siginfo_t signal_queue[MAX_QUEUED_SIGNALS];
 	char signal_stack[SIGNAL_STACK_SIZE];
 };
 
@@ -176,17 +200,22 @@ _Noreturn void baton_give_up(const char *action);
 
 /* Maps zeroed memory, which costs nothing until it is touched. */
 void *baton_reserve(size_t size);
+void *baton_reserve_at(uintptr_t address, size_t size);
 
 /* Tells the host that the run has done something that Baton does not control. */
 void baton_note_outside(enum baton_outside what);
 
-/* For CONTROLLED(): clears baton_self, and works out the caller's pc. See hooks/stacks.c. */
+/*
+ * For CONTROLLED(): clears baton_self, and works out the caller's pc. See hooks/stacks.c. For a
+ * caller that must never be stopped, it returns NULL and changes nothing.
+ */
 struct thread *baton_enter_runtime(uintptr_t return_address);
 
+/* A call may have forked, and the child is under no control. */
 static inline void baton_leave_runtime(struct thread **self)
 {
 	if (*self)
-		baton_self = *self;
+		baton_self = baton_this_thread;
 }
 
 /*

@@ -140,9 +140,11 @@ OptionValue seconds(double& variable) {
                 [](Word word, auto) { return parse_number<double>(word).value_or(0); });
 }
 
-OptionValue seconds_or_zero(double& variable) {
-    OptionValue value = seconds(variable);
-    value.expected = "a number of seconds, with no quotes";
+OptionValue seconds_or_zero(std::optional<double>& variable) {
+    OptionValue value = tied(
+        variable, {Type::Number, "SECONDS", "a number of seconds, with no quotes"},
+        [](Word word, auto) { return parse_number<double>(word); },
+        [](std::optional<double> given) { return given ? fmt::format("{}", *given) : ""; });
     value.check = [](Word word) {
         return parse_number<double>(word).value_or(-1) >= 0 ? ""
                                                             : word + " is not a number of seconds";
@@ -334,11 +336,11 @@ std::vector<Option> option_table(RunOptions& options) {
         {"--only-race", "only-race", "Leave out every data race but the one with this title",
          tied(settings.only_race, {Type::Text, "TITLE"}, as_given)},
         {"--timeouts", "timeouts",
-         "Whether a time-out, or any kernel timer, may beat a thread (default: idle)",
+         "Let any time-out or timer beat a thread, or in a program let none",
          choice(settings.eager_time_outs, {{"idle", false}, {"eager", true}})},
         {"--max-delay", "max-delay",
-         "A kernel timer of up to this length may beat a thread (default: 0.9)",
-         seconds_or_zero(settings.max_delay), Kernel},
+         "A sleep or timer this short may beat a thread (default: 0.1, in a kernel 0.9)",
+         seconds_or_zero(settings.max_delay)},
         {"--spurious-wakeups", "spurious-wakeups",
          "Let a program's waits on conditions return for no reason",
          flag(settings.spurious_wake_ups), Process, NotExported},

@@ -2,6 +2,9 @@
 
 #include "support/text.h"
 
+#include <cmath>
+#include <limits>
+
 namespace baton {
 namespace {
 
@@ -22,6 +25,16 @@ std::optional<size_t> length_of_path(std::string_view text, char separator,
 
 Names<Executor> executor_names() {
     return {{"spin", Executor::Spin}, {"sched-ext", Executor::SchedExt}};
+}
+
+double max_delay_of(const Settings& settings, double usual) {
+    return settings.eager_time_outs.value_or(false) ? std::numeric_limits<double>::infinity()
+                                                    : settings.max_delay.value_or(usual);
+}
+
+uint64_t delay_in_ns(double seconds) {
+    constexpr double longest = 1e9;
+    return seconds > longest ? UINT64_MAX : static_cast<uint64_t>(std::llround(seconds * 1e9));
 }
 
 bool is_path(std::string_view word) {

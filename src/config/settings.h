@@ -102,10 +102,10 @@ struct Settings {
     std::string suppressions;
     /// Unless this is empty, only the data race with this title counts.
     std::string only_race;
-    /// A time-out may expire while other threads could run; in a kernel, any timer.
-    bool eager_time_outs = false;
-    /// In seconds. A kernel timer of up to this length may fire while other contexts could run.
-    double max_delay = 0.9;
+    /// Whether any time-out or timer may expire while other contexts could run. See max_delay_of().
+    std::optional<bool> eager_time_outs;
+    /// In seconds: one of up to this length may. Nothing means the target's own limit.
+    std::optional<double> max_delay;
     bool spurious_wake_ups = false;
     /// On a kernel: a sleep that nothing is left to end fails with EINTR, and is no deadlock.
     bool interrupts_sleeps = false;
@@ -127,6 +127,13 @@ struct Settings {
 
     bool operator==(const Settings&) const = default;
 };
+
+/// The longest sleep, time-out or timer that may end while other contexts could run, in seconds.
+/// `usual` is the target's own limit. It is infinite for eager time-outs.
+double max_delay_of(const Settings& settings, double usual);
+
+/// The same in nanoseconds, where the largest number stands for no limit.
+uint64_t delay_in_ns(double seconds);
 
 /// Tells a path from a module's name or a disk's size.
 bool is_path(std::string_view word);

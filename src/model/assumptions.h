@@ -10,6 +10,8 @@ namespace baton {
 struct Assumptions {
     /// If the test had a timer that was too long to be ordered: that limit, in seconds.
     std::optional<double> max_delay;
+    /// Whether such a timer still fires once no context can run, as in a program.
+    bool long_timers_fire = false;
     /// A disk answered each request before the context that had made it went on.
     bool instant_disk = false;
     /// A time-out was short enough to be ordered, but took its real time, as in a loop that polls.
@@ -17,6 +19,7 @@ struct Assumptions {
 
     Assumptions& operator+=(const Assumptions& other) {
         max_delay = std::max(max_delay, other.max_delay);
+        long_timers_fire |= other.long_timers_fire;
         instant_disk |= other.instant_disk;
         real_time_outs |= other.real_time_outs;
         return *this;

@@ -127,7 +127,7 @@ private:
         if (record.is(RecordKind::Lock, RecordKind::Unlock)) {
             return record.is(RecordKind::Lock) ? Kind::Attempt : Kind::Release;
         }
-        return record.is(RecordKind::Read, RecordKind::Flush) ? Kind::Read : Kind::Write;
+        return record.only_reads() || record.is(RecordKind::Flush) ? Kind::Read : Kind::Write;
     }
 
     void add_touch(const Touch& touch) {

@@ -27,7 +27,8 @@ bool is_same_place(const SourceFrame* first, const SourceFrame* second) {
 std::string CallTree::field_of(RecordIndex point) const {
     const SourceFrame* place = place_of(point);
     const Record& record = (*trace_)[point];
-    if (record.access() == RecordKind::Mark) {
+    if (record.access() == RecordKind::Mark ||
+        (record.access() == RecordKind::Call && trace_->semantics().traces_test_code)) {
         return normalised_field(mark_name(trace_->run(), point));
     }
     if (record.access() == RecordKind::Request && record.is_of_pages()) {

@@ -34,6 +34,8 @@ struct Losses {
     uint64_t unfinished_runs = 0;
     uint64_t missing_hooks = 0;
     uint64_t carried_state = 0;
+    uint64_t unmodelled_calls = 0;
+    uint64_t outside_events = 0;
 
     Losses& operator+=(const Losses& other);
 
@@ -104,6 +106,10 @@ inline constexpr LossKind loss_kinds[] = {
      "had a kernel in which some of Baton's hooks do not work"},
     {&Losses::carried_state, "carried_state", Completeness::Spoilt, "check",
      "found that runs had not all started alike; add --isolation snapshot"},
+    {&Losses::unmodelled_calls, "unmodelled_calls", Completeness::Spoilt, "system call",
+     "had no model, or could not be seen, so what it conflicts with is not known"},
+    {&Losses::outside_events, "outside_events", Completeness::Spoilt, "run",
+     "had a signal, a timer or a thread from outside the order"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

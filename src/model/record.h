@@ -68,6 +68,7 @@ enum class RecordKind : uint8_t {
     Order = BATON_ORDER,
     Queued = BATON_QUEUED,
     Cancelled = BATON_CANCELLED,
+    Signal = BATON_SIGNAL,
 
     // What the runtime does.
     HandOver = BATON_HAND_OVER,
@@ -125,6 +126,13 @@ enum class WakeCause : uint8_t {
     Spurious = BATON_BY_NOTHING,
 };
 
+enum class SignalStep : uint8_t {
+    None = 0,
+    Sent = BATON_SIGNAL_SENT,
+    HandlerBegins = BATON_HANDLER_BEGINS,
+    HandlerEnds = BATON_HANDLER_ENDS,
+};
+
 /// What became of an action of the plan.
 enum class ActionResult : uint8_t {
     None = 0,
@@ -162,13 +170,15 @@ public:
     uint64_t pc() const { return raw_.pc; }
 
     /// The memory or the object that the record is about. For a hand-over or a prevented action,
-    /// that is what stood in the way. For an Enter or a Queued it is the function.
+    /// that is what stood in the way. For an Enter or a Queued it is the function. For an early
+    /// Woken it is the nanoseconds by which the clock has jumped.
     uint64_t address() const { return raw_.address; }
 
     /// How many bytes it is about, which is 0 for most kinds.
     uint32_t size() const {
         using enum RecordKind;
-        return is(HandOver, Action, Woken, Queued, Cancelled, Label, Decision) ? 0 : raw_.size;
+        return is(HandOver, Action, Woken, Queued, Cancelled, Label, Decision, Signal) ? 0
+                                                                                       : raw_.size;
     }
 
     bool covers(uint64_t byte) const { return byte - address() < size(); }
@@ -197,6 +207,9 @@ public:
         return is_point() && has(BATON_HAS_VALUE) ? std::optional(raw_.value) : std::nullopt;
     }
 
+    bool only_reads() const {
+        return is(RecordKind::Read) || (is(RecordKind::Call) && is_shared());
+    }
     bool is_access() const { return is(RecordKind::Read, RecordKind::Write); }
     bool is_on_deferred_work() const {
         return is(RecordKind::Queue, RecordKind::Cancel, RecordKind::Flush, RecordKind::Begin);
@@ -234,11 +247,13 @@ public:
 
     // Of the other kinds. Each enumeration is None for a record of another kind.
 
-    /// The context that a Spawn, Woken, Joined, Queued, Cancelled, Option or Decision is about.
+    /// The context that a Spawn, Woken, Joined, Queued, Cancelled, Option, Decision or Signal is
+    /// about.
     ContextId other() const { return context_at(raw_.value); }
 
     Reason reason() const { return detail_of<Reason>(RecordKind::HandOver); }
     WakeCause cause() const { return detail_of<WakeCause>(RecordKind::Woken); }
+    SignalStep signal_step() const { return detail_of<SignalStep>(RecordKind::Signal); }
     ActionResult result() const { return detail_of<ActionResult>(RecordKind::Action); }
 
     /// For a hand-over: who took the baton, if anyone could.

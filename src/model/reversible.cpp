@@ -24,9 +24,10 @@ struct History {
 };
 
 struct Standing {
-    /// Its latest point, and its latest that is no access.
+    /// Its latest point, its latest that is no access, and the latest of those that ends no turn.
     RecordIndex point = no_record;
     RecordIndex call = no_record;
+    RecordIndex preemptible_call = no_record;
     /// The timer that it has armed last.
     std::optional<ContextId> timer;
     bool has_started = false;
@@ -97,7 +98,7 @@ private:
             return;
         }
 
-        // Cancelling a thread, and a join that may give up, have no object to conflict on.
+        // A cancel, a signal, a fork and a join that may give up have no object to conflict on.
         if (record.address() == 0 &&
             (record.is(RecordKind::Notify) || (record.is(RecordKind::Wait) && record.is_try()))) {
             add_conflicts_with_all(index);
@@ -108,6 +109,9 @@ private:
         }
         own.point = last_point_ = index;
         own.call = record.is_access() ? own.call : index;
+        if (!record.is_access() && !record.ends_turn()) {
+            own.preemptible_call = index;
+        }
     }
 
     /// A post wakes all waiters of a semaphore. One that blocks again has no event to show for it,
@@ -136,8 +140,10 @@ private:
     void add_conflicts_with_all(RecordIndex index) {
         found_.push_back({Kind::Anyone, index});
         for (const Standing& other : standings_) {
-            if (other.call != no_record && !has_seen(trace_[index].context(), other.call)) {
-                add(Kind::Conflict, other.call, index);
+            for (const RecordIndex call : {other.call, other.preemptible_call}) {
+                if (call != no_record && !has_seen(trace_[index].context(), call)) {
+                    add(Kind::Conflict, call, index);
+                }
             }
         }
     }

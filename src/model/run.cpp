@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, BATON_INTERRUPT + 1> kind_words = {
 
 bool is_well_formed(const Record& record, size_t context_count) {
     const baton_record& raw = record.raw();
-    if (raw.kind < BATON_READ || raw.kind > BATON_CALL || raw.context >= context_count) {
+    if (raw.kind < BATON_READ || raw.kind > BATON_SIGNAL || raw.context >= context_count) {
         return false;
     }
     if (raw.kind == BATON_HAND_OVER) {
@@ -30,7 +30,8 @@ bool is_well_formed(const Record& record, size_t context_count) {
         return raw.value < BATON_MAX_ACTIONS && raw.size >= BATON_DONE &&
                raw.size <= BATON_ABANDONED;
     }
-    if (raw.kind == BATON_SPAWN || (raw.kind >= BATON_WOKEN && raw.kind <= BATON_JOINED)) {
+    if (raw.kind == BATON_SPAWN || raw.kind == BATON_SIGNAL ||
+        (raw.kind >= BATON_WOKEN && raw.kind <= BATON_JOINED)) {
         return raw.value < context_count;
     }
     if (raw.kind == BATON_DECISION) {

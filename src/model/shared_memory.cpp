@@ -47,7 +47,7 @@ Effect effect_of(const Record& record) {
     if (record.is(RecordKind::Allocate)) {
         return Effect::Allocates;
     }
-    return record.is(RecordKind::Read) ? Effect::Reads : Effect::Changes;
+    return record.only_reads() ? Effect::Reads : Effect::Changes;
 }
 
 /// What a Touch does not say of a record, and the search for cells needs.

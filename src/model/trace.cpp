@@ -234,6 +234,9 @@ std::string Trace::describe_kind(RecordIndex point) const {
         return (record.is_try() ? "try " : "") + std::string(record.is_shared() ? "read " : "") +
                word;
     }
+    if (record.access() == RecordKind::Call && semantics().traces_test_code) {
+        return word + " " + mark_name(run(), point);
+    }
     if (is_atomic(point) && !record.is_on_deferred_work()) {
         return "atomic " + word;
     }

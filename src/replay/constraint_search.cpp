@@ -254,7 +254,7 @@ private:
 
             losses += run.losses;
             assumptions += run.assumptions;
-            seen.set_conflicting(constrained_records(located, trace));
+            seen.add_conflicting(constrained_records(located, trace));
             search.observe(*branch, seen);
             depth_.note(search.coverage().complete, runs_, watch_.seconds());
         }

@@ -59,8 +59,9 @@ std::string describe_assumptions(const Assumptions& assumptions) {
         parts.emplace_back("some time-outs never come early");
     }
     if (assumptions.max_delay) {
-        parts.push_back(fmt::format("no timer of more than {:g} s fires (--max-delay)",
-                                    *assumptions.max_delay));
+        parts.push_back(fmt::format("no timer of more than {:g} s fires{} (--max-delay)",
+                                    *assumptions.max_delay,
+                                    assumptions.long_timers_fire ? " early" : ""));
     }
     return parts.empty() ? "" : fmt::format("{}{}", before_assumptions, fmt::join(parts, " and "));
 }

@@ -94,7 +94,8 @@ std::string Narrator::describe_waking(RecordIndex woken) const {
     case WakeCause::Spurious:
         return "(wakes up spuriously)";
     case WakeCause::EagerTime:
-        return "(times out before others run)";
+        return wait->object == 0 ? "(its sleep ends before others run)"
+                                 : "(times out before others run)";
     default:
         return wait->object == 0 ? "(its sleep is over)" : "(times out)";
     }

@@ -21,8 +21,8 @@ public:
     const Run& run() const { return run_; }
     const Trace& trace() const { return trace_; }
 
-    /// Records, sorted, whose order is to matter whatever they touch. Set them before asking more.
-    void set_conflicting(std::vector<RecordIndex> records) { conflicting_ = std::move(records); }
+    /// Records, sorted, whose order is to matter whatever they touch. Add them before asking more.
+    void add_conflicting(std::span<const RecordIndex> records);
     std::span<const RecordIndex> conflicting() const { return conflicting_; }
 
     const BacktrackPoints& backtracks() const;

@@ -3,6 +3,7 @@
 #include "../../core/input.h"
 #include "../process/modules.h"
 #include "../process/start.h"
+#include "../signals/handlers.h"
 #include "../sync/fairness.h"
 #include "heap.h"
 #include "hooks.h"
@@ -158,6 +159,8 @@ struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kin
 				      unsigned int flags, const void *object, size_t size)
 {
 	baton_flush_calls(self);
+	if (kind == BATON_END)
+		baton_take_signals(self);
 	if (kind == BATON_BLOCK || kind == BATON_END) {
 		/* The thread has decided to block or end, and no other may run before it does. */
 		self->context.give_way = 0;
@@ -168,6 +171,19 @@ struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kin
 	/* Spin detection cannot see this point's effects, so it must not fold such a loop. */
 	baton_spin_reset(&self->context.spin);
 	return baton_point(&self->context, kind, flags, self->pc, (uintptr_t)object, size);
+}
+
+struct baton_record *baton_named_point(struct thread *self, const char *name, const void *object)
+{
+	baton_flush_calls(self);
+	baton_check_fairness(self, true);
+	baton_label(&self->context, name);
+	return baton_point(&self->context, BATON_CALL, 0, self->pc, (uintptr_t)object, !!object);
+}
+
+struct baton_record *baton_call_point(struct thread *self, long number)
+{
+	return baton_named_point(self, baton_name_of_syscall(number), NULL);
 }
 
 void baton_order(struct thread *self, unsigned int flags, const void *object)

@@ -18,6 +18,12 @@ void baton_access(struct thread *self, const volatile void *address, size_t size
 struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kind kind,
 				      unsigned int flags, const void *object, size_t size);
 
+/* The point before a call that changes `object`, which may be NULL. */
+struct baton_record *baton_named_point(struct thread *self, const char *name, const void *object);
+
+/* The point before a system call that has no other. The caller then records what it touches. */
+struct baton_record *baton_call_point(struct thread *self, long number);
+
 /* Records an acquire or a release on `object`, from which the host derives happens-before. */
 void baton_order(struct thread *self, unsigned int flags, const void *object);
 

@@ -24,8 +24,17 @@
 
 /* In the last bytes of each block that was allocated under control. */
 struct trailer {
+	/* As the program has asked for it. */
+	size_t size;
 	uint32_t stack;
 	uint32_t check;
+};
+
+/* Follows the last word that the program has asked for. */
+struct red_zone {
+	uint64_t poison[4];
+	uintptr_t block;
+	uint64_t check;
 };
 
 struct freed_block {
@@ -93,10 +102,42 @@ static bool has_trailer(void *block, size_t size)
 	return size > sizeof(*trailer) && trailer->check == check_for(block, trailer->stack);
 }
 
-/* With room for the trailer, and a whole word before it. */
+/* Even an empty block has a word, as one that starts with POISON would look freed. */
+static size_t in_whole_words(size_t size)
+{
+	return size ? (size + 7) / 8 * 8 : 8;
+}
+
 static size_t padded(size_t size)
 {
-	return size > SIZE_MAX / 2 ? size : (size + 15) / 8 * 8 + (size ? 0 : 8);
+	return size > SIZE_MAX / 2
+		       ? size
+		       : in_whole_words(size) + sizeof(struct red_zone) + sizeof(struct trailer);
+}
+
+static struct red_zone *red_zone_of(void *block, size_t size)
+{
+	return (struct red_zone *)((char *)block + in_whole_words(size));
+}
+
+static void set_size(void *block, size_t size)
+{
+	trailer_of(block, real_size(block))->size = size;
+	*red_zone_of(block, size) = (struct red_zone){{POISON, POISON, POISON, POISON},
+						      (uintptr_t)block,
+						      baton_mix((uintptr_t)block, POISON)};
+}
+
+/* The allocator is about to get the block, and may hand its bytes out again. */
+static void *without_marks(void *block)
+{
+	if (block && baton_mailbox && !is_replaced && has_trailer(block, real_size(block))) {
+		struct trailer *trailer = trailer_of(block, real_size(block));
+
+		*red_zone_of(block, trailer->size) = (struct red_zone){0};
+		*trailer = (struct trailer){0};
+	}
+	return block;
 }
 
 static bool controls_heap(struct thread *self)
@@ -106,7 +147,7 @@ static bool controls_heap(struct thread *self)
 	return self && !is_replaced;
 }
 
-static void *track_block(struct thread *self, void *block)
+static void *track_block(struct thread *self, void *block, size_t wanted)
 {
 	size_t size;
 	uint32_t stack;
@@ -117,7 +158,8 @@ static void *track_block(struct thread *self, void *block)
 
 	size = real_size(block);
 	stack = baton_save_stack(self);
-	*trailer_of(block, size) = (struct trailer){stack, check_for(block, stack)};
+	*trailer_of(block, size) = (struct trailer){wanted, stack, check_for(block, stack)};
+	set_size(block, wanted);
 
 	hot = baton_use_site(self, self->site);
 	if ((baton_is_thinning && baton_shadow_allocation(self, (uintptr_t)block, size)) || !hot) {
@@ -160,6 +202,29 @@ static void release_oldest(void)
 	REAL(free)((void *)block->address);
 }
 
+static void check_overflow(struct thread *self, uintptr_t address)
+{
+	struct baton_ending *ending = &baton_mailbox->ending;
+	const uint64_t *word = (const uint64_t *)(address & ~7ul);
+	const struct trailer *trailer;
+
+	/* The program may have copied POISON to anywhere, so the words after it have to fit too. */
+	while (*word == POISON && (uintptr_t)word - (address & ~7ul) < sizeof(struct red_zone))
+		word++;
+	if (word[1] != baton_mix(word[0], POISON) || address < word[0])
+		return;
+
+	trailer = trailer_of((void *)word[0], real_size((void *)word[0]));
+	if (&red_zone_of((void *)word[0], trailer->size)->block != word)
+		return;
+
+	ending->address = address;
+	ending->block = word[0];
+	ending->block_size = trailer->size;
+	baton_copy_saved_stack(trailer->stack, &ending->allocation);
+	baton_end_run(self, BATON_ENDED_BY_OVERFLOW);
+}
+
 void baton_check_freed(struct thread *self, uintptr_t address, enum baton_ending_kind kind)
 {
 	struct baton_ending *ending = &baton_mailbox->ending;
@@ -177,6 +242,12 @@ void baton_check_freed(struct thread *self, uintptr_t address, enum baton_ending
 		baton_copy_saved_stack(block->free_stack, &ending->free);
 		baton_end_run(self, kind);
 	}
+}
+
+void baton_check_poisoned(struct thread *self, uintptr_t address)
+{
+	baton_check_freed(self, address, BATON_ENDED_BY_USE_AFTER_FREE);
+	check_overflow(self, address);
 }
 
 static void quarantine_block(struct thread *self, void *address)
@@ -215,7 +286,7 @@ INTERPOSE void *malloc(size_t size)
 
 	if (!controls_heap(self))
 		return allocate_plainly(size);
-	return track_block(self, allocate_plainly(padded(size)));
+	return track_block(self, allocate_plainly(padded(size)), size);
 }
 
 INTERPOSE void *calloc(size_t count, size_t each)
@@ -227,7 +298,7 @@ INTERPOSE void *calloc(size_t count, size_t each)
 		return NULL;
 	if (!controls_heap(self) || __builtin_mul_overflow(count, each, &size))
 		return REAL(calloc)(count, each);
-	return track_block(self, REAL(calloc)(1, padded(size)));
+	return track_block(self, REAL(calloc)(1, padded(size)), size);
 }
 
 INTERPOSE void free(void *block)
@@ -237,14 +308,14 @@ INTERPOSE void free(void *block)
 	if (block && controls_heap(self))
 		quarantine_block(self, block);
 	else if (block && !baton_in_dlsym)
-		REAL(free)(block);
+		REAL(free)(without_marks(block));
 }
 
 static size_t usable_size(void *block)
 {
 	const size_t size = real_size(block);
 
-	return has_trailer(block, size) ? (size & ~7ul) - sizeof(struct trailer) : size;
+	return has_trailer(block, size) ? in_whole_words(trailer_of(block, size)->size) : size;
 }
 
 INTERPOSE size_t malloc_usable_size(void *block)
@@ -259,19 +330,24 @@ INTERPOSE void *realloc(void *block, size_t size)
 	void *larger;
 
 	if (!controls_heap(self) || size > SIZE_MAX / 2)
-		return REAL(realloc)(block, size);
+		return REAL(realloc)(size > SIZE_MAX / 2 ? block : without_marks(block), size);
 	if (!block)
-		return track_block(self, allocate_plainly(padded(size)));
+		return track_block(self, allocate_plainly(padded(size)), size);
 	if (!size || looks_freed((uintptr_t)block)) {
 		quarantine_block(self, block);
 		return NULL;
 	}
 
 	room = usable_size(block);
-	if (size <= room)
+	if (!has_trailer(block, real_size(block)) && size <= room)
 		return block;
+	if (has_trailer(block, real_size(block)) && padded(size) <= real_size(block)) {
+		*red_zone_of(block, room) = (struct red_zone){0};
+		set_size(block, size);
+		return block;
+	}
 
-	larger = track_block(self, allocate_plainly(padded(size + size / GROWTH_FRACTION)));
+	larger = track_block(self, allocate_plainly(padded(size + size / GROWTH_FRACTION)), size);
 	if (larger) {
 		memcpy(larger, block, room);
 		quarantine_block(self, block);
@@ -289,7 +365,7 @@ INTERPOSE int posix_memalign(void **block, size_t alignment, size_t size)
 
 	error = REAL(posix_memalign)(block, alignment, padded(size));
 	if (!error)
-		track_block(self, *block);
+		track_block(self, *block, size);
 	return error;
 }
 
@@ -299,7 +375,7 @@ INTERPOSE void *memalign(size_t alignment, size_t size)
 
 	if (!controls_heap(self))
 		return REAL(memalign)(alignment, size);
-	return track_block(self, REAL(memalign)(alignment, padded(size)));
+	return track_block(self, REAL(memalign)(alignment, padded(size)), size);
 }
 
 INTERPOSE void *aligned_alloc(size_t alignment, size_t size)
@@ -308,5 +384,5 @@ INTERPOSE void *aligned_alloc(size_t alignment, size_t size)
 
 	if (!controls_heap(self))
 		return REAL(aligned_alloc)(alignment, size);
-	return track_block(self, REAL(memalign)(alignment, padded(size)));
+	return track_block(self, REAL(memalign)(alignment, padded(size)), size);
 }

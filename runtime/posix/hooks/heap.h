@@ -3,7 +3,7 @@
  * Finds uses after free and double frees, on top of whatever allocator the program has. free()
  * fills the block with POISON and puts it into a quarantine, so that it is not reused for a while.
  * An access then only has to look at its own bytes, and the quarantine is searched only if they
- * hold POISON.
+ * hold POISON. The words just after a live block hold it too, which finds overflows.
  */
 #ifndef BATON_POSIX_HEAP_H
 #define BATON_POSIX_HEAP_H
@@ -22,6 +22,9 @@ void baton_prepare_heap(void);
 /* Ends the run if the address lies in a freed block. */
 void baton_check_freed(struct thread *self, uintptr_t address, enum baton_ending_kind kind);
 
+/* For a use of a word that holds POISON: the same, and also if it lies just after a live block. */
+void baton_check_poisoned(struct thread *self, uintptr_t address);
+
 static inline bool looks_freed(uintptr_t address)
 {
 	return *(const volatile uint64_t *)(address & ~7ul) == POISON;
@@ -30,7 +33,7 @@ static inline bool looks_freed(uintptr_t address)
 static inline void baton_check_use(struct thread *self, const volatile void *address)
 {
 	if (looks_freed((uintptr_t)address))
-		baton_check_freed(self, (uintptr_t)address, BATON_ENDED_BY_USE_AFTER_FREE);
+		baton_check_poisoned(self, (uintptr_t)address);
 }
 
 #pragma GCC visibility pop

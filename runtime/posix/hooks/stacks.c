@@ -54,6 +54,9 @@ struct thread *baton_enter_runtime(uintptr_t return_address)
 	struct thread *self = baton_self;
 	const enum code_kind kind = baton_locate(return_address, &self->pc);
 
+	if (kind == CODE_OF_ALLOCATOR)
+		return NULL;
+
 	baton_self = NULL;
 	self->site = return_address;
 	self->for_libc = kind == CODE_OF_LIBC;

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "descriptors.h"
 #include "../hooks/access.h"
+#include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
+#include "files.h"
 
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <termios.h>
 #include <unistd.h>
 
 /* The pipe that leads to the host. */
@@ -20,24 +24,33 @@ void baton_note_output_channel(void)
 	fstat(STDOUT_FILENO, &output);
 }
 
-bool baton_is_channel(int descriptor)
+static bool is_terminal(int descriptor)
 {
-	struct stat file = {0};
+	struct termios settings;
 
-	if (baton_syscall(SYS_fstat, descriptor, (long)&file, 0, 0))
-		return false;
-	if (file.st_dev == output.st_dev && file.st_ino == output.st_ino)
-		return false;
-	if (S_ISCHR(file.st_mode))
-		return isatty(descriptor);
+	return !baton_syscall(SYS_ioctl, descriptor, TCGETS, (long)&settings, 0);
+}
+
+enum descriptor_kind baton_kind_of_descriptor(int descriptor, struct stat *file)
+{
+	*file = (struct stat){0};
+	if (descriptor < 0 || baton_syscall(SYS_fstat, descriptor, (long)file, 0, 0))
+		return DESCRIPTOR_CLOSED;
+	if (file->st_dev == output.st_dev && file->st_ino == output.st_ino)
+		return DESCRIPTOR_OUTPUT;
+	if (S_ISCHR(file->st_mode))
+		return is_terminal(descriptor) ? DESCRIPTOR_CHANNEL : DESCRIPTOR_FILE;
 
 	/* An eventfd and its kin have no type at all. */
-	return !S_ISDIR(file.st_mode) && !S_ISBLK(file.st_mode) && !S_ISREG(file.st_mode);
+	return S_ISDIR(file->st_mode) || S_ISBLK(file->st_mode) || S_ISREG(file->st_mode)
+		       ? DESCRIPTOR_FILE
+		       : DESCRIPTOR_CHANNEL;
 }
 
 void baton_before_receive(struct thread *self)
 {
 	baton_sync_point(self, BATON_WAIT, 0, DESCRIPTORS, 1);
+	baton_take_signals(self);
 	baton_test_cancel(self);
 }
 
@@ -101,14 +114,13 @@ bool baton_waits_for_network(void)
 }
 
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
-			     uint64_t deadline, const sigset_t *mask)
+			     uint64_t deadline)
 {
 	const bool woken = baton_sleep(self, (struct wait){
 						     .kind = BATON_FOR_DESCRIPTOR,
 						     .object = DESCRIPTORS,
 						     .deadline = deadline,
 						     .cancellable = true,
-						     .takes_signals = mask != NULL,
 						     .descriptors = descriptors,
 						     .descriptor_count = count,
 					     });
@@ -117,160 +129,131 @@ bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nf
 	return woken;
 }
 
-/* Returns -1 if the mask has let a signal in, and else 0. */
-static int take_signals(const sigset_t *mask)
-{
-	const struct timespec no_time = {0};
+struct poll_call {
+	/* The call without its time-out, which returns 0 if nothing is ready. */
+	struct syscall attempt;
+	struct pollfd *descriptors;
+	nfds_t count;
+	uint64_t deadline;
+	/* The signals to block during the wait, or NULL. */
+	const uint64_t *mask;
+};
 
-	return mask ? REAL(ppoll)(NULL, 0, &no_time, mask) : 0;
-}
-
-static int poll_until(struct thread *self, struct pollfd *descriptors, nfds_t count,
-		      uint64_t deadline, const sigset_t *mask)
+static long poll_until(struct thread *self, const struct poll_call *call)
 {
-	int ready;
+	uint64_t usual_mask = 0;
+	long ready;
 
 	baton_before_receive(self);
-	while (!(ready = REAL(poll)(descriptors, count, 0) ?: take_signals(mask)) &&
-	       baton_await_descriptors(self, descriptors, count, deadline, mask))
-		continue;
+	ready = baton_perform(&call->attempt);
+	for (nfds_t index = 0; ready >= 0 && index < call->count; index++)
+		baton_touch_descriptor(self, call->descriptors[index].fd, false);
+
+	if (!ready) {
+		baton_forget_interruption(self);
+		if (call->mask) {
+			baton_order(self, 0, SIGNALS);
+			usual_mask = baton_set_mask(self, *call->mask);
+		}
+
+		while (!ready && !baton_was_interrupted(self, false) &&
+		       baton_await_descriptors(self, call->descriptors, call->count,
+					       call->deadline))
+			ready = baton_perform(&call->attempt);
+		if (!ready && baton_was_interrupted(self, false))
+			ready = -EINTR;
+
+		if (call->mask)
+			baton_set_mask(self, usual_mask);
+	}
 
 	baton_after_transfer(self);
 	return ready;
 }
 
-INTERPOSE int poll(struct pollfd *descriptors, nfds_t count, int milliseconds)
+static struct poll_call poll_of(struct pollfd *descriptors, nfds_t count)
 {
-	CONTROLLED(self);
-
-	if (!self)
-		return REAL(poll)(descriptors, count, milliseconds);
-	return poll_until(self, descriptors, count, baton_deadline_in_ms(milliseconds), NULL);
+	return (struct poll_call){
+		{SYS_poll, {(long)descriptors, (long)count}, NULL}, descriptors, .count = count};
 }
 
-INTERPOSE int ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec *span,
-		    const sigset_t *mask)
+long baton_poll(struct thread *self, const struct syscall *call)
 {
-	CONTROLLED(self);
+	const long *arguments = call->arguments;
+	struct poll_call poll = poll_of((struct pollfd *)arguments[0], (unsigned int)arguments[1]);
 
-	if (!self)
-		return REAL(ppoll)(descriptors, count, span, mask);
-	return poll_until(self, descriptors, count, baton_deadline_in(span), mask);
+	if (call->number == SYS_poll) {
+		poll.deadline = baton_deadline_in_ms((int)arguments[2]);
+	} else {
+		poll.deadline = baton_deadline_in((const struct timespec *)arguments[2]);
+		poll.mask = (const uint64_t *)arguments[3];
+	}
+	return poll_until(self, &poll);
 }
 
-/* `sets` are for reading, writing and exceptions, and each may be NULL. */
-static int select_until(struct thread *self, int limit, fd_set *const sets[3], uint64_t deadline,
-			const sigset_t *mask)
+/* The arguments are the limit, and the sets for reading, writing and exceptions, or NULL. */
+static nfds_t list_selected(const long *arguments, struct pollfd *descriptors)
 {
 	static const short events[3] = {POLLIN, POLLOUT, POLLPRI};
-	struct pollfd descriptors[FD_SETSIZE];
-	struct timeval no_time = {0};
 	nfds_t count = 0;
 
-	for (int number = 0; number < limit && number < FD_SETSIZE; number++) {
+	for (int number = 0; number < (int)arguments[0] && number < FD_SETSIZE; number++) {
 		descriptors[count] = (struct pollfd){.fd = number};
 		for (int set = 0; set < 3; set++) {
-			if (sets[set] && FD_ISSET(number, sets[set]))
+			if (arguments[1 + set] && FD_ISSET(number, (fd_set *)arguments[1 + set]))
 				descriptors[count].events =
 					(short)(descriptors[count].events | events[set]);
 		}
 		count += descriptors[count].events != 0;
 	}
-
-	if (poll_until(self, descriptors, count, deadline, mask) < 0 && errno == EINTR)
-		return -1;
-	return REAL(select)(limit, sets[0], sets[1], sets[2], &no_time);
+	return count;
 }
 
-INTERPOSE int select(int limit, fd_set *readable, fd_set *writable, fd_set *exceptional,
-		     struct timeval *span)
+long baton_select(struct thread *self, const struct syscall *call)
 {
-	CONTROLLED(self);
-	fd_set *const sets[] = {readable, writable, exceptional};
-	struct timespec time;
-	uint64_t deadline;
-	int ready;
+	const long *arguments = call->arguments;
+	const bool has_timeval = call->number == SYS_select;
+	struct pollfd descriptors[FD_SETSIZE];
+	struct poll_call poll = poll_of(descriptors, list_selected(arguments, descriptors));
+	struct timespec *span = (struct timespec *)arguments[4];
+	struct timespec time = {0};
+	long ready;
 
-	if (!self)
-		return REAL(select)(limit, readable, writable, exceptional, span);
-	if (!span)
-		return select_until(self, limit, sets, NEVER, NULL);
+	/* A timeval has the same layout, with microseconds. */
+	if (span)
+		time = (struct timespec){span->tv_sec, span->tv_nsec * (has_timeval ? 1000 : 1)};
+	poll.deadline = baton_deadline_in(span ? &time : NULL);
+	if (!has_timeval && arguments[5])
+		poll.mask = *(const uint64_t **)arguments[5];
 
-	TIMEVAL_TO_TIMESPEC(span, &time);
-	deadline = baton_deadline_in(&time);
-	ready = select_until(self, limit, sets, deadline, NULL);
+	ready = poll_until(self, &poll);
+	if (span && poll.deadline != NEVER) {
+		*span = to_timespec(poll.deadline > baton_now ? poll.deadline - baton_now : 0);
+		span->tv_nsec /= has_timeval ? 1000 : 1;
+	}
+	if (ready == -EINTR)
+		return ready;
 
-	time = to_timespec(deadline > baton_now ? deadline - baton_now : 0);
-	TIMESPEC_TO_TIMEVAL(span, &time);
-	return ready;
+	time = (struct timespec){0};
+	return baton_perform(&(struct syscall){
+		SYS_select,
+		{arguments[0], arguments[1], arguments[2], arguments[3], (long)&time},
+		NULL});
 }
 
-INTERPOSE int pselect(int limit, fd_set *readable, fd_set *writable, fd_set *exceptional,
-		      const struct timespec *span, const sigset_t *mask)
+long baton_epoll(struct thread *self, const struct syscall *call)
 {
-	CONTROLLED(self);
-	fd_set *const sets[] = {readable, writable, exceptional};
+	const long *arguments = call->arguments;
+	struct pollfd descriptor = {.fd = (int)arguments[0], .events = POLLIN};
+	struct poll_call poll = {
+		{SYS_epoll_wait, {arguments[0], arguments[1], arguments[2]}, NULL},
+		&descriptor,
+		1,
+		call->number == SYS_epoll_pwait2
+			? baton_deadline_in((const struct timespec *)arguments[3])
+			: baton_deadline_in_ms((int)arguments[3]),
+		call->number == SYS_epoll_wait ? NULL : (const uint64_t *)arguments[4],
+	};
 
-	if (!self)
-		return REAL(pselect)(limit, readable, writable, exceptional, span, mask);
-	return select_until(self, limit, sets, baton_deadline_in(span), mask);
-}
-
-static int epoll_until(struct thread *self, int epoll, struct epoll_event *events, int room,
-		       uint64_t deadline, const sigset_t *mask)
-{
-	struct pollfd descriptor = {.fd = epoll, .events = POLLIN};
-	int ready;
-
-	baton_before_receive(self);
-	while (!(ready = REAL(epoll_wait)(epoll, events, room, 0) ?: take_signals(mask)) &&
-	       baton_await_descriptors(self, &descriptor, 1, deadline, mask))
-		continue;
-
-	baton_after_transfer(self);
-	return ready;
-}
-
-INTERPOSE int epoll_wait(int epoll, struct epoll_event *events, int room, int milliseconds)
-{
-	CONTROLLED(self);
-
-	if (!self)
-		return REAL(epoll_wait)(epoll, events, room, milliseconds);
-	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds), NULL);
-}
-
-INTERPOSE int epoll_pwait(int epoll, struct epoll_event *events, int room, int milliseconds,
-			  const sigset_t *mask)
-{
-	CONTROLLED(self);
-
-	if (!self)
-		return REAL(epoll_pwait)(epoll, events, room, milliseconds, mask);
-	return epoll_until(self, epoll, events, room, baton_deadline_in_ms(milliseconds), mask);
-}
-
-#if __GLIBC_PREREQ(2, 35)
-INTERPOSE int epoll_pwait2(int epoll, struct epoll_event *events, int room,
-			   const struct timespec *span, const sigset_t *mask)
-{
-	CONTROLLED(self);
-
-	if (!self)
-		return REAL(epoll_pwait2)(epoll, events, room, span, mask);
-	return epoll_until(self, epoll, events, room, baton_deadline_in(span), mask);
-}
-#endif
-
-INTERPOSE int epoll_ctl(int epoll, int operation, int descriptor, struct epoll_event *event)
-{
-	CONTROLLED(self);
-	int result;
-
-	if (self)
-		baton_before_send(self);
-	result = REAL(epoll_ctl)(epoll, operation, descriptor, event);
-	if (self)
-		baton_after_transfer(self);
-	return result;
+	return poll_until(self, &poll);
 }

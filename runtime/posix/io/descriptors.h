@@ -10,37 +10,45 @@
 #ifndef BATON_POSIX_DESCRIPTORS_H
 #define BATON_POSIX_DESCRIPTORS_H
 
-#include "../runtime.h"
+#include "../syscalls/dispatch.h"
 
-#include <signal.h>
+#include <sys/stat.h>
 
 #pragma GCC visibility push(hidden)
 
 #define DESCRIPTORS ((const void *)BATON_DESCRIPTORS)
 
-/* Whether the descriptor is a channel: a pipe, a socket, an eventfd or a terminal. */
-bool baton_is_channel(int descriptor);
+enum descriptor_kind {
+	DESCRIPTOR_CLOSED,
+	DESCRIPTOR_FILE,
+	/* A pipe, a socket, an eventfd or a terminal. */
+	DESCRIPTOR_CHANNEL,
+	/* The pipe that carries the program's output to the host. */
+	DESCRIPTOR_OUTPUT,
+};
+
+enum descriptor_kind baton_kind_of_descriptor(int descriptor, struct stat *file);
 
 /* The point before a call that reads or polls a channel, and before one that writes to it. */
 void baton_before_receive(struct thread *self);
 void baton_before_send(struct thread *self);
 
-/* After either kind of call. It keeps errno. */
+/* After either kind of call. */
 void baton_after_transfer(struct thread *self);
 
-/*
- * Sleeps until one may be ready or, if there is a `mask`, a signal may have come. Returns false if
- * the deadline came instead.
- */
+/* Sleeps until one may be ready. Returns false if the deadline came instead. */
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
-			     uint64_t deadline, const sigset_t *mask);
+			     uint64_t deadline);
 
 /* Wakes the threads whose descriptors are ready. Returns whether there were any. */
 bool baton_poll_waiters(struct thread *self);
 bool baton_waits_for_network(void);
 
-/* Remembers the pipe that carries the program's output to the host, which is no channel. */
 void baton_note_output_channel(void);
+
+syscall_model baton_poll;
+syscall_model baton_select;
+syscall_model baton_epoll;
 
 #pragma GCC visibility pop
 

@@ -1,21 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "random.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
-
-/*
- * libc reads a FILE without calling the interposed read(). So fopen("/dev/urandom") opens a file in
- * memory instead, which holds this many bytes.
- */
-#define STREAM_SIZE (1ul << 20)
 
 #define RANDOM_DEVICE "_ZNSt13random_device9_M_getvalEv"
 
@@ -41,22 +28,10 @@ void baton_fill_randomly(void *buffer, size_t size)
 	}
 }
 
-INTERPOSE ssize_t getrandom(void *buffer, size_t size, unsigned int flags)
+long baton_getrandom(struct thread *self __attribute__((unused)), const struct syscall *call)
 {
-	if (!baton_self)
-		return REAL(getrandom)(buffer, size, flags);
-
-	baton_fill_randomly(buffer, size);
-	return (ssize_t)size;
-}
-
-INTERPOSE int getentropy(void *buffer, size_t size)
-{
-	const int error = REAL(getentropy)(buffer, size);
-
-	if (baton_self && !error)
-		baton_fill_randomly(buffer, size);
-	return error;
+	baton_fill_randomly((void *)call->arguments[0], call->arguments[1]);
+	return call->arguments[1];
 }
 
 INTERPOSE uint32_t arc4random(void)
@@ -85,43 +60,8 @@ INTERPOSE unsigned int draw_from_device(void *device)
 	return REAL_NAMED(draw_from_device, RANDOM_DEVICE)(device);
 }
 
-bool baton_is_random_device(int descriptor)
+bool baton_is_random_device(const struct stat *file)
 {
-	struct stat file = {0};
-
-	baton_syscall(SYS_fstat, descriptor, (long)&file, 0, 0);
-	return S_ISCHR(file.st_mode) &&
-	       (file.st_rdev == makedev(1, 8) || file.st_rdev == makedev(1, 9));
-}
-
-static FILE *open_random_stream(void)
-{
-	const int descriptor = memfd_create("random", MFD_CLOEXEC);
-	uint64_t words[512];
-
-	for (size_t size = 0; size < STREAM_SIZE; size += sizeof(words)) {
-		for (size_t index = 0; index < sizeof(words) / sizeof(*words); index++)
-			words[index] = draw();
-		if (pwrite(descriptor, words, sizeof(words), (off_t)size) < 0)
-			return NULL;
-	}
-	return fdopen(descriptor, "r");
-}
-
-static bool reads_randomness(const char *path, const char *mode)
-{
-	CONTROLLED(self);
-
-	return self && path && mode[0] == 'r' &&
-	       (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random"));
-}
-
-INTERPOSE FILE *fopen(const char *path, const char *mode)
-{
-	return reads_randomness(path, mode) ? open_random_stream() : REAL(fopen)(path, mode);
-}
-
-INTERPOSE FILE *fopen64(const char *path, const char *mode)
-{
-	return reads_randomness(path, mode) ? open_random_stream() : REAL(fopen64)(path, mode);
+	return S_ISCHR(file->st_mode) &&
+	       (file->st_rdev == makedev(1, 8) || file->st_rdev == makedev(1, 9));
 }

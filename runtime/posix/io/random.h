@@ -6,12 +6,16 @@
 #ifndef BATON_POSIX_RANDOM_H
 #define BATON_POSIX_RANDOM_H
 
-#include "../runtime.h"
+#include "../syscalls/dispatch.h"
+
+#include <sys/stat.h>
 
 #pragma GCC visibility push(hidden)
 
 void baton_fill_randomly(void *buffer, size_t size);
-bool baton_is_random_device(int descriptor);
+bool baton_is_random_device(const struct stat *file);
+
+syscall_model baton_getrandom;
 
 #pragma GCC visibility pop
 

@@ -25,19 +25,13 @@ void baton_restore_affinity(void)
 	sched_setaffinity(0, sizeof(usual_cpus), &usual_cpus);
 }
 
-static int tell_usual_cpus(int result, size_t size, cpu_set_t *cpus)
+long baton_get_affinity(struct thread *self __attribute__((unused)), const struct syscall *call)
 {
-	if (!result && baton_self)
-		__builtin_memcpy(cpus, &usual_cpus, size < sizeof(*cpus) ? size : sizeof(*cpus));
-	return result;
-}
+	const long size = baton_perform(call);
 
-INTERPOSE int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cpus)
-{
-	return tell_usual_cpus(REAL(sched_getaffinity)(pid, size, cpus), size, cpus);
-}
-
-INTERPOSE int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set_t *cpus)
-{
-	return tell_usual_cpus(REAL(pthread_getaffinity_np)(handle, size, cpus), size, cpus);
+	if (size > 0)
+		__builtin_memcpy((void *)call->arguments[2], &usual_cpus,
+				 (size_t)size < sizeof(usual_cpus) ? (size_t)size
+								   : sizeof(usual_cpus));
+	return size;
 }

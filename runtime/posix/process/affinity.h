@@ -6,13 +6,15 @@
 #ifndef BATON_POSIX_AFFINITY_H
 #define BATON_POSIX_AFFINITY_H
 
-#include "../runtime.h"
+#include "../syscalls/dispatch.h"
 
 #pragma GCC visibility push(hidden)
 
 void baton_save_affinity(void);
 void baton_pin_to_one_cpu(void);
 void baton_restore_affinity(void);
+
+syscall_model baton_get_affinity;
 
 #pragma GCC visibility pop
 

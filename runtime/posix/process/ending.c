@@ -8,7 +8,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
 
 static bool holds_what_it_wants(const struct baton_context *context)
 {
@@ -93,7 +93,7 @@ static void on_stop_signal(int number __attribute__((unused)),
 		baton_end_run(self, BATON_ENDED_BY_REQUEST);
 }
 
-static void on_fatal_signal(int number, siginfo_t *cause, void *state)
+void baton_die_of_signal(int number, siginfo_t *cause, void *state)
 {
 	struct thread *self = interrupted_holder(state);
 
@@ -107,6 +107,7 @@ static void on_fatal_signal(int number, siginfo_t *cause, void *state)
 		record_ending(self, BATON_ENDED_BY_SIGNAL);
 	}
 
+	baton_self = NULL;
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -114,7 +115,7 @@ static void on_fatal_signal(int number, siginfo_t *cause, void *state)
 void baton_catch_signals(void)
 {
 	struct sigaction action = {
-		.sa_sigaction = on_fatal_signal,
+		.sa_sigaction = baton_die_of_signal,
 		.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER,
 	};
 

@@ -11,6 +11,7 @@
 #pragma GCC visibility push(hidden)
 
 void baton_catch_signals(void);
+void baton_die_of_signal(int number, siginfo_t *cause, void *state);
 void baton_use_signal_stack(struct thread *self);
 
 /* Describes the threads, beside what the caller has put into the mailbox, and ends the process. */

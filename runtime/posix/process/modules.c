@@ -2,7 +2,9 @@
 #include "modules.h"
 
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 struct module {
 	uintptr_t begin;
@@ -12,10 +14,6 @@ struct module {
 	enum code_kind kind;
 	struct baton_module *shared;
 };
-
-/* From runtime.ld. */
-extern const char baton_text_begin[] __attribute__((visibility("hidden")));
-extern const char baton_text_end[] __attribute__((visibility("hidden")));
 
 static struct module modules[BATON_MAX_MODULES];
 static uint32_t module_count;
@@ -88,8 +86,12 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 
 	if (module == modules || shared->instrumented)
 		module->kind = CODE_OF_PROGRAM;
+	else if (is_part_of_libc(file->dlpi_name))
+		module->kind = CODE_OF_LIBC;
+	else if ((uintptr_t)REAL(malloc) - module->begin < module->size)
+		module->kind = CODE_OF_ALLOCATOR;
 	else
-		module->kind = is_part_of_libc(file->dlpi_name) ? CODE_OF_LIBC : CODE_OF_OTHERS;
+		module->kind = CODE_OF_OTHERS;
 	return 0;
 }
 
@@ -122,6 +124,11 @@ void baton_mark_instrumented(uintptr_t pc)
 		module->kind = CODE_OF_PROGRAM;
 	if (!module->shared->instrumented)
 		module->shared->instrumented = true;
+}
+
+bool baton_is_in_loader(uintptr_t pc)
+{
+	return module_at(pc) == module_at(getauxval(AT_BASE));
 }
 
 enum code_kind baton_locate(uintptr_t pc, uint64_t *code_address)

@@ -14,12 +14,20 @@ enum code_kind {
 	/* The executable, and any library that is instrumented. */
 	CODE_OF_PROGRAM,
 	CODE_OF_LIBC,
+	/* A library that has malloc(). The runtime calls it, and must not find its locks held. */
+	CODE_OF_ALLOCATOR,
 	CODE_OF_OTHERS,
 };
+
+/* From runtime.ld. */
+extern const char baton_text_begin[];
+extern const char baton_text_end[];
 
 /* Reads the list of loaded files again, if it has grown. */
 void baton_scan_modules(void);
 void baton_mark_instrumented(uintptr_t pc);
+
+bool baton_is_in_loader(uintptr_t pc);
 
 /* The code address is 0 for a pc in the runtime itself, or in no known file. */
 enum code_kind baton_locate(uintptr_t pc, uint64_t *code_address);

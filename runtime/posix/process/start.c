@@ -3,7 +3,7 @@
 #include "../hooks/heap.h"
 #include "../hooks/thinning.h"
 #include "../io/descriptors.h"
-#include "../io/outside.h"
+#include "../signals/handlers.h"
 #include "../sync/libc_objects.h"
 #include "../sync/waits.h"
 #include "affinity.h"
@@ -137,8 +137,9 @@ void baton_take_control(void)
 	baton_prepare_heap();
 	baton_prepare_threads();
 	baton_prepare_thinning();
-	baton_prepare_for_forks();
+	baton_adopt_handlers();
 	baton_catch_signals();
+	baton_catch_syscalls();
 
 	baton_is_debugged = socket < 0;
 	if (!baton_is_debugged)

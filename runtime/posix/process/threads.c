@@ -3,6 +3,7 @@
 #include "../hooks/access.h"
 #include "../hooks/stacks.h"
 #include "../hooks/thinning.h"
+#include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
 #include "ending.h"
@@ -11,6 +12,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static pthread_key_t end_key;
 static pthread_mutexattr_t robust;
@@ -54,6 +56,9 @@ static void end_thread(void *round)
 	self->pc = 0;
 	baton_await_thread_exit();
 	baton_sync_point(self, BATON_END, 0, NULL, 0);
+
+	/* The kernel must not choose it for a signal any more. */
+	baton_set_mask(self, UINT64_MAX);
 	baton_wake_all(self, BATON_FOR_THREAD, self);
 
 	/* Those of them that are robust can now be taken. */
@@ -94,7 +99,8 @@ static void find_stack(void **stack, size_t *size)
 
 void baton_prepare_threads(void)
 {
-	baton_threads = baton_reserve(BATON_MAX_CONTEXTS * sizeof(struct thread));
+	baton_threads =
+		baton_reserve_at(THREADS_ADDRESS, BATON_MAX_CONTEXTS * sizeof(struct thread));
 	pthread_key_create(&end_key, end_thread);
 	pthread_mutexattr_init(&robust);
 	pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
@@ -108,6 +114,8 @@ static void init_current_thread(struct thread *self, void *stack, size_t size)
 	REAL(pthread_mutex_lock)(&self->alive);
 	pthread_setspecific(end_key, (void *)1);
 	baton_use_signal_stack(self);
+	baton_set_mask(self, self->signals.blocked);
+	baton_dispatch_from_this_thread();
 	baton_start(&self->context, (uintptr_t)stack, size);
 
 	self->until_sample = SAMPLE_INTERVAL;
@@ -128,6 +136,9 @@ void baton_start_main_thread(void)
 	struct thread *self = add_thread();
 
 	self->handle = pthread_self();
+	self->tid = gettid();
+	baton_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&self->signals.blocked,
+		      SIGNAL_SET_SIZE);
 	baton_begin_segment(self, NULL);
 	init_current_thread(self, main_stack, main_stack_size);
 	baton_self = self;
@@ -139,6 +150,7 @@ static void *run_thread(void *argument)
 	void *stack;
 	size_t size;
 
+	__atomic_store_n(&self->tid, gettid(), __ATOMIC_RELEASE);
 	baton_wait(&self->context);
 	baton_await_thread_exit();
 	find_stack(&stack, &size);
@@ -184,6 +196,15 @@ static struct thread *room_for_thread(struct thread *self)
 	return spare;
 }
 
+static uint64_t first_mask(const struct thread *creator, const pthread_attr_t *attributes)
+{
+	sigset_t given;
+
+	if (attributes && !pthread_attr_getsigmask_np(attributes, &given))
+		return *(const uint64_t *)&given;
+	return creator->signals.blocked;
+}
+
 int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *attributes,
 		 void *(*routine)(void *), void *argument)
 {
@@ -203,6 +224,8 @@ int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *a
 	thread->detached = state == PTHREAD_CREATE_DETACHED;
 	thread->routine = routine;
 	thread->argument = argument;
+	thread->tid = 0;
+	thread->signals.blocked = first_mask(self, attributes);
 	thread->segment = 0;
 	thread->earlier_writer = 0;
 	baton_begin_segment(thread, self);
@@ -225,7 +248,7 @@ int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *a
 	return 0;
 }
 
-static struct thread *thread_with(pthread_t handle)
+struct thread *baton_thread_with_handle(pthread_t handle)
 {
 	for_each_thread(thread) {
 		if (!thread->joined && pthread_equal(thread->handle, handle))
@@ -234,9 +257,25 @@ static struct thread *thread_with(pthread_t handle)
 	return NULL;
 }
 
+pid_t baton_tid_of(const struct thread *thread)
+{
+	while (!__atomic_load_n(&thread->tid, __ATOMIC_ACQUIRE))
+		baton_syscall(SYS_sched_yield, 0, 0, 0, 0);
+	return thread->tid;
+}
+
+struct thread *baton_thread_with_tid(pid_t tid)
+{
+	for_each_thread(thread) {
+		if (!is_in_state(thread, BATON_FINISHED) && baton_tid_of(thread) == tid)
+			return thread;
+	}
+	return NULL;
+}
+
 int baton_join(struct thread *self, pthread_t handle, void **result, uint64_t deadline)
 {
-	struct thread *thread = thread_with(handle);
+	struct thread *thread = baton_thread_with_handle(handle);
 	const struct wait wait = {
 		.kind = BATON_FOR_THREAD,
 		.object = thread,
@@ -270,7 +309,7 @@ int baton_join(struct thread *self, pthread_t handle, void **result, uint64_t de
 
 int baton_detach(pthread_t handle)
 {
-	struct thread *thread = thread_with(handle);
+	struct thread *thread = baton_thread_with_handle(handle);
 
 	if (!thread)
 		return ESRCH;
@@ -339,7 +378,7 @@ INTERPOSE int pthread_detach(pthread_t handle)
 INTERPOSE int pthread_cancel(pthread_t handle)
 {
 	CONTROLLED(self);
-	struct thread *thread = self ? thread_with(handle) : NULL;
+	struct thread *thread = self ? baton_thread_with_handle(handle) : NULL;
 	int error;
 
 	if (!thread)

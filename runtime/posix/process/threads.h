@@ -22,6 +22,12 @@ void baton_start_main_thread(void);
  */
 void baton_await_thread_exit(void);
 
+/* These two return NULL for a thread that is not under control. */
+struct thread *baton_thread_with_handle(pthread_t handle);
+struct thread *baton_thread_with_tid(pid_t tid);
+
+pid_t baton_tid_of(const struct thread *thread);
+
 /* These return 0 or an error number, like their pthread counterparts. */
 int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *attributes,
 		 void *(*routine)(void *), void *argument);

@@ -65,10 +65,13 @@ INTERPOSE int thrd_detach(thrd_t handle)
 INTERPOSE int thrd_sleep(const struct timespec *span, struct timespec *left)
 {
 	CONTROLLED(self);
+	long error;
 
 	if (!self)
 		return REAL(thrd_sleep)(span, left);
-	return baton_sleep_for(self, span) ? -2 : 0;
+
+	error = baton_sleep_for(self, span, left);
+	return !error ? 0 : error == -EINTR ? -1 : -2;
 }
 
 INTERPOSE void thrd_yield(void)

@@ -2,6 +2,7 @@
 #include "conditions.h"
 #include "../hooks/access.h"
 #include "../hooks/heap.h"
+#include "../signals/handlers.h"
 #include "../time/clock.h"
 #include "libc_objects.h"
 #include "locks.h"
@@ -139,6 +140,10 @@ static int wait_on_semaphore(struct thread *self, sem_t *semaphore, uint64_t dea
 
 		if (!baton_sleep(self, wait)) {
 			errno = ETIMEDOUT;
+			return -1;
+		}
+		if (baton_was_interrupted(self, deadline == NEVER)) {
+			errno = EINTR;
 			return -1;
 		}
 	}

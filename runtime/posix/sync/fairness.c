@@ -3,6 +3,7 @@
 #include "../hooks/stacks.h"
 #include "../io/descriptors.h"
 #include "../process/ending.h"
+#include "../signals/sending.h"
 #include "../time/clock.h"
 #include "stalls.h"
 #include "waits.h"
@@ -103,6 +104,7 @@ static void give_way(struct thread *self, enum baton_reason reason)
 
 	turns++;
 	baton_poll_waiters(self);
+	baton_wake_signalled(self);
 	if (++idle_turns > enough && deadline != NEVER && !can_anyone_work(self))
 		baton_advance_clock(self, deadline);
 	else
@@ -110,6 +112,7 @@ static void give_way(struct thread *self, enum baton_reason reason)
 
 	baton_let_others_run(&self->context, reason);
 	self->fairness = (struct fairness){.hand_overs = baton_run.hand_overs};
+	baton_take_signals(self);
 }
 
 static uint32_t reason_to_give_way(const struct thread *self)
@@ -130,6 +133,7 @@ void baton_check_fairness(struct thread *self, bool polls)
 	struct fairness *fairness = &self->fairness;
 
 	baton_report_liveness(self);
+	baton_take_signals(self);
 	if (self->cancels_anywhere)
 		baton_test_cancel(self);
 

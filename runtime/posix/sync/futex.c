@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-/* syscall(), through which programs and libstdc++ reach futexes and a few other calls. */
+#include "futex.h"
 #include "../hooks/access.h"
-#include "../io/random.h"
+#include "../signals/handlers.h"
 #include "../time/clock.h"
-#include "../time/sleeps.h"
-#include "fairness.h"
 #include "waits.h"
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <stdarg.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#define MAX_ARGUMENTS 6
 
 struct futex_call {
 	uint32_t *word;
@@ -24,12 +17,6 @@ struct futex_call {
 	uint32_t *second_word;
 	uint32_t third_value;
 };
-
-static long fail_with(int error)
-{
-	errno = error;
-	return -1;
-}
 
 static long wait_on_futex(struct thread *self, const struct futex_call *call, uint32_t bits,
 			  uint64_t deadline)
@@ -42,14 +29,16 @@ static long wait_on_futex(struct thread *self, const struct futex_call *call, ui
 	};
 
 	if (!bits || (call->time && (!is_valid_time(call->time) || call->time->tv_sec < 0)))
-		return fail_with(EINVAL);
+		return -EINVAL;
 
 	baton_sync_point(self, BATON_WAIT, 0, call->word, sizeof(*call->word));
 	baton_access(self, call->word, sizeof(*call->word), BATON_READ, BATON_ATOMIC);
 	if (*call->word != call->value)
-		return fail_with(EAGAIN);
+		return -EAGAIN;
 	if (!baton_sleep(self, wait))
-		return fail_with(ETIMEDOUT);
+		return -ETIMEDOUT;
+	if (baton_was_interrupted(self, deadline == NEVER))
+		return -EINTR;
 
 	baton_order(self, BATON_ACQUIRES, call->word);
 	return 0;
@@ -71,8 +60,9 @@ static long wake_waiters(struct thread *self, const struct futex_call *call, uin
 		woken++;
 	}
 
-	if (baton_mailbox->status.outside & BATON_OUTSIDE_CHILD)
-		baton_syscall(SYS_futex, (long)call->word, FUTEX_WAKE, most, 0);
+	if (baton_mailbox->status.outside & (BATON_OUTSIDE_CHILD | BATON_OUTSIDE_THREAD))
+		baton_syscall(SYS_futex, (long)call->word,
+			      FUTEX_WAKE | (call->operation & FUTEX_PRIVATE_FLAG), most, 0);
 	return woken;
 }
 
@@ -95,88 +85,52 @@ static long requeue_waiters(struct thread *self, const struct futex_call *call)
 	return woken + moved;
 }
 
-/* Returns false for an operation that Baton does not know. */
-static bool call_futex(struct thread *self, const struct futex_call *call, long *result)
+/* libc wakes at the end of each one-time initialisation, whether or not anybody waits. */
+static bool is_idle_wake_of_libc(const struct thread *self, const struct futex_call *call)
 {
-	const int command = call->operation & FUTEX_CMD_MASK;
-	const clockid_t clock =
-		call->operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-
-	switch (command) {
-	case FUTEX_WAIT:
-		*result = wait_on_futex(self, call, FUTEX_BITSET_MATCH_ANY,
-					baton_deadline_in(call->time));
-		return true;
-	case FUTEX_WAIT_BITSET:
-		*result = wait_on_futex(self, call, call->third_value,
-					call->time ? baton_deadline_at(clock, call->time) : NEVER);
-		return true;
-	case FUTEX_WAKE:
-	case FUTEX_WAKE_BITSET:
-		baton_sync_point(self, BATON_NOTIFY, 0, call->word, 0);
-		*result = wake_waiters(self, call,
-				       command == FUTEX_WAKE ? FUTEX_BITSET_MATCH_ANY
-							     : call->third_value);
-		return true;
-	case FUTEX_REQUEUE:
-	case FUTEX_CMP_REQUEUE:
-		baton_sync_point(self, BATON_NOTIFY, 0, call->word, 0);
-		if (command == FUTEX_CMP_REQUEUE && *call->word != call->third_value)
-			*result = fail_with(EAGAIN);
-		else
-			*result = requeue_waiters(self, call);
-		return true;
-	default:
-		baton_note_outside(BATON_OUTSIDE_FUTEX);
-		return false;
+	for_each_thread(thread) {
+		if (thread->wait.kind == BATON_FOR_FUTEX && thread->wait.object == call->word)
+			return false;
 	}
+	return self->for_libc && call->value == INT_MAX && (call->operation & FUTEX_PRIVATE_FLAG) &&
+	       !(baton_mailbox->status.outside & BATON_OUTSIDE_THREAD);
 }
 
-static bool call_virtually(struct thread *self, long number, const long *arguments, long *result)
+long baton_futex(struct thread *self, const struct syscall *syscall)
 {
-	const struct futex_call futex = {
+	const long *arguments = syscall->arguments;
+	const struct futex_call call = {
 		(uint32_t *)arguments[0], (int)arguments[1],
 		(uint32_t)arguments[2],	  (const struct timespec *)arguments[3],
 		(uint32_t *)arguments[4], (uint32_t)arguments[5],
 	};
+	const int command = call.operation & FUTEX_CMD_MASK;
+	const clockid_t clock =
+		call.operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
 
-	*result = 0;
-	switch (number) {
-	case SYS_futex:
-		return call_futex(self, &futex, result);
-	case SYS_sched_yield:
-		baton_yield(self);
-		return true;
-	case SYS_nanosleep:
-		*result = baton_sleep_for(self, (const struct timespec *)arguments[0]);
-		return true;
-	case SYS_clock_gettime:
-		*(struct timespec *)arguments[1] = baton_read_clock(self, (clockid_t)arguments[0]);
-		return true;
-	case SYS_getrandom:
-		baton_fill_randomly((void *)arguments[0], arguments[1]);
-		*result = arguments[1];
-		return true;
+	switch (command) {
+	case FUTEX_WAIT:
+		return wait_on_futex(self, &call, FUTEX_BITSET_MATCH_ANY,
+				     baton_deadline_in(call.time));
+	case FUTEX_WAIT_BITSET:
+		return wait_on_futex(self, &call, call.third_value,
+				     call.time ? baton_deadline_at(clock, call.time) : NEVER);
+	case FUTEX_WAKE:
+	case FUTEX_WAKE_BITSET:
+		if (is_idle_wake_of_libc(self, &call))
+			return 0;
+
+		baton_sync_point(self, BATON_NOTIFY, 0, call.word, 0);
+		return wake_waiters(self, &call,
+				    command == FUTEX_WAKE ? FUTEX_BITSET_MATCH_ANY
+							  : call.third_value);
+	case FUTEX_REQUEUE:
+	case FUTEX_CMP_REQUEUE:
+		baton_sync_point(self, BATON_NOTIFY, 0, call.word, 0);
+		if (command == FUTEX_CMP_REQUEUE && *call.word != call.third_value)
+			return -EAGAIN;
+		return requeue_waiters(self, &call);
 	default:
-		return false;
+		return baton_perform_unmodelled(self, syscall);
 	}
-}
-
-INTERPOSE long syscall(long number, ...)
-{
-	CONTROLLED(self);
-	long arguments[MAX_ARGUMENTS];
-	va_list list;
-	long result;
-
-	va_start(list, number);
-	for (int index = 0; index < MAX_ARGUMENTS; index++)
-		arguments[index] = va_arg(list, long);
-	va_end(list);
-
-	if (self && call_virtually(self, number, arguments, &result))
-		return result;
-
-	return REAL(syscall)(number, arguments[0], arguments[1], arguments[2], arguments[3],
-			     arguments[4], arguments[5]);
 }

@@ -2,6 +2,7 @@
 #include "locks.h"
 #include "../hooks/access.h"
 #include "../hooks/heap.h"
+#include "../hooks/hooks.h"
 #include "../hooks/stacks.h"
 #include "../process/threads.h"
 #include "../time/clock.h"
@@ -166,13 +167,41 @@ INTERPOSE int pthread_mutex_destroy(pthread_mutex_t *mutex)
 	return REAL(pthread_mutex_destroy)(mutex);
 }
 
+/* The static initialisers of rwlocks keep this field in its place. */
+static bool prefers_writers(const pthread_rwlock_t *lock)
+{
+	return lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+/* A writer that only waits keeps readers out of such a lock, so the two attempts conflict. */
+static void touch_writers(const pthread_rwlock_t *lock, unsigned int flags)
+{
+	if (prefers_writers(lock))
+		baton_order(baton_this_thread, flags,
+			    (const void *)((uintptr_t)lock | BATON_KERNEL_OBJECTS));
+}
+
+static bool has_waiting_writer(const pthread_rwlock_t *lock)
+{
+	for_each_thread(thread) {
+		if (thread->wait.kind == BATON_FOR_RWLOCK && thread->wait.object == lock &&
+		    !(thread->context.wanted.flags & BATON_SHARED))
+			return true;
+	}
+	return false;
+}
+
 static int try_reading(void *lock)
 {
+	touch_writers(lock, 0);
+	if (prefers_writers(lock) && has_waiting_writer(lock))
+		return EBUSY;
 	return REAL(pthread_rwlock_tryrdlock)(lock);
 }
 
 static int try_writing(void *lock)
 {
+	touch_writers(lock, BATON_RELEASES);
 	return REAL(pthread_rwlock_trywrlock)(lock);
 }
 
@@ -181,11 +210,16 @@ static int lock_rwlock(struct thread *self, pthread_rwlock_t *lock, unsigned int
 {
 	const struct wait wait = {.kind = BATON_FOR_RWLOCK, .object = lock, .deadline = deadline};
 	const struct baton_lock *held = held_by(self, lock);
+	int error;
 
 	if (deadline != AT_ONCE && held && !(held->flags & BATON_SHARED))
 		return EDEADLK;
-	return baton_acquire_lock(self, wait, sizeof(pthread_rwlock_t), flags,
-				  flags & BATON_SHARED ? try_reading : try_writing);
+
+	error = baton_acquire_lock(self, wait, sizeof(pthread_rwlock_t), flags,
+				   flags & BATON_SHARED ? try_reading : try_writing);
+	if (error == ETIMEDOUT && prefers_writers(lock))
+		baton_wake_all(self, BATON_FOR_RWLOCK, lock);
+	return error;
 }
 
 #define RWLOCK_CALLS(mode, flags)                                                               \
@@ -291,39 +325,38 @@ INTERPOSE int pthread_spin_unlock(pthread_spinlock_t *lock)
 	return error;
 }
 
-/* libc takes a stream's lock unseen, so a thread that holds one is not stopped. */
-static void hold_stream(struct thread *self, FILE *stream)
+/*
+ * libc takes a stream's lock itself too, as in printf(), and waits for it on a futex. So these are
+ * only points, and the real functions then run under control.
+ */
+static void before_stream_lock(uintptr_t pc, FILE *stream)
 {
-	self->stream_locks++;
-	baton_order(self, BATON_ACQUIRES, stream);
+	CONTROLLED_AT(self, pc);
+
+	if (self)
+		baton_named_point(self, "flockfile", stream);
 }
 
 INTERPOSE void flockfile(FILE *stream)
 {
-	CONTROLLED(self);
-
+	before_stream_lock(CALLER, stream);
 	REAL(flockfile)(stream);
-	if (self)
-		hold_stream(self, stream);
+	baton_hook_order(CALLER, stream, BATON_ACQUIRES);
 }
 
 INTERPOSE int ftrylockfile(FILE *stream)
 {
-	CONTROLLED(self);
-	const int error = REAL(ftrylockfile)(stream);
+	int error;
 
-	if (self && !error)
-		hold_stream(self, stream);
+	before_stream_lock(CALLER, stream);
+	error = REAL(ftrylockfile)(stream);
+	if (!error)
+		baton_hook_order(CALLER, stream, BATON_ACQUIRES);
 	return error;
 }
 
 INTERPOSE void funlockfile(FILE *stream)
 {
-	CONTROLLED(self);
-
-	if (self && self->stream_locks) {
-		self->stream_locks--;
-		baton_order(self, BATON_RELEASES, stream);
-	}
+	baton_hook_order(CALLER, stream, BATON_RELEASES);
 	REAL(funlockfile)(stream);
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "stalls.h"
 #include "../io/descriptors.h"
-#include "../io/outside.h"
+#include "../process/children.h"
 #include "../process/ending.h"
+#include "../signals/sending.h"
 #include "../time/clock.h"
 #include "waits.h"
 
@@ -123,6 +124,11 @@ void baton_count_tick(struct thread *self)
 	}
 }
 
+static bool expects_outside_event(void)
+{
+	return baton_mailbox->status.outside & (BATON_OUTSIDE_TIMER | BATON_OUTSIDE_THREAD);
+}
+
 /* Children, signals and the network act in real time and unseen, so waiters check again. */
 static void wait_for_outside(struct thread *self)
 {
@@ -137,8 +143,7 @@ static void wait_for_outside(struct thread *self)
 	for_each_thread(thread) {
 		const enum baton_wait_kind kind = thread->wait.kind;
 
-		if (kind != BATON_NOT_WAITING &&
-		    (kind != BATON_FOR_DESCRIPTOR || thread->wait.takes_signals) &&
+		if (kind != BATON_NOT_WAITING && kind != BATON_FOR_DESCRIPTOR &&
 		    kind != BATON_FOR_TIME && kind != BATON_FOR_THREAD && kind != BATON_FOR_BARRIER)
 			baton_wake(self, thread, BATON_BY_CONTEXT);
 	}
@@ -199,7 +204,7 @@ static bool would_time_out_unfairly(uint64_t deadline, bool is_sleep)
 		constraint_since = baton_now;
 	return constraint_ticks && deadline != NEVER && !is_sleep &&
 	       deadline > constraint_since + USUAL_DELAY_NS &&
-	       !(baton_mailbox->options & BATON_EAGER_TIME_OUTS);
+	       deadline - constraint_since > baton_mailbox->max_delay_ns;
 }
 
 bool baton_pass_time(struct baton_context *holder)
@@ -208,7 +213,7 @@ bool baton_pass_time(struct baton_context *holder)
 	uint64_t deadline;
 	bool is_sleep;
 
-	if (baton_poll_waiters(self))
+	if (baton_poll_waiters(self) || baton_wake_signalled(self))
 		return true;
 
 	/* A spinning thread may be doing real work. fairness.c lets time pass for it. */
@@ -227,7 +232,7 @@ bool baton_pass_time(struct baton_context *holder)
 		return false;
 
 	if (baton_has_children() ||
-	    (deadline == NEVER && (baton_expects_signal() || baton_waits_for_network()))) {
+	    (deadline == NEVER && (expects_outside_event() || baton_waits_for_network()))) {
 		wait_for_outside(self);
 		return true;
 	}
@@ -236,6 +241,7 @@ bool baton_pass_time(struct baton_context *holder)
 
 	baton_report_liveness(self);
 	baton_count_tick(self);
+	baton_delay_ns = 0;
 	baton_advance_clock(self, deadline);
 	return true;
 }

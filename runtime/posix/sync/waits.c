@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "waits.h"
 #include "../hooks/access.h"
+#include "../signals/handlers.h"
 #include "../time/clock.h"
 #include "stalls.h"
 
@@ -10,6 +11,7 @@
 #define HAND_OVER_NS (10 * NS_PER_US)
 
 uint64_t baton_tickets;
+uint64_t baton_delay_ns;
 
 static void park(struct baton_context *context)
 {
@@ -29,25 +31,27 @@ static void unpark(struct baton_context *context)
 		baton_syscall(SYS_futex, (long)parked, FUTEX_WAKE_PRIVATE, 1, 0);
 }
 
-/* Another thread's printf() would wait for a locked stream inside libc. */
-static bool may_stop(struct baton_context *context)
-{
-	return !thread_of(context)->stream_locks;
-}
-
 static bool is_timed(const struct baton_context *context)
 {
 	return thread_of(context)->wait.deadline != NEVER;
 }
 
+static uint64_t time_left(const struct wait *wait)
+{
+	return wait->deadline > baton_now ? wait->deadline - baton_now : 0;
+}
+
+static bool is_usual_delay(const struct wait *wait)
+{
+	return (baton_mailbox->options & BATON_LATE_THREADS) && wait->deadline != NEVER &&
+	       (wait->kind == BATON_FOR_TIME || time_left(wait) <= USUAL_DELAY_NS);
+}
+
+/* Many short delays must not add up to one that a generous time-out would notice. */
 static bool may_time_out_early(const struct wait *wait)
 {
-	const uint32_t options = baton_mailbox->options;
-	const bool is_usual =
-		wait->kind == BATON_FOR_TIME || wait->deadline <= baton_now + USUAL_DELAY_NS;
-
-	return wait->deadline != NEVER &&
-	       ((options & BATON_EAGER_TIME_OUTS) || ((options & BATON_LATE_THREADS) && is_usual));
+	return is_usual_delay(wait) || (wait->may_end_early && baton_delay_ns + time_left(wait) <=
+								       baton_mailbox->max_delay_ns);
 }
 
 static bool may_wake_spuriously(const struct wait *wait)
@@ -61,7 +65,12 @@ static void wake_early(struct baton_context *holder, struct baton_context *conte
 	struct thread *waiter = thread_of(context);
 
 	if (may_time_out_early(&waiter->wait)) {
+		const uint64_t woken = baton_run.trace->count;
+
 		baton_wake(thread_of(holder), waiter, BATON_BY_EAGER_TIME);
+		if (woken < baton_run.trace->count)
+			baton_run.records[woken].address = time_left(&waiter->wait);
+		baton_delay_ns += time_left(&waiter->wait);
 		baton_advance_clock(thread_of(holder), waiter->wait.deadline);
 	} else if (may_wake_spuriously(&waiter->wait)) {
 		baton_wake(thread_of(holder), waiter, BATON_BY_NOTHING);
@@ -71,7 +80,6 @@ static void wake_early(struct baton_context *holder, struct baton_context *conte
 const struct baton_executor baton_executor = {
 	.park = park,
 	.unpark = unpark,
-	.may_stop = may_stop,
 	.pass_time = baton_pass_time,
 	.is_timed = is_timed,
 	.wake_early = wake_early,
@@ -82,6 +90,12 @@ void baton_begin_wait(struct thread *self, struct wait wait)
 {
 	self->wait = wait;
 	self->wait.ticket = ++baton_tickets;
+	if (wait.deadline == NEVER)
+		return;
+
+	self->wait.may_end_early = time_left(&wait) <= baton_mailbox->max_delay_ns;
+	if (!self->wait.may_end_early && baton_run.context_count > 1)
+		baton_assume_on_time(wait.deadline);
 }
 
 bool baton_end_wait(struct thread *self)
@@ -89,6 +103,9 @@ bool baton_end_wait(struct thread *self)
 	struct wait *wait = &self->wait;
 	const bool may_wake_early = may_time_out_early(wait) || may_wake_spuriously(wait);
 	const void *object = wait->kind == BATON_FOR_THREAD ? NULL : wait->object;
+	bool is_woken;
+
+	wait->notified |= baton_has_signals(self) && wait->kind != BATON_FOR_BARRIER;
 
 	/* A sleep gives way however short it is. */
 	if (!wait->notified && (wait->deadline > baton_now || wait->kind == BATON_FOR_TIME)) {
@@ -105,7 +122,10 @@ bool baton_end_wait(struct thread *self)
 	}
 
 	wait->kind = BATON_NOT_WAITING;
-	return wait->notified;
+	is_woken = wait->notified;
+	baton_forget_interruption(self);
+	baton_take_signals(self);
+	return is_woken;
 }
 
 /* A thread that has timed out is a waiter until it runs, so a wake-up and a time-out can race. */

@@ -18,10 +18,16 @@ extern const struct baton_executor baton_executor;
 /* The last ticket that was given to a wait. */
 extern uint64_t baton_tickets;
 
+/* For how long early time-outs have kept threads waiting, since nobody last could run. */
+extern uint64_t baton_delay_ns;
+
 /* Makes the thread a waiter, who can be woken from here on. */
 void baton_begin_wait(struct thread *self, struct wait wait);
 
-/* Sleeps until it is woken. Returns false if the deadline came instead. */
+/*
+ * Sleeps until it is woken. Returns false if the deadline came instead. A signal wakes it too, and
+ * its handler has run by then: see baton_was_interrupted().
+ */
 bool baton_end_wait(struct thread *self);
 
 static inline bool baton_sleep(struct thread *self, struct wait wait)

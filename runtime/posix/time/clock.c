@@ -2,7 +2,7 @@
 #include "clock.h"
 #include "../sync/fairness.h"
 #include "../sync/waits.h"
-#include "timerfd.h"
+#include "timers.h"
 
 /* What the clocks read at the start: 1 January 2025, and a machine that has been up for a day. */
 #define REAL_TIME_BASE (1735689600 * NS_PER_SECOND)
@@ -63,6 +63,23 @@ uint64_t baton_deadline_at(clockid_t clock, const struct timespec *time)
 	return reading > base_of(clock) ? reading - base_of(clock) : AT_ONCE + 1;
 }
 
+clockid_t baton_clock_reading(const struct timespec *time)
+{
+	const uint64_t reading = nanoseconds(time);
+
+	if (reading >= REAL_TIME_BASE)
+		return CLOCK_REALTIME;
+	return reading >= MONOTONIC_BASE ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID;
+}
+
+void baton_assume_on_time(uint64_t deadline)
+{
+	if (deadline > baton_now && deadline - baton_now > baton_mailbox->max_delay_ns)
+		baton_mailbox->status.has_long_time_out = true;
+	else if (deadline > baton_now)
+		baton_mailbox->status.has_fixed_time_out = true;
+}
+
 uint64_t baton_deadline_in(const struct timespec *span)
 {
 	const uint64_t ns = span ? nanoseconds(span) : NEVER;
@@ -77,9 +94,8 @@ uint64_t baton_deadline_in_ms(int milliseconds)
 
 uint64_t baton_next_deadline(bool *is_sleep)
 {
-	uint64_t first = baton_next_timer();
+	uint64_t first = baton_next_timer(is_sleep);
 
-	*is_sleep = true;
 	for_each_thread(thread) {
 		if (is_in_state(thread, BATON_BLOCKED) && thread->wait.deadline < first) {
 			first = thread->wait.deadline;

@@ -22,6 +22,12 @@ uint64_t baton_deadline_in(const struct timespec *span);
 uint64_t baton_deadline_in_ms(int milliseconds);
 struct timespec baton_read_clock(struct thread *self, clockid_t clock);
 
+/* The clock of which this is a reading. Their readings lie far apart. */
+clockid_t baton_clock_reading(const struct timespec *time);
+
+/* No plan can make this deadline come early. The result's bound has to say so. */
+void baton_assume_on_time(uint64_t deadline);
+
 /* The first deadline of any thread or timer, and whether it is only the end of a sleep. */
 uint64_t baton_next_deadline(bool *is_sleep);
 

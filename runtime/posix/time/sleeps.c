@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "sleeps.h"
 #include "../hooks/stacks.h"
+#include "../signals/handlers.h"
 #include "../sync/fairness.h"
 #include "../sync/waits.h"
 #include "clock.h"
@@ -9,7 +10,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-static void sleep_until(struct thread *self, uint64_t deadline)
+static long sleep_until(struct thread *self, uint64_t deadline, struct timespec *left)
 {
 	const struct wait wait = {
 		.kind = BATON_FOR_TIME, .deadline = deadline, .cancellable = true};
@@ -17,44 +18,83 @@ static void sleep_until(struct thread *self, uint64_t deadline)
 	baton_test_cancel(self);
 	if (deadline <= baton_now) {
 		baton_yield(self);
-		return;
+		return 0;
 	}
 
 	baton_flush_calls(self);
 	baton_check_fairness(self, true);
-	while (baton_sleep(self, wait))
+	while (baton_sleep(self, wait)) {
 		baton_test_cancel(self);
-}
-
-int baton_sleep_for(struct thread *self, const struct timespec *span)
-{
-	if (!is_valid_time(span) || span->tv_sec < 0) {
-		errno = EINVAL;
-		return -1;
+		if (baton_was_interrupted(self, false) && deadline > baton_now) {
+			if (left)
+				*left = to_timespec(deadline - baton_now);
+			return -EINTR;
+		}
 	}
-
-	sleep_until(self, baton_deadline_in(span));
 	return 0;
 }
 
-INTERPOSE int nanosleep(const struct timespec *span, struct timespec *left)
+static bool is_valid_span(const struct timespec *span)
 {
-	CONTROLLED(self);
-
-	return self ? baton_sleep_for(self, span) : REAL(nanosleep)(span, left);
+	return is_valid_time(span) && span->tv_sec >= 0;
 }
 
+long baton_sleep_for(struct thread *self, const struct timespec *span, struct timespec *left)
+{
+	return is_valid_span(span) ? sleep_until(self, baton_deadline_in(span), left) : -EINVAL;
+}
+
+long baton_nanosleep(struct thread *self, const struct syscall *call)
+{
+	return baton_sleep_for(self, (const struct timespec *)call->arguments[0],
+			       (struct timespec *)call->arguments[1]);
+}
+
+long baton_clock_nanosleep(struct thread *self, const struct syscall *call)
+{
+	const struct timespec *time = (const struct timespec *)call->arguments[2];
+
+	if (!(call->arguments[1] & TIMER_ABSTIME) || !is_valid_span(time))
+		return baton_sleep_for(self, time, (struct timespec *)call->arguments[3]);
+	return sleep_until(self, baton_deadline_at((clockid_t)call->arguments[0], time), NULL);
+}
+
+long baton_sched_yield(struct thread *self, const struct syscall *call __attribute__((unused)))
+{
+	baton_yield(self);
+	return 0;
+}
+
+long baton_tell_time(struct thread *self, const struct syscall *call)
+{
+	const bool has_clock = call->number == SYS_clock_gettime;
+	const long result = baton_perform(call);
+	void *answer = (void *)call->arguments[has_clock ? 1 : 0];
+	struct timespec now;
+
+	if (result < 0)
+		return result;
+
+	now = baton_read_clock(self, has_clock ? (clockid_t)call->arguments[0] : CLOCK_REALTIME);
+	if (has_clock)
+		*(struct timespec *)answer = now;
+	else if (answer && call->number == SYS_gettimeofday)
+		*(struct timeval *)answer = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
+	else if (answer)
+		*(time_t *)answer = now.tv_sec;
+	return call->number == SYS_time ? now.tv_sec : 0;
+}
+
+/* Like those in syscalls/entry_points.c, the next three are short cuts. */
 INTERPOSE int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
 			      struct timespec *left)
 {
 	CONTROLLED(self);
+	const struct syscall call = {
+		SYS_clock_nanosleep, {clock, flags, (long)time, (long)left}, NULL};
 
-	if (!self || !is_valid_time(time) || time->tv_sec < 0)
-		return REAL(clock_nanosleep)(clock, flags, time, left);
-
-	sleep_until(self, flags & TIMER_ABSTIME ? baton_deadline_at(clock, time)
-						: baton_deadline_in(time));
-	return 0;
+	return self ? (int)-baton_dispatch(self, &call)
+		    : REAL(clock_nanosleep)(clock, flags, time, left);
 }
 
 INTERPOSE int usleep(useconds_t microseconds)
@@ -63,33 +103,22 @@ INTERPOSE int usleep(useconds_t microseconds)
 
 	if (!self)
 		return REAL(usleep)(microseconds);
-
-	sleep_until(self, baton_now + microseconds * NS_PER_US);
-	return 0;
+	return (int)with_errno(sleep_until(self, baton_now + microseconds * NS_PER_US, NULL));
 }
 
 INTERPOSE unsigned int sleep(unsigned int seconds)
 {
 	CONTROLLED(self);
+	struct timespec left = {0};
 
 	if (!self)
 		return REAL(sleep)(seconds);
 
-	sleep_until(self, baton_now + seconds * NS_PER_SECOND);
-	return 0;
+	with_errno(sleep_until(self, baton_now + seconds * NS_PER_SECOND, &left));
+	return (unsigned int)left.tv_sec;
 }
 
-INTERPOSE int sched_yield(void)
-{
-	CONTROLLED(self);
-
-	if (!self)
-		return REAL(sched_yield)();
-
-	baton_yield(self);
-	return 0;
-}
-
+/* The rest read the vDSO, and make no system call. */
 INTERPOSE int clock_gettime(clockid_t clock, struct timespec *time)
 {
 	CONTROLLED(self);

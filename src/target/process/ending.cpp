@@ -36,6 +36,16 @@ Failure describe_heap_fault(const baton_ending& ending, const CodeMap& code) {
                       stack_section("Allocated by", ending.allocation, code)};
 }
 
+Failure describe_overflow(const baton_ending& ending, const CodeMap& code) {
+    return {.kind = "out-of-bounds",
+            .title = "out-of-bounds" + in_function(ending.use, code),
+            .report =
+                fmt::format("Byte {} of a block of {} was used.\n", ending.address - ending.block,
+                            counted(ending.block_size, "byte")) +
+                stack_section("Used by", ending.use, code) +
+                stack_section("Allocated by", ending.allocation, code)};
+}
+
 /// The titles of assertions and exceptions say enough by themselves.
 void add_crash_site(Failure& failure, const baton_ending& ending, const CodeMap& code) {
     if (failure.kind == "signal" || failure.kind == "abort") {
@@ -60,8 +70,8 @@ void lose_control(Run& run, const baton_ending* ending, const CodeMap& code, Sto
     ++run.losses.time_outs;
     run.notes.push_back(printable(
         who + (stop == Stop::Asleep
-                   ? " blocked in a call that Baton does not control, such as stdio on a pipe or a "
-                     "library's own system call, so the run was ended."
+                   ? " blocked in a call that Baton does not control, such as the opening of a "
+                     "FIFO, so the run was ended."
                    : " ran on without any access that Baton sees, so the run was ended. It may be "
                      "in a library that was not built with `baton cc`, or spin on a variable that "
                      "is neither atomic nor volatile.")));
@@ -141,6 +151,8 @@ void explain_ending(Run& run, const Execution& execution, const baton_ending* en
 
     if (kind == BATON_ENDED_BY_USE_AFTER_FREE || kind == BATON_ENDED_BY_DOUBLE_FREE) {
         run.failure = describe_heap_fault(*ending, code);
+    } else if (kind == BATON_ENDED_BY_OVERFLOW) {
+        run.failure = describe_overflow(*ending, code);
     } else if (execution.stop == Stop::Memory || execution.stop == Stop::Processes) {
         run.failure = describe_excess(execution.stop);
     } else if (kind == BATON_ENDED_BY_DEADLOCK || kind == BATON_ENDED_BY_IDLING) {

@@ -9,7 +9,7 @@
 
 namespace baton {
 
-ProgramMailbox::ProgramMailbox(uint64_t capacity, uint32_t options)
+ProgramMailbox::ProgramMailbox(uint64_t capacity, RuntimeOptions options)
     : capacity_(capacity), options_(options),
       size_(sizeof(baton_posix_mailbox) + capacity * sizeof(baton_record)),
       file_(memfd_create("baton", MFD_CLOEXEC)) {
@@ -34,7 +34,8 @@ void ProgramMailbox::post(const Plan& plan, std::string_view input) {
     }
     contents_->status = {};
     contents_->capacity = capacity_;
-    contents_->options = options_ | (plan.ends_sleeps ? BATON_LATE_THREADS : 0);
+    contents_->options = options_.flags | (plan.ends_sleeps ? BATON_LATE_THREADS : 0);
+    contents_->max_delay_ns = options_.max_delay_ns;
     encode(plan, contents_->plan);
     encode(input, contents_->input);
 }

@@ -6,10 +6,16 @@
 
 namespace baton {
 
+/// What is the same for all runs: see struct baton_posix_mailbox.
+struct RuntimeOptions {
+    uint32_t flags = 0;
+    uint64_t max_delay_ns = 0;
+};
+
 /// The memory that is shared with a program. A faulty program can scribble on all of it.
 class ProgramMailbox {
 public:
-    ProgramMailbox(uint64_t capacity, uint32_t options);
+    ProgramMailbox(uint64_t capacity, RuntimeOptions options);
     ProgramMailbox(const ProgramMailbox&) = delete;
     ProgramMailbox& operator=(const ProgramMailbox&) = delete;
     ~ProgramMailbox();
@@ -37,7 +43,7 @@ public:
 
 private:
     uint64_t capacity_;
-    uint32_t options_;
+    RuntimeOptions options_;
     size_t size_;
     Descriptor file_;
     baton_posix_mailbox* contents_ = nullptr;

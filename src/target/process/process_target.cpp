@@ -31,9 +31,16 @@ uint64_t record_limit_for(const RunOptions& options) {
     return is_given ? std::min(options.record_limit, largest_record_limit) : usual_record_limit;
 }
 
-uint32_t runtime_options(const Settings& settings) {
-    return (settings.eager_time_outs ? BATON_EAGER_TIME_OUTS : 0) |
-           (settings.spurious_wake_ups ? BATON_SPURIOUS_WAKE_UPS : 0);
+/// Any thread on a busy machine may be this late, and a test's own time-outs are seldom this short.
+constexpr double usual_max_delay = 0.1;
+
+double max_delay_in_program(const Settings& settings) {
+    return max_delay_of(settings, settings.eager_time_outs == false ? 0 : usual_max_delay);
+}
+
+RuntimeOptions runtime_options(const Settings& settings) {
+    return {.flags = settings.spurious_wake_ups ? uint32_t{BATON_SPURIOUS_WAKE_UPS} : 0,
+            .max_delay_ns = delay_in_ns(max_delay_in_program(settings))};
 }
 
 Command command_for(const Program& program, const Settings& settings) {
@@ -59,7 +66,7 @@ public:
     Run execute(const Plan& plan) override {
         Run run = run_whole(plan);
         if (plan.policy != BATON_POLICY_UNCONTROLLED) {
-            note_uncontrolled(mailbox_, run);
+            note_uncontrolled(mailbox_, code_, run);
             check_repeatability(plan, run);
         }
         run.notes.insert(run.notes.end(), program_.warnings.begin(), program_.warnings.end());
@@ -88,8 +95,10 @@ public:
         Command command = command_for(program_, options_.settings);
         command.arguments.insert(command.arguments.begin(),
                                  {require_program("gdb", "gdb"), "-quiet", "-ex",
-                                  "set print thread-events off", "-ex", "run", "-ex", "backtrace",
-                                  "--args"});
+                                  "set print thread-events off", "-ex",
+                                  "handle all nostop noprint pass", "-ex",
+                                  "handle SIGSEGV SIGBUS SIGFPE SIGABRT stop print", "-ex", "run",
+                                  "-ex", "backtrace", "--args"});
         mailbox_.post(plan, input_);
         connect_to(command, mailbox_, -1);
         run_in_foreground(command);
@@ -134,6 +143,11 @@ private:
         run.output = std::move(execution.output.text);
         run.losses.output_bytes = execution.output.dropped_bytes;
         run.losses.records += mailbox_->status.newly_watched;
+        run.assumptions.real_time_outs = mailbox_->status.has_fixed_time_out != 0;
+        if (mailbox_->status.has_long_time_out != 0) {
+            run.assumptions.max_delay = max_delay_in_program(options_.settings);
+            run.assumptions.long_timers_fire = true;
+        }
         was_cut_short_ = execution.stop != Stop::None;
 
         const bool has_ending = mailbox_->status.has_ending != 0;

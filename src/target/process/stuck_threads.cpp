@@ -29,6 +29,7 @@ constexpr std::array<std::string_view, BATON_WAIT_KINDS> wait_words = {
     "sleeps",
     "waits for a child process",
     "waits for a signal",
+    "waits for the lock on a file",
 };
 
 bool waits_for_lock(const baton_thread_state& thread) {

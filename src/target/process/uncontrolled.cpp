@@ -1,9 +1,11 @@
 #include "target/process/uncontrolled.h"
 
 #include "support/text.h"
+#include "target/process/stacks.h"
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <fmt/format.h>
 
 namespace baton {
@@ -11,27 +13,31 @@ namespace {
 
 struct OutsideNote {
     baton_outside what;
+    /// The loss that it counts as, if any.
+    uint64_t Losses::* loss;
     std::string_view note;
 };
 
 constexpr std::array outside_notes = {
-    OutsideNote{BATON_OUTSIDE_CHILD,
+    OutsideNote{BATON_OUTSIDE_CHILD, &Losses::uncontrolled_tasks,
                 "The program started a child process, which ran uncontrolled."},
+    OutsideNote{BATON_OUTSIDE_TIMER, &Losses::outside_events,
+                "The program set a timer that counts CPU time or starts a thread. That runs in "
+                "real time, uncontrolled."},
+    OutsideNote{BATON_OUTSIDE_SIGNAL, &Losses::outside_events,
+                "The program got a signal from outside it, at a time that Baton did not choose."},
+    OutsideNote{BATON_OUTSIDE_THREAD, &Losses::outside_events,
+                "The program had a thread that pthread_create() did not start, such as one of the "
+                "C library's own, which ran uncontrolled."},
     OutsideNote{
-        BATON_OUTSIDE_TIMER,
-        "The program set an alarm or a POSIX timer, which runs in real time, uncontrolled."},
+        BATON_OUTSIDE_NO_DISPATCH, &Losses::unmodelled_calls,
+        "This machine has no syscall user dispatch, so Baton sees only the commonest system "
+        "calls. It needs Linux 5.11 or later, and a sandbox that allows that prctl()."},
     OutsideNote{
-        BATON_OUTSIDE_SIGNAL,
-        "The program sent a signal that has a handler, which Baton neither traces nor orders."},
-    OutsideNote{
-        BATON_OUTSIDE_FUTEX,
-        "The program used a futex operation that Baton does not control, such as a lock with "
-        "priority inheritance."},
-    OutsideNote{
-        BATON_OUTSIDE_ALLOCATOR,
+        BATON_OUTSIDE_ALLOCATOR, nullptr,
         "The program has an allocator of its own, so uses after free and double frees may go "
         "unseen, and reused memory may show as a data race. Build it with the system's malloc."},
-    OutsideNote{BATON_OUTSIDE_WAIT,
+    OutsideNote{BATON_OUTSIDE_WAIT, nullptr,
                 "The program waited for something outside it, so its runs may not repeat."},
 };
 
@@ -56,16 +62,33 @@ std::vector<std::string> plain_libraries(const ProgramMailbox& mailbox) {
     return names;
 }
 
+void note_unmodelled_calls(const baton_posix_status& status, const CodeMap& code, Run& run) {
+    if (status.unmodelled_calls == 0) {
+        return;
+    }
+
+    const std::string_view name(status.unmodelled_name,
+                                strnlen(status.unmodelled_name, sizeof status.unmodelled_name));
+    run.losses.unmodelled_calls += status.unmodelled_calls;
+    run.notes.push_back(
+        printable(fmt::format("Baton has no model of the system call {}{}.", name,
+                              in_function({.depth = 1, .frames = {status.unmodelled_pc}}, code))));
+}
+
 } // namespace
 
-void note_uncontrolled(const ProgramMailbox& mailbox, Run& run) {
-    const uint32_t outside = mailbox->status.outside;
+void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run) {
     for (const OutsideNote& entry : outside_notes) {
-        if ((outside & entry.what) != 0) {
-            run.notes.emplace_back(entry.note);
+        if ((mailbox->status.outside & entry.what) == 0) {
+            continue;
+        }
+
+        run.notes.emplace_back(entry.note);
+        if (entry.loss != nullptr) {
+            run.losses.*entry.loss = 1;
         }
     }
-    run.losses.uncontrolled_tasks += (outside & BATON_OUTSIDE_CHILD) != 0 ? 1 : 0;
+    note_unmodelled_calls(mailbox->status, code, run);
 
     // A run that is cut short may not have got to every library's constructor.
     if (mailbox->status.has_ending != 0 && run.context_count == 1) {

@@ -129,8 +129,8 @@ class UnsupportedPrograms(CommandTest):
             self.json("trace", path, "--fail-on-race", status=status)
 
     def test_call_that_baton_cannot_control_is_named(self):
-        path = self.program(top="static int ends[2];", before="pipe(ends)",
-                            other='write(ends[1], "x", 1)', main='fgetc(fdopen(ends[0], "r"))')
+        os.mkfifo(self.folder / "fifo")
+        path = self.program(other='open("fifo", O_WRONLY)', main='open("fifo", O_RDONLY)')
         result = self.json("explore", path, "--run-timeout", 5, status=INCONCLUSIVE)
         self.assertRegex("".join(result["warnings"]), r"in main \(program.c:\d+\) blocked in")
 

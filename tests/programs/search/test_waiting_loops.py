@@ -55,7 +55,7 @@ class WaitingLoops(CommandTest):
         self.assert_passes(self.program(reads % "third <= fourth", "word = 1"))
 
     def test_either_waiter_can_get_a_post(self):
-        main = ("usleep(1000); sem_post(&semaphore); usleep(1000); assert(word %s);"
+        main = ("sleep(1); sem_post(&semaphore); sleep(1); assert(word %s);"
                 "sem_post(&semaphore)")
         waiters = ("sem_wait(&semaphore); word = 1", "sem_wait(&semaphore); word = 2")
         self.assert_found(self.program(*waiters, main % "== 1"), 0)

@@ -71,12 +71,8 @@ private:
     bool waits_for_timer_ = false;
 };
 
-uint64_t max_delay_ns(const Settings& settings) {
-    constexpr double longest = 1e9;
-    return settings.eager_time_outs
-               ? BATON_ANY_DELAY
-               : static_cast<uint64_t>(std::llround(std::min(settings.max_delay, longest) * 1e9));
-}
+/// Most drivers' timers and polls are shorter, and most watchdogs longer.
+constexpr double usual_max_delay = 0.9;
 
 baton_grain mailbox_grain(std::optional<Grain> grain) {
     if (grain == Grain::Syscalls) {
@@ -116,7 +112,7 @@ void Session::send(const Plan& plan, const Request& request) {
     mailbox.timer_wait = {};
     output_ = OutputCapture(request.pattern);
     mailbox.spawned = 0;
-    mailbox.max_delay_ns = max_delay_ns(request.settings);
+    mailbox.max_delay_ns = delay_in_ns(max_delay_of(request.settings, usual_max_delay));
     mailbox.grain = mailbox_grain(request.settings.grain);
     mailbox.program = request.program;
     mailbox.findings = {};
@@ -208,7 +204,7 @@ void Session::note_assumptions(Run& run, const Settings& settings) const {
     }
 
     // The kernel has many long timers of its own, which the bound covers well enough.
-    run.assumptions.max_delay = settings.max_delay;
+    run.assumptions.max_delay = max_delay_of(settings, usual_max_delay);
     if (code_.symbols().is_in_module(CodeAddress{findings.long_timer_function})) {
         run.notes.push_back(fmt::format("The timer of {} is too long to be ordered. Add "
                                         "--max-delay {:g} to let it fire.",

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/* mmap() makes a new object, and the program's munmap() frees one, as with a block of the heap. */
+#ifndef BATON_POSIX_MAPPINGS_H
+#define BATON_POSIX_MAPPINGS_H
+
+#include "../syscalls/dispatch.h"
+
+#pragma GCC visibility push(hidden)
+
+syscall_model baton_map;
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+#include "sending.h"
+#include "../hooks/access.h"
+#include "../io/descriptors.h"
+#include "../process/threads.h"
+#include "../sync/waits.h"
+
+#include <unistd.h>
+
+static bool takes(const struct thread *thread, int number)
+{
+	return !is_in_state(thread, BATON_FINISHED) &&
+	       !(thread->signals.blocked & signal_bit(number));
+}
+
+/* Linux prefers the main thread. NULL if all block the signal. */
+static struct thread *receiver_of(struct thread *self, int number)
+{
+	if (takes(baton_threads, number))
+		return baton_threads;
+	if (takes(self, number))
+		return self;
+
+	for_each_thread(thread) {
+		if (takes(thread, number))
+			return thread;
+	}
+	return NULL;
+}
+
+bool baton_is_only_fatal(int number)
+{
+	return !baton_has_handler(number) && receiver_of(baton_threads, number);
+}
+
+/* A barrier cannot begin its wait again, so its waiter takes the signal afterwards. */
+static bool interrupt_wait(struct thread *self, struct thread *thread)
+{
+	const struct wait *wait = &thread->wait;
+
+	if (wait->kind == BATON_NOT_WAITING || wait->kind == BATON_FOR_BARRIER || wait->notified)
+		return false;
+
+	baton_wake(self, thread, BATON_BY_CONTEXT);
+	return true;
+}
+
+bool baton_wake_signalled(struct thread *self)
+{
+	bool woken = false;
+
+	for_each_thread(thread)
+		woken |= baton_has_signals(thread) && interrupt_wait(self, thread);
+	return woken;
+}
+
+/* The kernel lets a process give the details only of what looks like sigqueue() or a timer. */
+static long send_by_kernel(struct thread *target, const siginfo_t *cause)
+{
+	const bool has_details = cause->si_code < 0 && cause->si_code != SI_TKILL;
+	const long process = baton_mailbox->status.pid;
+
+	if (!target)
+		return baton_syscall(has_details ? SYS_rt_sigqueueinfo : SYS_kill, process,
+				     cause->si_signo, (long)cause, 0);
+	return baton_syscall(has_details ? SYS_rt_tgsigqueueinfo : SYS_tgkill, process,
+			     baton_tid_of(target), cause->si_signo, (long)cause);
+}
+
+long baton_post_signal(struct thread *self, struct thread *target, const siginfo_t *cause)
+{
+	const int number = cause->si_signo;
+	struct thread *receiver = target ?: receiver_of(self, number);
+	long error;
+
+	if (receiver && takes(receiver, number) && baton_has_handler(number)) {
+		if (!baton_queue_signal(receiver, cause))
+			return -EAGAIN;
+
+		interrupt_wait(self, receiver);
+		return 0;
+	}
+
+	error = send_by_kernel(target, cause);
+
+	/* Only a thread itself can tell whether a signalfd has a signal for it. */
+	for_each_thread(thread) {
+		if (thread->wait.kind == BATON_FOR_SIGNAL ||
+		    (thread == target && thread->wait.kind == BATON_FOR_DESCRIPTOR))
+			interrupt_wait(self, thread);
+	}
+	baton_poll_waiters(self);
+	return error;
+}
+
+static bool is_valid(int number)
+{
+	return number > 0 && number <= SIGRTMAX;
+}
+
+static siginfo_t cause_of(int number, int code, const siginfo_t *given)
+{
+	siginfo_t cause = {.si_code = code};
+
+	cause.si_pid = (pid_t)baton_mailbox->status.pid;
+	cause.si_uid = getuid();
+	if (given)
+		cause = *given;
+	cause.si_signo = number;
+	return cause;
+}
+
+static void before_signal(struct thread *self)
+{
+	baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
+	baton_order(self, BATON_RELEASES, SIGNALS);
+}
+
+static long send_signal(struct thread *self, struct thread *target, siginfo_t cause)
+{
+	const struct thread *receiver;
+
+	before_signal(self);
+	if (target && is_in_state(target, BATON_FINISHED))
+		return 0;
+
+	receiver = target ?: receiver_of(self, cause.si_signo);
+	if (receiver)
+		baton_note_value(&self->context, BATON_SIGNAL, receiver->context.id,
+				 BATON_SIGNAL_SENT);
+	return baton_post_signal(self, target, &cause);
+}
+
+long baton_kill(struct thread *self, const struct syscall *call)
+{
+	const int number = (int)call->arguments[1];
+	const siginfo_t *given = call->number == SYS_kill ? NULL : (void *)call->arguments[2];
+
+	if (!is_valid(number))
+		return baton_perform(call);
+	if ((uint32_t)call->arguments[0] == baton_mailbox->status.pid)
+		return send_signal(self, NULL, cause_of(number, SI_USER, given));
+
+	before_signal(self);
+	return baton_perform(call);
+}
+
+long baton_kill_thread(struct thread *self, const struct syscall *call)
+{
+	const long *arguments = call->arguments + (call->number == SYS_tkill ? 0 : 1);
+	const siginfo_t *given =
+		call->number == SYS_rt_tgsigqueueinfo ? (void *)arguments[2] : NULL;
+	const int number = (int)arguments[1];
+	struct thread *target = baton_thread_with_tid((pid_t)arguments[0]);
+
+	/* The threads answer that one from their handlers, without the baton. */
+	if (number == SIGNAL_OF_SETXID) {
+		baton_note_outside(BATON_OUTSIDE_THREAD);
+		return baton_perform(call);
+	}
+
+	/* As in raise() and abort(). No other thread can tell. */
+	if (target == self)
+		return baton_perform_with_signals(self, call);
+	if (!target || !is_valid(number) || number == SIGNAL_OF_CANCEL)
+		return baton_perform(call);
+	return send_signal(self, target, cause_of(number, SI_TKILL, given));
+}
+
+static int signal_thread(struct thread *self, struct thread *target, siginfo_t cause)
+{
+	const long error = send_signal(self, target, cause);
+
+	baton_take_signals(self);
+	return (int)-error;
+}
+
+/* libc's function would be stopped with a lock that the target needs for its exit. */
+INTERPOSE int pthread_kill(pthread_t handle, int number)
+{
+	CONTROLLED(self);
+	struct thread *target = self ? baton_thread_with_handle(handle) : NULL;
+
+	if (!target || !is_valid(number))
+		return REAL(pthread_kill)(handle, number);
+	return signal_thread(self, target, cause_of(number, SI_TKILL, NULL));
+}
+
+INTERPOSE int pthread_sigqueue(pthread_t handle, int number, const union sigval value)
+{
+	CONTROLLED(self);
+	struct thread *target = self ? baton_thread_with_handle(handle) : NULL;
+	siginfo_t cause;
+
+	if (!target || !is_valid(number))
+		return REAL(pthread_sigqueue)(handle, number, value);
+
+	cause = cause_of(number, SI_QUEUE, NULL);
+	cause.si_value = value;
+	return signal_thread(self, target, cause);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0 */
+/*
+ * Sending signals within the process. One that will run a handler is queued for its thread: see
+ * handlers.h. Any other is given to the kernel, which keeps it pending, drops it or ends the
+ * process.
+ */
+#ifndef BATON_POSIX_SENDING_H
+#define BATON_POSIX_SENDING_H
+
+#include "handlers.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Sends a signal, with no point. `target` is NULL for the whole process. */
+long baton_post_signal(struct thread *self, struct thread *target, const siginfo_t *cause);
+
+/* Whether the signal would do nothing but end the process. */
+bool baton_is_only_fatal(int number);
+
+/* Wakes the threads for which a signal from outside is queued. Returns whether there were any. */
+bool baton_wake_signalled(struct thread *self);
+
+syscall_model baton_kill;
+syscall_model baton_kill_thread;
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+/*
+ * What Baton does with each system call. A call is modelled, or independent for the reason above
+ * its group, or else a loss.
+ */
+#include "../hooks/mappings.h"
+#include "../io/descriptors.h"
+#include "../io/files.h"
+#include "../io/random.h"
+#include "../io/transfers.h"
+#include "../process/affinity.h"
+#include "../process/children.h"
+#include "../signals/handlers.h"
+#include "../signals/sending.h"
+#include "../signals/waiting.h"
+#include "../sync/futex.h"
+#include "../time/sleeps.h"
+#include "../time/timers.h"
+#include "dispatch.h"
+
+#include <stdio.h>
+
+struct row {
+	const char *name;
+	/* NULL for a call that goes by the roles of its arguments. */
+	syscall_model *model;
+	struct file_use files;
+};
+
+static long perform(struct thread *self __attribute__((unused)), const struct syscall *call)
+{
+	return baton_perform(call);
+}
+
+static long refuse(struct thread *self __attribute__((unused)),
+		   const struct syscall *call __attribute__((unused)))
+{
+	return -ENOSYS;
+}
+
+#define MODELLED(call, function) [SYS_##call] = {.name = #call, .model = (function)}
+#define INDEPENDENT(call) MODELLED(call, perform)
+#define LOSS(call) MODELLED(call, baton_perform_unmodelled)
+#define ON_FILES(call, ...) [SYS_##call] = {.name = #call, .files = {.roles = {__VA_ARGS__}}}
+#define OPENS(call, ...) \
+	[SYS_##call] = {.name = #call, .files = {.roles = {__VA_ARGS__}, .opens = true}}
+
+static const struct row rows[] = {
+	MODELLED(futex, baton_futex),
+
+	MODELLED(read, baton_transfer),
+	MODELLED(readv, baton_transfer),
+	MODELLED(recvfrom, baton_transfer),
+	MODELLED(recvmsg, baton_transfer),
+	MODELLED(recvmmsg, baton_transfer),
+	MODELLED(write, baton_transfer),
+	MODELLED(writev, baton_transfer),
+	MODELLED(sendto, baton_transfer),
+	MODELLED(sendmsg, baton_transfer),
+	MODELLED(sendmmsg, baton_transfer),
+	MODELLED(sendfile, baton_transfer),
+	MODELLED(accept, baton_transfer),
+	MODELLED(accept4, baton_transfer),
+	MODELLED(connect, baton_transfer),
+	MODELLED(shutdown, baton_change_channel),
+	MODELLED(epoll_ctl, baton_change_channel),
+	MODELLED(close, baton_close),
+
+	MODELLED(poll, baton_poll),
+	MODELLED(ppoll, baton_poll),
+	MODELLED(select, baton_select),
+	MODELLED(pselect6, baton_select),
+	MODELLED(epoll_wait, baton_epoll),
+	MODELLED(epoll_pwait, baton_epoll),
+	MODELLED(epoll_pwait2, baton_epoll),
+
+	MODELLED(open, baton_open),
+	MODELLED(openat, baton_open),
+	MODELLED(fcntl, baton_control_file),
+	MODELLED(flock, baton_control_file),
+	MODELLED(close_range, baton_close_range),
+	OPENS(creat, CHANGES_ENTRY),
+	OPENS(openat2, DIRECTORY, CHANGES_ENTRY),
+	OPENS(dup, USES),
+	OPENS(dup2, USES, REPLACES),
+	OPENS(dup3, USES, REPLACES),
+	OPENS(socket, OTHER),
+	OPENS(eventfd, OTHER),
+	OPENS(eventfd2, OTHER),
+	OPENS(epoll_create, OTHER),
+	OPENS(epoll_create1, OTHER),
+	OPENS(memfd_create, OTHER),
+	OPENS(signalfd, OTHER),
+	OPENS(signalfd4, OTHER),
+	OPENS(inotify_init, OTHER),
+	OPENS(inotify_init1, OTHER),
+	OPENS(pidfd_open, OTHER),
+	ON_FILES(pipe, NEW_PAIR),
+	ON_FILES(pipe2, NEW_PAIR),
+	ON_FILES(socketpair, OTHER, OTHER, OTHER, NEW_PAIR),
+
+	ON_FILES(bind, WRITES),
+	ON_FILES(listen, WRITES),
+	ON_FILES(setsockopt, WRITES),
+	ON_FILES(getsockopt, READS),
+	ON_FILES(getsockname, READS),
+	ON_FILES(getpeername, READS),
+	ON_FILES(ioctl, WRITES),
+	ON_FILES(inotify_add_watch, WRITES, CHANGES_FILE),
+	ON_FILES(inotify_rm_watch, WRITES),
+
+	ON_FILES(pread64, READS),
+	ON_FILES(preadv, READS),
+	ON_FILES(preadv2, WRITES),
+	ON_FILES(fstat, READS),
+	ON_FILES(fgetxattr, READS),
+	ON_FILES(flistxattr, READS),
+	ON_FILES(fstatfs, USES),
+	ON_FILES(fsync, USES),
+	ON_FILES(fdatasync, USES),
+	ON_FILES(sync_file_range, USES),
+	ON_FILES(fadvise64, USES),
+	ON_FILES(readahead, USES),
+	ON_FILES(lseek, WRITES),
+	ON_FILES(pwrite64, WRITES),
+	ON_FILES(pwritev, WRITES),
+	ON_FILES(pwritev2, WRITES),
+	ON_FILES(ftruncate, WRITES),
+	ON_FILES(fallocate, WRITES),
+	ON_FILES(fchmod, WRITES),
+	ON_FILES(fchown, WRITES),
+	ON_FILES(fsetxattr, WRITES),
+	ON_FILES(getdents, WRITES),
+	ON_FILES(getdents64, WRITES),
+	ON_FILES(copy_file_range, WRITES, OTHER, WRITES),
+
+	ON_FILES(stat, LOOKS_UP),
+	ON_FILES(lstat, LOOKS_UP),
+	ON_FILES(statfs, LOOKS_UP),
+	ON_FILES(access, LOOKS_UP),
+	ON_FILES(readlink, LOOKS_UP),
+	ON_FILES(getxattr, LOOKS_UP),
+	ON_FILES(lgetxattr, LOOKS_UP),
+	ON_FILES(listxattr, LOOKS_UP),
+	ON_FILES(newfstatat, DIRECTORY, LOOKS_UP),
+	ON_FILES(statx, DIRECTORY, LOOKS_UP),
+	ON_FILES(faccessat, DIRECTORY, LOOKS_UP),
+	ON_FILES(faccessat2, DIRECTORY, LOOKS_UP),
+	ON_FILES(readlinkat, DIRECTORY, LOOKS_UP),
+	ON_FILES(truncate, CHANGES_FILE),
+	ON_FILES(chmod, CHANGES_FILE),
+	ON_FILES(chown, CHANGES_FILE),
+	ON_FILES(lchown, CHANGES_FILE),
+	ON_FILES(utime, CHANGES_FILE),
+	ON_FILES(utimes, CHANGES_FILE),
+	ON_FILES(setxattr, CHANGES_FILE),
+	ON_FILES(fchmodat, DIRECTORY, CHANGES_FILE),
+	ON_FILES(fchownat, DIRECTORY, CHANGES_FILE),
+	ON_FILES(utimensat, DIRECTORY, CHANGES_FILE),
+	ON_FILES(mkdir, CHANGES_ENTRY),
+	ON_FILES(mknod, CHANGES_ENTRY),
+	ON_FILES(rmdir, CHANGES_ENTRY),
+	ON_FILES(unlink, CHANGES_ENTRY),
+	ON_FILES(rename, CHANGES_ENTRY, CHANGES_ENTRY),
+	ON_FILES(link, CHANGES_FILE, CHANGES_ENTRY),
+	ON_FILES(symlink, OTHER, CHANGES_ENTRY),
+	ON_FILES(mkdirat, DIRECTORY, CHANGES_ENTRY),
+	ON_FILES(mknodat, DIRECTORY, CHANGES_ENTRY),
+	ON_FILES(unlinkat, DIRECTORY, CHANGES_ENTRY),
+	ON_FILES(renameat, DIRECTORY, CHANGES_ENTRY, DIRECTORY, CHANGES_ENTRY),
+	ON_FILES(renameat2, DIRECTORY, CHANGES_ENTRY, DIRECTORY, CHANGES_ENTRY),
+	ON_FILES(linkat, DIRECTORY, CHANGES_FILE, DIRECTORY, CHANGES_ENTRY),
+	ON_FILES(symlinkat, OTHER, DIRECTORY, CHANGES_ENTRY),
+
+	ON_FILES(getcwd, READS_PROCESS),
+	ON_FILES(chdir, LOOKS_UP, CHANGES_PROCESS),
+	ON_FILES(fchdir, USES, CHANGES_PROCESS),
+	ON_FILES(umask, CHANGES_PROCESS),
+
+	MODELLED(nanosleep, baton_nanosleep),
+	MODELLED(clock_nanosleep, baton_clock_nanosleep),
+	MODELLED(sched_yield, baton_sched_yield),
+	MODELLED(clock_gettime, baton_tell_time),
+	MODELLED(gettimeofday, baton_tell_time),
+	MODELLED(time, baton_tell_time),
+	MODELLED(alarm, baton_alarm),
+	MODELLED(setitimer, baton_interval_timer),
+	MODELLED(getitimer, baton_interval_timer),
+	MODELLED(timer_create, baton_create_timer),
+	MODELLED(timer_settime, baton_set_timer),
+	MODELLED(timer_gettime, baton_get_timer),
+	MODELLED(timer_delete, baton_delete_timer),
+	MODELLED(timerfd_create, baton_create_timerfd),
+	MODELLED(timerfd_settime, baton_set_timer),
+	MODELLED(timerfd_gettime, baton_get_timer),
+
+	MODELLED(rt_sigaction, baton_set_action),
+	MODELLED(rt_sigprocmask, baton_change_mask),
+	MODELLED(sigaltstack, baton_set_signal_stack),
+	MODELLED(kill, baton_kill),
+	MODELLED(rt_sigqueueinfo, baton_kill),
+	MODELLED(tkill, baton_kill_thread),
+	MODELLED(tgkill, baton_kill_thread),
+	MODELLED(rt_tgsigqueueinfo, baton_kill_thread),
+	MODELLED(pause, baton_suspend),
+	MODELLED(rt_sigsuspend, baton_suspend),
+	MODELLED(rt_sigtimedwait, baton_await_signal),
+	MODELLED(rt_sigpending, baton_list_pending),
+
+	MODELLED(clone, baton_clone),
+	MODELLED(fork, baton_clone),
+	MODELLED(vfork, baton_clone),
+	MODELLED(wait4, baton_await_child),
+	MODELLED(waitid, baton_await_child),
+
+	MODELLED(mmap, baton_map),
+	MODELLED(getrandom, baton_getrandom),
+	MODELLED(sched_getaffinity, baton_get_affinity),
+
+	/* Their callers fall back to clone, and to calls that have a model. */
+	MODELLED(clone3, refuse),
+	MODELLED(io_uring_setup, refuse),
+
+	/* Uses of the memory are traced, and hooks/mappings.c has the program's own munmap(). */
+	INDEPENDENT(brk),
+	INDEPENDENT(munmap),
+	INDEPENDENT(mremap),
+	INDEPENDENT(mprotect),
+	INDEPENDENT(madvise),
+	INDEPENDENT(msync),
+	INDEPENDENT(mincore),
+	INDEPENDENT(mlock),
+	INDEPENDENT(munlock),
+	INDEPENDENT(mlockall),
+	INDEPENDENT(munlockall),
+	INDEPENDENT(mbind),
+	INDEPENDENT(get_mempolicy),
+	INDEPENDENT(set_mempolicy),
+
+	/* One thread runs at a time, so memory is always in order. */
+	INDEPENDENT(membarrier),
+
+	/* They ask about the process or the machine, and no other thread changes the answer. */
+	INDEPENDENT(getpid),
+	INDEPENDENT(getppid),
+	INDEPENDENT(gettid),
+	INDEPENDENT(getuid),
+	INDEPENDENT(geteuid),
+	INDEPENDENT(getgid),
+	INDEPENDENT(getegid),
+	INDEPENDENT(getresuid),
+	INDEPENDENT(getresgid),
+	INDEPENDENT(getgroups),
+	INDEPENDENT(getpgrp),
+	INDEPENDENT(getpgid),
+	INDEPENDENT(getsid),
+	INDEPENDENT(capget),
+	INDEPENDENT(uname),
+	INDEPENDENT(sysinfo),
+	INDEPENDENT(getcpu),
+	INDEPENDENT(getrusage),
+	INDEPENDENT(times),
+	INDEPENDENT(clock_getres),
+	INDEPENDENT(timer_getoverrun),
+
+	/* They only tune the kernel's scheduler or its limits, and the schedule says who runs. */
+	INDEPENDENT(sched_setaffinity),
+	INDEPENDENT(sched_getparam),
+	INDEPENDENT(sched_setparam),
+	INDEPENDENT(sched_getscheduler),
+	INDEPENDENT(sched_setscheduler),
+	INDEPENDENT(sched_get_priority_min),
+	INDEPENDENT(sched_get_priority_max),
+	INDEPENDENT(getpriority),
+	INDEPENDENT(setpriority),
+	INDEPENDENT(getrlimit),
+	INDEPENDENT(setrlimit),
+	INDEPENDENT(prlimit64),
+	INDEPENDENT(sync),
+
+	/* They concern the calling thread alone, as with its name. */
+	INDEPENDENT(prctl),
+	INDEPENDENT(arch_prctl),
+	INDEPENDENT(rseq),
+	INDEPENDENT(set_robust_list),
+	INDEPENDENT(set_tid_address),
+
+	/* The run ends, and the search tries the other threads before its last point. */
+	INDEPENDENT(exit_group),
+
+	/* Any call that is not in the table is a loss too. These are here for their names. */
+	LOSS(execve),
+	LOSS(execveat),
+	LOSS(splice),
+	LOSS(tee),
+	LOSS(vmsplice),
+	LOSS(shmget),
+	LOSS(shmat),
+	LOSS(shmctl),
+	LOSS(semget),
+	LOSS(semop),
+	LOSS(semtimedop),
+	LOSS(semctl),
+	LOSS(msgget),
+	LOSS(msgsnd),
+	LOSS(msgrcv),
+	LOSS(msgctl),
+	LOSS(mq_open),
+	LOSS(mq_timedsend),
+	LOSS(mq_timedreceive),
+	LOSS(io_setup),
+	LOSS(io_submit),
+	LOSS(io_getevents),
+	LOSS(userfaultfd),
+	LOSS(ptrace),
+	LOSS(unshare),
+	LOSS(setsid),
+	LOSS(setpgid),
+	LOSS(setuid),
+	LOSS(setgid),
+	LOSS(seccomp),
+	LOSS(pidfd_send_signal),
+};
+
+static const struct row *row_of(long number)
+{
+	const bool is_in_table = (unsigned long)number < sizeof(rows) / sizeof(*rows);
+
+	return is_in_table && rows[number].name ? &rows[number] : NULL;
+}
+
+const char *baton_name_of_syscall(long number)
+{
+	return row_of(number) ? rows[number].name : NULL;
+}
+
+long baton_perform_unmodelled(struct thread *self, const struct syscall *call)
+{
+	struct baton_posix_status *status = &baton_mailbox->status;
+	const char *name = baton_name_of_syscall(call->number);
+
+	if (!status->unmodelled_calls++) {
+		status->unmodelled_pc = self->pc;
+		if (name)
+			snprintf(status->unmodelled_name, sizeof(status->unmodelled_name), "%s",
+				 name);
+		else
+			snprintf(status->unmodelled_name, sizeof(status->unmodelled_name),
+				 "number %ld", call->number);
+	}
+	return baton_perform(call);
+}
+
+long baton_dispatch(struct thread *self, const struct syscall *call)
+{
+	const struct row *row = row_of(call->number);
+	long result;
+
+	baton_take_signals(self);
+	if (!row)
+		result = baton_perform_unmodelled(self, call);
+	else if (row->model)
+		result = row->model(self, call);
+	else
+		result = baton_call_on_files(self, call, &row->files);
+
+	/* In a child that the call has made, this thread is no more. */
+	if (baton_this_thread)
+		baton_take_signals(self);
+	return result;
+}

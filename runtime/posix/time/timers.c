@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+#include "timers.h"
+#include "../hooks/access.h"
+#include "../io/descriptors.h"
+#include "../io/files.h"
+#include "../process/threads.h"
+#include "../signals/sending.h"
+#include "clock.h"
+
+#include <sys/time.h>
+
+#define MAX_TIMERS 256
+
+enum timer_kind {
+	ALARM,
+	POSIX_TIMER,
+	TIMERFD,
+};
+
+struct timer {
+	enum timer_kind kind;
+	/* The descriptor, or the id that the kernel has given to a timer that is never armed. */
+	int id;
+	clockid_t clock;
+	uint64_t deadline;
+	uint64_t interval;
+
+	/* What it sends, or 0, and to whom if that is not the whole process. */
+	int signal;
+	union sigval value;
+	struct thread *target;
+};
+
+static struct timer timers[MAX_TIMERS];
+static int timer_count;
+
+#define for_each_timer(timer) \
+	for (struct timer *timer = timers; (timer) < timers + timer_count; (timer)++)
+
+static struct timer *find_timer(enum timer_kind kind, int id)
+{
+	for_each_timer(timer)
+	{
+		if (timer->kind == kind && timer->id == id)
+			return timer;
+	}
+	return NULL;
+}
+
+/* The last place is kept for the alarm. */
+static bool has_room(void)
+{
+	return timer_count < MAX_TIMERS - 1;
+}
+
+static struct timer *add_timer(enum timer_kind kind, int id, clockid_t clock)
+{
+	timers[timer_count] = (struct timer){kind, id, clock, .deadline = NEVER};
+	return &timers[timer_count++];
+}
+
+static void remove_timer(struct timer *timer)
+{
+	if (timer)
+		*timer = timers[--timer_count];
+}
+
+void baton_forget_timerfd(int descriptor)
+{
+	remove_timer(find_timer(TIMERFD, descriptor));
+}
+
+/* A signal with no handler is a test's watchdog, and no reason to put off a deadlock's report. */
+static bool can_wake_a_thread(const struct timer *timer)
+{
+	return timer->kind == TIMERFD || (timer->signal && !baton_is_only_fatal(timer->signal));
+}
+
+uint64_t baton_next_timer(bool *is_sleep)
+{
+	uint64_t first = NEVER;
+
+	*is_sleep = true;
+	for_each_timer(timer)
+	{
+		if (timer->deadline < first && can_wake_a_thread(timer)) {
+			first = timer->deadline;
+			*is_sleep = timer->kind == TIMERFD || timer->interval;
+		}
+	}
+	return first;
+}
+
+static void expire(struct thread *self, const struct timer *timer, uint64_t count)
+{
+	siginfo_t cause = {.si_signo = timer->signal,
+			   .si_code = timer->kind == ALARM ? SI_KERNEL : SI_TIMER};
+
+	if (timer->kind == POSIX_TIMER) {
+		cause.si_timerid = timer->id;
+		cause.si_overrun = (int)(count - 1);
+		cause.si_value = timer->value;
+	}
+
+	if (timer->kind == TIMERFD) {
+		baton_syscall(SYS_write, timer->id, (long)&count, sizeof(count), 0);
+		baton_poll_waiters(self);
+	} else if (timer->signal) {
+		baton_post_signal(self, timer->target, &cause);
+	}
+}
+
+void baton_fire_timers(struct thread *self)
+{
+	for_each_timer(timer)
+	{
+		uint64_t count = 1;
+
+		if (timer->deadline > baton_now)
+			continue;
+
+		if (timer->interval)
+			count += (baton_now - timer->deadline) / timer->interval;
+		timer->deadline =
+			timer->interval ? timer->deadline + count * timer->interval : NEVER;
+		expire(self, timer, count);
+	}
+}
+
+static struct itimerspec setting_of(const struct timer *timer)
+{
+	const bool is_pending = timer->deadline != NEVER && timer->deadline > baton_now;
+
+	return (struct itimerspec){
+		.it_value = to_timespec(is_pending ? timer->deadline - baton_now : 0),
+		.it_interval = to_timespec(timer->interval),
+	};
+}
+
+static void arm(struct thread *self, struct timer *timer, const struct itimerspec *setting,
+		bool is_absolute)
+{
+	const struct timespec *first = &setting->it_value;
+
+	timer->interval =
+		setting->it_interval.tv_sec * NS_PER_SECOND + setting->it_interval.tv_nsec;
+	if (!first->tv_sec && !first->tv_nsec)
+		timer->deadline = NEVER;
+	else if (is_absolute)
+		timer->deadline = baton_deadline_at(timer->clock, first);
+	else
+		timer->deadline = baton_deadline_in(first);
+
+	/* No context stands for a timer, so a plan has none to switch to. */
+	if (timer->deadline != NEVER && can_wake_a_thread(timer))
+		baton_assume_on_time(timer->deadline);
+	baton_fire_timers(self);
+}
+
+static void before_signal_timer(struct thread *self, const struct syscall *call)
+{
+	baton_call_point(self, call->number);
+	baton_order(self, BATON_RELEASES, SIGNALS);
+}
+
+static struct timer *the_alarm(void)
+{
+	struct timer *timer = find_timer(ALARM, 0) ?: add_timer(ALARM, 0, CLOCK_MONOTONIC);
+
+	timer->signal = SIGALRM;
+	return timer;
+}
+
+long baton_alarm(struct thread *self, const struct syscall *call)
+{
+	const struct itimerspec setting = {.it_value.tv_sec = (unsigned int)call->arguments[0]};
+	struct timespec left;
+
+	before_signal_timer(self, call);
+	left = setting_of(the_alarm()).it_value;
+	arm(self, the_alarm(), &setting, false);
+
+	/* As in the kernel, it rounds to the nearest second, and never to none. */
+	return left.tv_sec +
+	       (left.tv_nsec >= (long)NS_PER_SECOND / 2 || (!left.tv_sec && left.tv_nsec));
+}
+
+static long leave_to_kernel(const struct syscall *call)
+{
+	baton_note_outside(BATON_OUTSIDE_TIMER);
+	return baton_perform(call);
+}
+
+long baton_interval_timer(struct thread *self, const struct syscall *call)
+{
+	const bool sets = call->number == SYS_setitimer;
+	const struct itimerval *given = (const struct itimerval *)call->arguments[1];
+	struct itimerval *old = (struct itimerval *)call->arguments[sets ? 2 : 1];
+	struct itimerspec setting = {0};
+	struct itimerspec before;
+
+	if ((int)call->arguments[0] != ITIMER_REAL)
+		return sets ? leave_to_kernel(call) : baton_perform(call);
+
+	if (sets && given) {
+		TIMEVAL_TO_TIMESPEC(&given->it_value, &setting.it_value);
+		TIMEVAL_TO_TIMESPEC(&given->it_interval, &setting.it_interval);
+	}
+	if (!is_valid_time(&setting.it_value) || !is_valid_time(&setting.it_interval))
+		return -EINVAL;
+
+	if (sets)
+		before_signal_timer(self, call);
+	before = setting_of(the_alarm());
+	if (old) {
+		TIMESPEC_TO_TIMEVAL(&old->it_value, &before.it_value);
+		TIMESPEC_TO_TIMEVAL(&old->it_interval, &before.it_interval);
+	}
+	if (sets)
+		arm(self, the_alarm(), &setting, false);
+	return 0;
+}
+
+static bool counts_cpu_time(clockid_t clock)
+{
+	return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+}
+
+/* The thread that libc starts for SIGEV_THREAD is none of the run's, but can be sent a signal. */
+long baton_create_timer(struct thread *self __attribute__((unused)), const struct syscall *call)
+{
+	const clockid_t clock = (clockid_t)call->arguments[0];
+	const struct sigevent *event = (const struct sigevent *)call->arguments[1];
+	const bool is_for_thread = event && event->sigev_notify == SIGEV_THREAD_ID;
+	struct thread *target = is_for_thread ? baton_thread_with_tid(event->_sigev_un._tid) : NULL;
+	struct timer *timer;
+	long error;
+
+	if (counts_cpu_time(clock) || !has_room() || (is_for_thread && !target))
+		return leave_to_kernel(call);
+
+	error = baton_perform(call);
+	if (error)
+		return error;
+
+	timer = add_timer(POSIX_TIMER, *(const int *)call->arguments[2], clock);
+	timer->signal = !event				    ? SIGALRM
+			: event->sigev_notify == SIGEV_NONE ? 0
+							    : event->sigev_signo;
+	timer->value = event ? event->sigev_value : (union sigval){.sival_int = timer->id};
+	timer->target = target;
+	return 0;
+}
+
+long baton_create_timerfd(struct thread *self, const struct syscall *call)
+{
+	long descriptor;
+
+	if (!has_room())
+		return leave_to_kernel(call);
+
+	/* The two kinds have the same flags. */
+	descriptor = baton_syscall(SYS_eventfd2, 0, call->arguments[1], 0, 0);
+	if (descriptor >= 0)
+		add_timer(TIMERFD, (int)descriptor, (clockid_t)call->arguments[0]);
+	baton_touch_descriptor(self, (int)descriptor, true);
+	return descriptor;
+}
+
+long baton_delete_timer(struct thread *self, const struct syscall *call)
+{
+	before_signal_timer(self, call);
+	remove_timer(find_timer(POSIX_TIMER, (int)call->arguments[0]));
+	return baton_perform(call);
+}
+
+static void drop_expiries(const struct timer *timer)
+{
+	struct pollfd readable = {.fd = timer->id, .events = POLLIN};
+	uint64_t count;
+
+	if (baton_syscall(SYS_poll, (long)&readable, 1, 0, 0) > 0)
+		baton_syscall(SYS_read, timer->id, (long)&count, sizeof(count), 0);
+}
+
+/* The kernel's clocks are not the program's, so it is given a span in the place of a time. */
+static long set_real_timer(const struct syscall *call)
+{
+	const struct itimerspec *given = (const struct itimerspec *)call->arguments[2];
+	struct syscall relative = *call;
+	struct itimerspec setting;
+	uint64_t deadline;
+
+	if (!given || !(call->arguments[1] & TIMER_ABSTIME) || !given->it_value.tv_sec)
+		return baton_perform(call);
+
+	setting = *given;
+	deadline = baton_deadline_at(baton_clock_reading(&given->it_value), &given->it_value);
+	setting.it_value = to_timespec(deadline > baton_now ? deadline - baton_now : 1);
+	relative.arguments[1] = 0;
+	relative.arguments[2] = (long)&setting;
+	return baton_perform(&relative);
+}
+
+long baton_set_timer(struct thread *self, const struct syscall *call)
+{
+	const bool is_timerfd = call->number == SYS_timerfd_settime;
+	const struct itimerspec *given = (const struct itimerspec *)call->arguments[2];
+	struct itimerspec *old = (struct itimerspec *)call->arguments[3];
+	struct itimerspec setting;
+	struct timer *timer;
+
+	if (is_timerfd)
+		baton_before_send(self);
+	else
+		before_signal_timer(self, call);
+
+	timer = find_timer(is_timerfd ? TIMERFD : POSIX_TIMER, (int)call->arguments[0]);
+	if (!timer)
+		return set_real_timer(call);
+	if (!given || !is_valid_time(&given->it_value) || !is_valid_time(&given->it_interval))
+		return -EINVAL;
+
+	setting = *given;
+	if (old)
+		*old = setting_of(timer);
+	if (is_timerfd)
+		drop_expiries(timer);
+
+	/* TFD_TIMER_ABSTIME has the same value. */
+	arm(self, timer, &setting, call->arguments[1] & TIMER_ABSTIME);
+	return 0;
+}
+
+long baton_get_timer(struct thread *self __attribute__((unused)), const struct syscall *call)
+{
+	const struct timer *timer =
+		find_timer(call->number == SYS_timerfd_gettime ? TIMERFD : POSIX_TIMER,
+			   (int)call->arguments[0]);
+
+	if (!timer)
+		return baton_perform(call);
+
+	*(struct itimerspec *)call->arguments[1] = setting_of(timer);
+	return 0;
+}

@@ -1,0 +1,142 @@
+"""Where a signal arrives is a choice, and it does what it does outside Baton."""
+
+import unittest
+
+from test_system_calls import ProgramTest
+
+HANDLER = """
+static volatile sig_atomic_t rung;
+static void ring(int number) { rung++; }
+static sigset_t only(int number) {
+    sigset_t set;
+    sigemptyset(&set);
+    if (number)
+        sigaddset(&set, number);
+    return set;
+}
+static void handle(int number, int flags) {
+    sigaction(number, &(struct sigaction){.sa_handler = ring, .sa_flags = flags}, NULL);
+}
+static void block(int number) {
+    const sigset_t set = only(number);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+"""
+
+SEND = "pthread_kill(thread, SIGUSR1)"
+
+
+class Signals(ProgramTest):
+    def test_a_signal_just_before_a_pause_is_lost(self):
+        failure = self.found(self.program(HANDLER, "handle(SIGUSR1, 0)", SEND,
+                                          "while (!rung) pause()"), "deadlock")
+        self.assertIn("thread 2 waits for a signal", failure["report"])
+
+    def test_sigsuspend_loses_none(self):
+        self.covered(self.program(HANDLER, "handle(SIGUSR1, 0); block(SIGUSR1)", SEND,
+                                  "sigset_t none = only(0); while (!rung) sigsuspend(&none)"))
+
+    def test_a_handler_interrupts_an_update_unless_it_is_masked(self):
+        update = "rung = rung + 10; while (rung == 10 && !sent) sched_yield()"
+        parts = {"top": HANDLER + "static atomic_int sent;", "before": "handle(SIGUSR1, 0)",
+                 "main": SEND + "; sent = 1", "after": "assert(rung == 11)"}
+        self.found(self.program(other=update, **parts), "assert")
+        self.covered(self.program(other="""
+            sigset_t none = only(0);
+            block(SIGUSR1);
+            rung = rung + 10;
+            while (rung == 10) sigsuspend(&none)""", **parts))
+
+    def test_a_call_is_interrupted_or_restarted(self):
+        for call, flags, results in [
+                ("read(ends[0], &(char){0}, 1)", "0", {"done", "interrupted"}),
+                ("read(ends[0], &(char){0}, 1)", "SA_RESTART", {"done"}),
+                ("poll(&(struct pollfd){ends[0], POLLIN}, 1, -1)", "SA_RESTART",
+                 {"done", "interrupted"}),
+                ("sem_wait(&units)", "0", {"done", "interrupted"}),
+                ("usleep(500000)", "SA_RESTART", {"done", "interrupted"})]:
+            with self.subTest(call, flags=flags):
+                path = self.program(
+                    HANDLER + "static sem_t units;", f"handle(SIGUSR1, {flags})",
+                    SEND + '; write(ends[1], "x", 1); sem_post(&units)',
+                    f'puts({call} < 0 && errno == EINTR ? "interrupted" : "done")')
+                self.assertEqual(self.covered(path), results)
+
+    def test_a_handler_runs_while_its_thread_waits_for_a_mutex(self):
+        self.covered(self.program("""
+            static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+            static sem_t answered;
+            static void answer(int number) { sem_post(&answered); }""",
+            "signal(SIGUSR1, answer); pthread_mutex_lock(&lock)",
+            SEND + "; sem_wait(&answered); pthread_mutex_unlock(&lock)",
+            "pthread_mutex_lock(&lock); pthread_mutex_unlock(&lock)"))
+
+    def test_a_handler_that_takes_the_lock_of_its_own_thread_deadlocks(self):
+        self.found(self.program("""
+            static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+            static int lines;
+            static void log_line(int number) {
+                pthread_mutex_lock(&lock);
+                lines++;
+                pthread_mutex_unlock(&lock);
+            }""", "signal(SIGUSR1, log_line)", SEND, "log_line(0)"), "deadlock")
+
+    def test_a_signal_for_the_process_goes_to_a_thread_that_takes_it(self):
+        path = self.program(HANDLER, "handle(SIGUSR1, 0); block(SIGUSR1)",
+                            "kill(getpid(), SIGUSR1)", after='printf("%d", rung)',
+                            other="sigset_t none = only(0); sigsuspend(&none)")
+        self.assertEqual(self.covered(path), {"1"})
+
+    def test_a_program_may_block_or_handle_the_signal_that_baton_uses(self):
+        path = self.program(HANDLER, "handle(SIGSYS, 0)", """
+            sigset_t all;
+            raise(SIGSYS);
+            sigfillset(&all);
+            sigprocmask(SIG_BLOCK, &all, NULL);
+            printf("%d %d", rung, getppid() > 0)""")
+        self.assertEqual(self.covered(path), {"1 1"})
+
+    def test_a_handler_may_jump_out_of_a_wait(self):
+        path = self.program("""
+            #include <setjmp.h>
+            static sigjmp_buf out;
+            static void leave(int number) { siglongjmp(out, 1); }""", "signal(SIGALRM, leave)", """
+            if (!sigsetjmp(out, 1)) { alarm(60); read(ends[0], &(char){0}, 1); }
+            puts("left")""")
+        self.assertEqual(self.covered(path), {"left"})
+
+
+class Timers(ProgramTest):
+    def test_an_alarm_takes_virtual_time(self):
+        path = self.program(HANDLER, "handle(SIGALRM, 0)", """
+            const time_t start = time(NULL);
+            alarm(3600);
+            pause();
+            printf("%ld %d", time(NULL) - start, rung)""")
+        self.assertEqual(self.covered(path), {"3600 1"})
+
+    def test_a_posix_timer_goes_by_the_clock_that_the_program_sees(self):
+        path = self.program(HANDLER, "block(SIGALRM)", """
+            const sigset_t set = only(SIGALRM);
+            struct itimerspec setting = {0};
+            siginfo_t cause;
+            timer_t timer;
+            timer_create(CLOCK_REALTIME, NULL, &timer);
+            clock_gettime(CLOCK_REALTIME, &setting.it_value);
+            setting.it_value.tv_sec += 100;
+            timer_settime(timer, TIMER_ABSTIME, &setting, NULL);
+            timer_gettime(timer, &setting);
+            sigwaitinfo(&set, &cause);
+            printf("%d %d", setting.it_value.tv_sec >= 99, cause.si_code == SI_TIMER)""")
+        self.assertEqual(self.covered(path), {"1 1"})
+
+    def test_a_watchdog_does_not_hide_a_deadlock(self):
+        self.found(self.program(before="alarm(10)", other="pause()"), "deadlock")
+
+    def test_the_bound_says_that_a_short_timer_is_not_brought_forward(self):
+        path = self.program(HANDLER, "handle(SIGALRM, 0)", "ualarm(1000, 0); pause()")
+        self.assertIn("some time-outs never come early", self.json("explore", path)["bound"])
+
+
+if __name__ == "__main__":
+    unittest.main()
