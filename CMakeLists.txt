@@ -17,6 +17,7 @@ find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(zydis 4 REQUIRED)
 # The thread pool in the header of newer versions calls libcrypto.
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib libcrypto)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)

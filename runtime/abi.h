@@ -39,6 +39,9 @@
 #define BATON_SHARED_CPU 48
 /* The one that stands for a program's signals, masks and handlers. */
 #define BATON_SIGNALS 64
+/* The one that stands for whatever a spin loop without hooks may be reading. */
+#define BATON_UNSEEN_MEMORY 128
+
 /* From here on, addresses stand for a program's descriptors, files and entries of directories. */
 #define BATON_KERNEL_OBJECTS 0xf000000000000000ull
 
@@ -65,7 +68,10 @@ enum baton_action_kind {
 	/* Set the flag in `argument`, before or after the point. */
 	BATON_WAKE_BEFORE,
 	BATON_WAKE_AFTER,
-	/* The point wakes one of several waiters: it is to be the context in `argument`. */
+	/*
+	 * The point wakes one of several waiters: it is to be the context in `argument`. At a weak
+	 * compare-and-swap, picking the context itself makes that fail.
+	 */
 	BATON_PICK,
 	/* The point is an allocation, which is to fail. This action leaves no record. */
 	BATON_FAIL,
@@ -147,6 +153,7 @@ enum baton_record_kind {
 	BATON_ALLOCATE,
 	/* `address` is the function, and `pc` the return address in its caller. */
 	BATON_ENTER,
+	/* If `address` is not 0, the context's stack is dead below it. */
 	BATON_EXIT,
 	BATON_RCU_LOCK,
 	BATON_RCU_UNLOCK,
@@ -194,7 +201,7 @@ enum baton_record_kind {
 	 * With BATON_BY_EAGER_TIME, `address` is the nanoseconds that were left of its wait.
 	 */
 	BATON_WOKEN,
-	/* The last BATON_NOTIFY could have picked the context in `value` instead. */
+	/* The context's last point could have picked the one in `value`: see BATON_PICK. */
 	BATON_OPTION,
 	/* All that the context in `value` did happens before what this context does from here. */
 	BATON_JOINED,
@@ -286,10 +293,12 @@ enum baton_record_flag {
 	BATON_INSIDE_LOCK = 1 << 4,
 	/* A lock that is taken for reading, so that others can hold it too. */
 	BATON_SHARED = 1 << 5,
-	/* An attempt at a lock that does not wait. */
+	/* An attempt at a lock that does not wait. For a write: it has failed spuriously. */
 	BATON_TRY = 1 << 6,
 	/* Whole pages, which a smaller allocator may carve up. */
 	BATON_PAGES = 1 << 7,
+	/* A program's access that has no hook, or that it has told race detectors to ignore. */
+	BATON_UNCHECKED = 1 << 8,
 	/* A lock whose waiters spin. */
 	BATON_SPINNING_LOCK = 1 << 9,
 	/* An atomic's memory order. Relaxed has neither of the first two, seq_cst is not weak. */

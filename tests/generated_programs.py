@@ -8,10 +8,15 @@ DEADLOCK = "deadlock"
 
 PRELUDE = """
 #include <baton.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static volatile int word[2];
 static long seen[3];
@@ -19,6 +24,11 @@ static pthread_t ids[3];
 static pthread_mutex_t mutex[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static sem_t semaphore;
+static int ends[2], file;
+
+static void handle(int signal) { word[0] = 5; }
+static int get(void) { char byte = 0; read(ends[0], &byte, 1); return byte; }
+static int load(void) { char byte = 0; pread(file, &byte, 1, 0); return byte; }
 """
 
 STATEMENTS = {
@@ -36,6 +46,24 @@ STATEMENTS = {
     "try": "own = own * 10 + (sem_trywait(&semaphore) ? 7 : 8);",
     "spawn": "pthread_create(&ids[{0}], NULL, program{2}_thread{0}, NULL);",
     "join": "pthread_join(ids[{0}], NULL);",
+    "put": 'write(ends[1], "\\{1}", 1);',
+    "get": "own = own * 10 + 1 + get();",
+    "poll": "own = own * 10 + 1 + poll(&(struct pollfd){{ends[0], POLLIN}}, 1, 0);",
+    "store": 'pwrite(file, "\\{1}", 1, 0);',
+    "load": "own = own * 10 + 1 + load();",
+    "make": 'own = own * 10 + 2 + mkdir("made", 0700);',
+    "remove": 'own = own * 10 + 2 + rmdir("./made");',
+    "sleep": "usleep(100 + 500 * {1});",
+    "kill": "pthread_kill(ids[0], SIGUSR1);",
+    "mask": "sigblock(1 << (SIGUSR1 - 1));",
+    "unmask": "sigsetmask(0);",
+}
+
+CALLS = {
+    "pipes": ["put", "put", "put", "get", "poll"],
+    "files": ["store", "load", "make", "remove"],
+    "delays": ["sleep"],
+    "signals": ["kill"],
 }
 
 
@@ -71,6 +99,26 @@ def generate(seed):
     return [main, block(1, 2), block(1, 2)]
 
 
+def generate_with_calls(seed, subject):
+    """The same with system calls. Signals go to the first thread, whose handler writes a word."""
+    dice = random.Random(seed)
+
+    def step(names):
+        return (dice.choice(names), dice.randrange(WORDS), dice.randrange(3))
+
+    def block(least, most, calls=CALLS[subject]):
+        return [step(dice.choice([["read", "write"], calls]))
+                for _ in range(dice.randint(least, most))]
+
+    body, first, second = block(1, 2), block(2, 3), block(1, 2)
+    if subject == "signals":
+        body, first, second = (block(most - 1, most, ["read"]) for most in (3, 2, 2))
+        first.insert(dice.randrange(len(first) + 1), step(["kill"]))
+        if seed % 2:
+            body[1:2] = [("mask", 0, 0), body[1], ("unmask", 0, 0)]
+    return [[("spawn", 1, 0), ("spawn", 2, 0), *body, ("join", 1, 0), ("join", 2, 0)], first, second]
+
+
 def source_of(programs):
     text = PRELUDE
     for seed, threads in programs.items():
@@ -83,6 +131,10 @@ def source_of(programs):
     return f"""{text}
     int main(int count, char **words) {{
         sem_init(&semaphore, 0, 0);
+        pipe(ends);
+        file = open("file", O_RDWR | O_CREAT, 0600);
+        ids[0] = pthread_self();
+        signal(SIGUSR1, handle);
         switch (atoi(words[1])) {{ {cases} }}
         printf("%ld %ld %ld %d %d", seen[0], seen[1], seen[2], word[0], word[1]);
     }}
@@ -100,6 +152,8 @@ class Model:
     def next_step(self, state, thread):
         place = state.get(("place", thread), 0 if thread == 0 else None)
         steps = self.threads[thread]
+        if thread == 0 and state.get("signal") and not state.get("masked"):
+            return ("handle", 0, 0)
         return None if place is None or place == len(steps) else steps[place]
 
     def can_go(self, state, thread):
@@ -108,6 +162,7 @@ class Model:
             "lock": not state.get(("held", target)),
             "relock": not state.get(("held", 0)),
             "take": state.get("count", 0) > 0,
+            "get": bool(state.get("pipe")),
             "join": self.next_step(state, target) is None,
         }.get(name, True)
 
@@ -122,9 +177,16 @@ class Model:
 
         name, target, operand = self.next_step(state, thread)
         own, count = state.get(("own", thread), 0), state.get("count", 0)
+        if name == "handle":
+            return [{**state, "signal": False, ("word", 0): 5, ("blocked", 0): False}]
+
+        def sees(value):
+            return {("own", thread): own * 10 + 1 + value}
+
+        pipe, made = state.get("pipe", ()), state.get("made", False)
         waiters = [other for other in range(3) if state.get(("waits", other))]
         changes = {
-            "read": [{("own", thread): own * 10 + 1 + state.get(("word", target), 0)}],
+            "read": [sees(state.get(("word", target), 0))],
             "write": [{("word", target): 1 + (own + operand) % 4}],
             "lock": [{("held", target): True}],
             "relock": [{("held", 0): True}],
@@ -136,6 +198,16 @@ class Model:
             "take": [{"count": count - 1}],
             "try": [{"count": max(count - 1, 0), ("own", thread): own * 10 + (8 if count else 7)}],
             "spawn": [{("place", target): 0}],
+            "put": [{"pipe": (*pipe, operand)}],
+            "get": [{**sees(sum(pipe[:1])), "pipe": pipe[1:]}],
+            "poll": [sees(bool(pipe))],
+            "store": [{"file": operand}],
+            "load": [sees(state.get("file", 0))],
+            "make": [{**sees(not made), "made": True}],
+            "remove": [{**sees(made), "made": False}],
+            "kill": [{"signal": True}],
+            "mask": [{"masked": True}],
+            "unmask": [{"masked": False}],
         }.get(name)
         moved = {("place", thread): state.get(("place", thread), 0) + 1, ("blocked", thread): False}
         return [{**state, **moved, **change} for change in changes or [{}]]

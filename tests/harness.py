@@ -115,6 +115,13 @@ class CommandTest(unittest.TestCase):
         path.write_text(textwrap.dedent(text))
         return path
 
+    def fifo(self, name, contents):
+        """Unlike a file, it keeps what one run has done to it for the next."""
+        os.mkfifo(self.folder / name)
+        end = self.enterContext((self.folder / name).open("r+b", buffering=0))
+        end.write(contents)
+        return end
+
     def small_disk(self, size):
         """A folder on a tmpfs for the later commands of this test, and the test's own way to it."""
         folder = self.folder / "disk"

@@ -59,7 +59,6 @@ function(_baton_test_command caller program)
 
     get_target_property(baton baton::baton IMPORTED_LOCATION)
     set(command "${baton}" test "${program}" --schedules "${schedules}" ${arg_OPTIONS} PARENT_SCOPE)
-    set(schedules "${schedules}" PARENT_SCOPE)
 endfunction()
 
 # baton_add_test(NAME name COMMAND target-or-file [argument...] [SCHEDULES dir] [OPTIONS option...])
@@ -103,7 +102,7 @@ function(baton_discover_tests target)
     file(GENERATE OUTPUT "${stem}-$<CONFIG>.cmake" CONTENT
 "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/BatonDiscover.cmake]==])
 _baton_discover([==[$<TARGET_FILE:${target}>]==] [==[${arg_FILTER}]==] [==[${arg_PREFIX}]==]
-    [==[${schedules}]==] [==[${command}]==])
+    [==[${command}]==])
 ")
 
     get_property(has_many GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)

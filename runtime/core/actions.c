@@ -141,7 +141,7 @@ static void switch_to(struct baton_context *context, uint32_t index)
 static bool is_choice(const struct baton_action *action, const struct baton_record *point)
 {
 	if (action->kind == BATON_PICK)
-		return point->kind == BATON_NOTIFY;
+		return point->kind == BATON_NOTIFY || (point->flags & BATON_UPDATE);
 
 	return action->kind == BATON_SWITCH && baton_ends_turn(point);
 }
@@ -195,12 +195,31 @@ void baton_record_arrival(struct baton_context *context, struct baton_record poi
 	baton_spin_reset(&context->spin);
 }
 
-static void stop(struct baton_context *context, uint32_t index)
+/* The handler's points must not take the place of the one that the context stands before. */
+void baton_let_interrupt_in(struct baton_context *context, const struct baton_record *point)
+{
+	const struct baton_executor *executor = context->run->executor;
+
+	if (!executor->interrupt)
+		return;
+
+	executor->interrupt(context, point);
+	if (context->last_point != point->point) {
+		baton_wake_after(context);
+		context->last_point = point->point;
+		context->choice = 0;
+		baton_record_arrival(context, *point);
+	}
+}
+
+static void stop_before(struct baton_context *context, uint32_t index,
+			const struct baton_record *point)
 {
 	if (context->run->plan->actions[index].kind == BATON_WAIT_BEFORE)
 		wait_for_flag(context, index);
 	else
 		switch_to(context, index);
+	baton_let_interrupt_in(context, point);
 }
 
 static void put_off(struct baton_context *context, uint32_t index)
@@ -218,7 +237,7 @@ static void catch_up(struct baton_context *context, const struct baton_record *p
 {
 	baton_record_arrival(context, *point);
 	for (uint32_t place = 0; place < context->put_off_count; place++)
-		stop(context, context->put_off[place]);
+		stop_before(context, context->put_off[place], point);
 	context->put_off_count = 0;
 }
 
@@ -253,7 +272,7 @@ void baton_carry_out_actions(struct baton_context *context, const struct baton_r
 		else if (action->kind == BATON_PICK)
 			record_result(context, index, BATON_PREVENTED, 0);
 		else if (may_stop)
-			stop(context, index);
+			stop_before(context, index, point);
 		else
 			put_off(context, index);
 	}

@@ -223,6 +223,10 @@ struct baton_executor {
 	bool puts_off;
 	/* The plan switches to a blocked context: wakes it, if its sleep could have ended here. */
 	void (*wake_early)(struct baton_context *holder, struct baton_context *context);
+	/* Whether that would still wake a context whose last point was rousable. NULL if it would.
+	 */
+	bool (*can_wake_early)(const struct baton_context *context);
+
 	/* A clock for time-outs. NULL if there are to be none. */
 	uint64_t (*now_ns)(void);
 	/* By that clock, the least time for which a loop may wait for something outside the test.
@@ -245,6 +249,9 @@ struct baton_executor {
 	 */
 	/* Nobody can run: lets time pass. Returns whether that may have unblocked anyone. */
 	bool (*pass_time)(struct baton_context *holder);
+	/* The context has been stopped before this point, and may have a signal to handle first. */
+	void (*interrupt)(struct baton_context *context, const struct baton_record *point);
+
 	/* Whether a blocked context's wait ends if enough time passes. */
 	bool (*is_timed)(const struct baton_context *context);
 	/* The holder has nobody to pass the baton to. Returns only if all have finished. */

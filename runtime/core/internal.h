@@ -110,6 +110,9 @@ uint64_t baton_lock_wanted_from(const struct baton_context *holder);
 void baton_index_actions(struct baton_run *run);
 void baton_carry_out_actions(struct baton_context *context, const struct baton_record *point);
 void baton_record_arrival(struct baton_context *context, struct baton_record point);
+
+/* The context has the baton back after a stop before the point, and runs any signal handler. */
+void baton_let_interrupt_in(struct baton_context *context, const struct baton_record *point);
 void baton_wake_after(struct baton_context *context);
 
 /* Who takes over from a context that blocks or ends: `usual`, unless the plan names another. */

@@ -55,7 +55,10 @@ void baton_demote(struct baton_context *context)
 
 static bool can_be_woken_early(const struct baton_context *context)
 {
-	return context->random.may_wake_early && baton_state_of(context) == BATON_BLOCKED;
+	const struct baton_executor *executor = context->run->executor;
+
+	return context->random.may_wake_early && baton_state_of(context) == BATON_BLOCKED &&
+	       (!executor->can_wake_early || executor->can_wake_early(context));
 }
 
 static bool is_eligible(const struct baton_context *context)
@@ -158,6 +161,7 @@ static void await_choice(struct baton_context *context, const struct baton_recor
 		record_decision(context, BATON_SWITCH, point->point, next);
 		baton_pass(context, next, BATON_REASON_SWITCH, 0);
 		baton_wait(context);
+		baton_let_interrupt_in(context, point);
 	}
 }
 

@@ -19,6 +19,8 @@
 #define BATON_MAX_MODULES 256
 #define BATON_MODULE_PATH 1024
 #define BATON_STACK_DEPTH 48
+#define BATON_JOURNAL_SIZE (4u << 20)
+#define BATON_MAX_TRAPS (1u << 18)
 
 /*
  * A code address is one more than its module's index, shifted by this, plus its address in the
@@ -39,6 +41,8 @@ enum baton_posix_option {
 	BATON_SPURIOUS_WAKE_UPS = 1 << 0,
 	/* Whatever `max_delay_ns` is, any sleep and any short time-out may end early. */
 	BATON_LATE_THREADS = 1 << 1,
+	/* One wake-up or weak compare-and-swap of the run may be spurious. */
+	BATON_ONE_SPURIOUS_EVENT = 1 << 2,
 };
 
 /* What a run did that Baton does not control. */
@@ -55,12 +59,74 @@ enum baton_outside {
 	BATON_OUTSIDE_WAIT = 1 << 5,
 	/* The kernel has no syscall user dispatch. */
 	BATON_OUTSIDE_NO_DISPATCH = 1 << 6,
+	/* The code of a module could not be changed, so it has no traps. */
+	BATON_OUTSIDE_NO_TRAPS = 1 << 7,
+	/* It has changed a file that could not be put into the journal. */
+	BATON_OUTSIDE_FILES = 1 << 8,
+};
+
+/*
+ * The journal says how to undo what a run has done to files: see io/journal.h. An entry is one of
+ * these letters, then an absolute path and a 0.
+ */
+enum baton_journal_entry {
+	/* There was nothing. */
+	BATON_WAS_ABSENT = 'a',
+	/* There was a file, a link or an empty directory like the copy that the entry's offset
+	 * names. */
+	BATON_WAS_COPIED = 'c',
+	/* A directory has been renamed from this path, to that of the next entry. */
+	BATON_WAS_MOVED = 'm',
+};
+
+enum baton_trap_kind {
+	BATON_TRAP_READ,
+	BATON_TRAP_WRITE,
+	/* A read and a write of up to 8 bytes that are not atomic together. */
+	BATON_TRAP_UPDATE,
+	/* A locked instruction, or an exchange with memory. */
+	BATON_TRAP_ATOMIC,
+	/* rep stos and rep movs. */
+	BATON_TRAP_FILL,
+	BATON_TRAP_COPY,
+	/* The hint in a spin loop. */
+	BATON_TRAP_PAUSE,
+	/* rdtsc and rdtscp. */
+	BATON_TRAP_CLOCK,
+	/* The start of a function that changes the C++ stream in its second argument. */
+	BATON_TRAP_STREAM,
+};
+
+/* Registers are numbered as in a ucontext_t. */
+#define BATON_NO_REGISTER 0xff
+
+/* An instruction that has no hook, and that has to be a point: see hooks/traps.h. */
+struct baton_trap {
+	/* Its address in its module's file. */
+	uint32_t place;
+	/* It accesses `size` bytes at base + index * scale + displacement. */
+	int32_t displacement;
+	uint8_t base;
+	uint8_t index;
+	uint8_t scale;
+	uint8_t size;
+	uint8_t kind;
+	uint8_t length;
+	/* Where in it the displacement is, if that is relative to its end. Otherwise 0. */
+	uint8_t relative_at;
+	/* Whether it can be part of a data race. */
+	uint8_t is_checked;
+	/* It gets no trap if this differs in memory, as when the file has been replaced. */
+	uint8_t first_byte;
 };
 
 struct baton_module {
 	uint64_t base;
 	uint64_t end;
 	uint32_t instrumented;
+	/* The host sets these. A module's traps are in the order of their places. */
+	uint32_t first_trap;
+	uint32_t trap_count;
 	char path[BATON_MODULE_PATH];
 };
 
@@ -142,11 +208,15 @@ struct baton_posix_status {
 	/* The host sets this to have the run describe its threads and end. */
 	uint32_t stop;
 	uint32_t has_ending;
+	uint32_t journal_size;
 
 	/* System calls that have no model, and the place and name of the first. */
 	uint64_t unmodelled_calls;
 	uint64_t unmodelled_pc;
 	char unmodelled_name[32];
+	/* Traps that were taken out because they were hit too often, and the place of the first. */
+	uint64_t lost_traps;
+	uint64_t lost_trap_pc;
 	/* The run had a deadline beyond `max_delay_ns`, or one within it that cannot come early. */
 	uint32_t has_long_time_out;
 	uint32_t has_fixed_time_out;
@@ -154,7 +224,7 @@ struct baton_posix_status {
 
 struct baton_posix_mailbox {
 	uint64_t capacity;
-	/* A sleep or time-out of up to this length may end while others could run. */
+	/* A sleep or time-out that is shorter than this may end while others could run. */
 	uint64_t max_delay_ns;
 	uint32_t options;
 	uint32_t module_count;
@@ -162,9 +232,13 @@ struct baton_posix_mailbox {
 	struct baton_plan plan;
 	struct baton_input input;
 	struct baton_ending ending;
+	char journal[BATON_JOURNAL_SIZE];
+	/* Where the journal's copies go. */
+	char copies_folder[BATON_MODULE_PATH];
 
 	/* These last from run to run. */
 	struct baton_module modules[BATON_MAX_MODULES];
+	struct baton_trap traps[BATON_MAX_TRAPS];
 	uint8_t watched[BATON_WATCH_BITS / 8];
 	/* The bits that are set in `watched`. Each makes later runs trace more than earlier ones.
 	 */

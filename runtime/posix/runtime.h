@@ -5,7 +5,8 @@
  *
  * Its folders:
  *  - process/: the fork server, threads, children, loaded files, and the end of a run.
- *  - hooks/: what the compiler calls, the string functions and the heap.
+ *  - hooks/: what the compiler calls, traps where it calls nothing, the string functions and the
+ * heap.
  *  - sync/: sleeping and waking, each synchronisation primitive, fairness and deadlocks.
  *  - syscalls/: catching system calls, and the table of their models.
  *  - io/: descriptors, files and randomness.
@@ -139,12 +140,16 @@ struct thread {
 	/* `pc` is relative to its module. This is the same place as an absolute address. */
 	uintptr_t site;
 	struct baton_record *last_access;
+	bool is_at_hot_site;
 	/* It is in libc's fork(), which holds the allocator's locks. */
 	bool is_forking;
 	struct signals signals;
 	uint32_t parked;
 	struct wait wait;
 	struct fairness fairness;
+	uint32_t pauses;
+	/* How deep it is in code whose data races the program has asked to have ignored. */
+	uint32_t ignore_depth;
 	uint32_t clock_readings;
 	uint64_t polling_since;
 	uint64_t draws;

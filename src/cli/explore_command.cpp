@@ -13,7 +13,7 @@ namespace {
 
 struct ExploreOptions {
     TestOptions test;
-    ExplorationOptions search;
+    ExplorationOptions search = {.judges_races = true};
     ShardOptions shards;
     std::string report;
     std::string folder = "baton-out";

@@ -15,13 +15,19 @@ namespace {
 constexpr auto bisect_skip = static_cast<ExitStatus>(125);
 constexpr auto bisect_stop = static_cast<ExitStatus>(128);
 
+/// A suite's tests were not written to be short, and hooks make them ten times as long.
+constexpr double run_time_out_in_suite = 300;
+
 struct TestCommandOptions {
     TestOptions test;
-    ExplorationOptions search;
+    ExplorationOptions search = {.judges_races = true};
     std::vector<std::string> paths;
     std::string schedules;
     std::string folder = "baton-out";
     std::string junit;
+    std::string filter;
+    bool lists = false;
+    bool has_run_time_out = false;
     bool update = false;
     bool bisect = false;
 };
@@ -40,6 +46,9 @@ TestOptions options_of_test(TestOptions options, const fs::path& path, const Set
 Settings settings_of_entry(const Entry& entry, const TestOptions& options) {
     Settings settings = entry.schedule ? settings_for(options, *entry.schedule, entry.schedule_path)
                                        : options.settings;
+    if (!entry.schedule && entry.arguments) {
+        settings.arguments = *entry.arguments;
+    }
 
     // A suite may mix tests on a kernel, which --module and the like are for, with local ones.
     OptionKeys for_kernels;
@@ -53,7 +62,10 @@ Settings settings_of_entry(const Entry& entry, const TestOptions& options) {
 }
 
 std::vector<Entry> find_entries(const TestCommandOptions& options) {
-    DiscoveryOptions discovery = {.schedules = options.schedules, .is_campaign = fuzz::is_campaign};
+    DiscoveryOptions discovery = {.schedules = options.schedules,
+                                  .filter = options.filter,
+                                  .may_list = !options.test.settings.on_kernel,
+                                  .is_campaign = fuzz::is_campaign};
     if (options.test.given.contains("arguments")) {
         discovery.arguments = options.test.settings.arguments;
     }
@@ -61,7 +73,9 @@ std::vector<Entry> find_entries(const TestCommandOptions& options) {
     std::vector<Entry> entries = discover({options.paths.begin(), options.paths.end()}, discovery);
     for (Entry& entry : entries) {
         try {
-            entry.settings = entry.error ? Settings() : settings_of_entry(entry, options.test);
+            entry.settings = entry.error || entry.test.empty()
+                                 ? Settings()
+                                 : settings_of_entry(entry, options.test);
         } catch (const Error& error) {
             entry.error = error;
         }
@@ -80,8 +94,13 @@ std::vector<Judgement> run_tests(const TestCommandOptions& options) {
     }
     const std::vector<Entry> entries = find_entries(options);
 
-    const auto open = [&](const fs::path& path, const Settings& settings) {
-        return open_target(options_of_test(options.test, path, settings), progress);
+    const auto open = [&](const Entry& entry) {
+        TestOptions test = options_of_test(options.test, entry.test, entry.settings);
+        test.surroundings = entry.surroundings;
+        if (!entry.name.empty() && !options.has_run_time_out) {
+            test.run_time_out = run_time_out_in_suite;
+        }
+        return open_target(test, progress);
     };
 
     size_t number = 0;
@@ -141,7 +160,8 @@ void add_test_command(CLI::App& app, CommandBody& chosen) {
     command->remove_option(command->get_option("TEST"));
 
     add_value(*command, "PATH", "", options->paths,
-              "Tests, schedules, or folders of them. A program's arguments follow --")
+              "Tests, schedules, folders of them, or a folder of CTest's. A program's arguments "
+              "follow --")
         ->required();
     add_value(*command, "--schedules", "DIR", options->schedules,
               "Their folder (default: the test's)");
@@ -157,7 +177,18 @@ void add_test_command(CLI::App& app, CommandBody& chosen) {
     command->add_flag("--bisect", options->bisect, "Exit as `git bisect run` expects")
         ->excludes("--update");
 
-    run_if_named(*command, chosen, options, [](const TestCommandOptions& given) {
+    add_value(*command, "--filter", "PATTERN", options->filter,
+              "Only those tests of a framework or of CTest whose names match");
+    command->add_flag("--list", options->lists, "List the tests, and run none");
+
+    run_if_named(*command, chosen, options, [command](TestCommandOptions given) {
+        if (given.lists) {
+            const std::vector<Entry> entries = find_entries(given);
+            print_now(given.test.json ? listing_json(entries) : listing_text(entries));
+            return ExitStatus::Pass;
+        }
+
+        given.has_run_time_out = command->count("--run-timeout") > 0;
         return given.bisect ? run_for_bisect(given) : status_of(run_tests(given));
     });
 }

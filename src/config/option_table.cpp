@@ -80,6 +80,12 @@ OptionValue flag(bool& variable) {
     return tied(variable, {Type::Boolean}, [](Word word, auto) { return word == "true"; });
 }
 
+OptionValue flag(std::optional<bool>& variable) {
+    return tied(
+        variable, {Type::Boolean}, [](Word word, auto) { return word == "true"; },
+        [](std::optional<bool> value) { return value ? fmt::format("{}", *value) : ""; });
+}
+
 template <typename T>
 OptionValue choice(T& variable, const Names<T>& names) {
     const auto words = std::views::keys(names);
@@ -329,7 +335,7 @@ std::vector<Option> option_table(RunOptions& options) {
         {"--fail-on-race", "fail-on-race", "The same as --races fail", fail_on_race(settings.races),
          Anywhere, NotExported},
         {"--races", "races",
-         "Whether a data race is a failure, a warning or nothing (default: warn)",
+         "A data race is a failure, a warning or nothing (default: fail, in a kernel warn)",
          race_policy(settings.races)},
         {"--suppressions", "suppressions", "Data races to leave out, in ThreadSanitizer's format",
          file(settings.suppressions, "FILE")},
@@ -342,7 +348,7 @@ std::vector<Option> option_table(RunOptions& options) {
          "A sleep or timer this short may beat a thread (default: 0.1, in a kernel 0.9)",
          seconds_or_zero(settings.max_delay)},
         {"--spurious-wakeups", "spurious-wakeups",
-         "Let a program's waits on conditions return for no reason",
+         "Allow any number of spurious wake-ups in a run, or with =false none (default: one)",
          flag(settings.spurious_wake_ups), Process, NotExported},
         {"--interrupt-sleeps", "interrupt-sleeps",
          "In a kernel, fail a call that would wait for ever with EINTR",

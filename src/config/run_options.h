@@ -13,6 +13,15 @@ enum class Isolation : uint8_t {
     Snapshot,
 };
 
+/// Where a local process starts, if CTest says so.
+struct Surroundings {
+    fs::path directory;
+    /// Each is NAME=VALUE.
+    std::vector<std::string> environment;
+
+    bool operator==(const Surroundings&) const = default;
+};
+
 /// The values of all options that say how to run a test. A schedule keeps only the `settings`. The
 /// others belong to one machine or one command, so the printed replay command repeats them.
 struct RunOptions {
@@ -25,6 +34,7 @@ struct RunOptions {
     Isolation isolation = Isolation::Auto;
     double run_time_out = 10;
     double setup_time_out = 60;
+    Surroundings surroundings;
 };
 
 } // namespace baton

@@ -44,7 +44,7 @@ enum class Grain : uint8_t {
 
 /// What a data race is: a failure, a warning or nothing.
 enum class RacePolicy : uint8_t {
-    /// The target's own, which is a warning.
+    /// A warning in a kernel. A search of a program fails for it, unless it finds another failure.
     Default,
     Fail,
     Warn,
@@ -106,7 +106,9 @@ struct Settings {
     std::optional<bool> eager_time_outs;
     /// In seconds: one of up to this length may. Nothing means the target's own limit.
     std::optional<double> max_delay;
-    bool spurious_wake_ups = false;
+    /// Whether any number of a run's wake-ups and weak exchanges may be spurious, or none. If this
+    /// is not set, one may.
+    std::optional<bool> spurious_wake_ups;
     /// On a kernel: a sleep that nothing is left to end fails with EINTR, and is no deadlock.
     bool interrupts_sleeps = false;
     /// What baton_input() gives.

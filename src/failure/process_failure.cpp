@@ -1,5 +1,6 @@
 #include "failure/process_failure.h"
 
+#include "failure/failed_check.h"
 #include "failure/pattern.h"
 #include "support/text.h"
 #include "symbols/demangle.h"
@@ -127,6 +128,9 @@ std::optional<Failure> read_process_failure(int wait_status, std::string_view ou
 
     failure.title = printable(failure.title.substr(0, longest_process_title));
     failure.report = failure.title + '\n';
+    if (const auto title = failure.kind == "exit" ? title_of_failed_check(output) : std::nullopt) {
+        failure.title = printable(title->substr(0, longest_process_title));
+    }
     if (!last_output.empty()) {
         failure.report += "\nIts last output:\n" + printable(indent(last_output, "  "));
     }

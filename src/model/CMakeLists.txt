@@ -2,6 +2,6 @@ baton_library(baton_model
     SOURCES bit_locks.cpp call_tree.cpp clocks.cpp code_map.cpp communication.cpp conflicts.cpp
             data_races.cpp decisions.cpp divergence.cpp fields.cpp hand_overs.cpp happens_before.cpp
             histories.cpp locks.cpp name.cpp race_report.cpp readiness.cpp reversible.cpp run.cpp
-            run_file.cpp saved_symbols.cpp shared_memory.cpp signals.cpp trace.cpp turns.cpp waits.cpp
+            run_file.cpp saved_symbols.cpp shared_memory.cpp signals.cpp stack_frames.cpp trace.cpp turns.cpp waits.cpp
             race_filter.cpp suppressions.cpp watchpoints.cpp
     USES baton_failure baton_symbols baton_support PkgConfig::zstd)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
+#include <string>
 
 namespace baton {
 
@@ -16,12 +18,15 @@ struct Assumptions {
     bool instant_disk = false;
     /// A time-out was short enough to be ordered, but took its real time, as in a loop that polls.
     bool real_time_outs = false;
+    /// Files without hooks. Only their calls, atomic instructions and spin loops are points.
+    std::set<std::string> plain_code;
 
     Assumptions& operator+=(const Assumptions& other) {
         max_delay = std::max(max_delay, other.max_delay);
         long_timers_fire |= other.long_timers_fire;
         instant_disk |= other.instant_disk;
         real_time_outs |= other.real_time_outs;
+        plain_code.insert(other.plain_code.begin(), other.plain_code.end());
         return *this;
     }
 

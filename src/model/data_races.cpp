@@ -13,7 +13,38 @@ namespace {
 
 bool can_race(const Record& record) {
     return record.is(RecordKind::Read, RecordKind::Write, RecordKind::Free) &&
-           !record.is_inside_lock();
+           !record.is_inside_lock() && !record.is_unchecked();
+}
+
+/// Inline assembly makes a word atomic. Its other uses then have no way to say that they are too.
+std::set<uint64_t> words_of_assembly(const Run& run) {
+    std::set<uint64_t> words;
+    for (const Record& record : run.records) {
+        if (record.is_unchecked() && record.is_flagged_atomic()) {
+            words.insert(record.address());
+        }
+    }
+    return words;
+}
+
+/// Those of a program's races that the run has witnessed.
+std::vector<DataRace> find_witnessed_in_program(const Trace& trace) {
+    const auto is_plain = [&](RecordIndex access) {
+        return !trace[access].is_flagged_atomic();
+    };
+
+    const std::set<uint64_t> atomic_words = words_of_assembly(trace.run());
+    std::vector<DataRace> races;
+    std::set<InstructionPair> racing;
+    for (const DataRace& pair : find_side_by_side(trace)) {
+        if (can_race(trace[pair.first]) && can_race(trace[pair.second]) &&
+            (is_plain(pair.first) || is_plain(pair.second)) &&
+            !atomic_words.contains(trace[pair.first].address()) &&
+            racing.insert(instructions_of(trace, pair)).second) {
+            races.push_back(pair);
+        }
+    }
+    return races;
 }
 
 class RaceSearch {
@@ -152,9 +183,18 @@ InstructionPair instructions_of(const Trace& trace, const DataRace& race) {
     return std::minmax({trace[race.first].pc(), trace[race.second].pc()});
 }
 
+bool shows_all_order(const Trace& trace) {
+    const auto is_unchecked = [&](const Touch& touch) {
+        return trace[touch.record].is_unchecked() && trace[touch.record].is(RecordKind::Write);
+    };
+    return trace.semantics().sees_every_wait && !trace.run().has_unseen_order &&
+           std::ranges::none_of(trace.memory().touches(), is_unchecked);
+}
+
 FoundRaces find_data_races(const Trace& trace) {
     if (trace.semantics().sees_every_wait) {
-        return {find_unordered_accesses(trace)};
+        return {shows_all_order(trace) ? find_unordered_accesses(trace)
+                                       : find_witnessed_in_program(trace)};
     }
 
     WatchpointRules rules(trace);

@@ -28,8 +28,12 @@ struct FoundRaces {
     std::set<std::string> missing_files;
 };
 
-/// A trace that has every wait gives those of find_unordered_accesses(). Any other gives the races
-/// that it has witnessed: see model/watchpoints.h.
+/// Whether all that orders the contexts is in the trace. Code without hooks may order them by plain
+/// accesses, which on x86-64 acquire and release.
+bool shows_all_order(const Trace& trace);
+
+/// Such a trace gives those of find_unordered_accesses(). Any other gives the races that it has
+/// witnessed: see model/watchpoints.h.
 FoundRaces find_data_races(const Trace& trace);
 
 /// More than anybody reads.

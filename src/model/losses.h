@@ -36,6 +36,7 @@ struct Losses {
     uint64_t carried_state = 0;
     uint64_t unmodelled_calls = 0;
     uint64_t outside_events = 0;
+    uint64_t unhooked_instructions = 0;
 
     Losses& operator+=(const Losses& other);
 
@@ -110,6 +111,8 @@ inline constexpr LossKind loss_kinds[] = {
      "had no model, or could not be seen, so what it conflicts with is not known"},
     {&Losses::outside_events, "outside_events", Completeness::Spoilt, "run",
      "had a signal, a timer or a thread from outside the order"},
+    {&Losses::unhooked_instructions, "unhooked_instructions", Completeness::Spoilt, "instruction",
+     "had no hook and could not be followed, so orders among its accesses were not tried"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

@@ -9,6 +9,8 @@ namespace baton {
 struct RaceFilter {
     bool ignores_all = false;
     bool fails_runs = false;
+    /// Whether the user has left that open.
+    bool is_default = false;
     Suppressions suppressions;
     /// Unless this is empty, only the race with this title counts.
     std::string only_title;

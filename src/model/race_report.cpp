@@ -52,9 +52,9 @@ Failure describe_race(const CallTree& calls, const DataRace& race) {
 std::optional<DataRace> find_failing_race(const CallTree& calls) {
     // A saved run has neither the source nor the suppressions, so only the report tells.
     const Trace& trace = calls.trace();
-    const std::vector<DataRace> pairs = trace.semantics().sees_every_wait
-                                            ? find_unordered_accesses(trace)
-                                            : find_side_by_side(trace);
+    std::vector<DataRace> pairs = trace.semantics().sees_every_wait ? find_unordered_accesses(trace)
+                                                                    : std::vector<DataRace>();
+    std::ranges::copy(find_side_by_side(trace), std::back_inserter(pairs));
     for (const DataRace& pair : pairs) {
         if (failure_of(trace.run()).report.starts_with(describe_race(calls, pair).report)) {
             return pair;

@@ -171,7 +171,8 @@ public:
 
     /// The memory or the object that the record is about. For a hand-over or a prevented action,
     /// that is what stood in the way. For an Enter or a Queued it is the function. For an early
-    /// Woken it is the nanoseconds by which the clock has jumped.
+    /// Woken it is the nanoseconds by which the clock has jumped. For an Exit it is the end of the
+    /// function's frame, or 0.
     uint64_t address() const { return raw_.address; }
 
     /// How many bytes it is about, which is 0 for most kinds.
@@ -216,6 +217,7 @@ public:
     }
 
     bool is_process_exit() const { return access() == RecordKind::End && has(BATON_LAST); }
+    bool has_failed_spuriously() const { return is(RecordKind::Write) && has(BATON_TRY); }
     bool is_failed_allocation() const {
         return access() == RecordKind::Request && has(BATON_HAS_VALUE);
     }
@@ -234,6 +236,7 @@ public:
 
     bool is_flagged_atomic() const { return has(BATON_ATOMIC); }
     bool is_announced() const { return has(BATON_ANNOUNCED); }
+    bool is_unchecked() const { return has(BATON_UNCHECKED); }
     bool is_bulk() const { return has(BATON_BULK); }
     bool is_inside_lock() const { return has(BATON_INSIDE_LOCK); }
     bool is_of_pages() const { return has(BATON_PAGES); }

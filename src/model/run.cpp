@@ -114,6 +114,11 @@ bool was_woken_by(const Run& run, WakeCause cause) {
     return std::ranges::find(run.records, cause, &Record::cause) != run.records.end();
 }
 
+bool has_spurious_event(const Run& run) {
+    return was_woken_by(run, WakeCause::Spurious) ||
+           std::ranges::any_of(run.records, &Record::has_failed_spuriously);
+}
+
 void drop_damaged_records(Run& run) {
     run.losses.damaged_records += std::erase_if(run.records, [&](const Record& record) {
         return !is_well_formed(record, run.context_count);

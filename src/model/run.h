@@ -40,6 +40,8 @@ struct Run {
     Losses losses;
     /// For the bound of a search, and never saved.
     Assumptions assumptions;
+    /// Never saved either. Something that is not in the trace may have ordered its threads.
+    bool has_unseen_order = false;
     /// What limits the worth of this run, in sentences that are the same for every such run.
     std::vector<std::string> notes;
     /// How long each context took, if the target knows.
@@ -67,6 +69,9 @@ const Failure& failure_of(const Run& run);
 std::string mark_name(const Run& run, RecordIndex mark);
 
 bool was_woken_by(const Run& run, WakeCause cause);
+
+/// Whether a wake-up or the failure of a weak exchange had no cause.
+bool has_spurious_event(const Run& run);
 
 /// Removes the records that are not well formed, and counts them as lost.
 void drop_damaged_records(Run& run);

@@ -70,8 +70,8 @@ std::vector<RecordIndex> find_signal_conflicts(const Trace& trace) {
         }
     }
 
-    // A thread that is stopped at a point makes that access first, and then runs the handler. So to
-    // come before a point, a signal has to be sent before the previous one.
+    // A thread that is stopped at a system call or a hot access makes it before it runs a handler.
+    // So to come before such a point, a signal has to be sent before the previous one.
     for (const auto& [context, receiver] : receivers) {
         for (size_t number = 0; number < receiver.points.size(); ++number) {
             const Record& point = trace[receiver.points[number]];

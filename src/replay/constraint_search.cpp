@@ -232,6 +232,7 @@ private:
                    has_budget() ? search.frontier().take() : std::nullopt) {
             Plan plan = branch->plan();
             plan.ends_sleeps = true;
+            plan.may_be_spurious = false;
 
             Observation seen(plan, execute(plan), target_.code());
             const Run& run = seen.run();

@@ -44,6 +44,7 @@ Resolution resolve(Target& target, const Schedule& schedule) {
         }
 
         plan->ends_sleeps = true;
+        plan->may_be_spurious = false;
         const Observation seen(target, *plan);
         search->observe(seen);
         resolver.observe(seen.trace());

@@ -387,7 +387,9 @@ Resolution Resolver::resolution() const {
     Resolution result = {.schedule = schedule_as_found(),
                          .written_constraints = schedule_.constraints,
                          .failure = failure_};
-    result.plan = {.first = result.schedule.first};
+    result.plan = {.first = result.schedule.first,
+                   .may_be_spurious =
+                       std::ranges::any_of(schedule_.switches, &Switch::is_spurious)};
     std::vector<PlanAction>& actions = result.plan.actions;
 
     for (const ContextId context : schedule_.order) {

@@ -146,7 +146,9 @@ private:
         const RecordIndex done = records_[*action];
         if (done == no_record && step.picks && arrived_at(resolution_.plan.actions[*action])) {
             return {{Ordering::Prevented,
-                     fmt::format("\"{}\" does not choose among waiters", to_string(step.before))}};
+                     fmt::format("\"{}\" {}", to_string(step.before),
+                                 step.is_spurious ? "cannot fail spuriously"
+                                                  : "does not choose among waiters")}};
         }
         if (done == no_record || (last_switch_ && done < *last_switch_)) {
             return not_reached(step.before);

@@ -58,10 +58,16 @@ std::string describe_assumptions(const Assumptions& assumptions) {
     if (assumptions.real_time_outs) {
         parts.emplace_back("some time-outs never come early");
     }
+    if (!assumptions.plain_code.empty()) {
+        parts.push_back(fmt::format("the plain accesses of {} race with nothing",
+                                    fmt::join(assumptions.plain_code, ", ")));
+    }
     if (assumptions.max_delay) {
-        parts.push_back(fmt::format("no timer of more than {:g} s fires{} (--max-delay)",
-                                    *assumptions.max_delay,
-                                    assumptions.long_timers_fire ? " early" : ""));
+        const double limit = *assumptions.max_delay;
+        parts.push_back(
+            assumptions.long_timers_fire
+                ? fmt::format("no timer of {:g} s or more fires early (--max-delay)", limit)
+                : fmt::format("no timer of more than {:g} s fires (--max-delay)", limit));
     }
     return parts.empty() ? "" : fmt::format("{}{}", before_assumptions, fmt::join(parts, " and "));
 }

@@ -105,6 +105,8 @@ private:
             phrases.push_back("(" + trace_.label(*child) + ")");
         } else if (record.is(RecordKind::Notify)) {
             phrases.push_back(narrator_.describe_woken(point));
+        } else if (record.has_failed_spuriously()) {
+            phrases.emplace_back("(fails spuriously)");
         } else if (record.is(RecordKind::Read) && held) {
             phrases.push_back("= " + describe_value(*held, record.size()));
         } else if (record.is(RecordKind::Write) && held) {

@@ -64,6 +64,9 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
     Schedule schedule = describe_order(example.plan, calls);
     schedule.test = options.test.filename();
     schedule.settings = target.info().complete(options.settings);
+    if (run.failure && run.failure->kind == data_race_kind && options.schedule.empty()) {
+        schedule.settings.races = RacePolicy::Fail;
+    }
     std::optional<Schedule> fresh =
         options.schedule.empty() ? schedule
                                  : with_changed_settings(options.schedule, schedule.settings);

@@ -31,6 +31,9 @@ struct Plan {
     /// Whether a switch to a context may end its sleep, as if the others had been that late. Only a
     /// target with a clock of its own can obey this.
     bool ends_sleeps = false;
+    /// Whether a switch to a context may end its wait for no reason. A schedule has to say so, or a
+    /// switch that a fix prevents would seem to work.
+    bool may_be_spurious = true;
     /// For an uncontrolled run: how late each context starts.
     std::vector<uint32_t> delays_ns;
 

@@ -21,13 +21,16 @@ Schedule describe_order(const Plan& plan, const CallTree& calls) {
             continue;
         }
 
+        const bool is_spurious = picks ? context_at(action.argument) == action.context
+                                       : trace[index - 1].cause() == WakeCause::Spurious;
         Clues clues = clues_for(calls, point);
         schedule.switches.push_back({.before = calls.name_of(point),
                                      .to = context_at(action.argument),
                                      .blocks = !picks && trace.turns().blocks_after(index),
                                      .location = std::move(clues.location),
                                      .statement = std::move(clues.statement),
-                                     .picks = picks});
+                                     .picks = picks,
+                                     .is_spurious = is_spurious});
     }
 
     describe_starts(schedule, calls);

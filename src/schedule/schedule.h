@@ -32,6 +32,8 @@ struct Switch {
     std::string statement;
     /// The baton stays, and `to` is the waiter that the point wakes.
     bool picks = false;
+    /// It wakes `to` for no reason. If it `picks`, the point is a weak exchange, which fails.
+    bool is_spurious = false;
 
     bool operator==(const Switch&) const = default;
 };

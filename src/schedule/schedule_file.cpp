@@ -262,20 +262,28 @@ private:
     }
 
     Switch read_switch(const toml::table& table) const {
-        allow_only(table, {"before", "to", "wakes", "blocks", "location", "statement"});
+        allow_only(table, {"before", "to", "wakes", "blocks", "spurious", "location", "statement"});
 
         const bool picks = table.contains("wakes");
         if (picks && table.contains("to")) {
             throw error(table.source(), R"(a switch has "to" or "wakes", and not both)");
         }
 
-        Switch result = {.before = name(required(table, "before")),
-                         .to = context(required(table, picks ? "wakes" : "to")),
+        const Name before = name(required(table, "before"));
+        const bool is_spurious = flag(table, "spurious");
+        const bool fails = is_spurious && !picks && !table.contains("to");
+        Switch result = {.before = before,
+                         .to = fails ? before.context
+                                     : context(required(table, picks ? "wakes" : "to")),
                          .blocks = flag(table, "blocks"),
                          .location = unescaped(text(table, "location").value_or("")),
                          .statement = printable_text(table, "statement").value_or(""),
-                         .picks = picks};
-        if (!result.before.short_form.empty()) {
+                         .picks = picks || fails,
+                         .is_spurious = is_spurious};
+        if (is_spurious && picks) {
+            throw error(table.source(), R"(a spurious wake-up has "to", and not "wakes")");
+        }
+        if (fails || !result.before.short_form.empty()) {
             return result;
         }
         if (picks && result.before.access != RecordKind::Notify) {
@@ -342,8 +350,11 @@ std::string format_schedule(const Schedule& schedule) {
         text += fmt::format("\n[[switch]]\nbefore = {}\n", quoted(to_string(step.before)));
         text += clue_line("location", step.location);
         text += clue_line("statement", step.statement);
-        text +=
-            fmt::format("{} = {}\n", step.picks ? "wakes" : "to", quoted(schedule.label(step.to)));
+        if (!step.picks || !step.is_spurious) {
+            text += fmt::format("{} = {}\n", step.picks ? "wakes" : "to",
+                                quoted(schedule.label(step.to)));
+        }
+        text += step.is_spurious ? "spurious = true\n" : "";
         text += step.blocks ? "blocks = true\n" : "";
     }
     for (const Constraint& constraint : schedule.constraints) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <deque>
 #include <fmt/core.h>
+#include <utility>
 
 namespace baton {
 namespace {
@@ -34,7 +35,7 @@ public:
         strategy_options_.sees_every_wait = target.info().semantics.sees_every_wait;
         strategy_ = kind_.make(strategy_options_);
 
-        if (!strategy_options_.sees_every_wait && !kind_.uncontrolled) {
+        if (!kind_.uncontrolled) {
             prepare_to_witness_races();
         }
     }
@@ -43,6 +44,12 @@ public:
         try {
             run_jobs(*this, target_, options_.jobs, options_.open_another);
             check_start();
+            if (!options_.keep_going && !options_.report) {
+                drop_spurious_failures();
+            }
+            if (first_race_ && !result_.findings.has_confirmed_failure()) {
+                fail_for_race(std::move(*first_race_));
+            }
             minimise_failures();
         } catch (const Interrupted&) {
             result_.interrupted = true;
@@ -54,6 +61,9 @@ public:
             result_.findings.notes.push_back(
                 fmt::format("The search broke off after its failure: {}", trim(error.what())));
         }
+        if (judges_races_) {
+            target_.set_fails_on_races(false);
+        }
         progress_.clear();
 
         conclude();
@@ -63,16 +73,74 @@ public:
 private:
     void prepare_to_witness_races() {
         const std::optional<unsigned> preemptions = options_.strategy.preemptions;
-        if (options_.report && options_.report->kind == data_race_kind) {
+        if (options_.report && options_.report->kind == data_race_kind &&
+            !strategy_options_.sees_every_wait) {
             reported_race_.emplace(*options_.report, preemptions);
         }
 
         const auto is_urgent = [this](const Trace& trace, const DataRace& pair) {
-            return reported_race_ ? reported_race_->likeness(trace, pair) > 0 : fails_on_races_;
+            return reported_race_ ? reported_race_->likeness(trace, pair) > 0
+                                  : fails_on_races_ && !judges_races_;
         };
         if (kind_.reverses) {
             probes_.emplace(preemptions, options_.strategy.focus, is_urgent);
         }
+    }
+
+    static bool is_spurious(const FoundFailure& found) {
+        return has_spurious_event(found.example.run);
+    }
+
+    bool has_failure_with_cause() const {
+        return std::ranges::any_of(result_.findings.failures, [](const FoundFailure& found) {
+            return found.confirmed && !is_spurious(found);
+        });
+    }
+
+    /// After a data race, or a failure that needs a spurious event, the search goes on for a while.
+    /// A failure that follows from the race, or that needs no such event, says more.
+    bool has_found_enough() {
+        if (options_.report) {
+            return result_.has_reported_failure();
+        }
+
+        const uint64_t runs = result_.findings.runs;
+        const bool has_race = first_race_ && !options_.max_runs;
+        after_finding_.note(has_race || result_.findings.has_confirmed_failure(), runs,
+                            result_.search_seconds);
+        return has_failure_with_cause() ||
+               after_finding_.is_deep_enough(runs, result_.search_seconds);
+    }
+
+    /// Leaves the one failure that such a search was after.
+    void drop_spurious_failures() {
+        bool has_one = has_failure_with_cause();
+        std::erase_if(result_.findings.failures, [&](const FoundFailure& found) {
+            const bool drops =
+                found.confirmed && is_spurious(found) && std::exchange(has_one, true);
+            result_.findings.failed_runs -= drops ? found.runs : 0;
+            return drops;
+        });
+    }
+
+    void note_first_race(const Observation& seen) {
+        const std::vector<Hazards::Race>& races = result_.findings.hazards.races();
+        if (!judges_races_ || first_race_ || races.empty()) {
+            return;
+        }
+
+        first_race_ = {{}, result_.findings.runs, 1, true, {seen.plan(), seen.run()}};
+        if (!seen.run().failure) {
+            progress_.say(fmt::format("Run {}: {}. Looking for what follows from it.",
+                                      result_.findings.runs, printable(races.front().title)));
+        }
+    }
+
+    void fail_for_race(FoundFailure race) {
+        target_.set_fails_on_races(true);
+        race.failure.title = result_.findings.hazards.races().front().title;
+        ++result_.findings.failed_runs;
+        confirm(result_.findings.failures.emplace_back(std::move(race)), target_);
     }
 
     /// A failure needs no check: it has been confirmed from a fresh start.
@@ -230,6 +298,7 @@ private:
         }
         result_.search_seconds = since_start_.seconds();
 
+        note_first_race(seen);
         if (found != nullptr && !kind_.uncontrolled) {
             confirm(*found, target);
         }
@@ -243,15 +312,14 @@ private:
         const bool is_futile =
             run.skipped || (result_.findings.runs == 1 && run.losses.time_outs > 0 &&
                             target.info().semantics.sees_every_wait);
-        const bool is_found = options_.report ? result_.has_reported_failure()
-                                              : result_.findings.has_confirmed_failure();
-        is_found_ = is_found && !options_.keep_going;
+        is_found_ = !options_.keep_going && has_found_enough();
         return !is_futile && (!is_found_ || (reported_race_ && reported_race_->is_pending()));
     }
 
     void confirm(FoundFailure& found, Target& target) {
         progress_.say(fmt::format("Run {}: {}. Confirming it from a fresh start.", found.first_run,
                                   printable(found.failure.title)));
+
         std::optional<Run> again = fail_afresh(target, found.example.plan, [&](const Run& run) {
             ++result_.confirmations;
             result_.findings.add_notes(run);
@@ -331,7 +399,10 @@ private:
     StrategyOptions strategy_options_;
     std::optional<ReportHints> hints_;
     std::unique_ptr<Strategy> strategy_;
-    bool fails_on_races_ = target_.race_filter().fails_runs;
+    bool judges_races_ = options_.judges_races && target_.race_filter().is_default &&
+                         target_.info().semantics.traces_test_code;
+    bool fails_on_races_ = judges_races_ || target_.race_filter().fails_runs;
+    std::optional<FoundFailure> first_race_;
     std::optional<RaceProbes> probes_;
     std::optional<ReportedRaceSearch> reported_race_;
     /// For each plan that is out, whether it is one of theirs, and so none of the strategy's.
@@ -340,6 +411,7 @@ private:
     bool is_found_ = false;
     uint64_t issued_ = 0;
     Deepening deepening_;
+    Deepening after_finding_;
     unsigned passes_ = 0;
     bool has_broken_off_ = false;
     Stopwatch since_start_;

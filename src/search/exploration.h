@@ -18,6 +18,8 @@ struct ExplorationOptions {
     std::optional<double> time_out;
     bool keep_going = false;
     bool require_complete = false;
+    /// Unless the user has said what a data race is, one fails a program that has no other failure.
+    bool judges_races = false;
     std::optional<GivenReport> report;
 
     /// For more than one job, `open_another` gives the targets of the others.

@@ -60,7 +60,9 @@ FoundFailure* Findings::add(const Plan& plan, const Trace& trace) {
     most_contexts_ = std::max(most_contexts_, run.context_count);
     runs_out_of_control_ += run.losses.kept_control() ? 0 : 1;
     tested_something_ = tested_something_ || plan.policy == BATON_POLICY_UNCONTROLLED ||
-                        run.losses.records > 0 || has_two_actors(trace);
+                        run.losses.records > 0 || has_two_actors(trace) ||
+                        (run.semantics.traces_test_code && run.context_count > 1 &&
+                         run.losses.uncontrolled_tasks > 0);
 
     for (const Turn& turn : trace.turns().all()) {
         ++hand_overs.at(static_cast<size_t>(turn.reason));
@@ -118,6 +120,10 @@ void Findings::add_outcome(const Plan& plan, const Run& run) {
         example_records_ += outcome.example ? 0 : run.records.size();
         outcome.example = {plan, run};
     }
+}
+
+bool Findings::has_no_threads() const {
+    return runs > 0 && runs_out_of_control_ == 0 && (most_contexts_ == 1 || !tested_something_);
 }
 
 bool Findings::has_confirmed_failure() const {

@@ -53,6 +53,9 @@ public:
     /// Why the runs prove nothing, if that is so.
     std::optional<std::string> reason_for_doubt() const;
 
+    /// Whether every run has ended by itself, and had at most one context that did anything.
+    bool has_no_threads() const;
+
     bool has_confirmed_failure() const;
 
     /// A failure counts whatever doubt there is.

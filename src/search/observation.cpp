@@ -1,6 +1,7 @@
 #include "search/observation.h"
 
 #include "model/signals.h"
+#include "model/stack_frames.h"
 
 #include <algorithm>
 
@@ -8,7 +9,9 @@ namespace baton {
 
 Observation::Observation(Plan plan, Run run, const CodeMap& code)
     : run_(std::move(run)), plan_(plan.is_random() ? make_directed(plan, run_) : std::move(plan)),
-      trace_(run_, code), conflicting_(find_signal_conflicts(trace_)) {}
+      trace_(run_, code), conflicting_(find_signal_conflicts(trace_)) {
+    add_conflicting(find_frame_conflicts(run_));
+}
 
 void Observation::add_conflicting(std::span<const RecordIndex> records) {
     std::vector<RecordIndex> all;
@@ -25,7 +28,8 @@ const std::vector<Reversible>& Observation::reversible() const {
 }
 
 bool Observation::has_communication() const {
-    return std::ranges::any_of(trace_.conflicts().all(), &Event::contested) ||
+    return !conflicting_.empty() ||
+           std::ranges::any_of(trace_.conflicts().all(), &Event::contested) ||
            std::ranges::any_of(run_.records, [](const Record& record) {
                return record.is(RecordKind::Cancelled, RecordKind::Signal) ||
                       (record.is(RecordKind::Block) && record.address() != 0);

@@ -24,6 +24,42 @@ void RaceProbes::add(const Observation& seen, const RaceFilter& filter, Hazards&
         return;
     }
 
+    if (!trace.semantics().sees_every_wait) {
+        add_for_kernel(seen, filter, hazards);
+    } else if (!shows_all_order(trace)) {
+        add_for_program(seen, filter);
+    }
+}
+
+void RaceProbes::add_for_program(const Observation& seen, const RaceFilter& filter) {
+    const Trace& trace = seen.trace();
+    for (const DataRace& pair : find_unordered_accesses(trace)) {
+        const std::pair sites = {trace.site_of(pair.first), trace.site_of(pair.second)};
+        unsigned& cheapest = cheapest_.try_emplace(sites, UINT_MAX).first->second;
+        const std::optional<Branch> branch = cheapest <= 1 ? std::nullopt : branch_for(seen, pair);
+        if (branch && branch->preemptions < cheapest) {
+            cheapest = filter.admits(trace, pair) ? branch->preemptions : 0;
+            if (cheapest > 0) {
+                enqueue(trace, pair, *branch);
+            }
+        }
+    }
+}
+
+void RaceProbes::enqueue(const Trace& trace, const DataRace& pair, const Branch& branch) {
+    if (tries_[{trace[pair.first].pc(), trace[pair.second].pc(), branch.preemptions}]++ <
+        most_tries) {
+        const Probe probe = {branch, instructions_of(trace, pair), is_urgent_(trace, pair)};
+        const auto order = [](const Probe& one) {
+            return std::pair(!one.is_urgent, one.branch.preemptions);
+        };
+        waiting_.insert(std::ranges::upper_bound(waiting_, order(probe), {}, order), probe);
+    }
+}
+
+void RaceProbes::add_for_kernel(const Observation& seen, const RaceFilter& filter,
+                                Hazards& hazards) {
+    const Trace& trace = seen.trace();
     WatchpointRules rules(trace);
     for (const Reversible& conflict : seen.reversible()) {
         const DataRace pair = {conflict.earlier, conflict.later};
@@ -52,14 +88,9 @@ void RaceProbes::add(const Observation& seen, const RaceFilter& filter, Hazards&
         }
 
         cheapest = branch->preemptions;
-        if (tries_[{trace[pair.first].pc(), trace[pair.second].pc(), cheapest}]++ < most_tries) {
-            const Probe probe = {*branch, instructions_of(trace, pair), is_urgent_(trace, pair)};
-            const auto order = [](const Probe& one) {
-                return std::pair(!one.is_urgent, one.branch.preemptions);
-            };
-            waiting_.insert(std::ranges::upper_bound(waiting_, order(probe), {}, order), probe);
-        }
+        enqueue(trace, pair, *branch);
     }
+
     hazards.missing_files.insert(rules.missing_files().begin(), rules.missing_files().end());
 }
 

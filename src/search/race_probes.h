@@ -9,10 +9,10 @@
 
 namespace baton {
 
-/// Extra plans for a target on which a data race has to be witnessed: see model/watchpoints.h.
+/// Extra plans for runs in which a data race has to be witnessed: see model/watchpoints.h.
 ///
 /// A search skips equivalent orders, so it need not put every racing pair side by side. A *probe*
-/// does: it follows a run up to the earlier access of a conflict that KCSAN's rules forbid, and
+/// does: it follows a run up to the earlier access of a conflict that may be a race, and
 /// there lets the later one's context run. The probe's own run has the pair the other way round,
 /// and so yields the probe for the other order, if that is still needed.
 class RaceProbes {
@@ -47,6 +47,9 @@ private:
         bool is_urgent = false;
     };
 
+    void add_for_kernel(const Observation& seen, const RaceFilter& filter, Hazards& hazards);
+    void add_for_program(const Observation& seen, const RaceFilter& filter);
+    void enqueue(const Trace& trace, const DataRace& pair, const Branch& branch);
     std::optional<Branch> branch_for(const Observation& seen, const DataRace& pair);
 
     std::optional<unsigned> most_preemptions_;

@@ -3,6 +3,8 @@
 #include "config/allowed_folders.h"
 #include "report/results.h"
 #include "schedule/schedule_file.h"
+#include "suite/ctest.h"
+#include "suite/frameworks.h"
 #include "suite/toml_text.h"
 #include "support/text.h"
 #include "symbols/tokens.h"
@@ -10,7 +12,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 #include <unistd.h>
 
@@ -189,7 +191,12 @@ public:
                             "Give a test, a schedule, or a folder that holds them.");
         }
 
-        if (fs::is_directory(path)) {
+        // A source folder stays one, even if the project is built in it.
+        if (is_ctest_folder(path) && !fs::exists(path / "CMakeLists.txt")) {
+            for (const Entry& test : list_ctest_tests(path)) {
+                add_test(test);
+            }
+        } else if (fs::is_directory(path)) {
             add_folder(path, path);
             if (const fs::path findings = path / "findings";
                 found_ == before && options_.is_campaign(path) && fs::is_directory(findings)) {
@@ -198,9 +205,13 @@ public:
         } else if (path.extension() == ".toml") {
             add_with_test(read_entry(path), contents_of(path.parent_path()));
         } else {
-            add_test(path);
+            add_test({.test = path, .arguments = options_.arguments});
         }
 
+        if (found_ == before && !options_.filter.empty()) {
+            throw bad_input(fmt::format("no test in {} matches {}", path.string(), options_.filter),
+                            "Leave out --filter, and add --list to see their names.");
+        }
         if (found_ == before) {
             throw bad_input("there is no test in " + path.string(),
                             "A folder is searched for schedules, and for C and C++ files that "
@@ -216,7 +227,10 @@ private:
         const auto identity = [](const fs::path& path) {
             return path.empty() ? path : fs::weakly_canonical(path);
         };
-        if (seen_.emplace(identity(entry.test), identity(entry.schedule_path)).second) {
+        if (seen_
+                .emplace(identity(entry.test), identity(entry.schedule_path),
+                         entry.schedule_path.empty() ? entry.name : "")
+                .second) {
             const auto last =
                 std::ranges::find(entries_.rbegin(), entries_.rend(), entry.test, &Entry::test);
             entries_.insert(last == entries_.rend() ? entries_.end() : last.base(),
@@ -224,9 +238,9 @@ private:
         }
     }
 
-    bool has_wanted_arguments(const Entry& entry) const {
-        return !options_.arguments || !entry.schedule ||
-               entry.schedule->settings.arguments == options_.arguments;
+    static bool has_arguments(const Entry& entry,
+                              const std::optional<std::vector<std::string>>& wanted) {
+        return !wanted || !entry.schedule || entry.schedule->settings.arguments == wanted;
     }
 
     void add_with_test(Entry entry, const std::vector<fs::path>& files) {
@@ -237,25 +251,78 @@ private:
         add(with_checked_test(std::move(entry)));
     }
 
-    void add_test(const fs::path& test) {
+    /// The tests of a program's framework. If it is given the arguments of one, that is the only.
+    std::vector<Entry> parts_of(const Entry& whole) const {
+        std::vector<Entry> parts;
+        if (!options_.may_list || (whole.arguments && !whole.name.empty())) {
+            return parts;
+        }
+
+        for (FrameworkTest& test : list_tests(whole.test, whole.surroundings)) {
+            if (!whole.arguments || whole.arguments == std::vector{test.argument}) {
+                Entry& part = parts.emplace_back(whole);
+                part.name = std::move(test.name);
+                part.arguments = {{std::move(test.argument)}};
+                part.skip_reason = test.is_disabled ? "It is disabled." : "";
+            }
+        }
+        return parts;
+    }
+
+    /// The schedules of a test, and any that may be.
+    std::vector<Entry> schedules_of(const Entry& whole) {
+        const fs::path& test = whole.test;
         const std::vector<fs::path> files =
             contents_of(options_.schedules.empty() ? test.parent_path() : options_.schedules);
-        const size_t before = found_;
 
+        std::vector<Entry> found;
         for (Entry& entry : schedules_among(files)) {
             const fs::path owner = test_for(entry, files);
             const bool is_ours =
                 is_for(entry, test) && (owner.empty() || is_same_test(owner, test));
-            if (is_ours && has_wanted_arguments(entry)) {
+            if (is_ours && has_arguments(entry, whole.arguments)) {
                 entry.test = test;
-                add(std::move(entry));
+                entry.surroundings = whole.surroundings;
+                found.push_back(std::move(entry));
             } else if (!is_ours && owner.empty() && may_be_for(entry, test)) {
                 add_with_test(std::move(entry), files);
             }
         }
+        return found;
+    }
 
-        if (found_ == before) {
-            add({.test = test});
+    void add_if_wanted(Entry entry) {
+        if (entry.name.empty() || passes_filter(entry.name, options_.filter)) {
+            add(std::move(entry));
+        }
+    }
+
+    void add_test(const Entry& whole) {
+        if (whole.error || !whole.skip_reason.empty()) {
+            add_if_wanted(whole);
+            return;
+        }
+
+        const size_t before = found_;
+        std::vector<Entry> schedules = schedules_of(whole);
+        std::vector<Entry> parts = parts_of(whole);
+        if (parts.empty() && (!whole.name.empty() || (schedules.empty() && found_ == before))) {
+            parts.push_back(whole);
+        }
+
+        // A schedule stands in for its test. One whose test is gone is still run, and fails.
+        for (Entry& entry : schedules) {
+            const auto part = std::ranges::find_if(parts, [&](const Entry& one) {
+                return entry.schedule && has_arguments(entry, one.arguments);
+            });
+            entry.name = part == parts.end() ? "" : part->name;
+            entry.skip_reason = part == parts.end() ? "" : part->skip_reason;
+            add_if_wanted(entry);
+        }
+        for (const Entry& part : parts) {
+            if (std::ranges::count(schedules, part.name, &Entry::name) == 0) {
+                add_if_wanted(part);
+            }
         }
     }
 
@@ -269,7 +336,9 @@ private:
         const std::vector<fs::path> files = contents_of(folder);
         std::vector<Entry> schedules =
             schedules_among(options_.schedules.empty() ? files : contents_of(options_.schedules));
-        std::erase_if(schedules, [&](const Entry& entry) { return !has_wanted_arguments(entry); });
+        std::erase_if(schedules, [&](const Entry& entry) {
+            return !has_arguments(entry, options_.arguments);
+        });
         for (Entry& entry : schedules) {
             entry.test = test_for(entry, files);
         }
@@ -317,7 +386,7 @@ private:
 
     const DiscoveryOptions& options_;
     std::vector<Entry> entries_;
-    std::set<std::pair<fs::path, fs::path>> seen_;
+    std::set<std::tuple<fs::path, fs::path, std::string>> seen_;
     /// Counts an entry each time that it is found.
     size_t found_ = 0;
 };
@@ -325,10 +394,11 @@ private:
 } // namespace
 
 std::string name_of(const Entry& entry) {
-    if (entry.test.empty() || entry.schedule_path.empty()) {
-        return entry.test.empty() ? entry.schedule_path : entry.test;
-    }
-    return fmt::format("{}: {}", entry.test.string(), entry.schedule_path.filename().string());
+    std::vector<std::string> parts = {entry.test, entry.name,
+                                      entry.test.empty() ? entry.schedule_path
+                                                         : entry.schedule_path.filename()};
+    std::erase(parts, "");
+    return fmt::format("{}", fmt::join(parts, ": "));
 }
 
 std::vector<Entry> discover(const std::vector<fs::path>& paths, const DiscoveryOptions& options) {

@@ -36,7 +36,7 @@ bool is_error(ExitStatus status) {
 
 size_t count_of(const std::vector<Judgement>& judgements, std::string_view verdict) {
     return static_cast<size_t>(std::ranges::count_if(
-        judgements, [&](const Judgement& one) { return verdict_word(one.status) == verdict; }));
+        judgements, [&](const Judgement& one) { return verdict_of(one) == verdict; }));
 }
 
 std::string exhibit_text(const Failure& failure, const Exhibit& exhibit) {
@@ -70,7 +70,14 @@ std::string summary_of(const Judgement& judgement) {
         return judgement.status == ExitStatus::Broken ? "ERROR Baton broke" : "ERROR bad input";
     }
 
+    if (judgement.is_skipped) {
+        return "SKIP";
+    }
+
     std::vector<std::string_view> words;
+    if (!judgement.order && !judgement.coverage && judgement.status == ExitStatus::Pass) {
+        words.emplace_back("no threads");
+    }
     if (judgement.order) {
         words.push_back(to_string(judgement.order->ordering));
     }
@@ -97,7 +104,9 @@ std::string junit_case(const Judgement& judgement) {
         attribute("classname", (entry.test.empty() ? entry.schedule_path : entry.test).string()),
         attribute("name", name_of(entry)), judgement.seconds);
 
-    if (judgement.status == ExitStatus::Pass) {
+    if (judgement.is_skipped) {
+        text += fmt::format("      <skipped{}/>\n", attribute("message", reason_of(judgement)));
+    } else if (judgement.status == ExitStatus::Pass) {
         text += fmt::format("      <system-out>{}</system-out>\n", details);
     } else {
         const bool failed = judgement.status == ExitStatus::Failure;
@@ -119,8 +128,20 @@ std::string_view verdict_word(ExitStatus status) {
     return is_error(status) ? "error" : "inconclusive";
 }
 
+std::string_view verdict_of(const Judgement& judgement) {
+    return judgement.is_skipped ? "skip" : verdict_word(judgement.status);
+}
+
 std::string reason_of(const Judgement& judgement) {
     return fmt::format("{}", fmt::join(judgement.reasons, " "));
+}
+
+std::string listing_text(const std::vector<Entry>& entries) {
+    std::string text;
+    for (const Entry& entry : entries) {
+        text += escaped(name_of(entry), {{"\n", "\\x0a"}}) + "\n";
+    }
+    return text;
 }
 
 std::string ktap_head(size_t count) {
@@ -142,9 +163,11 @@ std::string ktap_result(const Judgement& judgement, size_t number) {
 }
 
 std::string ktap_totals(const std::vector<Judgement>& judgements) {
-    return fmt::format("# Totals: pass:{} fail:{} inconclusive:{} error:{}\n",
+    const size_t skipped = count_of(judgements, "skip");
+    return fmt::format("# Totals: pass:{} fail:{} inconclusive:{} error:{}{}\n",
                        count_of(judgements, "pass"), count_of(judgements, "fail"),
-                       count_of(judgements, "inconclusive"), count_of(judgements, "error"));
+                       count_of(judgements, "inconclusive"), count_of(judgements, "error"),
+                       skipped == 0 ? "" : fmt::format(" skip:{}", skipped));
 }
 
 std::string junit_xml(const std::vector<Judgement>& judgements, double seconds) {
@@ -155,7 +178,8 @@ std::string junit_xml(const std::vector<Judgement>& judgements, double seconds) 
                     count_of(judgements, "inconclusive") + count_of(judgements, "error"), seconds);
 
     std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-    text += fmt::format("<testsuites {0}>\n  <testsuite {0} skipped=\"0\">\n", totals);
+    text += fmt::format("<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\">\n", totals,
+                        count_of(judgements, "skip"));
     for (const Judgement& judgement : judgements) {
         text += junit_case(judgement);
     }

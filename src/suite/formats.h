@@ -9,6 +9,13 @@ namespace baton {
 /// "pass", "fail", "inconclusive" or "error".
 std::string_view verdict_word(ExitStatus status);
 
+/// The same, or "skip".
+std::string_view verdict_of(const Judgement& judgement);
+
+/// What `baton test --list` prints, as text and as JSON.
+std::string listing_text(const std::vector<Entry>& entries);
+std::string listing_json(const std::vector<Entry>& entries);
+
 /// The reasons, as one paragraph.
 std::string reason_of(const Judgement& judgement);
 

@@ -22,8 +22,8 @@ unsigned preemptions_in(const Schedule& schedule) {
     const auto preempts = [](const Switch& step) {
         const bool is_exit =
             step.before.access == RecordKind::End && step.before.context == ContextId{};
-        return !step.picks && step.before.access != RecordKind::Block &&
-               (step.before.access != RecordKind::End || is_exit);
+        return step.is_spurious || (!step.picks && step.before.access != RecordKind::Block &&
+                                    (step.before.access != RecordKind::End || is_exit));
     };
     const auto switches = static_cast<size_t>(std::ranges::count_if(schedule.switches, preempts));
     return static_cast<unsigned>(switches + std::max<size_t>(schedule.constraints.size(), 1) - 1);
@@ -33,10 +33,12 @@ bool names_no_point(const Schedule& schedule) {
     return schedule.switches.empty() && schedule.constraints.empty();
 }
 
+/// A framework's failed check is also the exit status with which its report starts.
 bool expects(const Schedule& schedule, const FoundFailure& found) {
+    const Failure& failure = found.failure;
     return schedule.expect == Expectation::Failure &&
-           schedule.failure.value_or(printable(found.failure.title)) ==
-               printable(found.failure.title);
+           (!schedule.failure || schedule.failure == printable(failure.title) ||
+            (failure.kind == "exit" && failure.report.starts_with(*schedule.failure + "\n")));
 }
 
 bool expects(const Schedule& schedule, const Outcome& outcome) {
@@ -58,7 +60,9 @@ public:
 
     void judge() {
         if (!result_.entry.schedule) {
-            result_.reasons.emplace_back("It has no schedule.");
+            if (result_.entry.name.empty()) {
+                result_.reasons.emplace_back("It has no schedule.");
+            }
             judge_search(options_.search.strategy.preemptions);
             return;
         }
@@ -189,12 +193,34 @@ private:
         return wanted;
     }
 
+    /// Most tests of a suite have no threads, and some cannot run on every machine.
+    bool needs_no_search(const Findings& findings) {
+        const std::optional<int> status = result_.entry.skip_status;
+        const auto skips = [&](const FoundFailure& found) {
+            return found.first_run == 1 &&
+                   found.failure.title == fmt::format("exit status {}", *status);
+        };
+
+        result_.is_skipped =
+            findings.skipped || (status && std::ranges::any_of(findings.failures, skips));
+        if (result_.is_skipped) {
+            conclude(ExitStatus::Pass, "It says that it cannot run here.");
+        } else if (findings.has_no_threads() && findings.failures.empty()) {
+            conclude(ExitStatus::Pass, "It passed, and has no threads to order.");
+        }
+        return !result_.reasons.empty();
+    }
+
     void judge_search(std::optional<unsigned> preemptions) {
         const Exploration& exploration = search(preemptions);
         const Findings& findings = exploration.findings;
         const FoundFailure* found = decisive_failure(findings);
-        result_.coverage = exploration.coverage;
         result_.runs += findings.runs;
+        if (!result_.entry.name.empty() && !result_.entry.schedule && needs_no_search(findings)) {
+            return;
+        }
+
+        result_.coverage = exploration.coverage;
         present(findings, found, options_.folder);
         warn(describe_gaps(exploration));
 

@@ -37,6 +37,8 @@ struct Judgement {
     std::vector<std::pair<Failure, Exhibit>> unconfirmed;
     /// It could not be run, as the kernel under test does not get that far.
     bool has_unusable_kernel = false;
+    /// It was not run, or has told CTest that it cannot run here. Its status is that of a pass.
+    bool is_skipped = false;
     bool updated = false;
     double seconds = 0;
 };
@@ -45,6 +47,7 @@ struct Judgement {
 struct OpenTest {
     fs::path path;
     Settings settings;
+    Surroundings surroundings;
     std::unique_ptr<Target> target;
     /// The schedules of this test that expect a failure.
     std::vector<const Schedule*> known_bugs;

@@ -25,7 +25,12 @@ public:
             if (entry.error) {
                 throw Error(*entry.error);
             }
-            judge_entry(result, open_test(entry), options_, progress_);
+            if (entry.skip_reason.empty()) {
+                judge_entry(result, open_test(entry), options_, progress_);
+            } else {
+                result.is_skipped = true;
+                result.reasons.push_back(entry.skip_reason);
+            }
         } catch (const Interrupted&) {
             result.status = ExitStatus::Inconclusive;
             result.reasons.emplace_back("Inconclusive: it was interrupted.");
@@ -50,13 +55,14 @@ private:
 
     OpenTest& open_test(const Entry& entry) {
         const Settings& settings = entry.settings;
-        if (test_ && test_->path == entry.test && test_->settings == settings) {
+        if (test_ && test_->path == entry.test && test_->settings == settings &&
+            test_->surroundings == entry.surroundings) {
             return *test_;
         }
 
         // One VM at a time.
         test_.reset();
-        test_ = OpenTest{entry.test, settings, open_(entry.test, settings)};
+        test_ = OpenTest{entry.test, settings, entry.surroundings, open_(entry)};
         for (const Entry& other : entries_) {
             const Schedule* schedule = other.schedule ? &*other.schedule : nullptr;
             if (other.test == entry.test && schedule != nullptr && other.settings == settings &&

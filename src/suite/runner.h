@@ -4,7 +4,7 @@
 
 namespace baton {
 
-using TargetOpener = std::function<std::unique_ptr<Target>(const fs::path&, const Settings&)>;
+using TargetOpener = std::function<std::unique_ptr<Target>(const Entry&)>;
 
 /// Judges each entry in turn, and passes it to `on_judged`. What goes wrong with one entry is part
 /// of its judgement. After Ctrl-C the rest are inconclusive.

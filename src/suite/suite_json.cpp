@@ -26,8 +26,9 @@ Json to_json(const Judgement& judgement) {
 
     return {
         {"test", or_null(judgement.entry.test)},
+        {"name", or_null(judgement.entry.name)},
         {"schedule", or_null(judgement.entry.schedule_path)},
-        {"verdict", verdict_word(judgement.status)},
+        {"verdict", verdict_of(judgement)},
         {"reason", reason_of(judgement)},
         {"ordering", order ? Json(to_string(order->ordering)) : Json()},
         {"ordering_reason", order ? or_null(order->reason) : Json()},
@@ -44,6 +45,18 @@ Json to_json(const Judgement& judgement) {
 }
 
 } // namespace
+
+std::string listing_json(const std::vector<Entry>& entries) {
+    Json tests = Json::array();
+    for (const Entry& entry : entries) {
+        tests.push_back({{"test", or_null(entry.test)},
+                         {"name", or_null(entry.name)},
+                         {"schedule", or_null(entry.schedule_path)},
+                         {"arguments", entry.settings.arguments},
+                         {"skipped", !entry.skip_reason.empty()}});
+    }
+    return json_text({{"format", json_format}, {"tests", tests}});
+}
 
 std::string suite_json(const std::vector<Judgement>& judgements, double seconds) {
     const ExitStatus status = status_of(judgements);

@@ -83,6 +83,17 @@ bool starts_with_closure(std::string_view text) {
            text.starts_with("(lambda)") || text.starts_with("(anonymous class)");
 }
 
+/// Catch2 and doctest number the functions of their tests, so a new test would rename the others.
+std::string_view without_test_number(std::string_view word) {
+    for (const std::string_view start :
+         {"DOCTEST_ANON_", "_DOCTEST_ANON_", "C_A_T_C_H_", "____C_A_T_C_H_", "CATCH2_INTERNAL_"}) {
+        if (word.starts_with(start)) {
+            return word.substr(0, word.find_last_not_of("0123456789_") + 1);
+        }
+    }
+    return word;
+}
+
 std::string demangled(std::string_view symbol) {
     std::string name(symbol);
     if (!name.starts_with("_Z")) {
@@ -115,7 +126,7 @@ std::string plain_name(std::string_view name) {
             }
             after_space = false;
 
-            plain += word.starts_with("$_") ? "{lambda}" : word;
+            plain += word.starts_with("$_") ? "{lambda}" : without_test_number(word);
             if (word == "operator") {
                 plain += take_operator(name);
             }

@@ -22,9 +22,11 @@ baton_library(baton_kernel_target
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 
 baton_library(baton_process_target
-    SOURCES process/ending.cpp process/footprint.cpp process/mailbox.cpp process/module_symbols.cpp
+    SOURCES process/ending.cpp process/file_isolation.cpp
+            process/footprint.cpp process/mailbox.cpp process/module_symbols.cpp
             process/process_target.cpp process/server.cpp process/stacks.cpp
-            process/stuck_threads.cpp process/uncontrolled.cpp
-    USES baton_target baton_program)
+            process/stuck_threads.cpp process/traps/finder.cpp process/traps/functions.cpp
+            process/traps/instruction.cpp process/traps/modules.cpp process/uncontrolled.cpp
+    USES baton_target baton_program Zydis::Zydis)
 
 baton_library(baton_prerequisites SOURCES prerequisites.cpp USES baton_kernel_target baton_program)

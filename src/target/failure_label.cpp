@@ -47,6 +47,8 @@ void label_failure(Run& run, const Settings& settings) {
         run.failure->title += ", after an eager time-out";
     } else if (was_woken_by(run, WakeCause::Spurious)) {
         run.failure->title += ", after a spurious wake-up";
+    } else if (has_spurious_event(run)) {
+        run.failure->title += ", after a weak exchange failed spuriously";
     }
     run.failure->report += describe_delays(run);
 }

@@ -15,9 +15,11 @@ public:
 
     const RaceFilter& race_filter() const override { return filter_; }
 
+    void set_fails_on_races(bool fails) override { filter_.fails_runs = fails; }
+
     Run execute(const Plan& plan) override {
         Run run = inner().execute(plan);
-        if (filter_.fails_runs && !run.failure) {
+        if (filter_.fails_runs && !run.failure && !run.skipped) {
             run.failure = first_race_in(Trace(run, code()));
             if (run.semantics.sees_every_wait) {
                 label_failure(run, settings_);
@@ -45,6 +47,7 @@ private:
 RaceFilter race_filter_for(const Settings& settings) {
     RaceFilter filter = {.ignores_all = settings.races == RacePolicy::Ignore,
                          .fails_runs = settings.races == RacePolicy::Fail,
+                         .is_default = settings.races == RacePolicy::Default,
                          .only_title = settings.only_race};
     if (const std::string& path = settings.suppressions; !path.empty()) {
         filter.suppressions = Suppressions(read_input_file(path, "suppressions file"), path);

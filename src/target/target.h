@@ -90,6 +90,9 @@ public:
         return admits_all;
     }
 
+    /// Changes that filter's `fails_runs`.
+    virtual void set_fails_on_races(bool /*fails*/) {}
+
     virtual const CodeMap& code() const = 0;
     virtual TargetInfo info() const = 0;
 };

@@ -17,6 +17,7 @@ public:
     void set_input(const std::string& bytes, InputChange change) override {
         inner_->set_input(bytes, change);
     }
+    void set_fails_on_races(bool fails) override { inner_->set_fails_on_races(fails); }
     const RaceFilter& race_filter() const override { return inner_->race_filter(); }
     const CodeMap& code() const override { return inner_->code(); }
     void debug(const Plan& plan) override { inner_->debug(plan); }

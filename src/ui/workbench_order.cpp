@@ -60,7 +60,10 @@ void Workbench::find_tags() {
 
     size_t number = 0;
     for (const Switch& step : schedule.switches) {
-        tag(step.before, fmt::format("{} {}", ++number, step.picks ? "wakes" : "switch"));
+        tag(step.before, fmt::format("{} {}", ++number,
+                                     !step.picks        ? "switch"
+                                     : step.is_spurious ? "fails"
+                                                        : "wakes"));
     }
     for (const Constraint& constraint : schedule.constraints) {
         tag(constraint.first, fmt::format("{} first", ++number));
@@ -83,7 +86,9 @@ std::vector<OrderItem> Workbench::order() const {
     std::vector<OrderItem> items;
     items.reserve(draft_.size());
     for (const Switch& step : schedule.switches) {
-        items.push_back({step.picks ? "wakes" : "switch to",
+        items.push_back({!step.picks        ? "switch to"
+                         : step.is_spurious ? "fails in"
+                                            : "wakes",
                          end_at(step.before),
                          {step.to, schedule.label(step.to)}});
     }

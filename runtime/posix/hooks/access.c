@@ -5,12 +5,31 @@
 #include "../process/start.h"
 #include "../signals/handlers.h"
 #include "../sync/fairness.h"
+#include "../sync/waits.h"
 #include "heap.h"
 #include "hooks.h"
 #include "stacks.h"
 #include "thinning.h"
 
 #define RECORD_FLAGS 0xffff
+
+/* Beyond this many, the last range grows to cover the others. */
+#define MAX_BENIGN_RANGES 64
+
+static struct {
+	uintptr_t begin;
+	uintptr_t end;
+} benign_ranges[MAX_BENIGN_RANGES];
+static uint32_t benign_count;
+
+static bool is_ignored(const struct thread *self, uintptr_t address)
+{
+	for (uint32_t index = 0; index < benign_count; index++) {
+		if (address >= benign_ranges[index].begin && address < benign_ranges[index].end)
+			return true;
+	}
+	return self->ignore_depth;
+}
 
 static bool read_value(const volatile void *address, size_t size, uint64_t *value)
 {
@@ -103,9 +122,13 @@ static void trace_access(struct thread *self, const volatile void *address, size
 	baton_check_fairness(self, false);
 	if (count)
 		baton_give_count(&self->context, count);
+	if (!(flags & BATON_ATOMIC) && is_ignored(self, (uintptr_t)address))
+		flags |= BATON_UNCHECKED;
 
+	self->is_at_hot_site = count;
 	self->last_access = baton_point(&self->context, kind, flags & RECORD_FLAGS, self->pc,
 					(uintptr_t)address, size);
+	self->is_at_hot_site = false;
 	if (kind == BATON_FREE)
 		return;
 
@@ -238,6 +261,50 @@ void baton_hook_input(void *buffer, size_t size, size_t offset)
 	static struct baton_input none;
 
 	baton_read_input(baton_mailbox ? &baton_mailbox->input : &none, buffer, size, offset);
+}
+
+void baton_hook_ignore(int step)
+{
+	if (baton_self && (step > 0 || baton_self->ignore_depth))
+		baton_self->ignore_depth += step;
+}
+
+void baton_hook_benign(const volatile void *address, size_t size)
+{
+	const uintptr_t begin = (uintptr_t)address;
+	const bool has_room = benign_count < MAX_BENIGN_RANGES;
+
+	if (!baton_self)
+		return;
+
+	benign_count += has_room;
+	if (has_room || begin < benign_ranges[benign_count - 1].begin)
+		benign_ranges[benign_count - 1].begin = begin;
+	if (begin + size > benign_ranges[benign_count - 1].end)
+		benign_ranges[benign_count - 1].end = begin + size;
+}
+
+static bool is_itself(const struct baton_context *context, const void *itself)
+{
+	return context == itself;
+}
+
+void baton_hook_weak_swap(bool *fails)
+{
+	struct thread *self = baton_self;
+
+	if (!self || !self->last_access || baton_run.context_count == 1)
+		return;
+
+	baton_self = NULL;
+	*fails = baton_pick(&self->context, is_itself, &self->context);
+	if (*fails) {
+		self->last_access->flags |= BATON_TRY;
+		baton_has_been_spurious = true;
+	} else if (baton_may_be_spurious()) {
+		baton_note_value(&self->context, BATON_OPTION, self->context.id, 0);
+	}
+	baton_self = self;
 }
 
 void baton_hook_failed(unsigned int flags)

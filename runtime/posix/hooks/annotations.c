@@ -33,8 +33,10 @@ ANNOTATION void AnnotateHappensBefore(const char *file __attribute__((unused)),
 /* __tsan_mutex_try_lock_failed, in the sanitizer's interface. */
 #define TRY_LOCK_FAILED (1u << 5)
 
+/* ThreadSanitizer does not look at the inside of an annotated lock, so that may well race. */
 ANNOTATION void __tsan_mutex_post_lock(void *address, unsigned int flags)
 {
+	FORWARD(baton_hook_ignore, -1);
 	if (!(flags & TRY_LOCK_FAILED))
 		FORWARD(baton_hook_order, CALLER, address, BATON_ACQUIRES);
 }
@@ -42,7 +44,55 @@ ANNOTATION void __tsan_mutex_post_lock(void *address, unsigned int flags)
 ANNOTATION int __tsan_mutex_pre_unlock(void *address)
 {
 	FORWARD(baton_hook_order, CALLER, address, BATON_RELEASES);
+	FORWARD(baton_hook_ignore, 1);
 	return 0;
+}
+
+#define IGNORES(name, step)                       \
+	ANNOTATION void name(void)                \
+	{                                         \
+		FORWARD(baton_hook_ignore, step); \
+	}
+
+IGNORES(__tsan_mutex_pre_lock, 1)
+IGNORES(__tsan_mutex_post_unlock, -1)
+IGNORES(__tsan_mutex_pre_signal, 1)
+IGNORES(__tsan_mutex_post_signal, -1)
+IGNORES(__tsan_mutex_pre_divert, -1)
+IGNORES(__tsan_mutex_post_divert, 1)
+IGNORES(__tsan_ignore_thread_begin, 1)
+IGNORES(__tsan_ignore_thread_end, -1)
+IGNORES(AnnotateIgnoreReadsBegin, 1)
+IGNORES(AnnotateIgnoreReadsEnd, -1)
+IGNORES(AnnotateIgnoreWritesBegin, 1)
+IGNORES(AnnotateIgnoreWritesEnd, -1)
+
+ANNOTATION void AnnotateBenignRaceSized(const char *file __attribute__((unused)),
+					int line __attribute__((unused)), void *address,
+					size_t size)
+{
+	FORWARD(baton_hook_benign, address, size);
+}
+
+ANNOTATION void WTFAnnotateBenignRaceSized(const char *file, int line, void *address, size_t size)
+{
+	AnnotateBenignRaceSized(file, line, address, size);
+}
+
+ANNOTATION void AnnotateBenignRace(const char *file, int line, void *address)
+{
+	AnnotateBenignRaceSized(file, line, address, 1);
+}
+
+/* An rwlock of the program's own. Readers do not order each other, but that hides no failure. */
+ANNOTATION void AnnotateRWLockAcquired(const char *file, int line, void *address)
+{
+	AnnotateHappensAfter(file, line, address);
+}
+
+ANNOTATION void AnnotateRWLockReleased(const char *file, int line, void *address)
+{
+	AnnotateHappensBefore(file, line, address);
 }
 
 /* A fiber is known by a number that is no address. Each thread starts on one of its own. */
@@ -122,28 +172,12 @@ UNALIGNED_HOOKS(64)
 
 IGNORED(__tsan_mutex_create)
 IGNORED(__tsan_mutex_destroy)
-IGNORED(__tsan_mutex_pre_lock)
-IGNORED(__tsan_mutex_post_unlock)
-IGNORED(__tsan_mutex_pre_signal)
-IGNORED(__tsan_mutex_post_signal)
-IGNORED(__tsan_mutex_pre_divert)
-IGNORED(__tsan_mutex_post_divert)
-IGNORED(__tsan_ignore_thread_begin)
-IGNORED(__tsan_ignore_thread_end)
-IGNORED(AnnotateBenignRace)
-IGNORED(AnnotateBenignRaceSized)
-IGNORED(AnnotateIgnoreReadsBegin)
-IGNORED(AnnotateIgnoreReadsEnd)
-IGNORED(AnnotateIgnoreWritesBegin)
-IGNORED(AnnotateIgnoreWritesEnd)
 IGNORED(AnnotateIgnoreSyncBegin)
 IGNORED(AnnotateIgnoreSyncEnd)
 IGNORED(AnnotateNewMemory)
 IGNORED(AnnotateRWLockCreate)
 IGNORED(AnnotateRWLockCreateStatic)
 IGNORED(AnnotateRWLockDestroy)
-IGNORED(AnnotateRWLockAcquired)
-IGNORED(AnnotateRWLockReleased)
 IGNORED(AnnotateThreadName)
 IGNORED(AnnotateCondVarWait)
 IGNORED(AnnotateCondVarSignal)
@@ -164,7 +198,6 @@ IGNORED(AnnotatePublishMemoryRange)
 IGNORED(AnnotateUnpublishMemoryRange)
 IGNORED(AnnotateMemoryIsInitialized)
 IGNORED(AnnotateMemoryIsUninitialized)
-IGNORED(WTFAnnotateBenignRaceSized)
 IGNORED(__tsan_check_no_mutexes_held)
 IGNORED(__tsan_flush_memory)
 IGNORED(__tsan_destroy_fiber)

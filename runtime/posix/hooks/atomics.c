@@ -55,27 +55,33 @@ static unsigned int flags_for(int order)
 		return UPDATE(bits, address, (word##bits)(result));                         \
 	}
 
-#define COMPARE_AND_SWAP(address, expected, value)                             \
-	({                                                                     \
-		__typeof__(value) found;                                       \
-		ANNOUNCE_UPDATE(address, order);                               \
-		found = __sync_val_compare_and_swap(address, expected, value); \
-		if (found != (expected))                                       \
-			FORWARD(baton_hook_failed, flags_for(failure_order));  \
-		found;                                                         \
+/* Returns whether it has swapped, and leaves what was there in `found`. */
+#define COMPARE_AND_SWAP(address, expected, found, is_weak)                              \
+	({                                                                               \
+		bool fails = false;                                                      \
+		ANNOUNCE_UPDATE(address, order);                                         \
+		if ((is_weak) && *(address) == (expected))                               \
+			FORWARD(baton_hook_weak_swap, &fails);                           \
+		(found) = fails ? (expected)                                             \
+				: __sync_val_compare_and_swap(address, expected, value); \
+		fails |= (found) != (expected);                                          \
+		if (fails)                                                               \
+			FORWARD(baton_hook_failed, flags_for(failure_order));            \
+		!fails;                                                                  \
 	})
 
-#define SWAP_HOOK(bits, strength)                                                                \
+#define SWAP_HOOK(bits, strength, is_weak)                                                       \
 	COMPILER_HOOK int __tsan_atomic##bits##_compare_exchange_##strength(                     \
 		volatile word##bits *address, word##bits *expected, word##bits value, int order, \
 		int failure_order)                                                               \
 	{                                                                                        \
 		const word##bits wanted = *expected;                                             \
-		const word##bits seen = COMPARE_AND_SWAP(address, wanted, value);                \
+		word##bits found;                                                                \
+		const bool has_swapped = COMPARE_AND_SWAP(address, wanted, found, is_weak);      \
                                                                                                  \
-		if (seen != wanted)                                                              \
-			*expected = seen;                                                        \
-		return seen == wanted;                                                           \
+		if (!has_swapped)                                                                \
+			*expected = found;                                                       \
+		return has_swapped;                                                              \
 	}
 
 #define ATOMIC_HOOKS(bits, load)                                                                \
@@ -97,11 +103,14 @@ static unsigned int flags_for(int order)
 		volatile word##bits *address, word##bits expected, word##bits value, int order, \
 		int failure_order)                                                              \
 	{                                                                                       \
-		return COMPARE_AND_SWAP(address, expected, value);                              \
+		word##bits found;                                                               \
+                                                                                                \
+		COMPARE_AND_SWAP(address, expected, found, false);                              \
+		return found;                                                                   \
 	}                                                                                       \
                                                                                                 \
-	SWAP_HOOK(bits, strong)                                                                 \
-	SWAP_HOOK(bits, weak)                                                                   \
+	SWAP_HOOK(bits, strong, false)                                                          \
+	SWAP_HOOK(bits, weak, true)                                                             \
 	UPDATE_HOOK(bits, exchange, value)                                                      \
 	UPDATE_HOOK(bits, fetch_add, old + value)                                               \
 	UPDATE_HOOK(bits, fetch_sub, old - value)                                               \

@@ -37,6 +37,15 @@ BATON_HOOK void baton_hook_order(uintptr_t pc, const volatile void *address, uns
 BATON_HOOK void baton_hook_mark(const char *name);
 BATON_HOOK void baton_hook_input(void *buffer, size_t size, size_t offset);
 
+/* The thread enters (1) or leaves (-1) code whose data races are intended. */
+BATON_HOOK void baton_hook_ignore(int step);
+
+/* The data races on these bytes are intended. */
+BATON_HOOK void baton_hook_benign(const volatile void *address, size_t size);
+
+/* The weak compare-and-swap just announced would succeed. Sets `fails` if it is not to. */
+BATON_HOOK void baton_hook_weak_swap(bool *fails);
+
 /* The compare-and-swap just announced has failed, and so had the memory order in `flags`. */
 BATON_HOOK void baton_hook_failed(unsigned int flags);
 

@@ -15,6 +15,8 @@ long baton_map(struct thread *self, const struct syscall *call)
 	const long address = baton_perform(call);
 	const size_t size = call->arguments[1];
 
+	if ((call->arguments[2] & PROT_EXEC) && baton_is_in_loader(self->site))
+		baton_modules_have_changed = true;
 	if (address < 0 || size > LARGEST_MAPPING || baton_run.context_count == 1)
 		return address;
 
@@ -23,6 +25,13 @@ long baton_map(struct thread *self, const struct syscall *call)
 	baton_flush_calls(self);
 	baton_note(&self->context, BATON_ALLOCATE, BATON_PAGES, self->pc, address, size);
 	return address;
+}
+
+long baton_unmap(struct thread *self, const struct syscall *call)
+{
+	if (baton_is_in_loader(self->site))
+		baton_modules_have_changed = true;
+	return baton_perform(call);
 }
 
 /* A library may hold a lock of the allocator's, so only the program's own call is a point. */

@@ -8,6 +8,7 @@
 #pragma GCC visibility push(hidden)
 
 syscall_model baton_map;
+syscall_model baton_unmap;
 
 #pragma GCC visibility pop
 

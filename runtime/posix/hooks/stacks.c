@@ -3,6 +3,7 @@
 #include "../process/modules.h"
 #include "hooks.h"
 #include "thinning.h"
+#include "traps.h"
 
 /* The farthest that a call is believed to lie from the start of its function. */
 #define LARGEST_FUNCTION (1ul << 20)
@@ -49,6 +50,17 @@ uint64_t baton_user_pc(const struct thread *self, uintptr_t return_address)
 	return call_site_of(self, self->depth, return_address);
 }
 
+static void adopt_new_modules(void)
+{
+	const int saved = errno;
+
+	baton_modules_have_changed = false;
+	baton_scan_modules();
+	if (baton_run.context_count > 1)
+		baton_insert_traps();
+	errno = saved;
+}
+
 struct thread *baton_enter_runtime(uintptr_t return_address)
 {
 	struct thread *self = baton_self;
@@ -60,6 +72,8 @@ struct thread *baton_enter_runtime(uintptr_t return_address)
 	baton_self = NULL;
 	self->site = return_address;
 	self->for_libc = kind == CODE_OF_LIBC;
+	if (baton_modules_have_changed && !self->for_libc)
+		adopt_new_modules();
 	if (kind != CODE_OF_PROGRAM)
 		self->pc = baton_user_pc(self, return_address);
 	return self;
@@ -85,6 +99,26 @@ void baton_flush_calls(struct thread *self)
 	}
 }
 
+/* The call's frame ends at its return address. An older copy of that only makes it seem smaller. */
+static void note_end_of_frame(const struct thread *self, const struct call *call)
+{
+	const struct baton_context *context = &self->context;
+	const uintptr_t stack_end = context->stack_begin + context->stack_size;
+	const uintptr_t limit = self->depth ? (uintptr_t)(call[-1].slot + 1) : stack_end;
+	struct baton_record *last = &baton_run.records[baton_run.trace->count - 1];
+
+	if (last->kind != BATON_EXIT || baton_run.trace->lost_records ||
+	    (uintptr_t)call->slot < context->stack_begin || limit > stack_end)
+		return;
+
+	for (const uintptr_t *word = call->slot; (uintptr_t)word < limit; word++) {
+		if (*word == call->return_address) {
+			last->address = (uintptr_t)word;
+			return;
+		}
+	}
+}
+
 void baton_pop_call(struct thread *self)
 {
 	if (self->excess) {
@@ -101,6 +135,8 @@ void baton_pop_call(struct thread *self)
 	baton_self = NULL;
 	self->flushed_depth--;
 	baton_exit(&self->context, function_of(&self->calls[self->depth]));
+	if (baton_run.context_count > 1)
+		note_end_of_frame(self, &self->calls[self->depth]);
 	baton_self = self;
 }
 

@@ -6,12 +6,15 @@
 #include "../sync/waits.h"
 #include "../time/timers.h"
 #include "descriptors.h"
+#include "journal.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 /* Beyond this many objects, some share an address. That adds conflicts, and hides none. */
 #define MAX_OBJECTS 4096
@@ -247,13 +250,54 @@ static long end_call(struct thread *self, const struct syscall *call, const stru
 	return result;
 }
 
+static void preserve_paths(const struct syscall *call, const struct file_use *use)
+{
+	const struct sockaddr_un *socket = (const struct sockaddr_un *)call->arguments[1];
+	int directory = AT_FDCWD;
+
+	for (int index = 0; index < MAX_ARGUMENTS; index++) {
+		const enum role role = use->roles[index];
+		const unsigned long argument = call->arguments[index];
+
+		if (role == DIRECTORY)
+			directory = (int)argument;
+		else if ((role == CHANGES_FILE || role == CHANGES_ENTRY) &&
+			 argument >= LOWEST_POINTER)
+			baton_preserve(directory, (const char *)argument,
+				       role == CHANGES_FILE || use->opens);
+	}
+
+	if (call->number == SYS_bind && (uintptr_t)socket >= LOWEST_POINTER &&
+	    socket->sun_family == AF_UNIX && socket->sun_path[0])
+		baton_preserve(AT_FDCWD, socket->sun_path, false);
+}
+
 long baton_call_on_files(struct thread *self, const struct syscall *call,
 			 const struct file_use *use)
 {
 	begin_call(self, call, use);
 	if (use->roles[1] == REPLACES && (int)call->arguments[0] != (int)call->arguments[1])
 		baton_forget_timerfd((int)call->arguments[1]);
+	preserve_paths(call, use);
 	return end_call(self, call, use, baton_perform(call));
+}
+
+long baton_rename(struct thread *self, const struct syscall *call)
+{
+	const long *arguments = call->arguments;
+	const struct syscall relative = {
+		SYS_renameat, {AT_FDCWD, arguments[0], AT_FDCWD, arguments[1]}, call->state};
+	const struct file_use use = {{DIRECTORY, CHANGES_ENTRY, DIRECTORY, CHANGES_ENTRY}, false};
+	long error;
+
+	if (call->number == SYS_rename)
+		return baton_rename(self, &relative);
+
+	error = baton_call_on_files(self, call, &use);
+	if (!error)
+		baton_note_rename((int)arguments[0], (const char *)arguments[1], (int)arguments[2],
+				  (const char *)arguments[3]);
+	return error;
 }
 
 long baton_open(struct thread *self, const struct syscall *call)
@@ -262,9 +306,9 @@ long baton_open(struct thread *self, const struct syscall *call)
 	const long flags = call->arguments[is_relative ? 2 : 1];
 	struct file_use use = {{DIRECTORY}, true};
 
-	use.roles[is_relative ? 1 : 0] = flags & O_CREAT   ? CHANGES_ENTRY
-					 : flags & O_TRUNC ? CHANGES_FILE
-							   : LOOKS_UP;
+	use.roles[is_relative ? 1 : 0] = flags & O_CREAT		 ? CHANGES_ENTRY
+					 : flags & (O_TRUNC | O_ACCMODE) ? CHANGES_FILE
+									 : LOOKS_UP;
 	return baton_call_on_files(self, call, &use);
 }
 

@@ -52,6 +52,7 @@ long baton_call_on_files(struct thread *self, const struct syscall *call,
 void baton_touch_descriptor(struct thread *self, int descriptor, bool changes);
 
 syscall_model baton_open;
+syscall_model baton_rename;
 syscall_model baton_close;
 syscall_model baton_close_range;
 /* fcntl() and flock(), which may wait for a lock. */

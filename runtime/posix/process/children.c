@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "children.h"
 #include "../hooks/access.h"
+#include "../hooks/traps.h"
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "affinity.h"
@@ -120,6 +121,7 @@ static void become_uncontrolled(void)
 {
 	baton_self = NULL;
 	baton_this_thread = NULL;
+	baton_remove_traps();
 	baton_restore_affinity();
 }
 

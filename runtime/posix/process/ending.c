@@ -8,7 +8,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+/* For SIGILL, see hooks/traps.c. */
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGTRAP};
 
 static bool holds_what_it_wants(const struct baton_context *context)
 {

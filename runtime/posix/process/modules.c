@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "modules.h"
 
+#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,9 @@
 struct module {
 	uintptr_t begin;
 	uintptr_t size;
+	uintptr_t base;
+	/* Up to here it is read-only once it is relocated. */
+	uintptr_t constants_end;
 	/* Added to an address, this gives its code address. */
 	uint64_t offset;
 	enum code_kind kind;
@@ -19,6 +23,8 @@ static struct module modules[BATON_MAX_MODULES];
 static uint32_t module_count;
 static unsigned long long loads_seen;
 
+bool baton_modules_have_changed;
+
 /* They call the runtime while they hold locks that it cannot see. */
 static bool is_part_of_libc(const char *path)
 {
@@ -27,8 +33,12 @@ static bool is_part_of_libc(const char *path)
 }
 
 /* A file keeps its index from run to run, in whatever order threads load it. */
-static struct baton_module *shared_entry(const char *path)
+static struct baton_module *shared_entry(const char *name)
 {
+	/* The host may be in another folder. */
+	static char absolute[PATH_MAX];
+	const bool is_relative = name[0] != '/' && strchr(name, '/');
+	const char *path = is_relative && realpath(name, absolute) ? absolute : name;
 	struct baton_posix_mailbox *mailbox = baton_mailbox;
 	struct baton_module *entry;
 
@@ -51,12 +61,13 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 	struct module *module;
 	uintptr_t begin = UINTPTR_MAX;
 	uintptr_t end = 0;
+	uintptr_t constants_end = 0;
 
 	(void)size;
 	if (*(bool *)is_first) {
-		if (file->dlpi_adds == loads_seen)
+		if (file->dlpi_adds + file->dlpi_subs == loads_seen)
 			return 1;
-		loads_seen = file->dlpi_adds;
+		loads_seen = file->dlpi_adds + file->dlpi_subs;
 		module_count = 0;
 		*(bool *)is_first = false;
 	}
@@ -67,6 +78,9 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 
 	for (const Elf64_Phdr *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
 	     part++) {
+		if (part->p_type == PT_GNU_RELRO ||
+		    (part->p_type == PT_LOAD && !(part->p_flags & PF_W)))
+			constants_end = part->p_vaddr + part->p_memsz;
 		if (part->p_type != PT_LOAD)
 			continue;
 		if (part->p_vaddr < begin)
@@ -80,6 +94,8 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 	module = &modules[module_count++];
 	module->begin = file->dlpi_addr + begin;
 	module->size = end - begin;
+	module->base = file->dlpi_addr;
+	module->constants_end = file->dlpi_addr + constants_end;
 	module->offset = ((uint64_t)(shared - baton_mailbox->modules + 1) << BATON_MODULE_SHIFT) -
 			 file->dlpi_addr;
 	module->shared = shared;
@@ -124,6 +140,34 @@ void baton_mark_instrumented(uintptr_t pc)
 		module->kind = CODE_OF_PROGRAM;
 	if (!module->shared->instrumented)
 		module->shared->instrumented = true;
+}
+
+static const struct module *loaded_as(const struct baton_module *shared)
+{
+	for (const struct module *module = modules; module < modules + module_count; module++) {
+		if (module->shared == shared)
+			return module;
+	}
+	return NULL;
+}
+
+bool baton_may_stop_in(const struct baton_module *shared)
+{
+	const struct module *module = loaded_as(shared);
+
+	return module && (module->kind == CODE_OF_PROGRAM || module->kind == CODE_OF_OTHERS);
+}
+
+uintptr_t baton_base_of(const struct baton_module *shared)
+{
+	return loaded_as(shared)->base;
+}
+
+bool baton_is_constant(uintptr_t address)
+{
+	const struct module *module = module_at(address);
+
+	return module && address < module->constants_end;
 }
 
 bool baton_is_in_loader(uintptr_t pc)

@@ -23,10 +23,20 @@ enum code_kind {
 extern const char baton_text_begin[];
 extern const char baton_text_end[];
 
-/* Reads the list of loaded files again, if it has grown. */
+/* Set when the loader has mapped or unmapped code, until the next scan. */
+extern bool baton_modules_have_changed;
+
+/* Reads the list of loaded files again, if it has changed. */
 void baton_scan_modules(void);
 void baton_mark_instrumented(uintptr_t pc);
 
+/* Whether this process has loaded the file, and a thread can be stopped in its code. */
+bool baton_may_stop_in(const struct baton_module *shared);
+
+/* For a loaded file. The mailbox only has the base that it had in the last run to load it. */
+uintptr_t baton_base_of(const struct baton_module *shared);
+
+bool baton_is_constant(uintptr_t address);
 bool baton_is_in_loader(uintptr_t pc);
 
 /* The code address is 0 for a pc in the runtime itself, or in no known file. */

@@ -2,6 +2,7 @@
 #include "start.h"
 #include "../hooks/heap.h"
 #include "../hooks/thinning.h"
+#include "../hooks/traps.h"
 #include "../io/descriptors.h"
 #include "../signals/handlers.h"
 #include "../sync/libc_objects.h"
@@ -54,8 +55,10 @@ static void serve(int socket)
 	char request;
 
 	while (write(socket, &status, sizeof(status)) > 0 && read(socket, &request, 1) == 1) {
-		const pid_t run = REAL(fork)();
+		pid_t run;
 
+		baton_prepare_traps();
+		run = REAL(fork)();
 		if (run < 0)
 			baton_give_up("baton: cannot fork a run");
 
@@ -137,9 +140,10 @@ void baton_take_control(void)
 	baton_prepare_heap();
 	baton_prepare_threads();
 	baton_prepare_thinning();
+	baton_catch_syscalls();
+	baton_catch_traps();
 	baton_adopt_handlers();
 	baton_catch_signals();
-	baton_catch_syscalls();
 
 	baton_is_debugged = socket < 0;
 	if (!baton_is_debugged)

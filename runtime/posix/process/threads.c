@@ -3,6 +3,7 @@
 #include "../hooks/access.h"
 #include "../hooks/stacks.h"
 #include "../hooks/thinning.h"
+#include "../hooks/traps.h"
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
@@ -192,6 +193,7 @@ static struct thread *room_for_thread(struct thread *self)
 	baton_renew_context(&spare->context);
 	spare->joined = false;
 	spare->cancelled = false;
+	spare->ignore_depth = 0;
 	spare->cancels_anywhere = false;
 	return spare;
 }
@@ -215,6 +217,8 @@ int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *a
 	int error;
 
 	baton_await_thread_exit();
+	if (baton_run.context_count == 1)
+		baton_insert_traps();
 	thread = room_for_thread(self);
 	if (point)
 		point->value = thread->context.id;

@@ -200,8 +200,8 @@ void baton_adopt_handlers(void)
 	for (int number = 1; number <= LAST_SIGNAL; number++) {
 		struct action present;
 
-		if (is_of_program(number) && !exchange_action(number, NULL, &present) &&
-		    is_function(present.handler))
+		if (is_of_program(number) && !(reserved & signal_bit(number)) &&
+		    !exchange_action(number, NULL, &present) && is_function(present.handler))
 			set_action(number, &present, NULL);
 	}
 }
@@ -212,7 +212,7 @@ void baton_reserve_signal(int number, signal_handler *handler)
 				   baton_sigaction_return, 0};
 
 	reserved |= signal_bit(number);
-	exchange_action(number, &own, NULL);
+	exchange_action(number, &own, &actions[number]);
 }
 
 long baton_perform_with_signals(struct thread *self, const struct syscall *call)
@@ -238,6 +238,19 @@ uint64_t baton_set_mask(struct thread *self, uint64_t mask)
 	return old;
 }
 
+/* A handler may come up to the last moment before its signal is blocked. */
+static void before_blocking(struct thread *self, uint64_t signals)
+{
+	for (int number = 1; number <= LAST_SIGNAL && baton_run.context_count > 1; number++) {
+		if ((signals & signal_bit(number)) && baton_has_handler(number) &&
+		    !self->is_forking) {
+			baton_named_point(self, "rt_sigprocmask", NULL);
+			baton_take_signals(self);
+			return;
+		}
+	}
+}
+
 long baton_change_mask(struct thread *self, const struct syscall *call)
 {
 	const int how = (int)call->arguments[0];
@@ -257,6 +270,7 @@ long baton_change_mask(struct thread *self, const struct syscall *call)
 	mask = how == SIG_SETMASK ? *given : how == SIG_BLOCK ? before | *given : before & ~*given;
 	if (old)
 		*old = before;
+	before_blocking(self, mask & ~before);
 	if (mask != before)
 		baton_order(self, 0, SIGNALS);
 	baton_set_mask(self, mask);

@@ -12,6 +12,7 @@
 
 uint64_t baton_tickets;
 uint64_t baton_delay_ns;
+bool baton_has_been_spurious;
 
 static void park(struct baton_context *context)
 {
@@ -50,14 +51,27 @@ static bool is_usual_delay(const struct wait *wait)
 /* Many short delays must not add up to one that a generous time-out would notice. */
 static bool may_time_out_early(const struct wait *wait)
 {
-	return is_usual_delay(wait) || (wait->may_end_early && baton_delay_ns + time_left(wait) <=
-								       baton_mailbox->max_delay_ns);
+	return is_usual_delay(wait) ||
+	       (wait->may_end_early && baton_is_short(baton_delay_ns + time_left(wait)));
+}
+
+bool baton_may_be_spurious(void)
+{
+	return (baton_mailbox->options & BATON_SPURIOUS_WAKE_UPS) ||
+	       ((baton_mailbox->options & BATON_ONE_SPURIOUS_EVENT) && !baton_has_been_spurious);
 }
 
 static bool may_wake_spuriously(const struct wait *wait)
 {
-	return (baton_mailbox->options & BATON_SPURIOUS_WAKE_UPS) &&
+	return baton_may_be_spurious() &&
 	       (wait->kind == BATON_FOR_CONDITION || wait->kind == BATON_FOR_FUTEX);
+}
+
+static bool can_wake_early(const struct baton_context *context)
+{
+	const struct wait *wait = &thread_of(context)->wait;
+
+	return may_time_out_early(wait) || may_wake_spuriously(wait);
 }
 
 static void wake_early(struct baton_context *holder, struct baton_context *context)
@@ -74,15 +88,27 @@ static void wake_early(struct baton_context *holder, struct baton_context *conte
 		baton_advance_clock(thread_of(holder), waiter->wait.deadline);
 	} else if (may_wake_spuriously(&waiter->wait)) {
 		baton_wake(thread_of(holder), waiter, BATON_BY_NOTHING);
+		baton_has_been_spurious = true;
 	}
+}
+
+/* A label or a count belongs to the next point in the trace, so no handler may come after one. */
+static void interrupt(struct baton_context *context, const struct baton_record *point)
+{
+	struct thread *self = thread_of(context);
+
+	if (point->kind != BATON_CALL && point->kind != BATON_MARK && !self->is_at_hot_site)
+		baton_take_signals(self);
 }
 
 const struct baton_executor baton_executor = {
 	.park = park,
 	.unpark = unpark,
 	.pass_time = baton_pass_time,
+	.interrupt = interrupt,
 	.is_timed = is_timed,
 	.wake_early = wake_early,
+	.can_wake_early = can_wake_early,
 	.stall = baton_stall,
 };
 
@@ -93,7 +119,7 @@ void baton_begin_wait(struct thread *self, struct wait wait)
 	if (wait.deadline == NEVER)
 		return;
 
-	self->wait.may_end_early = time_left(&wait) <= baton_mailbox->max_delay_ns;
+	self->wait.may_end_early = baton_is_short(time_left(&wait));
 	if (!self->wait.may_end_early && baton_run.context_count > 1)
 		baton_assume_on_time(wait.deadline);
 }
@@ -101,7 +127,7 @@ void baton_begin_wait(struct thread *self, struct wait wait)
 bool baton_end_wait(struct thread *self)
 {
 	struct wait *wait = &self->wait;
-	const bool may_wake_early = may_time_out_early(wait) || may_wake_spuriously(wait);
+	const bool may_wake_early = can_wake_early(&self->context);
 	const void *object = wait->kind == BATON_FOR_THREAD ? NULL : wait->object;
 	bool is_woken;
 

@@ -21,6 +21,10 @@ extern uint64_t baton_tickets;
 /* For how long early time-outs have kept threads waiting, since nobody last could run. */
 extern uint64_t baton_delay_ns;
 
+/* Whether a wait has ended or a weak compare-and-swap has failed for no reason, and one may now. */
+extern bool baton_has_been_spurious;
+bool baton_may_be_spurious(void);
+
 /* Makes the thread a waiter, who can be woken from here on. */
 void baton_begin_wait(struct thread *self, struct wait wait);
 

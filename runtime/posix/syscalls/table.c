@@ -76,6 +76,9 @@ static const struct row rows[] = {
 
 	MODELLED(open, baton_open),
 	MODELLED(openat, baton_open),
+	MODELLED(rename, baton_rename),
+	MODELLED(renameat, baton_rename),
+	MODELLED(renameat2, baton_rename),
 	MODELLED(fcntl, baton_control_file),
 	MODELLED(flock, baton_control_file),
 	MODELLED(close_range, baton_close_range),
@@ -161,14 +164,11 @@ static const struct row rows[] = {
 	ON_FILES(mknod, CHANGES_ENTRY),
 	ON_FILES(rmdir, CHANGES_ENTRY),
 	ON_FILES(unlink, CHANGES_ENTRY),
-	ON_FILES(rename, CHANGES_ENTRY, CHANGES_ENTRY),
 	ON_FILES(link, CHANGES_FILE, CHANGES_ENTRY),
 	ON_FILES(symlink, OTHER, CHANGES_ENTRY),
 	ON_FILES(mkdirat, DIRECTORY, CHANGES_ENTRY),
 	ON_FILES(mknodat, DIRECTORY, CHANGES_ENTRY),
 	ON_FILES(unlinkat, DIRECTORY, CHANGES_ENTRY),
-	ON_FILES(renameat, DIRECTORY, CHANGES_ENTRY, DIRECTORY, CHANGES_ENTRY),
-	ON_FILES(renameat2, DIRECTORY, CHANGES_ENTRY, DIRECTORY, CHANGES_ENTRY),
 	ON_FILES(linkat, DIRECTORY, CHANGES_FILE, DIRECTORY, CHANGES_ENTRY),
 	ON_FILES(symlinkat, OTHER, DIRECTORY, CHANGES_ENTRY),
 
@@ -214,6 +214,7 @@ static const struct row rows[] = {
 	MODELLED(waitid, baton_await_child),
 
 	MODELLED(mmap, baton_map),
+	MODELLED(munmap, baton_unmap),
 	MODELLED(getrandom, baton_getrandom),
 	MODELLED(sched_getaffinity, baton_get_affinity),
 
@@ -221,9 +222,8 @@ static const struct row rows[] = {
 	MODELLED(clone3, refuse),
 	MODELLED(io_uring_setup, refuse),
 
-	/* Uses of the memory are traced, and hooks/mappings.c has the program's own munmap(). */
+	/* Uses of the memory are traced. */
 	INDEPENDENT(brk),
-	INDEPENDENT(munmap),
 	INDEPENDENT(mremap),
 	INDEPENDENT(mprotect),
 	INDEPENDENT(madvise),

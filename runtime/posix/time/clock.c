@@ -72,9 +72,17 @@ clockid_t baton_clock_reading(const struct timespec *time)
 	return reading >= MONOTONIC_BASE ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID;
 }
 
+/* A deadline that was worked out from an earlier reading is a little nearer than was meant. */
+bool baton_is_short(uint64_t delay_ns)
+{
+	const uint64_t limit = baton_mailbox->max_delay_ns;
+
+	return delay_ns < limit - limit / 100;
+}
+
 void baton_assume_on_time(uint64_t deadline)
 {
-	if (deadline > baton_now && deadline - baton_now > baton_mailbox->max_delay_ns)
+	if (deadline > baton_now && !baton_is_short(deadline - baton_now))
 		baton_mailbox->status.has_long_time_out = true;
 	else if (deadline > baton_now)
 		baton_mailbox->status.has_fixed_time_out = true;

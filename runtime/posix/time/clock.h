@@ -25,6 +25,9 @@ struct timespec baton_read_clock(struct thread *self, clockid_t clock);
 /* The clock of which this is a reading. Their readings lie far apart. */
 clockid_t baton_clock_reading(const struct timespec *time);
 
+/* Whether a delay is shorter than the longest that a thread may have. */
+bool baton_is_short(uint64_t delay_ns);
+
 /* No plan can make this deadline come early. The result's bound has to say so. */
 void baton_assume_on_time(uint64_t deadline);
 

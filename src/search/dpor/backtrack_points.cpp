@@ -69,8 +69,10 @@ void BacktrackPoints::find_costs() {
         const WakeCause cause = place == 0 ? WakeCause::None : trace_[place - 1].cause();
         const bool rouses = cause == WakeCause::EagerTime || cause == WakeCause::Spurious;
         const bool preempts =
-            action.kind == BATON_SWITCH && (rouses || fork_of(action, place).preempts ||
-                                            has_given_way(context_at(action.argument), place));
+            action.kind == BATON_SWITCH
+                ? rouses || fork_of(action, place).preempts ||
+                      has_given_way(context_at(action.argument), place)
+                : action.kind == BATON_PICK && context_at(action.argument) == action.context;
         preemptions_.push_back(static_cast<uint16_t>(preemptions_.back() + (preempts ? 1 : 0)));
     }
 }
@@ -232,7 +234,7 @@ Branch BacktrackPoints::pick(RecordIndex option) const {
     return branch_at(
         option,
         {BATON_PICK, record.context(), notify.hash(), static_cast<uint32_t>(record.other())},
-        false);
+        record.other() == record.context());
 }
 
 std::vector<uint64_t> BacktrackPoints::identities_taken() const {

@@ -61,7 +61,7 @@ public:
     /// Nothing if the context could not take the baton there.
     std::optional<Branch> switch_to(const Fork& fork, ContextId context) const;
 
-    /// For an Option.
+    /// For an Option. A weak exchange that fails costs as much as a preemption.
     Branch pick(RecordIndex option) const;
 
     /// The plans that would only ask for what this run did anyway.

@@ -1,5 +1,6 @@
 #include "target/process/ending.h"
 
+#include "failure/failed_check.h"
 #include "failure/process_failure.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -160,7 +161,7 @@ void explain_ending(Run& run, const Execution& execution, const baton_ending* en
     } else if (kind == BATON_ENDED_BY_REQUEST || execution.was_killed()) {
         explain_stop(run, execution.stop, ending, code, time_out);
         discount_hang_during_hold(run);
-    } else if (is_skip(execution.wait_status)) {
+    } else if (is_skip(execution.wait_status) && !title_of_failed_check(run.output)) {
         run.skipped = true;
     } else {
         run.failure = read_process_failure(execution.wait_status, run.output);

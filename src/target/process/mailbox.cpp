@@ -34,7 +34,12 @@ void ProgramMailbox::post(const Plan& plan, std::string_view input) {
     }
     contents_->status = {};
     contents_->capacity = capacity_;
-    contents_->options = options_.flags | (plan.ends_sleeps ? BATON_LATE_THREADS : 0);
+    contents_->options = plan.ends_sleeps ? BATON_LATE_THREADS : 0;
+    if (options_.spurious_wake_ups == true) {
+        contents_->options |= BATON_SPURIOUS_WAKE_UPS;
+    } else if (!options_.spurious_wake_ups && plan.may_be_spurious) {
+        contents_->options |= BATON_ONE_SPURIOUS_EVENT;
+    }
     contents_->max_delay_ns = options_.max_delay_ns;
     encode(plan, contents_->plan);
     encode(input, contents_->input);

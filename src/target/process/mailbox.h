@@ -8,7 +8,7 @@ namespace baton {
 
 /// What is the same for all runs: see struct baton_posix_mailbox.
 struct RuntimeOptions {
-    uint32_t flags = 0;
+    std::optional<bool> spurious_wake_ups;
     uint64_t max_delay_ns = 0;
 };
 

@@ -107,6 +107,8 @@ std::vector<Rule> program_rules() {
     return {{Role::Library, "", "std::*"},
             {Role::Library, "", "__gnu_cxx::*"},
             {Role::Library, "", "testing::*"},
+            {Role::Library, "", "Catch::*"},
+            {Role::Library, "", "doctest::*"},
             {Role::Library, "*/include/c++/*", ""},
             {Role::Library, "*/include/*/c++/*", ""},
             {Role::Library, "*/include/*/bits/*", ""},

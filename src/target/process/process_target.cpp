@@ -1,17 +1,21 @@
 #include "target/process/process_target.h"
 
 #include "model/divergence.h"
+#include "model/stack_frames.h"
 #include "support/digest.h"
 #include "support/text.h"
 #include "target/failure_label.h"
 #include "target/process/ending.h"
+#include "target/process/file_isolation.h"
 #include "target/process/module_symbols.h"
+#include "target/process/traps/modules.h"
 #include "target/process/uncontrolled.h"
 #include "target/running_time.h"
 #include "target/test/elf_file.h"
 
 #include <algorithm>
 #include <bit>
+#include <fmt/format.h>
 #include <utility>
 
 namespace baton {
@@ -39,12 +43,15 @@ double max_delay_in_program(const Settings& settings) {
 }
 
 RuntimeOptions runtime_options(const Settings& settings) {
-    return {.flags = settings.spurious_wake_ups ? uint32_t{BATON_SPURIOUS_WAKE_UPS} : 0,
+    return {.spurious_wake_ups = settings.spurious_wake_ups,
             .max_delay_ns = delay_in_ns(max_delay_in_program(settings))};
 }
 
-Command command_for(const Program& program, const Settings& settings) {
-    Command command = {.arguments = {fs::absolute(program.executable)}};
+Command command_for(const Program& program, const RunOptions& options) {
+    const Settings& settings = options.settings;
+    Command command = {.arguments = {fs::absolute(program.executable)},
+                       .directory = options.surroundings.directory,
+                       .environment = options.surroundings.environment};
     command.arguments.insert(command.arguments.end(), settings.arguments.begin(),
                              settings.arguments.end());
     return command;
@@ -57,7 +64,11 @@ public:
           identity_(digest(ElfFile(read_file(program_.executable)).section(".text").value_or(""))),
           mailbox_(record_limit_for(options_), runtime_options(options_.settings)),
           code_(map_program(program_.executable, mailbox_)),
-          server_(command_for(program_, options_.settings), mailbox_, options_.run_time_out) {
+          server_(command_for(program_, options_), mailbox_, options_.run_time_out),
+          traps_(program_.executable, mailbox_),
+          files_(mailbox_, fmt::format("{} {}", fs::absolute(program_.path).native(),
+                                       fmt::join(options_.settings.arguments, " "))) {
+        traps_.update();
         if (options_.settings.fail_on_output) {
             pattern_ = std::make_unique<OutputPattern>(*options_.settings.fail_on_output);
         }
@@ -66,7 +77,6 @@ public:
     Run execute(const Plan& plan) override {
         Run run = run_whole(plan);
         if (plan.policy != BATON_POLICY_UNCONTROLLED) {
-            note_uncontrolled(mailbox_, code_, run);
             check_repeatability(plan, run);
         }
         run.notes.insert(run.notes.end(), program_.warnings.begin(), program_.warnings.end());
@@ -92,7 +102,7 @@ public:
     }
 
     void debug(const Plan& plan) override {
-        Command command = command_for(program_, options_.settings);
+        Command command = command_for(program_, options_);
         command.arguments.insert(command.arguments.begin(),
                                  {require_program("gdb", "gdb"), "-quiet", "-ex",
                                   "set print thread-events off", "-ex",
@@ -101,7 +111,7 @@ public:
                                   "-ex", "backtrace", "--args"});
         mailbox_.post(plan, input_);
         connect_to(command, mailbox_, -1);
-        run_in_foreground(command);
+        files_.isolate([&] { run_in_foreground(command); });
     }
 
 private:
@@ -113,12 +123,13 @@ private:
         uint64_t watched_count = 0;
     };
 
-    /// A pause of the machine may fire the program's alarms, which run in real time.
+    /// A pause of the machine may time out a child process, which runs in real time.
     Execution run_without_pause(const Plan& plan) {
         for (unsigned repeats = 0;; ++repeats) {
             watched_at_start_ = mailbox_->watched_count;
             mailbox_.post(plan, input_);
-            Execution execution = server_.run(pattern_.get());
+            Execution execution;
+            files_.isolate([&] { execution = server_.run(pattern_.get()); });
             if (!execution.was_paused || repeats == RunningTime::most_repeats) {
                 return execution;
             }
@@ -130,8 +141,12 @@ private:
     Run run_whole(const Plan& plan) {
         for (unsigned reruns = 0;; ++reruns) {
             Execution execution = run_without_pause(plan);
-            if (mailbox_->status.newly_watched == 0 || reruns == most_reruns ||
-                execution.stop != Stop::None) {
+            const bool has_new_traps = traps_.update();
+            if (has_new_traps) {
+                // As with newly watched words, later runs trace more than earlier ones.
+                ++mailbox_->watched_count;
+            } else if (mailbox_->status.newly_watched == 0 || reruns >= most_reruns ||
+                       execution.stop != Stop::None) {
                 return conclude(std::move(execution));
             }
             ++extra_runs_;
@@ -148,12 +163,20 @@ private:
             run.assumptions.max_delay = max_delay_in_program(options_.settings);
             run.assumptions.long_timers_fire = true;
         }
+        run.losses.unhooked_instructions = traps_.has_overflowed() ? 1 : 0;
+        if (mailbox_->plan.policy != BATON_POLICY_UNCONTROLLED) {
+            note_uncontrolled(mailbox_, code_, run);
+        }
+
         was_cut_short_ = execution.stop != Stop::None;
 
         const bool has_ending = mailbox_->status.has_ending != 0;
         explain_ending(run, execution, has_ending ? &mailbox_->ending : nullptr, code_,
                        options_.run_time_out);
 
+        if (std::optional<Failure> failure = find_use_after_return(run, code_)) {
+            run.failure = std::move(failure);
+        }
         label_failure(run, options_.settings);
         if (!run.failure && !run.skipped) {
             run.failure = std::move(execution.output.match);
@@ -236,6 +259,8 @@ private:
     ProgramMailbox mailbox_;
     CodeMap code_;
     ForkServer server_;
+    ModuleTraps traps_;
+    FileIsolation files_;
     std::unique_ptr<OutputPattern> pattern_;
     std::string input_;
 

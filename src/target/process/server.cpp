@@ -252,6 +252,18 @@ void ForkServer::keep_near() {
 }
 
 Execution ForkServer::run(const OutputPattern* pattern) {
+    try {
+        return watch_run(pattern);
+    } catch (const Interrupted&) {
+        // It must not change more files once they have been put back.
+        if (const pid_t run = run_of(child_->pid(), static_cast<pid_t>(mailbox_->status.pid))) {
+            kill(-run, SIGKILL);
+        }
+        throw;
+    }
+}
+
+Execution ForkServer::watch_run(const OutputPattern* pattern) {
     Execution execution;
     Watchdog watchdog(time_out_);
     RunningTime time;

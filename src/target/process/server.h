@@ -48,6 +48,8 @@ public:
     Execution run(const OutputPattern* pattern);
 
 private:
+    Execution watch_run(const OutputPattern* pattern);
+
     /// Takes in output for a moment. Returns whether the server has answered.
     bool await_answer(Execution& execution);
     bool take_output();

@@ -34,32 +34,45 @@ constexpr std::array outside_notes = {
         "This machine has no syscall user dispatch, so Baton sees only the commonest system "
         "calls. It needs Linux 5.11 or later, and a sandbox that allows that prctl()."},
     OutsideNote{
+        BATON_OUTSIDE_FILES, nullptr,
+        "The program changed a file that Baton could not put back, so later runs see the "
+        "change. It may be larger than 64 MB, or a child process may have had a part in it."},
+    OutsideNote{BATON_OUTSIDE_NO_TRAPS, &Losses::unhooked_instructions,
+                "This machine does not let the program change its own code, so Baton sees no "
+                "instruction that lacks a hook."},
+    OutsideNote{
         BATON_OUTSIDE_ALLOCATOR, nullptr,
         "The program has an allocator of its own, so uses after free and double frees may go "
-        "unseen, and reused memory may show as a data race. Build it with the system's malloc."},
+        "unseen. Build it with the system's malloc."},
     OutsideNote{BATON_OUTSIDE_WAIT, nullptr,
                 "The program waited for something outside it, so its runs may not repeat."},
 };
 
-/// The runtime stands in for what threads use of these, or they share nothing between threads.
-constexpr std::array<std::string_view, 16> system_libraries = {
-    "linux-vdso.", "ld-linux",  "libc.",      "libm.",     "libpthread.", "libdl.",
-    "librt.",      "libgcc_s.", "libstdc++.", "libc++.",   "libc++abi.",  "libunwind.",
-    "libubsan.",   "libmvec.",  "libutil.",   "libatomic."};
+/// The starts of their file names.
+constexpr std::string_view c_libraries =
+    "linux-vdso. ld-linux libc. libm. libpthread. libdl. librt. libgcc_s. libunwind. libubsan. "
+    "libmvec. libutil. libresolv. libnss_";
+constexpr std::string_view cxx_libraries = "libstdc++. libc++abi. libatomic.";
 
-std::vector<std::string> plain_libraries(const ProgramMailbox& mailbox) {
-    std::vector<std::string> names;
-    for (size_t index = 1; index < mailbox.module_count(); ++index) {
+std::set<std::string> plain_code(const ProgramMailbox& mailbox) {
+    std::set<std::string> names;
+    for (size_t index = 0; index < mailbox.module_count(); ++index) {
         const ProgramMailbox::Module module = mailbox.module(index);
-        std::string name = module.path.substr(module.path.rfind('/') + 1);
-        const auto is_it = [&](std::string_view prefix) {
-            return name.starts_with(prefix);
-        };
-        if (!module.instrumented && std::ranges::none_of(system_libraries, is_it)) {
-            names.push_back(std::move(name));
+        if (!module.instrumented && kind_of_library(module.path) == LibraryKind::Other) {
+            names.insert(index == 0 ? "the executable"
+                                    : printable(fs::path(module.path).filename().native()));
         }
     }
     return names;
+}
+
+void note_lost_traps(const baton_posix_status& status, const CodeMap& code, Run& run) {
+    if (status.lost_traps > 0) {
+        run.losses.unhooked_instructions += status.lost_traps;
+        run.notes.push_back(printable(
+            fmt::format("An instruction without a hook ran too often to be followed{}.",
+                        in_function({.depth = 1, .frames = {status.lost_trap_pc}}, code))));
+    }
 }
 
 void note_unmodelled_calls(const baton_posix_status& status, const CodeMap& code, Run& run) {
@@ -77,6 +90,17 @@ void note_unmodelled_calls(const baton_posix_status& status, const CodeMap& code
 
 } // namespace
 
+LibraryKind kind_of_library(const fs::path& path) {
+    const auto is_it = [name = path.filename().native()](std::string_view start) {
+        return name.starts_with(start);
+    };
+    if (std::ranges::any_of(split(c_libraries, ' '), is_it)) {
+        return LibraryKind::OfC;
+    }
+    return std::ranges::any_of(split(cxx_libraries, ' '), is_it) ? LibraryKind::OfCxx
+                                                                 : LibraryKind::Other;
+}
+
 void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run) {
     for (const OutsideNote& entry : outside_notes) {
         if ((mailbox->status.outside & entry.what) == 0) {
@@ -90,21 +114,18 @@ void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& 
     }
     note_unmodelled_calls(mailbox->status, code, run);
 
+    note_lost_traps(mailbox->status, code, run);
+
     // A run that is cut short may not have got to every library's constructor.
-    if (mailbox->status.has_ending != 0 && run.context_count == 1) {
-        return;
+    if (run.context_count > 1) {
+        run.assumptions.plain_code = plain_code(mailbox);
     }
 
-    std::vector<std::string> names = plain_libraries(mailbox);
-    if (mailbox.module_count() > 0 && !mailbox.module(0).instrumented) {
-        names.insert(names.begin(), "the program itself");
-    }
-    if (!names.empty()) {
-        run.notes.push_back(printable(fmt::format(
-            "Baton sees the locks and waits, and not the memory accesses, of what was not compiled "
-            "with `baton cc`: {}.",
-            fmt::join(names, ", "))));
-    }
+    constexpr uint32_t orders_unseen = BATON_OUTSIDE_CHILD | BATON_OUTSIDE_THREAD |
+                                       BATON_OUTSIDE_ALLOCATOR | BATON_OUTSIDE_NO_DISPATCH;
+    run.has_unseen_order = !run.assumptions.plain_code.empty() ||
+                           (mailbox->status.outside & orders_unseen) != 0 ||
+                           run.losses.unmodelled_calls > 0 || run.losses.unhooked_instructions > 0;
 }
 
 bool depends_on_real_time(const ProgramMailbox& mailbox) {

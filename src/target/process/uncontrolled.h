@@ -5,6 +5,16 @@
 
 namespace baton {
 
+enum class LibraryKind : uint8_t {
+    /// The runtime stands in for what threads use of it, or it shares nothing between threads.
+    OfC,
+    /// libstdc++ and its like, which synchronise through calls and atomic instructions alone.
+    OfCxx,
+    Other,
+};
+
+LibraryKind kind_of_library(const fs::path& path);
+
 /// Names what the run that has just ended did that Baton does not control.
 void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run);
 

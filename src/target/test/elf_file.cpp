@@ -46,14 +46,15 @@ std::vector<Symbol> symbols_in(Elf* elf, unsigned table_type) {
     return symbols;
 }
 
-bool names_a_loader(Elf* elf) {
+std::vector<GElf_Phdr> segments_of_type(Elf* elf, unsigned type) {
+    std::vector<GElf_Phdr> segments;
     GElf_Phdr segment;
     for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
-        if (segment.p_type == PT_INTERP) {
-            return true;
+        if (segment.p_type == type) {
+            segments.push_back(segment);
         }
     }
-    return false;
+    return segments;
 }
 
 bool is_marked_as_pie(Elf* elf) {
@@ -84,7 +85,7 @@ unsigned ElfFile::type() const {
 }
 
 bool ElfFile::is_executable() const {
-    return type() == ET_EXEC || names_a_loader(handle()) || is_marked_as_pie(handle());
+    return type() == ET_EXEC || segment_address(PT_INTERP) || is_marked_as_pie(handle());
 }
 
 std::set<std::string> ElfFile::exports() const {
@@ -122,6 +123,45 @@ std::optional<std::string_view> ElfFile::section(std::string_view name) const {
         }
     }
     return std::nullopt;
+}
+
+std::vector<ElfFile::Function> ElfFile::functions() const {
+    std::vector<Function> functions;
+    for (const unsigned table : {SHT_DYNSYM, SHT_SYMTAB}) {
+        for (const auto& [name, entry] : symbols_in(handle(), table)) {
+            if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF) {
+                functions.push_back({name, entry.st_value});
+            }
+        }
+    }
+    return functions;
+}
+
+std::string_view ElfFile::bytes_at(uint64_t address) const {
+    for (const GElf_Phdr& segment : segments_of_type(handle(), PT_LOAD)) {
+        const uint64_t offset = address - segment.p_vaddr;
+        if (offset < segment.p_filesz && segment.p_offset + offset < image_.size()) {
+            return std::string_view(image_).substr(segment.p_offset + offset,
+                                                   segment.p_filesz - offset);
+        }
+    }
+    return {};
+}
+
+std::optional<uint64_t> ElfFile::segment_address(unsigned type) const {
+    const std::vector<GElf_Phdr> segments = segments_of_type(handle(), type);
+    return segments.empty() ? std::nullopt : std::optional(segments.front().p_vaddr);
+}
+
+bool ElfFile::is_writable(uint64_t address) const {
+    const auto covers = [&](const GElf_Phdr& segment) {
+        return address - segment.p_vaddr < segment.p_memsz;
+    };
+    const auto allows_it = [&](const GElf_Phdr& segment) {
+        return covers(segment) && (segment.p_flags & PF_W) != 0;
+    };
+    return std::ranges::any_of(segments_of_type(handle(), PT_LOAD), allows_it) &&
+           std::ranges::none_of(segments_of_type(handle(), PT_GNU_RELRO), covers);
 }
 
 size_t ElfFile::constructor_count() const {

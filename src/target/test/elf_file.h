@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct Elf;
 
@@ -34,6 +35,23 @@ public:
     bool mentions(std::string_view prefix) const;
 
     std::optional<std::string_view> section(std::string_view name) const;
+
+    struct Function {
+        std::string_view name;
+        uint64_t address = 0;
+    };
+
+    /// Those that it defines and has a symbol for.
+    std::vector<Function> functions() const;
+
+    /// The bytes that are loaded at an address, up to the end of their segment.
+    std::string_view bytes_at(uint64_t address) const;
+
+    /// The address of the first segment of a type, such as PT_GNU_EH_FRAME.
+    std::optional<uint64_t> segment_address(unsigned type) const;
+
+    /// Whether the program can write there, once the loader has relocated the file.
+    bool is_writable(uint64_t address) const;
 
     size_t constructor_count() const;
 

@@ -174,7 +174,7 @@ class Package(CommandTest):
         self.write("counter_test.cpp", GTEST.replace("NAME", "Adds").replace("// MORE", MORE))
         self.call("cmake", "--build", "build")
         output = self.ctest(fails=True)
-        self.assertIn("counter_test: failure-1.toml # forced, failed", output)
+        self.assertIn("counter_test: Race.Adds: failure-1.toml # forced, failed", output)
         self.assertRegex(output, r"baton.Race.Added \.* +Passed")
         self.assertRegex(output, r"baton.Race.DISABLED_Later \(Disabled\)")
         self.assertNotIn("HasOneThread", output)

@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import BAD_INPUT, BATON, PASS, CommandTest
+from harness import BAD_INPUT, BATON, PASS, CommandTest, files_under
 
 CC = str(Path(BATON).with_name("baton-cc"))
 CXX = str(Path(BATON).with_name("baton-c++"))
@@ -350,7 +350,7 @@ class Wrappers(WrapperTest):
 
     def test_a_damaged_cache_is_mended(self):
         self.cc("increment.c")
-        for file in self.cache.glob("baton/wrappers/*/*"):
+        for file in files_under(self.cache / "baton/wrappers"):
             file.write_text("")
 
         self.cc("increment.c")

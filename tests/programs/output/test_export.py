@@ -96,7 +96,7 @@ class Export(CommandTest):
 
     def test_an_outcome(self):
         test = self.case(r'printf("*/ \"é\" %d\n", count)')
-        self.check_fails(self.export(test, status=0), "the outcome")
+        self.check_fails(self.export(test, "--races=warn", status=0), "the outcome")
 
     def test_refusals(self):
         schedule = ["--schedule", self.write("plain.toml", "format = 1\n")]

@@ -116,9 +116,10 @@ class Killed(CommandTest):
 
         killed.kill()
         wait_for(lambda: not is_alive(servers[0][0]))
-        self.assertEqual(len(list(temporary.iterdir())), 3)
+        # Each has a folder for its build, and one for copies of the files that a run changes.
+        self.assertEqual(len(list(temporary.iterdir())), 5)
         self.baton("explore", RACY, status=FAILURE, env=env)
-        self.assertEqual(len(list(temporary.iterdir())), 2)
+        self.assertEqual(len(list(temporary.iterdir())), 3)
 
         living.send_signal(signal.SIGINT)
         living.communicate()

@@ -117,7 +117,7 @@ class Unicode(CommandTest):
         self.assertNotIn("Inexact", again.stdout)
 
     def test_outcomes_line_up(self):
-        text = self.shown("explore", self.test, "--cflag=-DPASSES", status=PASS)
+        text = self.shown("explore", self.test, "--cflag=-DPASSES", "--races=warn", status=PASS)
         rows = [line for line in text.splitlines() if "  baton-out/" in line]
         self.assertEqual(len(rows), 2, text)
         self.assertEqual(len({display_width(row.split("baton-out/")[0]) for row in rows}), 1, text)

@@ -6,8 +6,8 @@ from harness import ROOT, CommandTest, repeats
 
 PROGRAMS = sorted((ROOT / "tests/programs/cases/correct").glob("[a-z]*.c*"))
 
-# The first races on purpose. In the second, libstdc++ orders two accesses in code of its own.
-WITH_RACES = {"spin-loops.c", "futures.cpp"}
+# It races on purpose.
+WITH_RACES = {"spin-loops.c"}
 
 # A run of these takes tens of milliseconds.
 SLOW = {"threads-at-once.c", "threads-in-turn.c", "spin-loops.c"}
@@ -20,6 +20,7 @@ class Correct(CommandTest):
             with self.subTest(path.name):
                 count = runs // 10 if path.name in SLOW and runs < 10000 else runs
                 result = self.json("explore", path, f"--cflag={level}", *options,
+                                   *(["--races", "warn"] if path.name in WITH_RACES else []),
                                    "--min-runs", count, "--max-runs", count,
                                    env={"BATON_CC": cc, "BATON_CXX": cxx})
 

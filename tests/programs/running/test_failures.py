@@ -140,13 +140,15 @@ class Failures(CommandTest):
         """)
         self.assertIn("mutex", self.failure_of(path)["diagram"])
 
-    def test_spurious_wake_up_only_on_request(self):
-        self.assertTrue(self.json("explore", FAULTY / "spurious-wakeup.c")["complete"])
-        failure = self.failure_of(FAULTY / "spurious-wakeup.c", "--spurious-wakeups")
-        self.assertTrue(failure["spurious_wakeup"])
+    def test_spurious_wake_up_unless_it_is_turned_off(self):
+        path = FAULTY / "spurious-wakeup.c"
+        self.assertTrue(self.json("explore", path, "--spurious-wakeups=false")["complete"])
+        for options in ([], ["--spurious-wakeups"]):
+            self.assertTrue(self.failure_of(path, *options)["spurious_wakeup"])
 
-    def test_data_race_is_a_warning_unless_asked(self):
-        result = self.json("explore", FAULTY / "benign-race.c")
+    def test_data_race_fails_unless_it_is_to_be_a_warning(self):
+        self.assertEqual(self.failure_of(FAULTY / "benign-race.c")["kind"], "data-race")
+        result = self.json("explore", FAULTY / "benign-race.c", "--races", "warn")
         self.assertEqual([race["title"] for race in result["races"]],
                          ["data race on used in mark_used"])
         self.assertIn("A data race", result["warnings"][0])
@@ -158,7 +160,8 @@ class Failures(CommandTest):
             return self.json("explore", FAULTY / "benign-race.c", *options)["races"]
 
         self.assertEqual(races("--races", "ignore"), [])
-        self.assertEqual(len(races("--suppressions", self.write("a", "race:elsewhere\n"))), 1)
+        self.assertEqual(len(races("--races", "warn", "--suppressions",
+                                   self.write("a", "race:elsewhere\n"))), 1)
         self.assertEqual(races("--races", "fail", "--suppressions",
                                self.write("b", "race:benign-race.c\n")), [])
         self.assertIn("c:2: ", self.refusal("explore", FAULTY / "benign-race.c", "--suppressions",

@@ -1,4 +1,4 @@
-"""Races that a sleep, the C library or the kind of a lock would hide."""
+"""Races that a sleep, the C library, or an event that is rare on this machine would hide."""
 
 import unittest
 
@@ -22,7 +22,7 @@ class Sleeps(ProgramTest):
     def test_a_longer_one_is_in_the_bound_until_the_limit_is_raised(self):
         path = self.after_sleep(300000)
         self.assertEqual(self.json("explore", path)["bound"],
-                         "every schedule in which no timer of more than 0.1 s fires early "
+                         "every schedule in which no timer of 0.1 s or more fires early "
                          "(--max-delay)")
         self.found(path, "double-free", "--max-delay", 0.5)
 
@@ -96,6 +96,86 @@ class Library(ProgramTest):
                 steps++;
                 __tsan_switch_to_fiber(own, 0);
             }""", "fiber = __tsan_create_fiber(0)", "step()", "sleep(1); step()"))
+
+
+class Frames(ProgramTest):
+    CALL = """
+        static sem_t *_Atomic posted;
+        static sem_t ready;
+        __attribute__((noinline)) static void call(void) {
+            sem_t answer;
+            sem_init(&answer, 0, 0);
+            posted = &answer;
+            sem_post(&ready);
+            %s;
+        }"""
+    ANSWER = "sem_wait(&ready); sem_post(posted)"
+
+    def test_a_frame_is_used_after_its_return(self):
+        path = self.program(self.CALL % "sem_trywait(&answer)", main="call()", other=self.ANSWER)
+        self.assertEqual(self.found(path, "use-after-return")["title"], "use-after-return in other")
+
+    def test_a_use_that_usually_comes_in_time_is_tried_later(self):
+        path = self.program(self.CALL % "sem_wait(&answer)", main="call()",
+                            other=self.ANSWER + "; int value; sem_getvalue(posted, &value)")
+        self.found(path, "use-after-return")
+
+    def test_a_new_frame_in_the_same_place_may_be_used(self):
+        self.covered(self.program(self.CALL % "sem_wait(&answer)", main="call(); call()",
+                                  other=f"{self.ANSWER}; {self.ANSWER}"))
+
+    def test_so_may_an_array_of_variable_length(self):
+        self.covered(self.program(
+            "static int *_Atomic slot; __attribute__((noinline)) static void call() { begun++; }",
+            main="int row[begun + 64]; slot = row; call(); while (slot) sched_yield()",
+            other="while (!slot) sched_yield(); *slot = 1; slot = NULL"), "--preemptions", 2)
+
+
+class SpuriousEvents(ProgramTest):
+    TOP = """static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+             static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+             static int done;"""
+
+    def waits(self, keyword):
+        return self.program(
+            self.TOP,
+            main=f"""pthread_mutex_lock(&lock);
+                     {keyword} (!done) pthread_cond_wait(&changed, &lock);
+                     assert(done);
+                     pthread_mutex_unlock(&lock)""",
+            other="pthread_mutex_lock(&lock); done = 1; pthread_cond_signal(&changed);"
+                  "pthread_mutex_unlock(&lock)")
+
+    def test_a_wake_up_is_in_the_schedule_and_a_loop_is_the_fix(self):
+        failure = self.found(self.waits("if"), "assert")
+        self.assertIn("spurious = true", (self.folder / failure["schedule"]).read_text())
+        self.assertEqual(self.json("explore", self.waits("while"))["bound"], "every schedule")
+        self.json("test", "program.c", "--schedules", "baton-out")
+
+    def test_a_weak_exchange_fails(self):
+        swap = "int old = 0; %s (!atomic_compare_exchange_%s(&word, &old, 1)) %s"
+        failure = self.found(
+            self.program("atomic_int word;", main=swap % ("if", "weak", "abort()")), "signal")
+        self.assertIn("a weak exchange failed spuriously", failure["title"])
+        self.assertIn("(fails spuriously)", failure["diagram"])
+
+        self.covered(self.program("atomic_int word;", main=swap % ("while", "weak", "continue")))
+        self.covered(self.program("atomic_int word;", main=swap % ("if", "strong", "abort()")))
+
+
+class DataRaces(ProgramTest):
+    def test_what_follows_from_one_is_reported_in_its_place(self):
+        path = self.program("int total;", main="total++", other="total++",
+                            after="assert(total == 2)")
+        result = self.json("explore", path, status=FAILURE)
+        self.assertEqual([failure["kind"] for failure in result["failures"]], ["assert"])
+        self.assertIn("A data race", result["warnings"][0])
+        self.found(path, "data-race", "--races", "fail")
+
+    def test_one_without_a_consequence_fails_the_test_until_it_is_fixed(self):
+        self.found(self.program("int total;", main="total++", other="total++"), "data-race")
+        self.json("test", "program.c", status=FAILURE)
+        self.json("test", self.program("atomic_int total;", main="total++", other="total++"))
 
 
 if __name__ == "__main__":

@@ -83,9 +83,11 @@ class UnsupportedPrograms(CommandTest):
 
     def test_outside_input_is_reported_with_the_first_difference(self):
         path = self.program(top="static volatile int odd, even;", before="""
-            const int file = open("count", O_WRONLY | O_APPEND | O_CREAT, 0600);
+            const int file = open("count", O_RDWR);
+            char byte;
             write(file, "x", 1);
-            if (lseek(file, 0, SEEK_END) > 1) odd = 1; else even = 1""")
+            if (read(file, &byte, 1) && byte == 'x') odd = 1; else even = 1""")
+        self.fifo("count", b"a")
         result = self.json("explore", path, status=INCONCLUSIVE)
         self.assertIn("behaves differently", result["inconclusive_because"])
         self.assertWarning(result, "write even in main")
@@ -152,7 +154,7 @@ class UnsupportedPrograms(CommandTest):
 
         result = self.json("explore", "./program", status=FAILURE)
         self.assertEqual(result["failures"][0]["kind"], "deadlock")
-        self.assertEqual(len([one for one in result["warnings"] if "libplain.so" in one]), 1)
+        self.assertIn("the plain accesses of libplain.so race with nothing", result["bound"])
 
     def test_race_in_an_instrumented_library_replays(self):
         library = self.write("library.c", "volatile int total; int add(void) { return ++total; }")
@@ -246,7 +248,7 @@ class UnsupportedPrograms(CommandTest):
                             if (!pthread_timedjoin_np(thread, NULL, &late)) abort();
                             stop = 1""")
                 result = self.json("explore", path, "--cflag=-O0", "--max-runs", 2,
-                                   "--run-timeout", 60)
+                                   "--run-timeout", 60, "--races", "warn")
                 self.assertEqual(result["losses"]["records"], 0)
 
     def test_heartbeat_that_only_yields_hides_no_lost_wake_up(self):

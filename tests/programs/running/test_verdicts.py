@@ -95,9 +95,10 @@ class Repeatability(VerdictTest):
         test = self.program("""
             static volatile long table[100000];
             for (long index = 0; index < 100000; index++) table[index] = index;
-            int log = open("log", O_CREAT | O_WRONLY | O_APPEND, 0600);
-            if (write(log, "x", 1) && lseek(log, 0, SEEK_CUR) % 2) count = 0;
+            char digit;
+            if (read(open("digits", O_RDONLY), &digit, 1) && digit % 2) count = 0;
             add_twice();""")
+        self.fifo("digits", b"01" * 1000)
         result = self.json("explore", test, status=INCONCLUSIVE)
         self.assertIn("behaves differently", result["inconclusive_because"])
 

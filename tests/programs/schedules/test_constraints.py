@@ -107,7 +107,8 @@ class Constraints(OrderTest):
                    *before("run3: read shared", "run2: write shared"), status=FAILURE)
 
         for fix in (wait, poll):
-            [result] = self.json("test", self.program(writer, fix + "\nassert(shared)"))["tests"]
+            path = self.program(writer, fix + "\nassert(shared)")
+            [result] = self.json("test", path, "--races", "warn")["tests"]
             self.assertEqual(result["ordering"], "undecided", fix)
 
     def test_a_short_time_out_may_expire_during_a_hold(self):

@@ -119,7 +119,8 @@ class Verdicts(SuiteTest):
         self.assertIn("no unexpected failure", self.suite(".")[1]["reason"])
 
     def test_an_expected_output(self):
-        expecting = 'arguments = ["lenient"]\nexpect = "output"\noutput = "total {}\\n"'
+        expecting = ('arguments = ["lenient"]\nraces = "warn"\nexpect = "output"\n'
+                     'output = "total {}\\n"')
         self.assertFalse(self.judge(RACY, schedule(expecting.format(1)))["explored"])
         self.assertTrue(self.judge(RACY, schedule(expecting.format(1), point=GONE))["explored"])
         self.judge(RACY, schedule(expecting.format(2)), status=FAILURE)
@@ -133,18 +134,19 @@ class Verdicts(SuiteTest):
         self.assertEqual([line.startswith("ok") for line in results], [False, False, True])
 
     def test_an_unconfirmed_failure_is_named_and_saved(self):
-        once = 'total == 2 || mkdir("has-failed", 0700) != 0'
-        self.write("sum.c", RACY.replace("total == 2 || count > 1", once))
+        once = 'total == 2 || system("mkdir has-failed") != 0'
+        self.write("sum.c", "#include <stdlib.h>\n" + RACY.replace("total == 2 || count > 1", once))
         title = "mkdir"
 
-        (result,) = self.suite("sum.c", status=INCONCLUSIVE)
+        (result,) = self.suite("sum.c", "--races=warn", status=INCONCLUSIVE)
         (failure,) = result["unconfirmed_failures"]
         self.assertIn(title, failure["title"])
         self.assertIn(failure["title"], result["reason"])
         self.assertIn("an update was lost", self.baton("show", failure["run"]).stdout)
 
         (self.folder / "has-failed").rmdir()
-        ktap = self.baton("test", "sum.c", "--junit", "junit.xml", status=INCONCLUSIVE).stdout
+        ktap = self.baton("test", "sum.c", "--races=warn", "--junit", "junit.xml",
+                          status=INCONCLUSIVE).stdout
         for text in (ktap, (self.folder / "junit.xml").read_text()):
             self.assertRegex(text, f"(?s){title}.*an update was lost.*{failure['schedule']}")
 

@@ -130,7 +130,8 @@ class Search(CommandTest):
                 pthread_join(thread, NULL);
             }
         """)
-        result = self.json("explore", path, "--max-runs", 2, "--max-records", 2000000)
+        result = self.json("explore", path, "--max-runs", 2, "--max-records", 2000000,
+                           "--races", "warn")
         self.assertEqual([race["title"] for race in result["races"]], ["data race on racy in work"])
         self.assertGreater(result["losses"]["locks"], 0)
 
@@ -171,7 +172,9 @@ class Search(CommandTest):
             void test_thread2(void) { value = value + 3; }
             void test_end(void) { printf("%d\\n", value); }
         """)
-        self.assertEqual(outputs(self.json("explore", path, "--user")), {"5", "8", "2", "4"})
+        result = self.json("explore", path, "--user", status=FAILURE)
+        self.assertEqual(outputs(result), {"5", "8", "2", "4"})
+        self.assertEqual([failure["kind"] for failure in result["failures"]], ["data-race"])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ COUNTERS = """
     #include <pthread.h>
     #include <stdio.h>
     #include <stdlib.h>
-    static volatile int left, right;
+    static _Atomic int left, right;
     static int laps;
     static __attribute__((noinline)) void raise_left(void) { left = left + 1; }
     static __attribute__((noinline)) void raise_right(void) { right = right + 1; }

@@ -25,7 +25,19 @@ constexpr std::string_view gcc_specs = R"(*cc1_options:
 
 )";
 
+// With -1, libstdc++ keeps its own instances of all templates but std::string.
+constexpr std::string_view library_configuration =
+    R"(// Has std::string compiled into the program, where it gets Baton's hooks.
+#include_next <bits/c++config.h>
+#undef _GLIBCXX_EXTERN_TEMPLATE
+#define _GLIBCXX_EXTERN_TEMPLATE -1
+)";
+
 } // namespace
+
+fs::path unpack_library_configuration() {
+    return cached_file("bits/c++config.h", library_configuration).parent_path().parent_path();
+}
 
 fs::path unpack_program_object() {
     return cached_file(program_object, embedded_file("runtime/posix/program.o"));

@@ -76,6 +76,8 @@ Arguments clang_hook_options() {
     // Otherwise the read of x++ is left out, and with it the point between the read and the write.
     append(options, {"-mllvm", "-tsan-instrument-read-before-write"});
 
+    // There is no hook for a vector of more than 16 bytes, and a trap for each would be slow.
+    append(options, {"-mllvm", "-vectorize-loops=false", "-mllvm", "-vectorize-slp=false"});
     // The checking forms of the string functions would go straight to the C library.
     append(options, {"-Xclang", "-U_FORTIFY_SOURCE"});
     return options;
@@ -89,6 +91,7 @@ Arguments leading_options(CompilerFamily family, const Invocation& invocation) {
     }
     if (!invocation.declines_hooks) {
         append(options, family == CompilerFamily::Gcc ? gcc_hook_options() : clang_hook_options());
+        append(options, {"-isystem", unpack_library_configuration()});
     }
     return options;
 }

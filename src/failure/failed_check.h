@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace baton {
+
+/// A title for the first failed check that GoogleTest, Catch2 or doctest has printed. It has the
+/// check as it was written and the name of the test, and no values or line numbers.
+std::optional<std::string> title_of_failed_check(std::string_view output);
+
+} // namespace baton
