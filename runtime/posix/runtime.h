@@ -159,6 +159,7 @@ struct thread {
 	pid_t tid;
 	void *(*routine)(void *argument);
 	void *argument;
+	bool has_own_affinity;
 	bool detached;
 	bool joined;
 	bool cancelled;

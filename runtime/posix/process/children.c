@@ -120,9 +120,10 @@ static void before_child(struct thread *self)
 static void become_uncontrolled(void)
 {
 	baton_self = NULL;
+	if (baton_this_thread && !baton_this_thread->has_own_affinity)
+		baton_restore_affinity();
 	baton_this_thread = NULL;
 	baton_remove_traps();
-	baton_restore_affinity();
 }
 
 /* Makes the call. The child pops its registers and its address from the stack that it is given. */

@@ -7,6 +7,7 @@
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
+#include "affinity.h"
 #include "ending.h"
 #include "modules.h"
 #include "start.h"
@@ -230,6 +231,7 @@ int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *a
 	thread->argument = argument;
 	thread->tid = 0;
 	thread->signals.blocked = first_mask(self, attributes);
+	baton_inherit_affinity(thread, self, attributes);
 	thread->segment = 0;
 	thread->earlier_writer = 0;
 	baton_begin_segment(thread, self);

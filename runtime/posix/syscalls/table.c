@@ -216,6 +216,7 @@ static const struct row rows[] = {
 	MODELLED(mmap, baton_map),
 	MODELLED(munmap, baton_unmap),
 	MODELLED(getrandom, baton_getrandom),
+	MODELLED(sched_setaffinity, baton_set_affinity),
 	MODELLED(sched_getaffinity, baton_get_affinity),
 
 	/* Their callers fall back to clone, and to calls that have a model. */
@@ -264,7 +265,6 @@ static const struct row rows[] = {
 	INDEPENDENT(timer_getoverrun),
 
 	/* They only tune the kernel's scheduler or its limits, and the schedule says who runs. */
-	INDEPENDENT(sched_setaffinity),
 	INDEPENDENT(sched_getparam),
 	INDEPENDENT(sched_setparam),
 	INDEPENDENT(sched_getscheduler),

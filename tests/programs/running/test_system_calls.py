@@ -1,5 +1,6 @@
 """Every system call is seen, however it is made, and calls conflict on what they name."""
 
+import os
 import subprocess
 import unittest
 
@@ -100,6 +101,19 @@ class BlockingCalls(ProgramTest):
         path = self.program(other='fgetc(fdopen(ends[0], "r")); abort()',
                             main="pthread_cancel(thread)", after='puts("cancelled")')
         self.assertEqual(self.covered(path), {"cancelled"})
+
+    def test_a_thread_is_told_the_usual_affinity_until_it_sets_its_own(self):
+        top = """static cpu_set_t set;
+                 static int count(void) {
+                     sched_getaffinity(0, sizeof set, &set);
+                     return CPU_COUNT(&set);
+                 }"""
+        path = self.program(top, other='printf("%d", count())', before="""
+            printf("%d ", count());
+            CPU_ZERO(&set);
+            CPU_SET(sched_getcpu(), &set);
+            sched_setaffinity(0, sizeof set, &set)""")
+        self.assertEqual(self.covered(path), {f"{len(os.sched_getaffinity(0))} 1"})
 
     def test_a_call_without_a_model_is_a_loss_that_names_it(self):
         result = self.json("explore", self.program(other="semctl(-1, 0, GETVAL)"))
