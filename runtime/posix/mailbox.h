@@ -209,6 +209,8 @@ struct baton_posix_status {
 	uint32_t stop;
 	uint32_t has_ending;
 	uint32_t journal_size;
+	/* A futex, on which children wait at their start: see process/descendants.h. */
+	uint32_t child_releases;
 
 	/* System calls that have no model, and the place and name of the first. */
 	uint64_t unmodelled_calls;

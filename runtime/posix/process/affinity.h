@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
  * Pins a run to one CPU. Only one thread runs at a time, and waking it on another CPU costs ten
- * times as much. The program is still told the affinity that it started with, until it sets its own.
+ * times as much. The program is still told the affinity that it started with, until it sets its
+ * own.
  */
 #ifndef BATON_POSIX_AFFINITY_H
 #define BATON_POSIX_AFFINITY_H

@@ -5,12 +5,9 @@
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "affinity.h"
+#include "descendants.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,96 +17,6 @@
 
 /* Its address is the object on which the calls that reap children conflict. */
 static char reaping;
-
-/* One look at /proc can miss a process whose parent starts it and ends meanwhile. */
-#define LOOKS_FOR_CHILDREN 3
-
-/* How many more looks have to find no child before the run is taken to have none. */
-static unsigned int looks_left;
-
-struct task {
-	pid_t id;
-	char state;
-	pid_t parent;
-	pid_t group;
-};
-
-static bool read_task(const char *folder, const char *name, struct task *task)
-{
-	char text[PATH_MAX];
-	const char *rest;
-	char *end;
-	long file;
-	long size;
-
-	snprintf(text, sizeof(text), "%s/%s/stat", folder, name);
-	file = baton_syscall(SYS_open, (long)text, O_RDONLY | O_CLOEXEC, 0, 0);
-	size = baton_syscall(SYS_read, file, (long)text, sizeof(text) - 1, 0);
-	baton_syscall(SYS_close, file, 0, 0, 0);
-	text[size > 0 ? size : 0] = '\0';
-
-	rest = strrchr(text, ')');
-	if (!rest || strlen(rest) < strlen(") S 1"))
-		return false;
-
-	task->id = (pid_t)strtol(text, NULL, 10);
-	task->state = rest[2];
-	task->parent = (pid_t)strtol(rest + 3, &end, 10);
-	task->group = (pid_t)strtol(end, NULL, 10);
-	return true;
-}
-
-/* opendir() would allocate, and so move the program's later blocks. */
-static bool is_any_task(const char *folder, bool (*test)(const struct task *task))
-{
-	const long file = baton_syscall(SYS_open, (long)folder, O_RDONLY | O_CLOEXEC, 0, 0);
-	_Alignas(struct dirent64) char entries[4096];
-	bool found = false;
-	long size;
-
-	while (!found && (size = baton_syscall(SYS_getdents64, file, (long)entries, sizeof(entries),
-					       0)) > 0) {
-		for (long offset = 0; !found && offset < size;) {
-			const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
-			struct task task;
-
-			found = entry->d_name[0] >= '1' && entry->d_name[0] <= '9' &&
-				read_task(folder, entry->d_name, &task) && test(&task);
-			offset += entry->d_reclen;
-		}
-	}
-
-	baton_syscall(SYS_close, file, 0, 0, 0);
-	return found;
-}
-
-/* A run has a process group of its own, which an orphan stays in. */
-static bool is_live_descendant(const struct task *task)
-{
-	const pid_t run = (pid_t)baton_mailbox->status.pid;
-
-	return task->id != run && task->state != 'Z' && (task->parent == run || task->group == run);
-}
-
-/* A parked thread runs only to take a signal, such as the last child's SIGCHLD. */
-static bool is_other_running_thread(const struct task *task)
-{
-	return task->state == 'R' && task->id != gettid();
-}
-
-bool baton_has_children(void)
-{
-	const int saved = errno;
-	const bool had_children = looks_left > 0;
-
-	if (had_children)
-		looks_left = is_any_task("/proc", is_live_descendant) ||
-					     is_any_task("/proc/self/task", is_other_running_thread)
-				     ? LOOKS_FOR_CHILDREN
-				     : looks_left - 1;
-	errno = saved;
-	return had_children;
-}
 
 static void before_child(struct thread *self)
 {
@@ -160,6 +67,7 @@ static long clone_with_copy(const struct syscall *call)
 {
 	const long *arguments = call->arguments;
 	const long stack = call->number == SYS_clone ? arguments[1] : 0;
+	const uint32_t releases = baton_prepare_hold();
 	struct syscall copy = {.number = SYS_fork};
 	long child;
 
@@ -174,6 +82,7 @@ static long clone_with_copy(const struct syscall *call)
 		return child;
 
 	become_uncontrolled();
+	baton_hold_child(releases);
 	if (stack)
 		call->state->uc_mcontext.gregs[REG_RSP] = stack;
 	return 0;
@@ -191,8 +100,8 @@ long baton_clone(struct thread *self, const struct syscall *call)
 
 	child = (flags & CLONE_VM) && call->arguments[1] ? clone_in_same_memory(call)
 							 : clone_with_copy(call);
-	if (!(flags & CLONE_THREAD))
-		looks_left = LOOKS_FOR_CHILDREN;
+	if (child && !(flags & CLONE_THREAD))
+		baton_expect_children();
 	return child;
 }
 
@@ -217,15 +126,21 @@ INTERPOSE pid_t fork(void)
 	forker->is_forking = false;
 
 	/* For a kernel that does not dispatch. */
-	looks_left = LOOKS_FOR_CHILDREN;
+	baton_expect_children();
 	if (!child)
 		become_uncontrolled();
 	return child;
 }
 
+/* The parent may count on its child having called exec. */
 INTERPOSE pid_t vfork(void)
 {
-	return fork();
+	const pid_t child = fork();
+	CONTROLLED(self);
+
+	if (self)
+		baton_release_children();
+	return child;
 }
 
 long baton_await_child(struct thread *self, const struct syscall *call)
@@ -241,10 +156,10 @@ long baton_await_child(struct thread *self, const struct syscall *call)
 	if (is_waitid && !attempt.arguments[2])
 		attempt.arguments[2] = (long)&unwanted;
 
-	baton_call_point(self, call->number);
 	for (;;) {
 		long result;
 
+		baton_call_point(self, call->number);
 		baton_order(self, BATON_RELEASES, &reaping);
 		result = baton_perform(&attempt);
 
@@ -255,7 +170,7 @@ long baton_await_child(struct thread *self, const struct syscall *call)
 		    (is_waitid && ((const siginfo_t *)attempt.arguments[2])->si_pid))
 			return result;
 
-		looks_left = LOOKS_FOR_CHILDREN;
+		baton_expect_children();
 		baton_test_cancel(self);
 		baton_sleep(self, wait);
 		if (baton_was_interrupted(self, true))

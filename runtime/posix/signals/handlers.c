@@ -130,8 +130,9 @@ static void trampoline(int number, siginfo_t *cause, void *state)
 	} else if (self->signals.is_expected || is_fault(number, cause)) {
 		run_handler(self, number, cause, state);
 	} else {
-		/* These two are the answers to a write of the thread's own. */
-		if (number != SIGPIPE && number != SIGXFSZ)
+		/* Two are the answers to a write of the thread's own, and a child is a loss
+		 * already. */
+		if (number != SIGPIPE && number != SIGXFSZ && number != SIGCHLD)
 			baton_note_outside(BATON_OUTSIDE_SIGNAL);
 		baton_queue_signal(self, cause);
 	}

@@ -2,6 +2,7 @@
 #include "fairness.h"
 #include "../hooks/stacks.h"
 #include "../io/descriptors.h"
+#include "../process/descendants.h"
 #include "../process/ending.h"
 #include "../signals/sending.h"
 #include "../time/clock.h"
@@ -103,6 +104,7 @@ static void give_way(struct thread *self, enum baton_reason reason)
 		is_sleep ? IDLE_TURNS_FOR_SLEEP * baton_run.context_count : IDLE_TURNS_FOR_TIME_OUT;
 
 	turns++;
+	baton_release_children();
 	baton_poll_waiters(self);
 	baton_wake_signalled(self);
 	if (++idle_turns > enough && deadline != NEVER && !can_anyone_work(self))

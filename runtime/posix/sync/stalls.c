@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "stalls.h"
 #include "../io/descriptors.h"
-#include "../process/children.h"
+#include "../process/descendants.h"
 #include "../process/ending.h"
 #include "../signals/sending.h"
 #include "../time/clock.h"
@@ -213,6 +213,7 @@ bool baton_pass_time(struct baton_context *holder)
 	uint64_t deadline;
 	bool is_sleep;
 
+	baton_release_children();
 	if (baton_poll_waiters(self) || baton_wake_signalled(self))
 		return true;
 

@@ -10,6 +10,7 @@
 #include "../io/transfers.h"
 #include "../process/affinity.h"
 #include "../process/children.h"
+#include "../process/descendants.h"
 #include "../signals/handlers.h"
 #include "../signals/sending.h"
 #include "../signals/waiting.h"
@@ -348,6 +349,7 @@ long baton_perform_unmodelled(struct thread *self, const struct syscall *call)
 			snprintf(status->unmodelled_name, sizeof(status->unmodelled_name),
 				 "number %ld", call->number);
 	}
+	baton_release_children();
 	return baton_perform(call);
 }
 
@@ -365,7 +367,14 @@ long baton_dispatch(struct thread *self, const struct syscall *call)
 		result = baton_call_on_files(self, call, &row->files);
 
 	/* In a child that the call has made, this thread is no more. */
-	if (baton_this_thread)
-		baton_take_signals(self);
+	if (!baton_this_thread)
+		return result;
+
+	/* A call that concerns nobody else cannot wake a child. */
+	if ((!row || row->model != perform) && baton_let_children_settle()) {
+		baton_poll_waiters(self);
+		baton_wake_signalled(self);
+	}
+	baton_take_signals(self);
 	return result;
 }

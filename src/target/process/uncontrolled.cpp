@@ -20,7 +20,8 @@ struct OutsideNote {
 
 constexpr std::array outside_notes = {
     OutsideNote{BATON_OUTSIDE_CHILD, &Losses::uncontrolled_tasks,
-                "The program started a child process, which ran uncontrolled."},
+                "The program started a child process, whose steps were not ordered. If that sleeps "
+                "or runs for long, a schedule may not repeat."},
     OutsideNote{BATON_OUTSIDE_TIMER, &Losses::outside_events,
                 "The program set a timer that counts CPU time or starts a thread. That runs in "
                 "real time, uncontrolled."},
@@ -103,7 +104,9 @@ LibraryKind kind_of_library(const fs::path& path) {
 
 void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run) {
     for (const OutsideNote& entry : outside_notes) {
-        if ((mailbox->status.outside & entry.what) == 0) {
+        const bool is_implied = entry.what == BATON_OUTSIDE_WAIT &&
+                                (mailbox->status.outside & BATON_OUTSIDE_CHILD) != 0;
+        if ((mailbox->status.outside & entry.what) == 0 || is_implied) {
             continue;
         }
 

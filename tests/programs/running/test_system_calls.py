@@ -241,6 +241,15 @@ class Children(ProgramTest):
                         _exit(write(ends[1], "x", 1));
                     }""", main=start + '; printf("%zd", read(ends[0], &(char){0}, 1))')), {"1"})
 
+    def test_a_race_for_a_child_replays(self):
+        path = self.program(
+            "static sem_t ended; static void on(int signal) { sem_post(&ended); }",
+            "signal(SIGCHLD, on)", other="while (sem_wait(&ended)); waitpid(-1, NULL, WNOHANG)",
+            main="""const pid_t child = fork();
+                    if (!child) execlp("true", "true", NULL);
+                    assert(waitpid(child, NULL, 0) == child)""")
+        self.found(path, "assert")
+
     def test_posix_spawn_reports_its_error(self):
         self.assertEqual(self.passes(self.program(main="""
             pid_t child;
