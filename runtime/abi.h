@@ -297,6 +297,8 @@ enum baton_record_flag {
 	BATON_TRY = 1 << 6,
 	/* Whole pages, which a smaller allocator may carve up. */
 	BATON_PAGES = 1 << 7,
+	/* For BATON_SPAWN: the call starts a process. For BATON_NOTIFY: the process ends there. */
+	BATON_ON_PROCESS = 1 << 7,
 	/* A program's access that has no hook, or that it has told race detectors to ignore. */
 	BATON_UNCHECKED = 1 << 8,
 	/* A lock whose waiters spin. */

@@ -15,13 +15,18 @@ PRELUDE = """
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-static volatile int word[2];
-static long seen[3];
+static struct { volatile int word[2]; long seen[3]; pthread_mutex_t mutex[2]; } memory, *shared;
+#define word SHARED->word
+#define seen SHARED->seen
+#define mutex SHARED->mutex
+static volatile int copied;
 static pthread_t ids[3];
-static pthread_mutex_t mutex[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static pid_t children[3];
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static sem_t semaphore;
 static int ends[2], file;
@@ -46,6 +51,11 @@ STATEMENTS = {
     "try": "own = own * 10 + (sem_trywait(&semaphore) ? 7 : 8);",
     "spawn": "pthread_create(&ids[{0}], NULL, program{2}_thread{0}, NULL);",
     "join": "pthread_join(ids[{0}], NULL);",
+    "fork": "if (!(children[{0}] = fork())) {{ program{2}_thread{0}(NULL); _exit(0); }}",
+    "reap": "while (waitpid(children[{0}], NULL, 0) < 0) continue;",
+    "set": "copied = 1 + {1};",
+    "look": "own = own * 10 + 1 + copied;",
+    "send": "kill(getppid(), SIGUSR1);",
     "put": 'write(ends[1], "\\{1}", 1);',
     "get": "own = own * 10 + 1 + get();",
     "poll": "own = own * 10 + 1 + poll(&(struct pollfd){{ends[0], POLLIN}}, 1, 0);",
@@ -64,6 +74,7 @@ CALLS = {
     "files": ["store", "load", "make", "remove"],
     "delays": ["sleep"],
     "signals": ["kill"],
+    "processes": ["put", "put", "get", "poll", "set", "look", "look"],
 }
 
 
@@ -116,11 +127,23 @@ def generate_with_calls(seed, subject):
         first.insert(dice.randrange(len(first) + 1), step(["kill"]))
         if seed % 2:
             body[1:2] = [("mask", 0, 0), body[1], ("unmask", 0, 0)]
-    return [[("spawn", 1, 0), ("spawn", 2, 0), *body, ("join", 1, 0), ("join", 2, 0)], first, second]
+
+    starts, ends = [("spawn", 1, 0), ("spawn", 2, 0)], [("join", 1, 0), ("join", 2, 0)]
+    if subject == "processes":
+        starts[1], ends[1] = ("fork", 2, 0), ("reap", 2, 0)
+        if seed % 2:
+            starts[0], ends[0] = ("fork", 1, 0), ("reap", 1, 0)
+        if seed % 3 == 1:
+            body, second = ([("lock", 0, 0), *steps, ("unlock", 0, 0)] for steps in (body, second))
+        if seed % 3 == 2:
+            body, first, second = (block(1, 2, ["set", "look"]) for _ in range(3))
+            second.insert(dice.randrange(len(second) + 1), step(["send"]))
+    return [[*starts, *body, *ends], first, second]
 
 
 def source_of(programs):
-    text = PRELUDE
+    forks = any(name == "fork" for threads in programs.values() for name, *_ in threads[0])
+    text = f"#define SHARED {'shared' if forks else '(&memory)'}{PRELUDE}"
     for seed, threads in programs.items():
         for number, steps in reversed(list(enumerate(threads))):
             body = "\n".join(STATEMENTS[name].format(*rest, seed) for name, *rest in steps)
@@ -130,6 +153,11 @@ def source_of(programs):
     cases = "".join(f"case {seed}: program{seed}_thread0(NULL); break;\n" for seed in programs)
     return f"""{text}
     int main(int count, char **words) {{
+        pthread_mutexattr_t attributes;
+        pthread_mutexattr_init(&attributes);
+        pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+        shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        pthread_mutex_init(&mutex[0], &attributes);
         sem_init(&semaphore, 0, 0);
         pipe(ends);
         file = open("file", O_RDWR | O_CREAT, 0600);
@@ -164,6 +192,7 @@ class Model:
             "take": state.get("count", 0) > 0,
             "get": bool(state.get("pipe")),
             "join": self.next_step(state, target) is None,
+            "reap": self.next_step(state, target) is None,
         }.get(name, True)
 
     def can_run(self, state, thread):
@@ -184,6 +213,7 @@ class Model:
             return {("own", thread): own * 10 + 1 + value}
 
         pipe, made = state.get("pipe", ()), state.get("made", False)
+        copy = ("copied", thread if ("fork", thread, 0) in self.threads[0] else 0)
         waiters = [other for other in range(3) if state.get(("waits", other))]
         changes = {
             "read": [sees(state.get(("word", target), 0))],
@@ -198,6 +228,10 @@ class Model:
             "take": [{"count": count - 1}],
             "try": [{"count": max(count - 1, 0), ("own", thread): own * 10 + (8 if count else 7)}],
             "spawn": [{("place", target): 0}],
+            "fork": [{("place", target): 0, ("copied", target): state.get(copy, 0)}],
+            "set": [{copy: 1 + operand}],
+            "look": [sees(state.get(copy, 0))],
+            "send": [{"signal": True}],
             "put": [{"pipe": (*pipe, operand)}],
             "get": [{**sees(sum(pipe[:1])), "pipe": pipe[1:]}],
             "poll": [sees(bool(pipe))],

@@ -1,4 +1,5 @@
 # Two relocatable objects: program.o goes into executables, and library.o into shared libraries.
+# preload.so is program.o for the programs without hooks that a run executes.
 function(baton_runtime_object name)
     add_library(baton_${name}_parts OBJECT ${ARGN})
     target_link_libraries(baton_${name}_parts PRIVATE baton_warnings)
@@ -27,4 +28,8 @@ baton_runtime_object(program ${core_sources} ${posix_sources})
 baton_runtime_object(library hooks/annotations.c hooks/atomics.c hooks/hooks.c)
 target_compile_definitions(baton_library_parts PRIVATE BATON_IN_LIBRARY)
 
-add_custom_target(baton_posix_runtime DEPENDS program.o library.o)
+add_custom_command(OUTPUT preload.so
+    COMMAND ${CMAKE_C_COMPILER} -shared -s -Wl,-Bsymbolic,-z,now -o preload.so program.o
+    DEPENDS program.o VERBATIM)
+
+add_custom_target(baton_posix_runtime DEPENDS program.o library.o preload.so)

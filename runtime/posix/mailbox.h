@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 3)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 4)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -21,6 +21,19 @@
 #define BATON_STACK_DEPTH 48
 #define BATON_JOURNAL_SIZE (4u << 20)
 #define BATON_MAX_TRAPS (1u << 18)
+#define BATON_MAX_PROCESSES 256
+#define BATON_PROC_PATH 48
+
+/* The last bytes of the memory are for what a run's processes share: see children/sharing.h. */
+#define BATON_SHARED_STATE_SIZE (256u << 20)
+
+/*
+ * In the trace, an address of a child's own memory has the number of its address space in these
+ * bits. The next bit marks memory in which the first process's variables are not to be looked up.
+ */
+#define BATON_SPACE_SHIFT 48
+#define BATON_SPACES 1024ull
+#define BATON_FOREIGN_SPACE (BATON_SPACES << BATON_SPACE_SHIFT)
 
 /*
  * A code address is one more than its module's index, shifted by this, plus its address in the
@@ -43,6 +56,8 @@ enum baton_posix_option {
 	BATON_LATE_THREADS = 1 << 1,
 	/* One wake-up or weak compare-and-swap of the run may be spurious. */
 	BATON_ONE_SPURIOUS_EVENT = 1 << 2,
+	/* Child processes are no contexts: see children/free.h. */
+	BATON_FREE_CHILDREN = 1 << 3,
 };
 
 /* What a run did that Baton does not control. */
@@ -209,8 +224,16 @@ struct baton_posix_status {
 	uint32_t stop;
 	uint32_t has_ending;
 	uint32_t journal_size;
-	/* A futex, on which children wait at their start: see process/descendants.h. */
+	/* A futex, on which children wait at their start: see children/free.h. */
 	uint32_t child_releases;
+
+	/* By the index of each process but the first, its id for as long as it lives. */
+	uint32_t process_count;
+	uint32_t children[BATON_MAX_PROCESSES];
+	/* Whether it has executed a program that has no hooks. */
+	uint32_t has_preloaded;
+	/* Why the run has ended itself, to be made again with BATON_FREE_CHILDREN. */
+	char child_obstacle[128];
 
 	/* System calls that have no model, and the place and name of the first. */
 	uint64_t unmodelled_calls;
@@ -237,6 +260,9 @@ struct baton_posix_mailbox {
 	char journal[BATON_JOURNAL_SIZE];
 	/* Where the journal's copies go. */
 	char copies_folder[BATON_MODULE_PATH];
+	/* Where a program that a run executes finds this memory, and the runtime if it has none. */
+	char own_path[BATON_PROC_PATH];
+	char preload_path[BATON_PROC_PATH];
 
 	/* These last from run to run. */
 	struct baton_module modules[BATON_MAX_MODULES];

@@ -13,8 +13,7 @@ THREAD_LOCAL struct thread *baton_self;
 THREAD_LOCAL struct thread *baton_this_thread;
 
 struct baton_posix_mailbox *baton_mailbox;
-struct baton_run baton_run;
-struct thread *baton_threads;
+struct process *baton_process;
 bool baton_is_debugged;
 
 void baton_give_up(const char *action)

@@ -4,7 +4,8 @@
  * reports that thread's accesses, calls and synchronisation as points.
  *
  * Its folders:
- *  - process/: the fork server, threads, children, loaded files, and the end of a run.
+ *  - process/: the fork server, threads, loaded files, and the end of a run.
+ *  - children/: child processes, whose threads are contexts too.
  *  - hooks/: what the compiler calls, traps where it calls nothing, the string functions and the
  * heap.
  *  - sync/: sleeping and waking, each synchronisation primitive, fairness and deadlocks.
@@ -18,6 +19,7 @@
  *    runtime. A hook then does nothing, an interposer calls the real function, and a system
  *    call goes straight to the kernel.
  *  - Only the baton's holder runs, so the state here needs no lock.
+ *  - A variable belongs to its process, unless it is RUN_WIDE.
  *  - No thread ever blocks in the kernel on another. A primitive keeps its real state, which is
  *    only tried; a thread that would wait sleeps in baton_sleep() and tries again.
  *  - Nothing that decides the order depends on real time.
@@ -77,6 +79,7 @@ struct site {
 /* What a thread is blocked on: see sync/waits.h. */
 struct wait {
 	enum baton_wait_kind kind;
+	/* Once the wait has begun, this is the address that the trace has for it. */
 	const void *object;
 	/* In virtual time. */
 	uint64_t deadline;
@@ -86,6 +89,8 @@ struct wait {
 	uint32_t futex_bits;
 	struct pollfd *descriptors;
 	nfds_t descriptor_count;
+	/* Whether one of those leads to the network, for the threads of other processes to see. */
+	bool is_for_network;
 
 	/* Waiters wake first in, first out, unless the plan says otherwise. */
 	uint64_t ticket;
@@ -120,6 +125,25 @@ struct signals {
 	bool forbids_restart;
 };
 
+/* The first is the run's own. Its address is the object that its end releases. */
+struct process {
+	pid_t pid;
+	struct process *parent;
+	struct thread *main_thread;
+	/* Its threads' private addresses have these bits set in the trace. */
+	uint64_t space;
+
+	bool has_executed;
+	bool is_dying;
+	bool has_ended;
+
+	/* What time/timers.c has to know of it in another process, or after an exec. */
+	uint64_t next_timer;
+	bool next_timer_is_sleep;
+	uint64_t alarm_deadline;
+	uint64_t alarm_interval;
+};
+
 struct thread {
 	/* Calls and accesses so far, up to WARM_EVENTS. */
 	uint32_t events;
@@ -143,6 +167,12 @@ struct thread {
 	bool is_at_hot_site;
 	/* It is in libc's fork(), which holds the allocator's locks. */
 	bool is_forking;
+	/* The child of its posix_spawn() is running in its place. */
+	bool is_spawning;
+	/* The context that it has made for a child, until that child exists. */
+	struct thread *child;
+	/* An enum errand: see children/errands.h. */
+	uint32_t errand;
 	struct signals signals;
 	uint32_t parked;
 	struct wait wait;
@@ -154,6 +184,7 @@ struct thread {
 	uint64_t polling_since;
 	uint64_t draws;
 
+	struct process *process;
 	pthread_t handle;
 	/* 0 until the thread has begun to run. */
 	pid_t tid;
@@ -180,15 +211,34 @@ extern THREAD_LOCAL struct thread *baton_self;
 /* The calling thread. Unlike baton_self, it stays set while that is inside the runtime. */
 extern THREAD_LOCAL struct thread *baton_this_thread;
 
+/* All processes of a run have one such variable in common. It must not point into the program. */
+#define RUN_WIDE __attribute__((section(".baton_run_wide")))
+
+/*
+ * What is pointed to has the same address in every program that a run executes. The sixth byte of a
+ * thread's address is 1, which makes the kernel dispatch: see syscalls/dispatch.h.
+ */
+#define EXECUTOR_ADDRESS (1ul << 40)
+#define RUN_ADDRESS (EXECUTOR_ADDRESS + 0x1000)
+#define PROCESSES_ADDRESS (RUN_ADDRESS + 0x2000)
+#define THREADS_ADDRESS (PROCESSES_ADDRESS + 0x6000)
+#define THREADS_END (THREADS_ADDRESS + BATON_MAX_CONTEXTS * sizeof(struct thread))
+#define MAILBOX_ADDRESS (2ul << 40)
+
+static struct baton_run *const baton_run = (struct baton_run *)RUN_ADDRESS;
+static struct process *const baton_processes = (struct process *)PROCESSES_ADDRESS;
+static struct thread *const baton_threads = (struct thread *)THREADS_ADDRESS;
+
+/* NULL outside Baton. */
 extern struct baton_posix_mailbox *baton_mailbox;
-extern struct baton_run baton_run;
-extern struct thread *baton_threads;
+/* The process that executes this code, which need not be that of the baton's holder. */
+extern struct process *baton_process;
 extern bool baton_is_debugged;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define for_each_thread(thread)                     \
 	for (struct thread *thread = baton_threads; \
-	     (thread) < baton_threads + baton_run.context_count; (thread)++)
+	     (thread) < baton_threads + baton_run->context_count; (thread)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct thread *thread_of(const struct baton_context *context)
@@ -199,6 +249,12 @@ static inline struct thread *thread_of(const struct baton_context *context)
 static inline bool is_in_state(const struct thread *thread, enum baton_state state)
 {
 	return thread->context.state == state;
+}
+
+/* Whether its memory and descriptors are those of the process that executes this code. */
+static inline bool is_local(const struct thread *thread)
+{
+	return thread->process == baton_process;
 }
 
 /* Prints what failed, with errno, and ends the process with the status for a broken environment. */
@@ -217,7 +273,7 @@ void baton_note_outside(enum baton_outside what);
  */
 struct thread *baton_enter_runtime(uintptr_t return_address);
 
-/* A call may have forked, and the child is under no control. */
+/* A call may have forked, and the child is another thread, or under no control. */
 static inline void baton_leave_runtime(struct thread **self)
 {
 	if (*self)

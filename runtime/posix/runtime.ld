@@ -6,4 +6,12 @@ SECTIONS
 		*(.text .text.*)
 		HIDDEN(baton_text_end = .);
 	}
+
+	/* Whole pages, which can be replaced by shared ones: see children/sharing.h. */
+	.data.baton_run_wide : ALIGN(4096) {
+		HIDDEN(baton_run_wide_begin = .);
+		*(.baton_run_wide)
+		. = ALIGN(4096);
+		HIDDEN(baton_run_wide_end = .);
+	}
 }

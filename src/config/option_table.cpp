@@ -350,6 +350,8 @@ std::vector<Option> option_table(RunOptions& options) {
         {"--spurious-wakeups", "spurious-wakeups",
          "Allow any number of spurious wake-ups in a run, or with =false none (default: one)",
          flag(settings.spurious_wake_ups), Process, NotExported},
+        {"--free-children", "free-children", "Do not trace or order a program's child processes",
+         flag(settings.frees_children), Process, NotExported},
         {"--interrupt-sleeps", "interrupt-sleeps",
          "In a kernel, fail a call that would wait for ever with EINTR",
          flag(settings.interrupts_sleeps), KernelCase},

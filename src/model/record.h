@@ -217,6 +217,8 @@ public:
     }
 
     bool is_process_exit() const { return access() == RecordKind::End && has(BATON_LAST); }
+    bool is_fork() const { return access() == RecordKind::Spawn && has(BATON_ON_PROCESS); }
+    bool is_child_exit() const { return access() == RecordKind::Notify && has(BATON_ON_PROCESS); }
     bool has_failed_spuriously() const { return is(RecordKind::Write) && has(BATON_TRY); }
     bool is_failed_allocation() const {
         return access() == RecordKind::Request && has(BATON_HAS_VALUE);

@@ -28,6 +28,9 @@ struct Standing {
     RecordIndex point = no_record;
     RecordIndex call = no_record;
     RecordIndex preemptible_call = no_record;
+    RecordIndex write = no_record;
+    /// The fork that made its process, or no_record in the first.
+    RecordIndex process = no_record;
     /// The timer that it has armed last.
     std::optional<ContextId> timer;
     bool has_started = false;
@@ -98,7 +101,14 @@ private:
             return;
         }
 
-        // A cancel, a signal, a fork and a join that may give up have no object to conflict on.
+        if (record.is(RecordKind::Spawn)) {
+            standings_[index_of(record.other())].process = record.is_fork() ? index : own.process;
+        }
+        if (record.is_fork()) {
+            add_fork(index);
+        }
+
+        // A cancel, a signal, an exec and a join that may give up have no object to conflict on.
         if (record.address() == 0 &&
             (record.is(RecordKind::Notify) || (record.is(RecordKind::Wait) && record.is_try()))) {
             add_conflicts_with_all(index);
@@ -108,6 +118,7 @@ private:
             add_lost_contest(index, own.point);
         }
         own.point = last_point_ = index;
+        own.write = record.is(RecordKind::Write, RecordKind::Free) ? index : own.write;
         own.call = record.is_access() ? own.call : index;
         if (!record.is_access() && !record.ends_turn()) {
             own.preemptible_call = index;
@@ -148,12 +159,45 @@ private:
         }
     }
 
+    /// The child gets a copy of whatever the other threads of the process have done so far.
+    void add_fork(RecordIndex index) {
+        const ContextId context = trace_[index].context();
+        const Standing& own = standings_[index_of(context)];
+
+        found_.push_back({Kind::Anyone, index});
+        for (const Standing& other : standings_) {
+            if (&other == &own || other.process != own.process) {
+                continue;
+            }
+
+            for (const RecordIndex point : {other.call, other.preemptible_call, other.write}) {
+                if (point != no_record && !has_seen(context, point)) {
+                    add(Kind::Conflict, point, index);
+                }
+            }
+        }
+    }
+
     void add_join(const Record& record) {
         const RecordIndex call = standings_[index_of(record.context())].point;
-        const RecordIndex end = standings_[index_of(record.other())].point;
-        if (call != no_record && end != no_record && end < call &&
-            !has_seen(record.context(), end)) {
-            add(Kind::Wait, end, call);
+        const Standing& other = standings_[index_of(record.other())];
+        const auto is_unseen = [&](RecordIndex point) {
+            return call != no_record && point < call && !has_seen(record.context(), point);
+        };
+        if (!is_unseen(other.point)) {
+            return;
+        }
+
+        if (trace_[other.point].is(RecordKind::End)) {
+            add(Kind::Wait, other.point, call);
+            return;
+        }
+
+        // It has been killed, and might not have got to make its last change.
+        for (const RecordIndex point : {other.write, other.preemptible_call}) {
+            if (is_unseen(point)) {
+                add(Kind::Conflict, point, call);
+            }
         }
     }
 

@@ -196,8 +196,29 @@ void Resolver::follow_earlier_work(const Trace& trace, ContextId work, const Nam
     }
 }
 
+/// A saved schedule that does not say who starts its threads counts only those of the first
+/// process.
+void Resolver::skip_child_processes(const Trace& trace) {
+    ContextSet is_in_child;
+    size_t count = 1;
+
+    for (const Record& record : trace.run().records) {
+        if (!record.is(RecordKind::Spawn)) {
+            continue;
+        }
+        if (record.is_fork() || is_in_child[index_of(record.context())]) {
+            is_in_child.set(index_of(record.other()));
+        } else if (const ContextId saved = context_at(count++); is_in_child.any()) {
+            numbers_[saved] = record.other();
+        }
+    }
+}
+
 void Resolver::follow_starts(const CallTree& calls) {
     const Trace& trace = calls.trace();
+    if (schedule_.started_by.empty() && (schedule_.failure || schedule_.output)) {
+        skip_child_processes(trace);
+    }
 
     for (auto [child, spawn] : schedule_.started_by) {
         if (!is_known(spawn.context) || (schedule_.kinds.contains(child) && is_known(child))) {

@@ -44,6 +44,12 @@ std::string Narrator::describe_action(RecordIndex point) {
     const Record& record = trace_[point];
     const RecordKind kind = record.access();
 
+    if (record.is_fork()) {
+        return record.kind() == kind ? "fork " + trace_.label(record.other()) : "forking";
+    }
+    if (record.is_child_exit()) {
+        return "exit";
+    }
     if (kind == RecordKind::Spawn) {
         return record.kind() == kind ? "start " + trace_.label(record.other())
                                      : "starting a thread";

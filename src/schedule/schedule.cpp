@@ -84,7 +84,8 @@ void describe_starts(Schedule& schedule, const CallTree& calls) {
         const std::vector<Call>& path = start.second.path;
         return path.empty() || path.back().function == "main";
     };
-    if (schedule.kinds.empty() && std::ranges::all_of(schedule.started_by, is_by_main)) {
+    if (schedule.kinds.empty() && std::ranges::all_of(schedule.started_by, is_by_main) &&
+        std::ranges::none_of(trace.run().records, &Record::is_fork)) {
         schedule.started_by.clear();
     }
 }

@@ -95,7 +95,7 @@ Schedule describe_order(const Plan& plan, const CallTree& calls);
 void describe_result(Schedule& schedule, const Run& run);
 
 /// Fills in `kinds` for the contexts that the schedule names, and `started_by` unless `main` starts
-/// them all.
+/// them all and the run has one process.
 void describe_starts(Schedule& schedule, const CallTree& calls);
 
 } // namespace baton

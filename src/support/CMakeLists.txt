@@ -5,7 +5,8 @@ file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
 set(embedded "guest/init=${PROJECT_BINARY_DIR}/guest/baton_guest"
     "guest/load-scheduler=${PROJECT_BINARY_DIR}/guest/baton_scheduler_loader"
     "guest/self-test=${PROJECT_BINARY_DIR}/guest/libbaton_self_test.so")
-foreach(name IN ITEMS runtime/posix/program.o runtime/posix/library.o web/page.js web/page.css)
+foreach(name IN ITEMS runtime/posix/program.o runtime/posix/library.o runtime/posix/preload.so
+                      web/page.js web/page.css)
     list(APPEND embedded "${name}=${PROJECT_BINARY_DIR}/${name}")
 endforeach()
 foreach(name IN LISTS runtime_files ITEMS runtime/abi.h include/baton.h)

@@ -6,6 +6,7 @@
 #include "../signals/handlers.h"
 #include "../sync/fairness.h"
 #include "../sync/waits.h"
+#include "addresses.h"
 #include "heap.h"
 #include "hooks.h"
 #include "stacks.h"
@@ -84,12 +85,12 @@ static void leave_out(struct thread *self, const volatile void *address, size_t 
 	if (looks_freed((uintptr_t)address)) {
 		baton_flush_calls(self);
 		baton_point(&self->context, kind, flags & RECORD_FLAGS, self->pc,
-			    (uintptr_t)address, size);
+			    baton_trace_address(address), size);
 	}
 
 	if (self->until_sample-- <= 1) {
 		self->until_sample = SAMPLE_INTERVAL;
-		baton_run.pulse += SAMPLE_INTERVAL;
+		baton_run->pulse += SAMPLE_INTERVAL;
 		read_value(address, size, &value);
 		baton_sample_access(self, signature_of(self, address, value),
 				    can_poll(kind, flags));
@@ -127,7 +128,7 @@ static void trace_access(struct thread *self, const volatile void *address, size
 
 	self->is_at_hot_site = count;
 	self->last_access = baton_point(&self->context, kind, flags & RECORD_FLAGS, self->pc,
-					(uintptr_t)address, size);
+					baton_trace_address(address), size);
 	self->is_at_hot_site = false;
 	if (kind == BATON_FREE)
 		return;
@@ -146,8 +147,8 @@ static void pass_full_trace(struct thread *self, const volatile void *address, s
 	uint64_t value;
 
 	baton_check_fairness(self, false);
-	baton_run.trace->lost_records++;
-	baton_run.progress += kind != BATON_READ;
+	baton_run->trace->lost_records++;
+	baton_run->progress += kind != BATON_READ;
 	self->context.turn++;
 	self->last_access = NULL;
 	baton_spin_reset(&self->context.spin);
@@ -165,7 +166,7 @@ void baton_access(struct thread *self, const volatile void *address, size_t size
 	if (!size)
 		return;
 
-	if (!count && baton_run.trace->count == baton_run.capacity) {
+	if (!count && baton_run->trace->count == baton_run->capacity) {
 		pass_full_trace(self, address, size, kind, flags);
 		return;
 	}
@@ -193,7 +194,8 @@ struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kin
 
 	/* Spin detection cannot see this point's effects, so it must not fold such a loop. */
 	baton_spin_reset(&self->context.spin);
-	return baton_point(&self->context, kind, flags, self->pc, (uintptr_t)object, size);
+	return baton_point(&self->context, kind, flags, self->pc, baton_trace_address(object),
+			   size);
 }
 
 struct baton_record *baton_named_point(struct thread *self, const char *name, const void *object)
@@ -201,7 +203,8 @@ struct baton_record *baton_named_point(struct thread *self, const char *name, co
 	baton_flush_calls(self);
 	baton_check_fairness(self, true);
 	baton_label(&self->context, name);
-	return baton_point(&self->context, BATON_CALL, 0, self->pc, (uintptr_t)object, !!object);
+	return baton_point(&self->context, BATON_CALL, 0, self->pc, baton_trace_address(object),
+			   !!object);
 }
 
 struct baton_record *baton_call_point(struct thread *self, long number)
@@ -211,7 +214,7 @@ struct baton_record *baton_call_point(struct thread *self, long number)
 
 void baton_order(struct thread *self, unsigned int flags, const void *object)
 {
-	baton_note(&self->context, BATON_ORDER, flags, 0, (uintptr_t)object, 0);
+	baton_note(&self->context, BATON_ORDER, flags, 0, baton_trace_address(object), 0);
 }
 
 void baton_hook_start(uintptr_t pc)
@@ -293,7 +296,7 @@ void baton_hook_weak_swap(bool *fails)
 {
 	struct thread *self = baton_self;
 
-	if (!self || !self->last_access || baton_run.context_count == 1)
+	if (!self || !self->last_access || baton_run->context_count == 1)
 		return;
 
 	baton_self = NULL;

@@ -4,6 +4,7 @@
 #include "../process/modules.h"
 #include "../process/threads.h"
 #include "access.h"
+#include "addresses.h"
 #include "stacks.h"
 #include "thinning.h"
 
@@ -75,6 +76,12 @@ static bool is_ours(void (*function)(void))
 void baton_prepare_heap(void)
 {
 	uint64_t code_address;
+
+	/* A program without hooks is not the one under test, and its heap is left as it is. */
+	if (baton_is_preloaded()) {
+		is_replaced = true;
+		return;
+	}
 
 	is_replaced = !is_ours((void (*)(void))malloc) || !is_ours((void (*)(void))free);
 	quarantine = baton_reserve(QUARANTINE_BLOCKS * sizeof(*quarantine));
@@ -164,7 +171,8 @@ static void *track_block(struct thread *self, void *block, size_t wanted)
 	hot = baton_use_site(self, self->site);
 	if ((baton_is_thinning && baton_shadow_allocation(self, (uintptr_t)block, size)) || !hot) {
 		baton_flush_calls(self);
-		baton_note(&self->context, BATON_ALLOCATE, 0, self->pc, (uintptr_t)block, size);
+		baton_note(&self->context, BATON_ALLOCATE, 0, self->pc, baton_trace_address(block),
+			   size);
 	}
 	return block;
 }
@@ -211,7 +219,7 @@ static void check_overflow(struct thread *self, uintptr_t address)
 	/* The program may have copied POISON to anywhere, so the words after it have to fit too. */
 	while (*word == POISON && (uintptr_t)word - (address & ~7ul) < sizeof(struct red_zone))
 		word++;
-	if (word[1] != baton_mix(word[0], POISON) || address < word[0])
+	if (!word[0] || word[1] != baton_mix(word[0], POISON) || address < word[0])
 		return;
 
 	trailer = trailer_of((void *)word[0], real_size((void *)word[0]));

@@ -1,14 +1,54 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "mappings.h"
+#include "../children/free.h"
+#include "../children/sharing.h"
 #include "../process/modules.h"
 #include "access.h"
+#include "addresses.h"
 #include "stacks.h"
 #include "thinning.h"
 
 #include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 
 /* A larger one only reserves addresses, and its shadow would not fit. */
 #define LARGEST_MAPPING (1ul << 30)
+
+/* Each mapping of /dev/zero is new memory. */
+static uint64_t object_of(const struct syscall *call)
+{
+	struct stat file = {0};
+
+	if ((call->arguments[3] & MAP_ANONYMOUS) ||
+	    baton_syscall(SYS_fstat, call->arguments[4], (long)&file, 0, 0) ||
+	    S_ISCHR(file.st_mode))
+		return 0;
+	return baton_mix(baton_mix(1, file.st_dev), file.st_ino);
+}
+
+/* Mapping or unmapping such memory does not begin or end its life, as others may be using it. */
+static bool is_shared_with_children(uintptr_t address)
+{
+	return baton_is_shared && baton_rest_of_shared_mapping(address);
+}
+
+static void note_mapping(struct thread *self, uintptr_t address, size_t size)
+{
+	if (baton_is_shared && baton_has_lost_mappings())
+		baton_free_children("it has too many shared mappings");
+	if (size > LARGEST_MAPPING || baton_run->context_count == 1)
+		return;
+
+	if (baton_is_thinning)
+		baton_shadow_allocation(self, address, size);
+	if (is_shared_with_children(address))
+		return;
+
+	baton_flush_calls(self);
+	baton_note(&self->context, BATON_ALLOCATE, BATON_PAGES, self->pc,
+		   baton_trace_address((void *)address), size);
+}
 
 long baton_map(struct thread *self, const struct syscall *call)
 {
@@ -17,21 +57,53 @@ long baton_map(struct thread *self, const struct syscall *call)
 
 	if ((call->arguments[2] & PROT_EXEC) && baton_is_in_loader(self->site))
 		baton_modules_have_changed = true;
-	if (address < 0 || size > LARGEST_MAPPING || baton_run.context_count == 1)
+	if (address < 0)
 		return address;
 
-	if (baton_is_thinning)
-		baton_shadow_allocation(self, address, size);
-	baton_flush_calls(self);
-	baton_note(&self->context, BATON_ALLOCATE, BATON_PAGES, self->pc, address, size);
+	baton_remove_mappings(address, size);
+	if (call->arguments[3] & MAP_SHARED)
+		baton_add_shared_mapping(address, size, object_of(call), call->arguments[5]);
+	note_mapping(self, address, size);
+	return address;
+}
+
+long baton_remap(struct thread *self __attribute__((unused)), const struct syscall *call)
+{
+	const long address = baton_perform(call);
+
+	if (address >= 0)
+		baton_move_mapping(call->arguments[0], call->arguments[1], address,
+				   call->arguments[2]);
 	return address;
 }
 
 long baton_unmap(struct thread *self, const struct syscall *call)
 {
+	const long error = baton_perform(call);
+
 	if (baton_is_in_loader(self->site))
 		baton_modules_have_changed = true;
-	return baton_perform(call);
+	if (!error)
+		baton_remove_mappings(call->arguments[0],
+				      call->number == SYS_shmdt
+					      ? baton_rest_of_shared_mapping(call->arguments[0])
+					      : (size_t)call->arguments[1]);
+	return error;
+}
+
+long baton_attach_segment(struct thread *self, const struct syscall *call)
+{
+	const long address = baton_perform(call);
+	struct shmid_ds segment = {0};
+
+	if (address < 0)
+		return address;
+
+	baton_syscall(SYS_shmctl, call->arguments[0], IPC_STAT, (long)&segment, 0);
+	baton_remove_mappings(address, segment.shm_segsz);
+	baton_add_shared_mapping(address, segment.shm_segsz, baton_mix(2, call->arguments[0]), 0);
+	note_mapping(self, address, segment.shm_segsz);
+	return address;
 }
 
 /* A library may hold a lock of the allocator's, so only the program's own call is a point. */
@@ -40,8 +112,15 @@ INTERPOSE int munmap(void *address, size_t size)
 	CONTROLLED(self);
 	uint64_t code_address;
 
-	if (self && size <= LARGEST_MAPPING &&
-	    baton_locate(self->site, &code_address) == CODE_OF_PROGRAM)
-		baton_access(self, address, size, BATON_FREE, BATON_PAGES);
-	return REAL(munmap)(address, size);
+	if (!self)
+		return REAL(munmap)(address, size);
+
+	if (size <= LARGEST_MAPPING && baton_locate(self->site, &code_address) == CODE_OF_PROGRAM) {
+		if (is_shared_with_children((uintptr_t)address))
+			baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
+		else
+			baton_access(self, address, size, BATON_FREE, BATON_PAGES);
+	}
+	return (int)with_errno(baton_unmap(
+		self, &(struct syscall){SYS_munmap, {(long)address, (long)size}, NULL}));
 }

@@ -8,7 +8,10 @@
 #pragma GCC visibility push(hidden)
 
 syscall_model baton_map;
+syscall_model baton_remap;
+/* munmap() and shmdt(). */
 syscall_model baton_unmap;
+syscall_model baton_attach_segment;
 
 #pragma GCC visibility pop
 

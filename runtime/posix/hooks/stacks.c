@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "stacks.h"
 #include "../process/modules.h"
+#include "addresses.h"
 #include "hooks.h"
 #include "thinning.h"
 #include "traps.h"
@@ -56,7 +57,7 @@ static void adopt_new_modules(void)
 
 	baton_modules_have_changed = false;
 	baton_scan_modules();
-	if (baton_run.context_count > 1)
+	if (baton_run->context_count > 1)
 		baton_insert_traps();
 	errno = saved;
 }
@@ -102,18 +103,18 @@ void baton_flush_calls(struct thread *self)
 /* The call's frame ends at its return address. An older copy of that only makes it seem smaller. */
 static void note_end_of_frame(const struct thread *self, const struct call *call)
 {
-	const struct baton_context *context = &self->context;
-	const uintptr_t stack_end = context->stack_begin + context->stack_size;
+	const uintptr_t stack_begin = self->context.stack_begin & LOCAL_ADDRESS_BITS;
+	const uintptr_t stack_end = stack_begin + self->context.stack_size;
 	const uintptr_t limit = self->depth ? (uintptr_t)(call[-1].slot + 1) : stack_end;
-	struct baton_record *last = &baton_run.records[baton_run.trace->count - 1];
+	struct baton_record *last = &baton_run->records[baton_run->trace->count - 1];
 
-	if (last->kind != BATON_EXIT || baton_run.trace->lost_records ||
-	    (uintptr_t)call->slot < context->stack_begin || limit > stack_end)
+	if (last->kind != BATON_EXIT || baton_run->trace->lost_records ||
+	    (uintptr_t)call->slot < stack_begin || limit > stack_end)
 		return;
 
 	for (const uintptr_t *word = call->slot; (uintptr_t)word < limit; word++) {
 		if (*word == call->return_address) {
-			last->address = (uintptr_t)word;
+			last->address = baton_trace_address(word);
 			return;
 		}
 	}
@@ -135,7 +136,7 @@ void baton_pop_call(struct thread *self)
 	baton_self = NULL;
 	self->flushed_depth--;
 	baton_exit(&self->context, function_of(&self->calls[self->depth]));
-	if (baton_run.context_count > 1)
+	if (baton_run->context_count > 1)
 		note_end_of_frame(self, &self->calls[self->depth]);
 	baton_self = self;
 }

@@ -65,6 +65,7 @@ INTERPOSE char *ctime(const time_t *time)
 
 INTERPOSE char *strtok(char *text, const char *separators)
 {
-	baton_hook_access(CALLER, &shared_position, sizeof(shared_position), BATON_HOOK_WRITES);
+	baton_hook_access(CALLER, (const void *)&shared_position, sizeof(shared_position),
+			  BATON_HOOK_WRITES);
 	return strtok_r(text, separators, &shared_position);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "thinning.h"
+#include "../children/sharing.h"
+#include "addresses.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -42,6 +44,8 @@ void baton_prepare_thinning(void)
 {
 	baton_chunks = (struct cell **)baton_reserve(CHUNK_COUNT * sizeof(struct cell *));
 	segments = baton_reserve(MAX_SEGMENTS * sizeof(*segments));
+	segment_count = 0;
+	baton_is_thinning = false;
 }
 
 static bool follows(uint16_t later, uint16_t earlier)
@@ -75,7 +79,7 @@ void baton_begin_segment(struct thread *thread, const struct thread *other)
 	}
 
 	origins[++segment_count] = (struct origin){
-		.start = (uint32_t)baton_run.trace->count,
+		.start = (uint32_t)baton_run->trace->count,
 		.context = thread->context.id,
 		.parents = {thread->segment, other ? other->segment : 0},
 	};
@@ -126,7 +130,8 @@ static inline bool touch(uintptr_t word, uint16_t segment, enum baton_record_kin
 	if (cell->writer == WATCHED)
 		return true;
 
-	watched = is_watched(word);
+	/* The shadow does not show what other processes do. */
+	watched = is_watched(word) || (baton_is_shared && baton_rest_of_shared_mapping(word * 8));
 	if (watched || conflicts(*cell, segment, kind != BATON_READ)) {
 		if (!watched)
 			watch(word, *cell);
@@ -171,7 +176,7 @@ bool baton_claim_word(struct thread *self, uintptr_t address, bool writes)
 	return true;
 }
 
-static void forget_range(uintptr_t address, size_t size)
+void baton_forget_shadow(uintptr_t address, size_t size)
 {
 	const uintptr_t end = (address + size + 7) / 8;
 
@@ -199,7 +204,7 @@ bool baton_shadow_allocation(struct thread *self, uintptr_t address, size_t size
 		matters = is_watched(word) || conflicts(cell, self->segment, true);
 	}
 
-	forget_range(address, size);
+	baton_forget_shadow(address, size);
 	return matters;
 }
 
@@ -213,16 +218,17 @@ static void start_thinning(void)
 	for (uint16_t number = 1; number <= segment_count; number++)
 		work_out_segment(number);
 
-	for (uint64_t index = 0; index < baton_run.trace->count; index++) {
-		const struct baton_record *record = &baton_run.records[index];
+	for (uint64_t index = 0; index < baton_run->trace->count; index++) {
+		const struct baton_record *record = &baton_run->records[index];
+		const uintptr_t address = baton_local_address(record->address);
 
 		for (; next <= segment_count && origins[next].start <= index; next++)
 			current[origins[next].context] = next;
 
-		if (record->kind == BATON_ALLOCATE)
-			forget_range(record->address, record->size);
-		else if (record->kind <= BATON_FREE)
-			touch_range(current[record->context], record->address, record->size,
+		if (address && record->kind == BATON_ALLOCATE)
+			baton_forget_shadow(address, record->size);
+		else if (address && record->kind <= BATON_FREE)
+			touch_range(current[record->context], address, record->size,
 				    (enum baton_record_kind)record->kind, true);
 	}
 }

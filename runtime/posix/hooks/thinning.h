@@ -43,7 +43,10 @@ struct cell {
 extern struct cell **baton_chunks;
 extern bool baton_is_thinning;
 
+/* Each process has a shadow and segments of its own, and calls this at its start. */
 void baton_prepare_thinning(void);
+
+void baton_forget_shadow(uintptr_t address, size_t size);
 
 /* Starts a segment of `thread` that comes after its last one, and after that of `other`, if any. */
 void baton_begin_segment(struct thread *thread, const struct thread *other);
@@ -94,10 +97,10 @@ static inline bool is_in_shadow_already(const struct thread *self, struct cell c
 /* For a hot access to a watched word: if there is no room for it, counts it and returns true. */
 static inline bool baton_lose_access(struct thread *self, bool writes)
 {
-	if (baton_run.trace->count <= baton_run.capacity / HOT_SHARE)
+	if (baton_run->trace->count <= baton_run->capacity / HOT_SHARE)
 		return false;
 
-	baton_run.trace->lost_records++;
+	baton_run->trace->lost_records++;
 	self->wrote_unseen |= writes;
 	return true;
 }

@@ -4,6 +4,7 @@
 #include "../sync/fairness.h"
 #include "../time/clock.h"
 #include "access.h"
+#include "addresses.h"
 #include "stacks.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ static uintptr_t address_of(const struct baton_trap *trap, uintptr_t next, const
 static enum trap_effect pass_access(struct thread *self, uintptr_t address, size_t size,
 				    enum baton_record_kind kind, unsigned int flags)
 {
-	if (address - self->context.stack_begin < self->context.stack_size ||
+	if (address - (self->context.stack_begin & LOCAL_ADDRESS_BITS) < self->context.stack_size ||
 	    baton_is_constant(address))
 		return TRAP_ON_PRIVATE_MEMORY;
 

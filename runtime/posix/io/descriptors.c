@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "descriptors.h"
+#include "../children/errands.h"
 #include "../hooks/access.h"
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
@@ -17,7 +18,7 @@
 #include <unistd.h>
 
 /* The pipe that leads to the host. */
-static struct stat output;
+static RUN_WIDE struct stat output;
 
 void baton_note_output_channel(void)
 {
@@ -71,19 +72,28 @@ static bool waits_for_descriptors(const struct thread *thread)
 	return thread->wait.kind == BATON_FOR_DESCRIPTOR && !thread->wait.notified;
 }
 
+static void poll_locally(struct thread *self, struct thread *waiter)
+{
+	const struct wait *wait = &waiter->wait;
+
+	if (baton_syscall(SYS_poll, (long)wait->descriptors, (long)wait->descriptor_count, 0, 0) >
+	    0)
+		baton_wake(self, waiter, BATON_BY_CONTEXT);
+}
+
 bool baton_poll_waiters(struct thread *self)
 {
 	bool woken = false;
 
 	for_each_thread(thread) {
-		const struct wait *wait = &thread->wait;
+		if (!waits_for_descriptors(thread))
+			continue;
 
-		if (waits_for_descriptors(thread) &&
-		    baton_syscall(SYS_poll, (long)wait->descriptors, (long)wait->descriptor_count,
-				  0, 0) > 0) {
-			baton_wake(self, thread, BATON_BY_CONTEXT);
-			woken = true;
-		}
+		if (is_local(thread))
+			poll_locally(self, thread);
+		else
+			baton_send_errand(thread, ERRAND_POLL);
+		woken |= thread->wait.notified;
 	}
 	return woken;
 }
@@ -99,16 +109,28 @@ static bool is_network_socket(int descriptor)
 	return family != AF_UNIX;
 }
 
+static bool is_for_network(const struct wait *wait)
+{
+	for (nfds_t index = 0; index < wait->descriptor_count; index++) {
+		if (is_network_socket(wait->descriptors[index].fd))
+			return true;
+	}
+	return false;
+}
+
+void baton_poll_for_holder(struct thread *holder, struct thread *self)
+{
+	poll_locally(holder, self);
+	self->wait.is_for_network = is_for_network(&self->wait);
+}
+
 bool baton_waits_for_network(void)
 {
 	for_each_thread(thread) {
-		const struct wait *wait = &thread->wait;
-
-		for (nfds_t index = 0;
-		     waits_for_descriptors(thread) && index < wait->descriptor_count; index++) {
-			if (is_network_socket(wait->descriptors[index].fd))
-				return true;
-		}
+		if (waits_for_descriptors(thread) &&
+		    (is_local(thread) ? is_for_network(&thread->wait)
+				      : thread->wait.is_for_network))
+			return true;
 	}
 	return false;
 }

@@ -44,6 +44,9 @@ bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nf
 bool baton_poll_waiters(struct thread *self);
 bool baton_waits_for_network(void);
 
+/* A waiter does that for itself if the holder is in another process. */
+void baton_poll_for_holder(struct thread *holder, struct thread *self);
+
 void baton_note_output_channel(void);
 
 syscall_model baton_poll;

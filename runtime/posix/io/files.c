@@ -40,11 +40,13 @@ struct touches {
 	struct baton_record *point;
 };
 
-static uint64_t object_keys[MAX_OBJECTS];
+static RUN_WIDE uint64_t object_keys[MAX_OBJECTS];
 
 static const void *object_for(enum object_kind kind, uint64_t identity)
 {
-	const uint64_t key = baton_mix(baton_mix(1, kind), identity) | 1;
+	const bool is_of_process = kind == DESCRIPTOR_OBJECT || kind == PROCESS_OBJECT;
+	const uint64_t owner = is_of_process ? (uintptr_t)baton_process : 1;
+	const uint64_t key = baton_mix(baton_mix(owner, kind), identity) | 1;
 	uint64_t slot = key / 2 % MAX_OBJECTS;
 
 	for (int probes = 0; probes < 64 && object_keys[slot] && object_keys[slot] != key; probes++)
@@ -65,7 +67,7 @@ static uint64_t identity_of(const struct stat *file)
  */
 static bool is_ordered(const struct thread *self)
 {
-	return baton_run.context_count > 1 && !baton_is_in_loader(self->site);
+	return baton_run->context_count > 1 && !baton_is_in_loader(self->site);
 }
 
 static void touch(struct thread *self, const void *object, bool changes)
@@ -150,7 +152,7 @@ static void touch_path(const struct touches *touches, int directory, const char 
 {
 	char walked[PATH_MAX];
 	size_t end = 0;
-	struct stat file;
+	struct stat file = {0};
 
 	if (path[0] != '/')
 		touch(touches->self, object_for(PROCESS_OBJECT, 0), false);

@@ -13,12 +13,12 @@
 /* It would be copied twice for each run. */
 #define LARGEST_FILE (64l << 20)
 
-/* Half of the slots stay empty. */
-#define PATH_SLOTS (1u << 16)
+/* Half of the slots stay empty. A path that finds no room gets an entry for each change. */
+#define PATH_SLOTS (1u << 13)
 
 /* Hashes of the paths that are in the journal. */
-static uint64_t known_paths[PATH_SLOTS];
-static uint32_t known_count;
+static RUN_WIDE uint64_t known_paths[PATH_SLOTS];
+static RUN_WIDE uint32_t known_count;
 
 /* A thread's stack may be small. */
 static char absolute[PATH_MAX];
@@ -131,9 +131,8 @@ void baton_preserve(int directory, const char *path, bool follows)
 	if (make_absolute(directory, path)) {
 		const bool is_link = !lstat(absolute, &file) && S_ISLNK(file.st_mode);
 
-		if (!is_link || !follows)
-			preserve_absolute();
-		else if (realpath(absolute, scratch) && make_absolute(AT_FDCWD, scratch))
+		if (!is_link || !follows ||
+		    (realpath(absolute, scratch) && make_absolute(AT_FDCWD, scratch)))
 			preserve_absolute();
 	}
 	errno = saved;

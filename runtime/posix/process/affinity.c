@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-static cpu_set_t usual_cpus;
+static RUN_WIDE cpu_set_t usual_cpus;
 
 void baton_save_affinity(void)
 {

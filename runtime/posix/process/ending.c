@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "ending.h"
+#include "../children/deaths.h"
+#include "../children/errands.h"
 #include "../hooks/heap.h"
 #include "../hooks/stacks.h"
 #include "../sync/stalls.h"
@@ -20,8 +22,9 @@ static bool holds_what_it_wants(const struct baton_context *context)
 	return false;
 }
 
-static void describe_thread(const struct thread *thread, struct baton_thread_state *state)
+void baton_describe_thread(const struct thread *thread)
 {
+	struct baton_thread_state *state = &baton_mailbox->ending.threads[thread->context.id];
 	const struct thread *blocker = baton_blocker_of(thread);
 	const bool waits = thread->wait.kind != BATON_NOT_WAITING && !thread->wait.notified;
 
@@ -61,12 +64,23 @@ static __attribute__((noinline)) void baton_failure_found(void)
 void baton_end_run(struct thread *self, enum baton_ending_kind kind)
 {
 	baton_self = NULL;
-	for_each_thread(thread)
-		describe_thread(thread, &baton_mailbox->ending.threads[thread->context.id]);
+	for_each_thread(thread) {
+		if (is_local(thread) || is_in_state(thread, BATON_FINISHED))
+			baton_describe_thread(thread);
+		else
+			baton_send_errand(thread, ERRAND_DESCRIBE);
+	}
 	record_ending(self, kind);
 
 	if (baton_is_debugged)
 		baton_failure_found();
+	baton_abort_run();
+}
+
+void baton_abort_run(void)
+{
+	if (getpid() != baton_processes->pid)
+		baton_syscall(SYS_kill, baton_processes->pid, SIGKILL, 0, 0);
 	_exit(1);
 }
 
@@ -98,11 +112,12 @@ void baton_die_of_signal(int number, siginfo_t *cause, void *state)
 {
 	struct thread *self = interrupted_holder(state);
 
-	if (self) {
-		if (number == SIGSEGV && cause->si_code == SEGV_ACCERR)
-			baton_check_freed(self, (uintptr_t)cause->si_addr,
-					  BATON_ENDED_BY_USE_AFTER_FREE);
+	if (self && number == SIGSEGV && cause->si_code == SEGV_ACCERR)
+		baton_check_freed(self, (uintptr_t)cause->si_addr, BATON_ENDED_BY_USE_AFTER_FREE);
 
+	if (self && baton_process->parent) {
+		baton_announce_death(self);
+	} else if (self) {
 		baton_mailbox->ending.signal = number;
 		baton_mailbox->ending.address = cause->si_code > 0 ? (uintptr_t)cause->si_addr : 0;
 		record_ending(self, BATON_ENDED_BY_SIGNAL);

@@ -14,6 +14,12 @@ void baton_catch_signals(void);
 void baton_die_of_signal(int number, siginfo_t *cause, void *state);
 void baton_use_signal_stack(struct thread *self);
 
+/* Writes what a thread of this process is doing into the mailbox. */
+void baton_describe_thread(const struct thread *thread);
+
+/* Ends the run at once, from any of its processes. */
+_Noreturn void baton_abort_run(void);
+
 /* Describes the threads, beside what the caller has put into the mailbox, and ends the process. */
 _Noreturn void baton_end_run(struct thread *self, enum baton_ending_kind kind);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 
 struct module {
 	uintptr_t begin;
@@ -24,6 +25,26 @@ static uint32_t module_count;
 static unsigned long long loads_seen;
 
 bool baton_modules_have_changed;
+
+static RUN_WIDE char first_program[BATON_MODULE_PATH];
+
+/* Empty in the run's first program, which the host knows by that name. */
+static char other_program[BATON_MODULE_PATH];
+
+void baton_note_first_program(void)
+{
+	baton_syscall(SYS_readlink, (long)"/proc/thread-self/exe", (long)first_program,
+		      sizeof(first_program) - 1, 0);
+}
+
+bool baton_note_new_program(void)
+{
+	baton_syscall(SYS_readlink, (long)"/proc/self/exe", (long)other_program,
+		      sizeof(other_program) - 1, 0);
+	if (!strcmp(other_program, first_program))
+		other_program[0] = '\0';
+	return other_program[0];
+}
 
 /* They call the runtime while they hold locks that it cannot see. */
 static bool is_part_of_libc(const char *path)
@@ -55,6 +76,11 @@ static struct baton_module *shared_entry(const char *name)
 	return entry;
 }
 
+bool baton_is_preloaded(void)
+{
+	return (uintptr_t)baton_text_begin - modules->begin >= modules->size;
+}
+
 static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 {
 	struct baton_module *shared;
@@ -72,7 +98,10 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 		*(bool *)is_first = false;
 	}
 
-	shared = shared_entry(file->dlpi_name);
+	if (!strcmp(file->dlpi_name, baton_mailbox->preload_path))
+		return 0;
+
+	shared = shared_entry(module_count ? file->dlpi_name : other_program);
 	if (!shared || module_count == BATON_MAX_MODULES)
 		return 0;
 
@@ -88,8 +117,10 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 		end = part->p_vaddr + part->p_memsz;
 	}
 
-	shared->base = file->dlpi_addr;
-	shared->end = file->dlpi_addr + end;
+	if (!other_program[0]) {
+		shared->base = file->dlpi_addr;
+		shared->end = file->dlpi_addr + end;
+	}
 
 	module = &modules[module_count++];
 	module->begin = file->dlpi_addr + begin;
@@ -100,7 +131,7 @@ static int add_module(struct dl_phdr_info *file, size_t size, void *is_first)
 			 file->dlpi_addr;
 	module->shared = shared;
 
-	if (module == modules || shared->instrumented)
+	if ((module == modules && !baton_is_preloaded()) || shared->instrumented)
 		module->kind = CODE_OF_PROGRAM;
 	else if (is_part_of_libc(file->dlpi_name))
 		module->kind = CODE_OF_LIBC;

@@ -42,6 +42,13 @@ bool baton_is_in_loader(uintptr_t pc);
 /* The code address is 0 for a pc in the runtime itself, or in no known file. */
 enum code_kind baton_locate(uintptr_t pc, uint64_t *code_address);
 
+/* Before the run's first exec, and after each. The second returns whether it is another program. */
+void baton_note_first_program(void);
+bool baton_note_new_program(void);
+
+/* Whether this program has no hooks, and has been given the runtime as a shared library. */
+bool baton_is_preloaded(void);
+
 #pragma GCC visibility pop
 
 #endif

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "start.h"
+#include "../children/exec.h"
+#include "../children/forks.h"
+#include "../children/sharing.h"
 #include "../hooks/heap.h"
 #include "../hooks/thinning.h"
 #include "../hooks/traps.h"
@@ -12,13 +15,10 @@
 #include "modules.h"
 #include "threads.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,23 +27,23 @@ static const volatile uint64_t version __attribute__((section(".baton"))) = BATO
 
 static volatile pid_t current_run;
 
-static void map_mailbox(int descriptor)
+/* Kills the processes that the run has left behind, some of which may have left its group. */
+static void kill_run(pid_t run)
 {
-	struct stat file;
+	const struct baton_posix_status *status = &baton_mailbox->status;
 
-	if (fstat(descriptor, &file))
-		baton_give_up("baton: cannot find the shared memory");
-
-	baton_mailbox = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-	if (baton_mailbox == MAP_FAILED)
-		baton_give_up("baton: cannot map the shared memory");
-	close(descriptor);
+	baton_syscall(SYS_kill, -run, SIGKILL, 0, 0);
+	for (uint32_t index = 1; index < status->process_count && index < BATON_MAX_PROCESSES;
+	     index++) {
+		if ((pid_t)status->children[index] > 0)
+			baton_syscall(SYS_kill, status->children[index], SIGKILL, 0, 0);
+	}
 }
 
 static void end_with_the_host(int number)
 {
 	if (current_run)
-		baton_syscall(SYS_kill, -current_run, SIGKILL, 0, 0);
+		kill_run(current_run);
 	_exit(128 + number);
 }
 
@@ -74,8 +74,7 @@ static void serve(int socket)
 		while (waitpid(run, &status, 0) < 0 && errno == EINTR)
 			continue;
 
-		/* Kills the processes that the run has left behind. */
-		kill(-run, SIGKILL);
+		kill_run(run);
 		current_run = 0;
 	}
 	_exit(0);
@@ -93,21 +92,45 @@ static void begin_run(void)
 		baton_note_outside(BATON_OUTSIDE_ALLOCATOR);
 
 	baton_pin_to_one_cpu();
-	baton_run.executor = &baton_executor;
-	baton_run.plan = &baton_mailbox->plan;
-	baton_run.trace = &baton_mailbox->status.trace;
-	baton_run.records = (struct baton_record *)(baton_mailbox + 1);
-	baton_run.capacity = baton_mailbox->capacity;
-	baton_begin_run(&baton_run);
+	baton_run->executor = (const struct baton_executor *)EXECUTOR_ADDRESS;
+	baton_run->plan = &baton_mailbox->plan;
+	baton_run->trace = &baton_mailbox->status.trace;
+	baton_run->records = (struct baton_record *)(baton_mailbox + 1);
+	baton_run->capacity = baton_mailbox->capacity;
+	baton_begin_run(baton_run);
 
 	/* There is only the main thread to start with, whoever the plan would like first. */
-	baton_run.holder = 0;
-	baton_start_main_thread();
+	baton_run->holder = 0;
+	baton_process = baton_add_process(NULL);
+	baton_process->pid = (pid_t)baton_mailbox->status.pid;
+
+	baton_become_main_thread(baton_add_thread());
+	baton_start_main_thread(baton_threads);
+	baton_self = baton_threads;
+}
+
+static void prepare_program(void)
+{
+	if (!baton_probe_libc_objects()) {
+		errno = ENOTSUP;
+		baton_give_up("baton: cannot read the pthread objects of this C library");
+	}
+
+	baton_scan_modules();
+	baton_prepare_heap();
+	baton_prepare_threads();
+	baton_prepare_forks();
+	baton_prepare_thinning();
+	baton_catch_syscalls();
+	baton_catch_traps();
+	baton_adopt_handlers();
+	baton_catch_signals();
 }
 
 void baton_take_control(void)
 {
 	static bool tried;
+	struct thread *executing;
 	const char *setting;
 	char *rest;
 	int socket;
@@ -116,11 +139,18 @@ void baton_take_control(void)
 		return;
 
 	baton_find_all_reals();
+	executing = baton_attach_after_exec();
+	if (executing) {
+		prepare_program();
+		baton_resume_after_exec(executing);
+		return;
+	}
+
 	setting = secure_getenv(BATON_POSIX_VARIABLE);
 	if (!setting)
 		return;
 
-	map_mailbox((int)strtol(setting, &rest, 10));
+	baton_map_mailbox((int)strtol(setting, &rest, 10));
 	socket = (int)strtol(rest + 1, NULL, 10);
 	unsetenv(BATON_POSIX_VARIABLE);
 	unsetenv("LD_BIND_NOW");
@@ -129,21 +159,10 @@ void baton_take_control(void)
 	fflush(stdout);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 
-	if (!baton_probe_libc_objects()) {
-		errno = ENOTSUP;
-		baton_give_up("baton: cannot read the pthread objects of this C library");
-	}
-
+	baton_reserve_run_state();
 	baton_save_affinity();
-	baton_scan_modules();
 	baton_note_output_channel();
-	baton_prepare_heap();
-	baton_prepare_threads();
-	baton_prepare_thinning();
-	baton_catch_syscalls();
-	baton_catch_traps();
-	baton_adopt_handlers();
-	baton_catch_signals();
+	prepare_program();
 
 	baton_is_debugged = socket < 0;
 	if (!baton_is_debugged)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * Creating, joining, cancelling and ending threads. Each is a real pthread, and a context of the
+ * Creating, joining and cancelling threads. Each is a real pthread, and a context of the
  * core.
  *
  * The C library sees every thread as joinable. The runtime joins a detached one when the next
@@ -9,18 +9,9 @@
 #ifndef BATON_POSIX_THREADS_H
 #define BATON_POSIX_THREADS_H
 
-#include "../runtime.h"
+#include "contexts.h"
 
 #pragma GCC visibility push(hidden)
-
-void baton_prepare_threads(void);
-void baton_start_main_thread(void);
-
-/*
- * A thread that has finished gives up the baton, and then still runs libc's exit code. This waits
- * until it is really gone, as it would otherwise race with the caller for the heap.
- */
-void baton_await_thread_exit(void);
 
 /* These two return NULL for a thread that is not under control. */
 struct thread *baton_thread_with_handle(pthread_t handle);

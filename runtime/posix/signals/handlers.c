@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "handlers.h"
+#include "../children/forks.h"
+#include "../children/free.h"
 #include "../hooks/access.h"
 #include "../hooks/stacks.h"
 #include "../process/ending.h"
@@ -101,6 +103,8 @@ static void run_handler(struct thread *self, int number, siginfo_t *cause, ucont
 	/* The handler may have forked, and this be the child. */
 	if (!baton_this_thread)
 		return;
+	if (baton_this_thread != self)
+		baton_free_children("a child returns from the signal handler that forked it");
 
 	note_handler(self, BATON_HANDLER_ENDS);
 	context->wanted = wanted;
@@ -121,6 +125,14 @@ static bool is_fault(int number, const siginfo_t *cause)
 				      number == SIGILL || number == SIGTRAP || number == SIGSYS);
 }
 
+/* Two signals are the answers to a write of the thread's own. A free child is a loss already. */
+static bool is_from_run(int number, const siginfo_t *cause)
+{
+	return number == SIGPIPE || number == SIGXFSZ || number == SIGCHLD ||
+	       (cause->si_code <= 0 && cause->si_code != SI_TIMER &&
+		baton_process_with_pid(cause->si_pid));
+}
+
 static void trampoline(int number, siginfo_t *cause, void *state)
 {
 	struct thread *self = baton_this_thread;
@@ -130,9 +142,7 @@ static void trampoline(int number, siginfo_t *cause, void *state)
 	} else if (self->signals.is_expected || is_fault(number, cause)) {
 		run_handler(self, number, cause, state);
 	} else {
-		/* Two are the answers to a write of the thread's own, and a child is a loss
-		 * already. */
-		if (number != SIGPIPE && number != SIGXFSZ && number != SIGCHLD)
+		if (!is_from_run(number, cause))
 			baton_note_outside(BATON_OUTSIDE_SIGNAL);
 		baton_queue_signal(self, cause);
 	}
@@ -199,7 +209,7 @@ long baton_set_action(struct thread *self, const struct syscall *call)
 void baton_adopt_handlers(void)
 {
 	for (int number = 1; number <= LAST_SIGNAL; number++) {
-		struct action present;
+		struct action present = {0};
 
 		if (is_of_program(number) && !(reserved & signal_bit(number)) &&
 		    !exchange_action(number, NULL, &present) && is_function(present.handler))
@@ -242,7 +252,7 @@ uint64_t baton_set_mask(struct thread *self, uint64_t mask)
 /* A handler may come up to the last moment before its signal is blocked. */
 static void before_blocking(struct thread *self, uint64_t signals)
 {
-	for (int number = 1; number <= LAST_SIGNAL && baton_run.context_count > 1; number++) {
+	for (int number = 1; number <= LAST_SIGNAL && baton_run->context_count > 1; number++) {
 		if ((signals & signal_bit(number)) && baton_has_handler(number) &&
 		    !self->is_forking) {
 			baton_named_point(self, "rt_sigprocmask", NULL);
@@ -250,6 +260,29 @@ static void before_blocking(struct thread *self, uint64_t signals)
 			return;
 		}
 	}
+}
+
+static uint64_t changed_mask(uint64_t before, int how, uint64_t given)
+{
+	return how == SIG_SETMASK ? given : how == SIG_BLOCK ? before | given : before & ~given;
+}
+
+long baton_set_up_spawned_signals(const struct syscall *call)
+{
+	const long *arguments = call->arguments;
+	uint64_t *saved = (uint64_t *)&call->state->uc_sigmask;
+
+	if (call->number == SYS_rt_sigaction)
+		return arguments[1] && (reserved & signal_bit((int)arguments[0]))
+			       ? 0
+			       : baton_perform(call);
+
+	if (arguments[2])
+		*(uint64_t *)arguments[2] = *saved;
+	if (arguments[1])
+		*saved = changed_mask(*saved, (int)arguments[0], *(const uint64_t *)arguments[1]) &
+			 ~reserved;
+	return 0;
 }
 
 long baton_change_mask(struct thread *self, const struct syscall *call)
@@ -268,7 +301,7 @@ long baton_change_mask(struct thread *self, const struct syscall *call)
 	if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
 		return -EINVAL;
 
-	mask = how == SIG_SETMASK ? *given : how == SIG_BLOCK ? before | *given : before & ~*given;
+	mask = changed_mask(before, how, *given);
 	if (old)
 		*old = before;
 	before_blocking(self, mask & ~before);
@@ -332,10 +365,9 @@ void baton_take_queued_signals(struct thread *self)
 		slot->si_signo = 0;
 		signals->taken++;
 		__atomic_fetch_and(&signals->queued, ~signal_bit(number), __ATOMIC_RELAXED);
-		baton_perform_with_signals(self,
-					   &(struct syscall){SYS_rt_tgsigqueueinfo,
-							     {baton_mailbox->status.pid, self->tid,
-							      number, (long)&cause},
-							     NULL});
+		baton_perform_with_signals(self, &(struct syscall){SYS_rt_tgsigqueueinfo,
+								   {baton_process->pid, self->tid,
+								    number, (long)&cause},
+								   NULL});
 	}
 }

@@ -85,6 +85,9 @@ static inline void baton_forget_interruption(struct thread *self)
 	self->signals.forbids_restart = false;
 }
 
+/* sigaction() or sigprocmask() in the child of posix_spawn(), which must not change our state. */
+long baton_set_up_spawned_signals(const struct syscall *call);
+
 syscall_model baton_set_action;
 syscall_model baton_change_mask;
 syscall_model baton_set_signal_stack;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "sending.h"
+#include "../children/deaths.h"
+#include "../children/forks.h"
+#include "../children/free.h"
+#include "../children/sharing.h"
 #include "../hooks/access.h"
 #include "../io/descriptors.h"
 #include "../process/threads.h"
@@ -9,15 +13,15 @@
 
 static bool takes(const struct thread *thread, int number)
 {
-	return !is_in_state(thread, BATON_FINISHED) &&
+	return is_local(thread) && !is_in_state(thread, BATON_FINISHED) &&
 	       !(thread->signals.blocked & signal_bit(number));
 }
 
 /* Linux prefers the main thread. NULL if all block the signal. */
 static struct thread *receiver_of(struct thread *self, int number)
 {
-	if (takes(baton_threads, number))
-		return baton_threads;
+	if (takes(baton_process->main_thread, number))
+		return baton_process->main_thread;
 	if (takes(self, number))
 		return self;
 
@@ -30,7 +34,7 @@ static struct thread *receiver_of(struct thread *self, int number)
 
 bool baton_is_only_fatal(int number)
 {
-	return !baton_has_handler(number) && receiver_of(baton_threads, number);
+	return !baton_has_handler(number) && receiver_of(baton_process->main_thread, number);
 }
 
 /* A barrier cannot begin its wait again, so its waiter takes the signal afterwards. */
@@ -54,11 +58,25 @@ bool baton_wake_signalled(struct thread *self)
 	return woken;
 }
 
+void baton_announce_signals(struct thread *self)
+{
+	for_each_thread(thread) {
+		if (thread == self || is_in_state(thread, BATON_FINISHED))
+			continue;
+
+		if (baton_has_signals(thread))
+			baton_note_value(&self->context, BATON_SIGNAL, thread->context.id,
+					 BATON_SIGNAL_SENT);
+		if (baton_has_signals(thread) || thread->wait.kind == BATON_FOR_SIGNAL)
+			interrupt_wait(self, thread);
+	}
+}
+
 /* The kernel lets a process give the details only of what looks like sigqueue() or a timer. */
 static long send_by_kernel(struct thread *target, const siginfo_t *cause)
 {
 	const bool has_details = cause->si_code < 0 && cause->si_code != SI_TKILL;
-	const long process = baton_mailbox->status.pid;
+	const long process = baton_process->pid;
 
 	if (!target)
 		return baton_syscall(has_details ? SYS_rt_sigqueueinfo : SYS_kill, process,
@@ -102,7 +120,7 @@ static siginfo_t cause_of(int number, int code, const siginfo_t *given)
 {
 	siginfo_t cause = {.si_code = code};
 
-	cause.si_pid = (pid_t)baton_mailbox->status.pid;
+	cause.si_pid = baton_process->pid;
 	cause.si_uid = getuid();
 	if (given)
 		cause = *given;
@@ -131,17 +149,41 @@ static long send_signal(struct thread *self, struct thread *target, siginfo_t ca
 	return baton_post_signal(self, target, &cause);
 }
 
+/* A stopped thread could neither take the baton nor run an errand. */
+static void check_for_stop(int number)
+{
+	if (baton_is_shared && number >= SIGSTOP && number <= SIGTTOU)
+		baton_free_children("it stops a process with a signal");
+}
+
+/* The kernel decides who gets it, and a handler's trampoline queues it there. */
+static long signal_others(struct thread *self, const struct syscall *call)
+{
+	long error;
+
+	before_signal(self);
+	error = baton_perform(call);
+	if (baton_is_shared && !error)
+		baton_await_signal_effects(self);
+	return error;
+}
+
 long baton_kill(struct thread *self, const struct syscall *call)
 {
 	const int number = (int)call->arguments[1];
 	const siginfo_t *given = call->number == SYS_kill ? NULL : (void *)call->arguments[2];
 
-	if (!is_valid(number))
-		return baton_perform(call);
-	if ((uint32_t)call->arguments[0] == baton_mailbox->status.pid)
+	check_for_stop(number);
+	if (is_valid(number) && call->number != SYS_pidfd_send_signal &&
+	    (pid_t)call->arguments[0] == baton_process->pid)
 		return send_signal(self, NULL, cause_of(number, SI_USER, given));
+	return signal_others(self, call);
+}
 
-	before_signal(self);
+long baton_change_group(struct thread *self, const struct syscall *call)
+{
+	baton_call_point(self, call->number);
+	baton_order(self, BATON_RELEASES, SIGNALS);
 	return baton_perform(call);
 }
 
@@ -159,9 +201,16 @@ long baton_kill_thread(struct thread *self, const struct syscall *call)
 		return baton_perform(call);
 	}
 
-	/* As in raise() and abort(). No other thread can tell. */
-	if (target == self)
+	check_for_stop(number);
+	if (baton_is_shared && (!target || !is_local(target)))
+		return signal_others(self, call);
+
+	/* As in raise() and abort(). No other thread can tell, unless it ends a child. */
+	if (target == self) {
+		if (baton_process->parent && is_valid(number) && !baton_has_handler(number))
+			before_signal(self);
 		return baton_perform_with_signals(self, call);
+	}
 	if (!target || !is_valid(number) || number == SIGNAL_OF_CANCEL)
 		return baton_perform(call);
 	return send_signal(self, target, cause_of(number, SI_TKILL, given));

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * Sending signals within the process. One that will run a handler is queued for its thread: see
- * handlers.h. Any other is given to the kernel, which keeps it pending, drops it or ends the
- * process.
+ * Sending signals. One that will run a handler in the same process is queued for its thread: see
+ * handlers.h. Any other is given to the kernel, which delivers it, keeps it pending, drops it or
+ * ends the process.
  */
 #ifndef BATON_POSIX_SENDING_H
 #define BATON_POSIX_SENDING_H
@@ -20,6 +20,11 @@ bool baton_is_only_fatal(int number);
 /* Wakes the threads for which a signal from outside is queued. Returns whether there were any. */
 bool baton_wake_signalled(struct thread *self);
 
+/* The same for signals that `self` has sent through the kernel, which the trace then shows. */
+void baton_announce_signals(struct thread *self);
+
+/* setpgid() and setsid(), which change who gets a signal for a group. */
+syscall_model baton_change_group;
 syscall_model baton_kill;
 syscall_model baton_kill_thread;
 

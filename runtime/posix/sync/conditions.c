@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "conditions.h"
 #include "../hooks/access.h"
+#include "../hooks/addresses.h"
 #include "../hooks/heap.h"
 #include "../signals/handlers.h"
 #include "../time/clock.h"
@@ -223,7 +224,8 @@ INTERPOSE int pthread_barrier_wait(pthread_barrier_t *barrier)
 	baton_order(self, BATON_RELEASES, barrier);
 
 	for_each_thread(thread) {
-		arrived += thread->wait.kind == wait.kind && thread->wait.object == barrier &&
+		arrived += thread->wait.kind == wait.kind &&
+			   (uintptr_t)thread->wait.object == baton_trace_address(barrier) &&
 			   !thread->wait.notified;
 	}
 

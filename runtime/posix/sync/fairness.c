@@ -2,7 +2,7 @@
 #include "fairness.h"
 #include "../hooks/stacks.h"
 #include "../io/descriptors.h"
-#include "../process/descendants.h"
+#include "../children/free.h"
 #include "../process/ending.h"
 #include "../signals/sending.h"
 #include "../time/clock.h"
@@ -44,10 +44,10 @@
 #define SIGNATURES 1024
 #define SIGNATURE_SLOTS (2ul * SIGNATURES)
 
-static uint32_t signatures[SIGNATURE_SLOTS];
-static uint32_t signature_count;
-static uint64_t turns;
-static uint64_t idle_turns;
+static RUN_WIDE uint32_t signatures[SIGNATURE_SLOTS];
+static RUN_WIDE uint32_t signature_count;
+static RUN_WIDE uint64_t turns;
+static RUN_WIDE uint64_t idle_turns;
 
 /*
  * Adds a signature to the set, and returns whether it was missing. No entry may displace another
@@ -100,8 +100,8 @@ static void give_way(struct thread *self, enum baton_reason reason)
 {
 	bool is_sleep;
 	const uint64_t deadline = baton_next_deadline(&is_sleep);
-	const uint64_t enough =
-		is_sleep ? IDLE_TURNS_FOR_SLEEP * baton_run.context_count : IDLE_TURNS_FOR_TIME_OUT;
+	const uint64_t enough = is_sleep ? IDLE_TURNS_FOR_SLEEP * baton_run->context_count
+					 : IDLE_TURNS_FOR_TIME_OUT;
 
 	turns++;
 	baton_release_children();
@@ -113,7 +113,7 @@ static void give_way(struct thread *self, enum baton_reason reason)
 		baton_spend_time(self, reason == BATON_REASON_FAIRNESS ? LONG_TURN_NS : TURN_NS);
 
 	baton_let_others_run(&self->context, reason);
-	self->fairness = (struct fairness){.hand_overs = baton_run.hand_overs};
+	self->fairness = (struct fairness){.hand_overs = baton_run->hand_overs};
 	baton_take_signals(self);
 }
 
@@ -139,8 +139,8 @@ void baton_check_fairness(struct thread *self, bool polls)
 	if (self->cancels_anywhere)
 		baton_test_cancel(self);
 
-	if (fairness->hand_overs != baton_run.hand_overs)
-		*fairness = (struct fairness){.hand_overs = baton_run.hand_overs};
+	if (fairness->hand_overs != baton_run->hand_overs)
+		*fairness = (struct fairness){.hand_overs = baton_run->hand_overs};
 
 	/* Without its writes, which were lost, a loop would look like a spin. */
 	if (self->wrote_unseen) {

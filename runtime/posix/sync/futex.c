@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "futex.h"
 #include "../hooks/access.h"
+#include "../hooks/addresses.h"
 #include "../signals/handlers.h"
 #include "../time/clock.h"
 #include "waits.h"
@@ -79,7 +80,7 @@ static long requeue_waiters(struct thread *self, const struct futex_call *call)
 
 	while (moved < (int)(uintptr_t)call->time && call->second_word != call->word &&
 	       (waiter = baton_next_waiter(self, &like, false))) {
-		waiter->wait.object = call->second_word;
+		waiter->wait.object = (const void *)baton_trace_address(call->second_word);
 		moved++;
 	}
 	return woken + moved;
@@ -89,7 +90,8 @@ static long requeue_waiters(struct thread *self, const struct futex_call *call)
 static bool is_idle_wake_of_libc(const struct thread *self, const struct futex_call *call)
 {
 	for_each_thread(thread) {
-		if (thread->wait.kind == BATON_FOR_FUTEX && thread->wait.object == call->word)
+		if (thread->wait.kind == BATON_FOR_FUTEX &&
+		    (uintptr_t)thread->wait.object == baton_trace_address(call->word))
 			return false;
 	}
 	return self->for_libc && call->value == INT_MAX && (call->operation & FUTEX_PRIVATE_FLAG) &&

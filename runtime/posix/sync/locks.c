@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "locks.h"
 #include "../hooks/access.h"
+#include "../hooks/addresses.h"
 #include "../hooks/heap.h"
 #include "../hooks/hooks.h"
 #include "../hooks/stacks.h"
@@ -23,7 +24,7 @@ int baton_acquire_lock(struct thread *self, struct wait wait, size_t size, unsig
 
 	baton_flush_calls(self);
 	baton_check_fairness(self, true);
-	baton_before_lock(&self->context, flags, self->pc, (uintptr_t)lock, size);
+	baton_before_lock(&self->context, flags, self->pc, baton_trace_address(lock), size);
 
 	for (;;) {
 		baton_check_use(self, lock);
@@ -37,7 +38,7 @@ int baton_acquire_lock(struct thread *self, struct wait wait, size_t size, unsig
 		}
 	}
 
-	baton_after_lock(&self->context, flags, self->pc, (uintptr_t)lock,
+	baton_after_lock(&self->context, flags, self->pc, baton_trace_address(lock),
 			 !error || error == EOWNERDEAD);
 	return error;
 }
@@ -46,7 +47,7 @@ void baton_begin_release(struct thread *self, const void *lock, size_t size, uns
 {
 	baton_flush_calls(self);
 	baton_check_fairness(self, true);
-	baton_before_unlock(&self->context, flags, self->pc, (uintptr_t)lock, size);
+	baton_before_unlock(&self->context, flags, self->pc, baton_trace_address(lock), size);
 	baton_check_use(self, lock);
 }
 
@@ -59,7 +60,7 @@ void baton_end_release(struct thread *self, enum baton_wait_kind kind, const voi
 static const struct baton_lock *held_by(const struct thread *thread, const void *lock)
 {
 	for (uint32_t index = 0; index < thread->context.held_count; index++) {
-		if (thread->context.held[index].address == (uintptr_t)lock)
+		if (thread->context.held[index].address == baton_trace_address(lock))
 			return &thread->context.held[index];
 	}
 	return NULL;
@@ -178,13 +179,14 @@ static void touch_writers(const pthread_rwlock_t *lock, unsigned int flags)
 {
 	if (prefers_writers(lock))
 		baton_order(baton_this_thread, flags,
-			    (const void *)((uintptr_t)lock | BATON_KERNEL_OBJECTS));
+			    (const void *)(baton_trace_address(lock) | BATON_KERNEL_OBJECTS));
 }
 
 static bool has_waiting_writer(const pthread_rwlock_t *lock)
 {
 	for_each_thread(thread) {
-		if (thread->wait.kind == BATON_FOR_RWLOCK && thread->wait.object == lock &&
+		if (thread->wait.kind == BATON_FOR_RWLOCK &&
+		    (uintptr_t)thread->wait.object == baton_trace_address(lock) &&
 		    !(thread->context.wanted.flags & BATON_SHARED))
 			return true;
 	}

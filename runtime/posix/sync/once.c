@@ -60,7 +60,6 @@ static bool acquire(struct thread *self, int *word, int done, int (*attempt)(voi
 }
 
 struct attempt {
-	struct thread *self;
 	uint64_t pc;
 	int *word;
 	int result;
@@ -68,9 +67,17 @@ struct attempt {
 
 static void end_attempt(const struct attempt *attempt)
 {
+	/* The routine may have forked, and this be the child. */
+	struct thread *self = baton_this_thread;
+
 	baton_self = NULL;
-	attempt->self->pc = attempt->pc;
-	release(attempt->self, attempt->word, attempt->result);
+	if (!self) {
+		*attempt->word = attempt->result;
+		return;
+	}
+
+	self->pc = attempt->pc;
+	release(self, attempt->word, attempt->result);
 }
 
 void baton_run_once(struct thread *self, int *word, void (*routine)(void))
@@ -80,7 +87,7 @@ void baton_run_once(struct thread *self, int *word, void (*routine)(void))
 		return;
 
 	/* If the routine throws or is cancelled, the next caller gets to try. */
-	struct attempt attempt __attribute__((cleanup(end_attempt))) = {self, self->pc, word, 0};
+	struct attempt attempt __attribute__((cleanup(end_attempt))) = {self->pc, word, 0};
 
 	baton_self = self;
 	routine();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "stalls.h"
 #include "../io/descriptors.h"
-#include "../process/descendants.h"
+#include "../children/free.h"
 #include "../process/ending.h"
 #include "../signals/sending.h"
 #include "../time/clock.h"
@@ -11,11 +11,11 @@
 #define TICKS_FOR_CONSTRAINT 1000
 
 /* Timers that have expired while the main thread has depended on one wait, and that wait. */
-static uint64_t idle_ticks;
-static uint64_t idle_ticket;
-static uint64_t constraint_ticks;
+static RUN_WIDE uint64_t idle_ticks;
+static RUN_WIDE uint64_t idle_ticket;
+static RUN_WIDE uint64_t constraint_ticks;
 /* The time at which the first of those timers had yet to expire. */
-static uint64_t constraint_since;
+static RUN_WIDE uint64_t constraint_since;
 
 static bool any_in_state(enum baton_state state)
 {
@@ -31,10 +31,21 @@ static bool is_lock(enum baton_wait_kind kind)
 	return kind >= BATON_FOR_MUTEX && kind <= BATON_FOR_ONCE;
 }
 
+static struct thread *first_thread_of_child(const struct process *parent)
+{
+	for_each_thread(thread) {
+		if (!is_in_state(thread, BATON_FINISHED) && thread->process->parent == parent)
+			return thread;
+	}
+	return NULL;
+}
+
 struct thread *baton_blocker_of(const struct thread *thread)
 {
 	const struct baton_context *holder;
 
+	if (thread->wait.kind == BATON_FOR_CHILD)
+		return first_thread_of_child(thread->process);
 	if (thread->wait.kind == BATON_FOR_THREAD)
 		return (struct thread *)thread->wait.object;
 	if (!is_lock(thread->wait.kind))
@@ -49,15 +60,21 @@ static bool waits_without_end(const struct thread *thread)
 	return is_in_state(thread, BATON_BLOCKED) && thread->wait.deadline == NEVER;
 }
 
+/* A wait for a child can be ended by any child, and by any of its threads. */
+static struct thread *only_blocker_of(const struct thread *thread)
+{
+	return thread->wait.kind == BATON_FOR_CHILD ? NULL : baton_blocker_of(thread);
+}
+
 /* A cycle is a deadlock at once, whatever other threads go on doing. */
 void baton_check_for_cycle(struct thread *self)
 {
-	struct thread *thread = self->wait.deadline == NEVER ? baton_blocker_of(self) : NULL;
+	struct thread *thread = self->wait.deadline == NEVER ? only_blocker_of(self) : NULL;
 
 	for (uint32_t steps = 0; thread && thread != self; steps++) {
-		if (!waits_without_end(thread) || steps == baton_run.context_count)
+		if (!waits_without_end(thread) || steps == baton_run->context_count)
 			return;
-		thread = baton_blocker_of(thread);
+		thread = only_blocker_of(thread);
 	}
 	if (!thread)
 		return;
@@ -80,7 +97,7 @@ static const struct wait *what_main_needs(void)
 {
 	const struct thread *thread = baton_threads;
 
-	for (uint32_t steps = 0; steps < baton_run.context_count; steps++) {
+	for (uint32_t steps = 0; steps < baton_run->context_count; steps++) {
 		const struct thread *next;
 
 		if (!waits_without_end(thread))
@@ -152,7 +169,7 @@ static void wait_for_outside(struct thread *self)
 /* The thread whose action ends the hold on this one, or NULL. */
 static const struct thread *releaser_of(const struct thread *held)
 {
-	const struct baton_plan *plan = baton_run.plan;
+	const struct baton_plan *plan = baton_run->plan;
 	const uint32_t flag = plan->actions[held->context.wait_action].argument;
 
 	for (uint32_t index = 0; index < plan->action_count; index++) {
@@ -161,7 +178,7 @@ static const struct thread *releaser_of(const struct thread *held)
 			action->kind == BATON_WAKE_BEFORE || action->kind == BATON_WAKE_AFTER;
 
 		if (releases && action->argument == flag && action->context != held->context.id &&
-		    action->context < baton_run.context_count)
+		    action->context < baton_run->context_count)
 			return &baton_threads[action->context];
 	}
 	return NULL;
@@ -172,11 +189,11 @@ static bool can_never_be_released(const struct thread *held)
 {
 	const struct thread *thread = held;
 
-	for (uint32_t steps = 0; thread && steps < baton_run.context_count; steps++) {
+	for (uint32_t steps = 0; thread && steps < baton_run->context_count; steps++) {
 		if (is_in_state(thread, BATON_WAITING))
 			thread = releaser_of(thread);
 		else
-			thread = waits_without_end(thread) ? baton_blocker_of(thread) : NULL;
+			thread = waits_without_end(thread) ? only_blocker_of(thread) : NULL;
 
 		if (thread == held)
 			return true;
@@ -223,13 +240,13 @@ bool baton_pass_time(struct baton_context *holder)
 
 	constraint_ticks = any_in_state(BATON_WAITING) ? constraint_ticks + 1 : 0;
 	deadline = baton_next_deadline(&is_sleep);
-	baton_run.expects_wake_up = constraint_ticks > TICKS_FOR_CONSTRAINT;
-	baton_run.spares_time_out = false;
-	if (baton_run.expects_wake_up || has_unsatisfiable_constraint())
+	baton_run->expects_wake_up = constraint_ticks > TICKS_FOR_CONSTRAINT;
+	baton_run->spares_time_out = false;
+	if (baton_run->expects_wake_up || has_unsatisfiable_constraint())
 		return false;
 
-	baton_run.spares_time_out = would_time_out_unfairly(deadline, is_sleep);
-	if (baton_run.spares_time_out)
+	baton_run->spares_time_out = would_time_out_unfairly(deadline, is_sleep);
+	if (baton_run->spares_time_out)
 		return false;
 
 	if (baton_has_children() ||

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "waits.h"
+#include "../children/deaths.h"
+#include "../children/errands.h"
+#include "../children/sharing.h"
 #include "../hooks/access.h"
+#include "../hooks/addresses.h"
 #include "../signals/handlers.h"
 #include "../time/clock.h"
+#include "../time/timers.h"
 #include "stalls.h"
 
 #include <linux/futex.h>
@@ -10,26 +15,73 @@
 
 #define HAND_OVER_NS (10 * NS_PER_US)
 
-uint64_t baton_tickets;
-uint64_t baton_delay_ns;
-bool baton_has_been_spurious;
+RUN_WIDE uint64_t baton_tickets;
+RUN_WIDE uint64_t baton_delay_ns;
+RUN_WIDE bool baton_has_been_spurious;
+
+/* Other processes can wake the thread, and may need it for something without the baton. */
+static void park_among_processes(struct thread *self)
+{
+	const struct timespec interval = to_timespec(WATCH_INTERVAL_NS);
+	const bool watches = self == baton_watcher();
+
+	if (baton_should_park(&self->context) && !__atomic_load_n(&self->errand, __ATOMIC_SEQ_CST))
+		baton_syscall(SYS_futex, (long)&self->parked, FUTEX_WAIT, 1,
+			      watches ? (long)&interval : 0);
+	__atomic_store_n(&self->parked, 0, __ATOMIC_SEQ_CST);
+
+	baton_run_errand(self);
+	if (watches)
+		baton_watch_holder();
+}
 
 static void park(struct baton_context *context)
 {
 	uint32_t *parked = &thread_of(context)->parked;
 
 	__atomic_store_n(parked, 1, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&baton_is_shared, __ATOMIC_SEQ_CST)) {
+		park_among_processes(thread_of(context));
+		return;
+	}
+
 	if (baton_should_park(context))
 		baton_syscall(SYS_futex, (long)parked, FUTEX_WAIT_PRIVATE, 1, 0);
 	__atomic_store_n(parked, 0, __ATOMIC_SEQ_CST);
 }
 
-static void unpark(struct baton_context *context)
+void baton_unpark(struct baton_context *context)
 {
 	uint32_t *parked = &thread_of(context)->parked;
 
 	if (__atomic_exchange_n(parked, 0, __ATOMIC_SEQ_CST))
-		baton_syscall(SYS_futex, (long)parked, FUTEX_WAKE_PRIVATE, 1, 0);
+		baton_syscall(SYS_futex, (long)parked,
+			      baton_is_shared ? FUTEX_WAKE : FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
+void baton_park_anew(void)
+{
+	for_each_thread(thread) {
+		__atomic_store_n(&thread->parked, 0, __ATOMIC_SEQ_CST);
+		baton_syscall(SYS_futex, (long)&thread->parked, FUTEX_WAKE_PRIVATE, 1, 0);
+		baton_syscall(SYS_futex, (long)&thread->parked, FUTEX_WAKE, 1, 0);
+	}
+}
+
+static void before_pass(struct baton_context *holder)
+{
+	if (!baton_is_shared)
+		return;
+
+	baton_publish_timers();
+	if (holder->state == BATON_FINISHED)
+		baton_alert_watcher();
+}
+
+/* Another thread records the end of a process that has died. */
+static bool may_stop(struct baton_context *context)
+{
+	return !thread_of(context)->process->has_ended;
 }
 
 static bool is_timed(const struct baton_context *context)
@@ -79,11 +131,11 @@ static void wake_early(struct baton_context *holder, struct baton_context *conte
 	struct thread *waiter = thread_of(context);
 
 	if (may_time_out_early(&waiter->wait)) {
-		const uint64_t woken = baton_run.trace->count;
+		const uint64_t woken = baton_run->trace->count;
 
 		baton_wake(thread_of(holder), waiter, BATON_BY_EAGER_TIME);
-		if (woken < baton_run.trace->count)
-			baton_run.records[woken].address = time_left(&waiter->wait);
+		if (woken < baton_run->trace->count)
+			baton_run->records[woken].address = time_left(&waiter->wait);
 		baton_delay_ns += time_left(&waiter->wait);
 		baton_advance_clock(thread_of(holder), waiter->wait.deadline);
 	} else if (may_wake_spuriously(&waiter->wait)) {
@@ -103,7 +155,9 @@ static void interrupt(struct baton_context *context, const struct baton_record *
 
 const struct baton_executor baton_executor = {
 	.park = park,
-	.unpark = unpark,
+	.unpark = baton_unpark,
+	.before_pass = before_pass,
+	.may_stop = may_stop,
 	.pass_time = baton_pass_time,
 	.interrupt = interrupt,
 	.is_timed = is_timed,
@@ -112,15 +166,22 @@ const struct baton_executor baton_executor = {
 	.stall = baton_stall,
 };
 
+static bool is_for_task(const struct wait *wait)
+{
+	return wait->kind == BATON_FOR_THREAD || wait->kind == BATON_FOR_CHILD;
+}
+
 void baton_begin_wait(struct thread *self, struct wait wait)
 {
 	self->wait = wait;
 	self->wait.ticket = ++baton_tickets;
+	if (!is_for_task(&wait))
+		self->wait.object = (const void *)baton_trace_address(wait.object);
 	if (wait.deadline == NEVER)
 		return;
 
 	self->wait.may_end_early = baton_is_short(time_left(&wait));
-	if (!self->wait.may_end_early && baton_run.context_count > 1)
+	if (!self->wait.may_end_early && baton_run->context_count > 1)
 		baton_assume_on_time(wait.deadline);
 }
 
@@ -128,7 +189,7 @@ bool baton_end_wait(struct thread *self)
 {
 	struct wait *wait = &self->wait;
 	const bool may_wake_early = can_wake_early(&self->context);
-	const void *object = wait->kind == BATON_FOR_THREAD ? NULL : wait->object;
+	const void *object = is_for_task(wait) ? NULL : wait->object;
 	bool is_woken;
 
 	wait->notified |= baton_has_signals(self) && wait->kind != BATON_FOR_BARRIER;
@@ -171,7 +232,11 @@ static bool waits_like(const struct baton_context *context, const void *argument
 	const struct wait *wait = &thread_of(context)->wait;
 	const struct wait *like = argument;
 
-	return wait->kind == like->kind && wait->object == like->object && !wait->notified &&
+	if (wait->kind != like->kind || wait->notified)
+		return false;
+
+	return (uintptr_t)wait->object == (is_for_task(like) ? (uintptr_t)like->object
+							     : baton_trace_address(like->object)) &&
 	       (wait->kind != BATON_FOR_FUTEX || (wait->futex_bits & like->futex_bits));
 }
 

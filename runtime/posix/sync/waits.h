@@ -15,6 +15,11 @@
 
 extern const struct baton_executor baton_executor;
 
+void baton_unpark(struct baton_context *context);
+
+/* Has each thread wait in the way that other processes can end. */
+void baton_park_anew(void);
+
 /* The last ticket that was given to a wait. */
 extern uint64_t baton_tickets;
 

@@ -19,9 +19,6 @@
 
 #define MAX_ARGUMENTS 6
 
-/* The sixth byte of every address from here to twice this is 1, which makes the kernel dispatch. */
-#define THREADS_ADDRESS (1ul << 40)
-
 struct syscall {
 	long number;
 	long arguments[MAX_ARGUMENTS];

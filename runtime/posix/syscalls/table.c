@@ -3,14 +3,18 @@
  * What Baton does with each system call. A call is modelled, or independent for the reason above
  * its group, or else a loss.
  */
+#include "../children/deaths.h"
+#include "../children/exec.h"
+#include "../children/sharing.h"
+#include "../hooks/access.h"
 #include "../hooks/mappings.h"
 #include "../io/descriptors.h"
 #include "../io/files.h"
 #include "../io/random.h"
 #include "../io/transfers.h"
 #include "../process/affinity.h"
-#include "../process/children.h"
-#include "../process/descendants.h"
+#include "../children/forks.h"
+#include "../children/free.h"
 #include "../signals/handlers.h"
 #include "../signals/sending.h"
 #include "../signals/waiting.h"
@@ -37,6 +41,14 @@ static long refuse(struct thread *self __attribute__((unused)),
 		   const struct syscall *call __attribute__((unused)))
 {
 	return -ENOSYS;
+}
+
+/* All calls on System V's segments conflict, on an address that each process has in common. */
+static long change_segments(struct thread *self, const struct syscall *call)
+{
+	baton_call_point(self, call->number);
+	baton_order(self, BATON_ACQUIRES | BATON_RELEASES, baton_run);
+	return baton_perform(call);
 }
 
 #define MODELLED(call, function) [SYS_##call] = {.name = #call, .model = (function)}
@@ -200,6 +212,9 @@ static const struct row rows[] = {
 	MODELLED(sigaltstack, baton_set_signal_stack),
 	MODELLED(kill, baton_kill),
 	MODELLED(rt_sigqueueinfo, baton_kill),
+	MODELLED(pidfd_send_signal, baton_kill),
+	MODELLED(setpgid, baton_change_group),
+	MODELLED(setsid, baton_change_group),
 	MODELLED(tkill, baton_kill_thread),
 	MODELLED(tgkill, baton_kill_thread),
 	MODELLED(rt_tgsigqueueinfo, baton_kill_thread),
@@ -211,11 +226,19 @@ static const struct row rows[] = {
 	MODELLED(clone, baton_clone),
 	MODELLED(fork, baton_clone),
 	MODELLED(vfork, baton_clone),
+	MODELLED(execve, baton_execute),
+	MODELLED(execveat, baton_execute),
+	MODELLED(exit_group, baton_exit_process),
 	MODELLED(wait4, baton_await_child),
 	MODELLED(waitid, baton_await_child),
 
 	MODELLED(mmap, baton_map),
+	MODELLED(mremap, baton_remap),
 	MODELLED(munmap, baton_unmap),
+	MODELLED(shmat, baton_attach_segment),
+	MODELLED(shmdt, baton_unmap),
+	MODELLED(shmget, change_segments),
+	MODELLED(shmctl, change_segments),
 	MODELLED(getrandom, baton_getrandom),
 	MODELLED(sched_setaffinity, baton_set_affinity),
 	MODELLED(sched_getaffinity, baton_get_affinity),
@@ -226,7 +249,6 @@ static const struct row rows[] = {
 
 	/* Uses of the memory are traced. */
 	INDEPENDENT(brk),
-	INDEPENDENT(mremap),
 	INDEPENDENT(mprotect),
 	INDEPENDENT(madvise),
 	INDEPENDENT(msync),
@@ -286,18 +308,10 @@ static const struct row rows[] = {
 	INDEPENDENT(set_robust_list),
 	INDEPENDENT(set_tid_address),
 
-	/* The run ends, and the search tries the other threads before its last point. */
-	INDEPENDENT(exit_group),
-
 	/* Any call that is not in the table is a loss too. These are here for their names. */
-	LOSS(execve),
-	LOSS(execveat),
 	LOSS(splice),
 	LOSS(tee),
 	LOSS(vmsplice),
-	LOSS(shmget),
-	LOSS(shmat),
-	LOSS(shmctl),
 	LOSS(semget),
 	LOSS(semop),
 	LOSS(semtimedop),
@@ -315,12 +329,9 @@ static const struct row rows[] = {
 	LOSS(userfaultfd),
 	LOSS(ptrace),
 	LOSS(unshare),
-	LOSS(setsid),
-	LOSS(setpgid),
 	LOSS(setuid),
 	LOSS(setgid),
 	LOSS(seccomp),
-	LOSS(pidfd_send_signal),
 };
 
 static const struct row *row_of(long number)
@@ -349,6 +360,16 @@ long baton_perform_unmodelled(struct thread *self, const struct syscall *call)
 			snprintf(status->unmodelled_name, sizeof(status->unmodelled_name),
 				 "number %ld", call->number);
 	}
+
+	/* It may wait for another process, or change what that can do. */
+	if (baton_is_shared) {
+		char obstacle[sizeof(status->child_obstacle)];
+
+		snprintf(obstacle, sizeof(obstacle), "Baton has no model of the system call %s",
+			 status->unmodelled_name);
+		baton_free_children(obstacle);
+	}
+
 	baton_release_children();
 	return baton_perform(call);
 }
@@ -358,6 +379,9 @@ long baton_dispatch(struct thread *self, const struct syscall *call)
 	const struct row *row = row_of(call->number);
 	long result;
 
+	if (self->is_spawning)
+		return baton_call_before_exec(self, call);
+
 	baton_take_signals(self);
 	if (!row)
 		result = baton_perform_unmodelled(self, call);
@@ -366,8 +390,9 @@ long baton_dispatch(struct thread *self, const struct syscall *call)
 	else
 		result = baton_call_on_files(self, call, &row->files);
 
-	/* In a child that the call has made, this thread is no more. */
-	if (!baton_this_thread)
+	/* In a child that the call has made, this is another thread, or none. */
+	self = baton_this_thread;
+	if (!self)
 		return result;
 
 	/* A call that concerns nobody else cannot wake a child. */

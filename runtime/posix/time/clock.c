@@ -24,9 +24,9 @@
 /* A sleep that ends early is no false alarm, so time runs faster towards one. */
 #define SLEEP_SPEED 10
 
-uint64_t baton_now;
+RUN_WIDE uint64_t baton_now;
 
-static uint64_t busy_ns;
+static RUN_WIDE uint64_t busy_ns;
 
 static uint64_t base_of(clockid_t clock)
 {

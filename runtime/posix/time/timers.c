@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "timers.h"
+#include "../children/deaths.h"
+#include "../children/errands.h"
+#include "../children/forks.h"
 #include "../hooks/access.h"
 #include "../io/descriptors.h"
 #include "../io/files.h"
@@ -34,13 +37,14 @@ struct timer {
 static struct timer timers[MAX_TIMERS];
 static int timer_count;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define for_each_timer(timer) \
 	for (struct timer *timer = timers; (timer) < timers + timer_count; (timer)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct timer *find_timer(enum timer_kind kind, int id)
 {
-	for_each_timer(timer)
-	{
+	for_each_timer(timer) {
 		if (timer->kind == kind && timer->id == id)
 			return timer;
 	}
@@ -70,10 +74,30 @@ void baton_forget_timerfd(int descriptor)
 	remove_timer(find_timer(TIMERFD, descriptor));
 }
 
-/* A signal with no handler is a test's watchdog, and no reason to put off a deadlock's report. */
+/*
+ * A signal with no handler is a test's watchdog, and no reason to put off a deadlock's report. The
+ * end of a child, though, may be what its parent waits for.
+ */
 static bool can_wake_a_thread(const struct timer *timer)
 {
-	return timer->kind == TIMERFD || (timer->signal && !baton_is_only_fatal(timer->signal));
+	return timer->kind == TIMERFD ||
+	       (timer->signal && (baton_process->parent || !baton_is_only_fatal(timer->signal)));
+}
+
+void baton_publish_timers(void)
+{
+	struct process *own = baton_process;
+	const struct timer *alarm = find_timer(ALARM, 0);
+
+	own->alarm_deadline = alarm ? alarm->deadline : NEVER;
+	own->alarm_interval = alarm ? alarm->interval : 0;
+	own->next_timer = NEVER;
+	for_each_timer(timer) {
+		if (timer->deadline < own->next_timer && can_wake_a_thread(timer)) {
+			own->next_timer = timer->deadline;
+			own->next_timer_is_sleep = timer->kind == TIMERFD || timer->interval;
+		}
+	}
 }
 
 uint64_t baton_next_timer(bool *is_sleep)
@@ -81,11 +105,11 @@ uint64_t baton_next_timer(bool *is_sleep)
 	uint64_t first = NEVER;
 
 	*is_sleep = true;
-	for_each_timer(timer)
-	{
-		if (timer->deadline < first && can_wake_a_thread(timer)) {
-			first = timer->deadline;
-			*is_sleep = timer->kind == TIMERFD || timer->interval;
+	baton_publish_timers();
+	for_each_process(process) {
+		if (!process->has_ended && process->next_timer < first) {
+			first = process->next_timer;
+			*is_sleep = process->next_timer_is_sleep;
 		}
 	}
 	return first;
@@ -110,10 +134,9 @@ static void expire(struct thread *self, const struct timer *timer, uint64_t coun
 	}
 }
 
-void baton_fire_timers(struct thread *self)
+void baton_fire_own_timers(struct thread *self)
 {
-	for_each_timer(timer)
-	{
+	for_each_timer(timer) {
 		uint64_t count = 1;
 
 		if (timer->deadline > baton_now)
@@ -124,6 +147,32 @@ void baton_fire_timers(struct thread *self)
 		timer->deadline =
 			timer->interval ? timer->deadline + count * timer->interval : NEVER;
 		expire(self, timer, count);
+	}
+}
+
+void baton_fire_timers(struct thread *self)
+{
+	bool has_fired_elsewhere = false;
+
+	baton_fire_own_timers(self);
+	for_each_thread(thread) {
+		if (!is_local(thread) && !is_in_state(thread, BATON_FINISHED) &&
+		    thread->process->next_timer <= baton_now) {
+			baton_send_errand(thread, ERRAND_FIRE_TIMERS);
+			has_fired_elsewhere = true;
+		}
+	}
+	if (has_fired_elsewhere)
+		baton_await_signal_effects(self);
+}
+
+/* A timerfd stays open, and its first owner's timer goes on writing to it. */
+void baton_drop_inherited_timers(void)
+{
+	for (int index = timer_count; index-- > 0;) {
+		timers[index].deadline = NEVER;
+		if (timers[index].kind != TIMERFD)
+			remove_timer(&timers[index]);
 	}
 }
 
@@ -169,6 +218,12 @@ static struct timer *the_alarm(void)
 
 	timer->signal = SIGALRM;
 	return timer;
+}
+
+void baton_inherit_alarm(void)
+{
+	the_alarm()->deadline = baton_process->alarm_deadline;
+	the_alarm()->interval = baton_process->alarm_interval;
 }
 
 long baton_alarm(struct thread *self, const struct syscall *call)

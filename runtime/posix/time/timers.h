@@ -18,6 +18,15 @@
 uint64_t baton_next_timer(bool *is_sleep);
 void baton_fire_timers(struct thread *self);
 
+/* Each process keeps its own timers. It tells the others when one is due, and fires it on request.
+ */
+void baton_publish_timers(void);
+void baton_fire_own_timers(struct thread *self);
+
+/* After a fork, and after an exec. */
+void baton_drop_inherited_timers(void);
+void baton_inherit_alarm(void);
+
 /* The descriptor is being closed. It need not be a timer's. */
 void baton_forget_timerfd(int descriptor);
 

@@ -1,19 +1,36 @@
 #include "target/process/mailbox.h"
 
+#include "support/embedded.h"
 #include "support/error.h"
 
 #include <algorithm>
 #include <cstring>
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 namespace baton {
+namespace {
+
+size_t size_for(uint64_t capacity) {
+    const auto page = static_cast<size_t>(getpagesize());
+    const size_t size = sizeof(baton_posix_mailbox) + capacity * sizeof(baton_record);
+    return (size + page - 1) / page * page + BATON_SHARED_STATE_SIZE;
+}
+
+void write_path(std::span<char> room, const Descriptor& file) {
+    *fmt::format_to_n(room.data(), room.size() - 1, "/proc/{}/fd/{}", getpid(), file.get()).out = 0;
+}
+
+} // namespace
 
 ProgramMailbox::ProgramMailbox(uint64_t capacity, RuntimeOptions options)
-    : capacity_(capacity), options_(options),
-      size_(sizeof(baton_posix_mailbox) + capacity * sizeof(baton_record)),
-      file_(memfd_create("baton", MFD_CLOEXEC)) {
-    if (!file_ || ftruncate(file_.get(), static_cast<off_t>(size_)) != 0) {
+    : capacity_(capacity), options_(options), size_(size_for(capacity)),
+      file_(memfd_create("baton", MFD_CLOEXEC)),
+      preload_(memfd_create("baton-preload.so", MFD_CLOEXEC)) {
+    const std::string_view library = embedded_file("runtime/posix/preload.so");
+    if (!file_ || ftruncate(file_.get(), static_cast<off_t>(size_)) != 0 ||
+        write(preload_.get(), library.data(), library.size()) != std::ssize(library)) {
         throw system_failure("create memory to share with the program");
     }
 
@@ -22,6 +39,8 @@ ProgramMailbox::ProgramMailbox(uint64_t capacity, RuntimeOptions options)
         throw system_failure("map memory to share with the program");
     }
     contents_ = static_cast<baton_posix_mailbox*>(memory);
+    write_path(contents_->own_path, file_);
+    write_path(contents_->preload_path, preload_);
 }
 
 ProgramMailbox::~ProgramMailbox() {
@@ -39,6 +58,9 @@ void ProgramMailbox::post(const Plan& plan, std::string_view input) {
         contents_->options |= BATON_SPURIOUS_WAKE_UPS;
     } else if (!options_.spurious_wake_ups && plan.may_be_spurious) {
         contents_->options |= BATON_ONE_SPURIOUS_EVENT;
+    }
+    if (options_.frees_children) {
+        contents_->options |= BATON_FREE_CHILDREN;
     }
     contents_->max_delay_ns = options_.max_delay_ns;
     encode(plan, contents_->plan);

@@ -10,6 +10,7 @@ namespace baton {
 struct RuntimeOptions {
     std::optional<bool> spurious_wake_ups;
     uint64_t max_delay_ns = 0;
+    bool frees_children = false;
 };
 
 /// The memory that is shared with a program. A faulty program can scribble on all of it.
@@ -26,6 +27,10 @@ public:
 
     /// Makes it ready for a run.
     void post(const Plan& plan, std::string_view input);
+
+    /// From the next run on.
+    void free_children() { options_.frees_children = true; }
+    void order_children() { options_.frees_children = false; }
 
     /// The trace and its losses.
     Run collect() const;
@@ -46,6 +51,8 @@ private:
     RuntimeOptions options_;
     size_t size_;
     Descriptor file_;
+    /// The runtime as a shared library, for the programs that a run executes.
+    Descriptor preload_;
     baton_posix_mailbox* contents_ = nullptr;
 };
 

@@ -37,6 +37,9 @@ public:
     }
 
     std::optional<std::string> variable_at(uint64_t address) const override {
+        // A forked child has the same variables in the same places.
+        address &= ~((BATON_SPACES - 1) << BATON_SPACE_SHIFT);
+
         for (size_t index = 0; index < mailbox_.module_count(); ++index) {
             const baton_module& module = mailbox_->modules[index];
             const Symbols* symbols =

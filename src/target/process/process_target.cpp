@@ -44,7 +44,8 @@ double max_delay_in_program(const Settings& settings) {
 
 RuntimeOptions runtime_options(const Settings& settings) {
     return {.spurious_wake_ups = settings.spurious_wake_ups,
-            .max_delay_ns = delay_in_ns(max_delay_in_program(settings))};
+            .max_delay_ns = delay_in_ns(max_delay_in_program(settings)),
+            .frees_children = settings.frees_children};
 }
 
 Command command_for(const Program& program, const RunOptions& options) {
@@ -75,7 +76,7 @@ public:
     }
 
     Run execute(const Plan& plan) override {
-        Run run = run_whole(plan);
+        Run run = run_with_children(plan);
         if (plan.policy != BATON_POLICY_UNCONTROLLED) {
             check_repeatability(plan, run);
         }
@@ -153,6 +154,34 @@ private:
         }
     }
 
+    /// Orders the child processes if it can, and otherwise leaves them free from this run on.
+    Run run_with_children(const Plan& plan) {
+        Run run = run_whole(plan);
+        const std::string obstacle = obstacle_to_children(mailbox_, run);
+
+        // A program that has been given the runtime may not bear that, as with a sanitizer's.
+        const bool is_suspect =
+            run.failure && mailbox_->status.has_preloaded != 0 && runs_ == 0 && plan.is_serial();
+        if (obstacle.empty() && !is_suspect) {
+            return run;
+        }
+
+        mailbox_.free_children();
+        ++mailbox_->watched_count;
+        ++extra_runs_;
+        child_obstacle_ =
+            obstacle.empty() ? "it executes a program that fails under Baton's control" : obstacle;
+
+        Run free = run_whole(plan);
+        if (!obstacle.empty() || !free.failure) {
+            return free;
+        }
+
+        mailbox_.order_children();
+        child_obstacle_.clear();
+        return run;
+    }
+
     Run conclude(Execution execution) {
         Run run = mailbox_.collect();
         run.output = std::move(execution.output.text);
@@ -166,6 +195,10 @@ private:
         run.losses.unhooked_instructions = traps_.has_overflowed() ? 1 : 0;
         if (mailbox_->plan.policy != BATON_POLICY_UNCONTROLLED) {
             note_uncontrolled(mailbox_, code_, run);
+        }
+        if (!child_obstacle_.empty()) {
+            run.notes.push_back(printable(fmt::format(
+                "The program's child processes cannot be ordered, because {}.", child_obstacle_)));
         }
 
         was_cut_short_ = execution.stop != Stop::None;
@@ -263,6 +296,7 @@ private:
     FileIsolation files_;
     std::unique_ptr<OutputPattern> pattern_;
     std::string input_;
+    std::string child_obstacle_;
 
     std::optional<Reference> first_;
     std::optional<Reference> last_failure_;

@@ -90,7 +90,9 @@ public:
 
         // A child may be what it waits for, and gets all the time that there is.
         const bool is_late = now > time_out_;
-        const bool may_wait = (status.outside & BATON_OUTSIDE_CHILD) != 0 && !is_late;
+        const bool has_child =
+            (status.outside & BATON_OUTSIDE_CHILD) != 0 || status.process_count > 1;
+        const bool may_wait = has_child && !is_late;
         if (is_silent && !may_wait && is_asleep(static_cast<pid_t>(status.pid))) {
             return Stop::Asleep;
         }

@@ -131,6 +131,14 @@ void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& 
                            run.losses.unmodelled_calls > 0 || run.losses.unhooked_instructions > 0;
 }
 
+std::string obstacle_to_children(const ProgramMailbox& mailbox, const Run& run) {
+    const baton_posix_status& status = mailbox->status;
+    if (status.process_count > 1 && run.losses.time_outs > 0) {
+        return "one of them blocks or spins where Baton cannot see it";
+    }
+    return {status.child_obstacle, strnlen(status.child_obstacle, sizeof status.child_obstacle)};
+}
+
 bool depends_on_real_time(const ProgramMailbox& mailbox) {
     return (mailbox->status.outside & BATON_OUTSIDE_WAIT) != 0;
 }

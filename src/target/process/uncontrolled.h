@@ -18,6 +18,9 @@ LibraryKind kind_of_library(const fs::path& path);
 /// Names what the run that has just ended did that Baton does not control.
 void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run);
 
+/// Why the last run's child processes could not be contexts, as a clause. Empty if they could.
+std::string obstacle_to_children(const ProgramMailbox& mailbox, const Run& run);
+
 /// Whether that run could have waited for something that takes real time.
 bool depends_on_real_time(const ProgramMailbox& mailbox);
 

@@ -63,7 +63,8 @@ class Signals(ProgramTest):
                 self.assertEqual(self.covered(path), results)
 
     def test_a_handler_runs_while_its_thread_waits_for_a_mutex(self):
-        self.covered(self.program("""
+        self.covered(self.program(
+            """
             static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
             static sem_t answered;
             static void answer(int number) { sem_post(&answered); }""",

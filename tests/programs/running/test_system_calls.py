@@ -213,49 +213,5 @@ class Files(ProgramTest):
             "signal")
 
 
-class Children(ProgramTest):
-    def passes(self, path):
-        result = self.json("explore", path, "--max-runs", 40)
-        self.assertEqual(result["losses"]["time_outs"], 0)
-        return outputs(result)
-
-    def test_a_fork_is_tried_while_another_thread_holds_a_lock(self):
-        self.found(self.program(
-            top="static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;",
-            other="pthread_mutex_lock(&lock); pthread_mutex_unlock(&lock)", main="""
-                int status;
-                if (!fork()) _exit(pthread_mutex_trylock(&lock) != 0);
-                wait(&status);
-                assert(status == 0)"""), "assert")
-
-    def test_a_wait_for_a_child_is_no_deadlock_however_it_was_started(self):
-        for start in ["clone(child, stack + sizeof(stack), SIGCHLD, NULL)",
-                      "if (!syscall(SYS_fork)) child(NULL)",
-                      "if (!fork()) { if (!fork()) child(NULL); _exit(0); }",
-                      'dup2(ends[1], 9); system("(sleep 0.01; echo >&9) &")']:
-            with self.subTest(start):
-                self.assertEqual(self.passes(self.program(top="""
-                    static _Alignas(64) char stack[1 << 16];
-                    static int child(void *unused) {
-                        usleep(10000);
-                        _exit(write(ends[1], "x", 1));
-                    }""", main=start + '; printf("%zd", read(ends[0], &(char){0}, 1))')), {"1"})
-
-    def test_a_race_for_a_child_replays(self):
-        path = self.program(
-            "static sem_t ended; static void on(int signal) { sem_post(&ended); }",
-            "signal(SIGCHLD, on)", other="while (sem_wait(&ended)); waitpid(-1, NULL, WNOHANG)",
-            main="""const pid_t child = fork();
-                    if (!child) execlp("true", "true", NULL);
-                    assert(waitpid(child, NULL, 0) == child)""")
-        self.found(path, "assert")
-
-    def test_posix_spawn_reports_its_error(self):
-        self.assertEqual(self.passes(self.program(main="""
-            pid_t child;
-            printf("%d", posix_spawn(&child, "/missing", 0, 0, (char *[]){"x", 0}, 0) == ENOENT)
-            """)), {"1"})
-
-
 if __name__ == "__main__":
     unittest.main()

@@ -93,21 +93,6 @@ class UnsupportedPrograms(CommandTest):
         self.assertWarning(result, "write even in main")
         self.assertWarning(result, "write odd in main")
 
-    def test_child_is_named_and_may_need_another_thread(self):
-        for wait in ["wait(&status)", "wait3(&status, 0, 0)", "wait4(-1, &status, 0, 0)",
-                     "siginfo_t end; waitid(P_ALL, 0, &end, WEXITED); status = end.si_status"]:
-            with self.subTest(wait):
-                path = self.program(top="static int ends[2];", before="pipe(ends)",
-                                    other='write(ends[1], "x", 1)', main=f"""
-                    char byte;
-                    if (!fork()) _exit(read(ends[0], &byte, 1) == 1 ? 7 : 0);
-                    int status = 0;
-                    {wait};
-                    if (status != 7 && status != 7 << 8) abort()""")
-                result = self.json("explore", path)
-                self.assertEqual((result["complete"], result["losses"]["time_outs"]), (False, 0))
-                self.assertWarning(result, "child process")
-
     def test_queued_signal_and_epoll_pwait2_hand_over(self):
         path = self.program(
             top="#include <sys/epoll.h>\nstatic sigset_t set; static int ends[2];",

@@ -66,7 +66,8 @@ int main(int count, char **words) {
 
 class Frameworks(CommandTest):
     def build(self, source, *flags, more=""):
-        self.baton("c++", self.write("sum.cpp", source.replace("// MORE", more)), *flags, "-o", "sum")
+        path = self.write("sum.cpp", source.replace("// MORE", more))
+        self.baton("c++", path, *flags, "-o", "sum")
 
     def results(self, *arguments, status=FAILURE):
         return {one["name"]: one for one in self.json("test", *arguments, status=status)["tests"]}

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
-#include "descendants.h"
+#include "free.h"
+#include "../hooks/access.h"
+#include "../hooks/traps.h"
+#include "../process/affinity.h"
+#include "../process/ending.h"
 #include "../time/clock.h"
+#include "cloning.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +79,7 @@ static bool read_task(const char *folder, const char *name, struct task *task)
 static bool is_any_task(const char *folder, task_test *test, const void *argument)
 {
 	const long file = baton_syscall(SYS_open, (long)folder, O_RDONLY | O_CLOEXEC, 0, 0);
-	_Alignas(struct dirent64) char entries[1024];
+	_Alignas(struct dirent64) char entries[1024] = "";
 	bool found = false;
 	long size;
 
@@ -192,18 +198,49 @@ bool baton_let_children_settle(void)
 	return true;
 }
 
-uint32_t baton_prepare_hold(void)
+void baton_free_children(const char *obstacle)
 {
-	is_holding = true;
-	return baton_mailbox->status.child_releases;
+	struct baton_posix_status *status = &baton_mailbox->status;
+
+	baton_self = NULL;
+	snprintf(status->child_obstacle, sizeof(status->child_obstacle), "%s", obstacle);
+	baton_abort_run();
 }
 
-void baton_hold_child(uint32_t releases)
+void baton_before_free_child(struct thread *self)
+{
+	baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
+	baton_note_outside(BATON_OUTSIDE_CHILD);
+}
+
+void baton_become_free(void)
+{
+	baton_self = NULL;
+	if (!baton_this_thread->has_own_affinity)
+		baton_restore_affinity();
+	baton_this_thread = NULL;
+	baton_remove_traps();
+}
+
+long baton_start_free_child(const struct syscall *call)
 {
 	const struct timespec longest = to_timespec(LONGEST_HOLD_NS);
+	uint32_t *releases = &baton_mailbox->status.child_releases;
+	const uint32_t earlier_releases = *releases;
+	long child;
 
-	baton_syscall(SYS_futex, (long)&baton_mailbox->status.child_releases, FUTEX_WAIT, releases,
-		      (long)&longest);
+	baton_expect_children();
+	if (call->number == SYS_clone && (call->arguments[0] & CLONE_VM) && call->arguments[1])
+		return baton_clone_in_same_memory(call, NULL);
+
+	is_holding = true;
+	child = baton_clone_with_copy(call);
+	if (!child) {
+		baton_become_free();
+		baton_syscall(SYS_futex, (long)releases, FUTEX_WAIT, earlier_releases,
+			      (long)&longest);
+	}
+	return child;
 }
 
 bool baton_release_children(void)

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0
+#include "addresses.h"
+#include "thinning.h"
+
+#define MAX_MAPPINGS 256
+#define MAX_OBJECTS 1024
+
+/* The objects' ranges follow the address spaces, and each has 2^46 bytes. */
+#define FIRST_OBJECT (2 * BATON_FOREIGN_SPACE)
+#define OBJECT_SHIFT 46
+
+#define PAGE 4096ul
+
+struct mapping {
+	uintptr_t begin;
+	uintptr_t end;
+	uint64_t trace_begin;
+};
+
+bool baton_translates;
+
+static struct mapping mappings[MAX_MAPPINGS];
+static uint32_t mapping_count;
+
+static RUN_WIDE uint64_t objects[MAX_OBJECTS];
+static RUN_WIDE uint32_t object_count;
+static RUN_WIDE uint64_t space_count;
+static RUN_WIDE bool has_lost_mappings;
+
+static const struct mapping *mapping_at(uintptr_t address)
+{
+	for (const struct mapping *mapping = mappings; mapping < mappings + mapping_count;
+	     mapping++) {
+		if (address >= mapping->begin && address < mapping->end)
+			return mapping;
+	}
+	return NULL;
+}
+
+uint64_t baton_translate(uintptr_t address)
+{
+	const struct mapping *mapping = mapping_at(address);
+
+	if (mapping)
+		return mapping->trace_begin + (address - mapping->begin);
+	if (address < PAGE || address > LOCAL_ADDRESS_BITS ||
+	    (address >= RUN_ADDRESS && address < THREADS_ADDRESS))
+		return address;
+	return address | baton_process->space;
+}
+
+uintptr_t baton_local_address(uint64_t trace_address)
+{
+	if ((trace_address & ~LOCAL_ADDRESS_BITS) == baton_process->space)
+		return trace_address & LOCAL_ADDRESS_BITS;
+
+	for (const struct mapping *mapping = mappings; mapping < mappings + mapping_count;
+	     mapping++) {
+		if (trace_address - mapping->trace_begin < mapping->end - mapping->begin)
+			return mapping->begin + (trace_address - mapping->trace_begin);
+	}
+	return 0;
+}
+
+/* When the numbers wrap around, the space that had one before has long been gone. */
+uint64_t baton_new_space(bool is_foreign)
+{
+	const uint64_t number = space_count++ % (BATON_SPACES - 1) + 1;
+
+	return number << BATON_SPACE_SHIFT | (is_foreign ? BATON_FOREIGN_SPACE : 0);
+}
+
+static void add_mapping(struct mapping mapping)
+{
+	if (mapping_count == MAX_MAPPINGS)
+		has_lost_mappings = true;
+	else
+		mappings[mapping_count++] = mapping;
+	baton_translates = true;
+}
+
+static uintptr_t end_of(uintptr_t begin, size_t size)
+{
+	return (begin + size + PAGE - 1) / PAGE * PAGE;
+}
+
+void baton_add_shared_mapping(uintptr_t begin, size_t size, uint64_t object, uint64_t offset)
+{
+	uint64_t number = 0;
+
+	while (number < object_count && (!object || objects[number] != object))
+		number++;
+	if (number == MAX_OBJECTS) {
+		has_lost_mappings = true;
+		return;
+	}
+
+	if (number == object_count)
+		objects[object_count++] = object;
+	add_mapping((struct mapping){begin, end_of(begin, size),
+				     FIRST_OBJECT + (number << OBJECT_SHIFT) + offset});
+}
+
+void baton_move_mapping(uintptr_t from, size_t old_size, uintptr_t to, size_t size)
+{
+	const uint64_t trace_begin = mapping_at(from) ? baton_translate(from) : 0;
+
+	baton_remove_mappings(from, old_size);
+	baton_remove_mappings(to, size);
+	if (trace_begin)
+		add_mapping((struct mapping){to, end_of(to, size), trace_begin});
+}
+
+void baton_remove_mappings(uintptr_t begin, size_t size)
+{
+	const uintptr_t end = end_of(begin, size);
+
+	for (uint32_t index = mapping_count; size && index-- > 0;) {
+		const struct mapping old = mappings[index];
+
+		if (old.end <= begin || old.begin >= end)
+			continue;
+
+		mappings[index] = mappings[--mapping_count];
+		if (old.begin < begin)
+			add_mapping((struct mapping){old.begin, begin, old.trace_begin});
+		if (old.end > end)
+			add_mapping((struct mapping){end, old.end,
+						     old.trace_begin + (end - old.begin)});
+	}
+}
+
+size_t baton_rest_of_shared_mapping(uintptr_t address)
+{
+	const struct mapping *mapping = mapping_at(address);
+
+	return mapping ? mapping->end - address : 0;
+}
+
+bool baton_has_lost_mappings(void)
+{
+	return has_lost_mappings;
+}
+
+void baton_watch_shared_mappings(void)
+{
+	for (uint32_t index = 0; baton_is_thinning && index < mapping_count; index++)
+		baton_forget_shadow(mappings[index].begin,
+				    mappings[index].end - mappings[index].begin);
+}
