@@ -227,9 +227,8 @@ struct baton_posix_status {
 	/* A futex, on which children wait at their start: see children/free.h. */
 	uint32_t child_releases;
 
-	/* By the index of each process but the first, its id for as long as it lives. */
+	/* Those that the run has had, with the first. */
 	uint32_t process_count;
-	uint32_t children[BATON_MAX_PROCESSES];
 	/* Whether it has executed a program that has no hooks. */
 	uint32_t has_preloaded;
 	/* Why the run has ended itself, to be made again with BATON_FREE_CHILDREN. */

@@ -107,7 +107,6 @@ static void record_death(struct thread *self, struct process *process)
 {
 	await_zombie(process->pid);
 	process->has_ended = true;
-	baton_mailbox->status.children[process - baton_processes] = 0;
 	baton_end_other_threads(self, process);
 
 	baton_order(self, BATON_RELEASES, process);

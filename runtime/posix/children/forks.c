@@ -86,7 +86,6 @@ static void note_pid(struct thread *child, pid_t pid)
 {
 	child->tid = pid;
 	child->process->pid = pid;
-	baton_mailbox->status.children[child->process - baton_processes] = (uint32_t)pid;
 }
 
 /* The parent waits until this has parked, so its calls are still as they were. */

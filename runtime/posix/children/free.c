@@ -6,8 +6,8 @@
 #include "../process/ending.h"
 #include "../time/clock.h"
 #include "cloning.h"
+#include "tasks.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -41,70 +41,13 @@ static bool has_given_up;
 /* How many more looks have to find no child before the run is taken to have none. */
 static unsigned int looks_left;
 
-struct task {
-	pid_t id;
-	char state;
-	pid_t parent;
-	pid_t group;
-};
-
-typedef bool task_test(const struct task *task, const void *argument);
-
-static bool read_task(const char *folder, const char *name, struct task *task)
-{
-	char text[512];
-	const char *rest;
-	char *end;
-	long file;
-	long size;
-
-	snprintf(text, sizeof(text), "%s/%s/stat", folder, name);
-	file = baton_syscall(SYS_open, (long)text, O_RDONLY | O_CLOEXEC, 0, 0);
-	size = baton_syscall(SYS_read, file, (long)text, sizeof(text) - 1, 0);
-	baton_syscall(SYS_close, file, 0, 0, 0);
-	text[size > 0 ? size : 0] = '\0';
-
-	rest = strrchr(text, ')');
-	if (!rest || strlen(rest) < strlen(") S 1"))
-		return false;
-
-	task->id = (pid_t)strtol(text, NULL, 10);
-	task->state = rest[2];
-	task->parent = (pid_t)strtol(rest + 3, &end, 10);
-	task->group = (pid_t)strtol(end, NULL, 10);
-	return true;
-}
-
-/* opendir() would allocate, and so move the program's later blocks. */
-static bool is_any_task(const char *folder, task_test *test, const void *argument)
-{
-	const long file = baton_syscall(SYS_open, (long)folder, O_RDONLY | O_CLOEXEC, 0, 0);
-	_Alignas(struct dirent64) char entries[1024] = "";
-	bool found = false;
-	long size;
-
-	while (!found && (size = baton_syscall(SYS_getdents64, file, (long)entries, sizeof(entries),
-					       0)) > 0) {
-		for (long offset = 0; !found && offset < size;) {
-			const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
-			struct task task;
-
-			found = entry->d_name[0] >= '1' && entry->d_name[0] <= '9' &&
-				read_task(folder, entry->d_name, &task) && test(&task, argument);
-			offset += entry->d_reclen;
-		}
-	}
-
-	baton_syscall(SYS_close, file, 0, 0, 0);
-	return found;
-}
-
-/* A run has a process group of its own, which an orphan stays in. */
+/* An orphan becomes a child of the run's parent, which is the fork server. */
 static bool is_live_descendant(const struct task *task, const void *unused __attribute__((unused)))
 {
 	const pid_t run = (pid_t)baton_mailbox->status.pid;
 
-	return task->id != run && task->state != 'Z' && (task->parent == run || task->group == run);
+	return task->id != run && task->state != 'Z' &&
+	       (task->parent == run || task->parent == getppid());
 }
 
 /* A parked thread runs only to take a signal, such as the last child's SIGCHLD. */
@@ -120,9 +63,9 @@ bool baton_has_children(void)
 	const bool had_children = looks_left > 0;
 
 	if (had_children)
-		looks_left = is_any_task("/proc", is_live_descendant, NULL) ||
-					     is_any_task("/proc/self/task", is_other_running_thread,
-							 NULL)
+		looks_left = baton_is_any_task("/proc", is_live_descendant, NULL) ||
+					     baton_is_any_task("/proc/self/task",
+							       is_other_running_thread, NULL)
 				     ? LOOKS_FOR_CHILDREN
 				     : looks_left - 1;
 	errno = saved;
@@ -167,7 +110,8 @@ static bool is_running(pid_t process, unsigned int generation)
 	char folder[32];
 
 	snprintf(folder, sizeof(folder), "/proc/%d/task", process);
-	return generation < MAX_GENERATIONS && is_any_task(folder, is_branch_running, &generation);
+	return generation < MAX_GENERATIONS &&
+	       baton_is_any_task(folder, is_branch_running, &generation);
 }
 
 bool baton_let_children_settle(void)

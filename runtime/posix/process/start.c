@@ -3,6 +3,7 @@
 #include "../children/exec.h"
 #include "../children/forks.h"
 #include "../children/sharing.h"
+#include "../children/tasks.h"
 #include "../hooks/heap.h"
 #include "../hooks/thinning.h"
 #include "../hooks/traps.h"
@@ -25,25 +26,9 @@
 
 static const volatile uint64_t version __attribute__((section(".baton"))) = BATON_POSIX_VERSION;
 
-static volatile pid_t current_run;
-
-/* Kills the processes that the run has left behind, some of which may have left its group. */
-static void kill_run(pid_t run)
-{
-	const struct baton_posix_status *status = &baton_mailbox->status;
-
-	baton_syscall(SYS_kill, -run, SIGKILL, 0, 0);
-	for (uint32_t index = 1; index < status->process_count && index < BATON_MAX_PROCESSES;
-	     index++) {
-		if ((pid_t)status->children[index] > 0)
-			baton_syscall(SYS_kill, status->children[index], SIGKILL, 0, 0);
-	}
-}
-
 static void end_with_the_host(int number)
 {
-	if (current_run)
-		kill_run(current_run);
+	baton_end_descendants();
 	_exit(128 + number);
 }
 
@@ -54,8 +39,10 @@ static void serve(int socket)
 	int status = (int)version;
 	char request;
 
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	while (write(socket, &status, sizeof(status)) > 0 && read(socket, &request, 1) == 1) {
 		pid_t run;
+		pid_t ended;
 
 		baton_prepare_traps();
 		run = REAL(fork)();
@@ -70,12 +57,13 @@ static void serve(int socket)
 			return;
 		}
 
-		current_run = run;
-		while (waitpid(run, &status, 0) < 0 && errno == EINTR)
-			continue;
+		do
+			ended = waitpid(-1, &status, 0);
+		while (ended != run && (ended > 0 || errno == EINTR));
 
-		kill_run(run);
-		current_run = 0;
+		/* Those in its group all get the signal at once, so none can go on forking. */
+		baton_syscall(SYS_kill, -run, SIGKILL, 0, 0);
+		baton_end_descendants();
 	}
 	_exit(0);
 }

@@ -314,6 +314,20 @@ class Programs(ProcessTest):
                         "it stops a process")
         self.check_free(main % ("exit(7)", ""), "child process", "--free-children")
 
+    def test_a_free_daemon_is_waited_for_and_ended(self):
+        result = self.json("explore", self.program(main="""
+            pid_t daemon;
+            if (!fork()) {
+                setsid();
+                if (fork()) _exit(0);
+                usleep(50000);
+                write(ends[1], &(pid_t){getpid()}, sizeof(daemon));
+                pause();
+            }
+            read(ends[0], &daemon, sizeof(daemon));
+            printf("%d", daemon)"""), "--free-children", "--max-runs", 3)
+        self.assertEqual({is_alive(int(pid)) for pid in outputs(result)}, {False})
+
 
 class SavedSchedules(CommandTest):
     def test_one_without_the_starts_of_its_threads_does_not_count_children(self):
