@@ -299,6 +299,8 @@ enum baton_record_flag {
 	BATON_PAGES = 1 << 7,
 	/* For BATON_SPAWN: the call starts a process. For BATON_NOTIFY: the process ends there. */
 	BATON_ON_PROCESS = 1 << 7,
+	/* For BATON_SPAWN: the thread is the runtime's own, and stands for a process's timers. */
+	BATON_FOR_TIMERS = 1 << 6,
 	/* A program's access that has no hook, or that it has told race detectors to ignore. */
 	BATON_UNCHECKED = 1 << 8,
 	/* A lock whose waiters spin. */

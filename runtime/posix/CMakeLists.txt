@@ -21,9 +21,19 @@ function(baton_runtime_object name)
         COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
+# The names of all system calls, as the initialisers of an array.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -xc /dev/null
+    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "#define __NR_[a-z0-9_]+" names "${macros}")
+list(SORT names)
+list(TRANSFORM names REPLACE "#define __NR_(.+)" "[__NR_\\1] = \"\\1\",\n")
+list(JOIN names "" names)
+file(CONFIGURE OUTPUT syscall_names.h CONTENT "${names}")
+
 file(GLOB core_sources CONFIGURE_DEPENDS ../core/*.c)
 file(GLOB_RECURSE posix_sources CONFIGURE_DEPENDS *.c)
 baton_runtime_object(program ${core_sources} ${posix_sources})
+target_include_directories(baton_program_parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 baton_runtime_object(library hooks/annotations.c hooks/atomics.c hooks/hooks.c)
 target_compile_definitions(baton_library_parts PRIVATE BATON_IN_LIBRARY)

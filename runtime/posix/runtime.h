@@ -6,8 +6,8 @@
  * Its folders:
  *  - process/: the fork server, threads, loaded files, and the end of a run.
  *  - children/: child processes, whose threads are contexts too.
- *  - hooks/: what the compiler calls, traps where it calls nothing, the string functions and the
- * heap.
+ *  - hooks/: what the compiler calls, traps where it calls nothing, libc's functions, the heap.
+ *  - libstdc++/: headers that give parts of that library hooks.
  *  - sync/: sleeping and waking, each synchronisation primitive, fairness and deadlocks.
  *  - syscalls/: catching system calls, and the table of their models.
  *  - io/: descriptors, files and randomness.
@@ -182,6 +182,8 @@ struct thread {
 	uint32_t ignore_depth;
 	uint32_t clock_readings;
 	uint64_t polling_since;
+	/* The virtual time before its start and in its waits. */
+	uint64_t off_cpu_ns;
 	uint64_t draws;
 
 	struct process *process;

@@ -218,6 +218,9 @@ public:
 
     bool is_process_exit() const { return access() == RecordKind::End && has(BATON_LAST); }
     bool is_fork() const { return access() == RecordKind::Spawn && has(BATON_ON_PROCESS); }
+    bool starts_timers() const { return access() == RecordKind::Spawn && has(BATON_FOR_TIMERS); }
+    /// Whether it starts a context that the program has not asked for as a thread.
+    bool starts_other_than_thread() const { return is_fork() || starts_timers(); }
     bool is_child_exit() const { return access() == RecordKind::Notify && has(BATON_ON_PROCESS); }
     bool has_failed_spuriously() const { return is(RecordKind::Write) && has(BATON_TRY); }
     bool is_failed_allocation() const {

@@ -34,6 +34,7 @@ struct Standing {
     /// The timer that it has armed last.
     std::optional<ContextId> timer;
     bool has_started = false;
+    bool is_alive = false;
 };
 
 class Finder {
@@ -102,15 +103,18 @@ private:
         }
 
         if (record.is(RecordKind::Spawn)) {
-            standings_[index_of(record.other())].process = record.is_fork() ? index : own.process;
+            Standing& child = standings_[index_of(record.other())];
+            child.process = record.is_fork() ? index : own.process;
+            child.is_alive = true;
         }
-        if (record.is_fork()) {
-            add_fork(index);
-        }
+        own.is_alive = !record.is(RecordKind::End);
 
-        // A cancel, a signal, an exec and a join that may give up have no object to conflict on.
-        if (record.address() == 0 &&
-            (record.is(RecordKind::Notify) || (record.is(RecordKind::Wait) && record.is_try()))) {
+        if (record.is_fork() || record.is_child_exit()) {
+            add_conflicts_in_process(index);
+        } else if (record.address() == 0 && (record.is(RecordKind::Notify) ||
+                                             (record.is(RecordKind::Wait) && record.is_try()))) {
+            // A cancel, a signal, an exec and a join that may give up have no object to conflict
+            // on.
             add_conflicts_with_all(index);
         }
         if (record.is(RecordKind::Block) && own.point != no_record &&
@@ -159,22 +163,27 @@ private:
         }
     }
 
-    /// The child gets a copy of whatever the other threads of the process have done so far.
-    void add_fork(RecordIndex index) {
+    /// A fork copies whatever the other threads of the process have done so far, and an exit ends
+    /// them.
+    void add_conflicts_in_process(RecordIndex index) {
         const ContextId context = trace_[index].context();
         const Standing& own = standings_[index_of(context)];
 
-        found_.push_back({Kind::Anyone, index});
+        bool is_alone = true;
         for (const Standing& other : standings_) {
             if (&other == &own || other.process != own.process) {
                 continue;
             }
 
+            is_alone &= !other.is_alive;
             for (const RecordIndex point : {other.call, other.preemptible_call, other.write}) {
                 if (point != no_record && !has_seen(context, point)) {
                     add(Kind::Conflict, point, index);
                 }
             }
+        }
+        if (!is_alone) {
+            found_.push_back({Kind::Anyone, index});
         }
     }
 

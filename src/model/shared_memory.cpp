@@ -37,7 +37,9 @@ uint32_t size_of(const Record& record) {
         return std::max(record.size(), 1U);
     case RecordKind::Acquired:
     case RecordKind::Order:
-        return record.address() == 0 ? 0 : 1;
+        return record.address() == 0
+                   ? 0
+                   : std::max(record.is(RecordKind::Order) ? record.size() : 0, 1U);
     default:
         return 0;
     }

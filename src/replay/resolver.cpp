@@ -198,17 +198,17 @@ void Resolver::follow_earlier_work(const Trace& trace, ContextId work, const Nam
 
 /// A saved schedule that does not say who starts its threads counts only those of the first
 /// process.
-void Resolver::skip_child_processes(const Trace& trace) {
-    ContextSet is_in_child;
+void Resolver::count_only_threads(const Trace& trace) {
+    ContextSet is_uncounted;
     size_t count = 1;
 
     for (const Record& record : trace.run().records) {
         if (!record.is(RecordKind::Spawn)) {
             continue;
         }
-        if (record.is_fork() || is_in_child[index_of(record.context())]) {
-            is_in_child.set(index_of(record.other()));
-        } else if (const ContextId saved = context_at(count++); is_in_child.any()) {
+        if (record.starts_other_than_thread() || is_uncounted[index_of(record.context())]) {
+            is_uncounted.set(index_of(record.other()));
+        } else if (const ContextId saved = context_at(count++); is_uncounted.any()) {
             numbers_[saved] = record.other();
         }
     }
@@ -217,7 +217,7 @@ void Resolver::skip_child_processes(const Trace& trace) {
 void Resolver::follow_starts(const CallTree& calls) {
     const Trace& trace = calls.trace();
     if (schedule_.started_by.empty() && (schedule_.failure || schedule_.output)) {
-        skip_child_processes(trace);
+        count_only_threads(trace);
     }
 
     for (auto [child, spawn] : schedule_.started_by) {

@@ -87,7 +87,7 @@ private:
     ContextId renumbered(ContextId context) const;
     bool is_known(ContextId context) const;
     void follow_earlier_work(const Trace& trace, ContextId work, const Name& origin);
-    void skip_child_processes(const Trace& trace);
+    void count_only_threads(const Trace& trace);
     void follow_starts(const CallTree& calls);
     bool look_for(Wanted& wanted, const CallTree& calls, std::optional<ContextId> not_in) const;
     bool look_for_pair(Wanted& first, Wanted& then, const CallTree& calls) const;

@@ -47,6 +47,10 @@ std::string Narrator::describe_action(RecordIndex point) {
     if (record.is_fork()) {
         return record.kind() == kind ? "fork " + trace_.label(record.other()) : "forking";
     }
+    if (record.starts_timers()) {
+        return record.kind() == kind ? "arm a timer, as " + trace_.label(record.other())
+                                     : "arming a timer";
+    }
     if (record.is_child_exit()) {
         return "exit";
     }

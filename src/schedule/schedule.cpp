@@ -85,7 +85,7 @@ void describe_starts(Schedule& schedule, const CallTree& calls) {
         return path.empty() || path.back().function == "main";
     };
     if (schedule.kinds.empty() && std::ranges::all_of(schedule.started_by, is_by_main) &&
-        std::ranges::none_of(trace.run().records, &Record::is_fork)) {
+        std::ranges::none_of(trace.run().records, &Record::starts_other_than_thread)) {
         schedule.started_by.clear();
     }
 }

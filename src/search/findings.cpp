@@ -166,6 +166,9 @@ std::optional<std::string> Findings::reason_for_doubt() const {
         return "no run came to the allocation that was to fail; it has to be a thread's, and "
                "`baton trace --all` lists those";
     }
+    if (!tested_something_ && losses.uncontrolled_tasks > 0) {
+        return "the test's child processes ran uncontrolled, so nothing was tested";
+    }
     if (!tested_something_ && most_contexts_ == 1) {
         return "the program never started a second thread, so nothing was tested";
     }

@@ -1,7 +1,8 @@
 # The baton binary carries the runtimes, the guest's init and the descriptions, so it works wherever it is.
 file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     ${PROJECT_SOURCE_DIR}/runtime/bpf/* ${PROJECT_SOURCE_DIR}/runtime/core/*
-    ${PROJECT_SOURCE_DIR}/runtime/linux/* ${PROJECT_SOURCE_DIR}/descriptions/*.calls)
+    ${PROJECT_SOURCE_DIR}/runtime/linux/* ${PROJECT_SOURCE_DIR}/runtime/posix/libstdc++/*
+    ${PROJECT_SOURCE_DIR}/descriptions/*.calls)
 set(embedded "guest/init=${PROJECT_BINARY_DIR}/guest/baton_guest"
     "guest/load-scheduler=${PROJECT_BINARY_DIR}/guest/baton_scheduler_loader"
     "guest/self-test=${PROJECT_BINARY_DIR}/guest/libbaton_self_test.so")

@@ -2,6 +2,7 @@
 #include "deaths.h"
 #include "../hooks/access.h"
 #include "../io/descriptors.h"
+#include "../io/file_locks.h"
 #include "../signals/sending.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
@@ -72,8 +73,10 @@ void baton_abandon_thread(struct thread *self, struct thread *thread)
 	for (uint32_t index = 0; index < context->held_count; index++) {
 		const void *lock = (const void *)context->held[index].address;
 
-		if ((uintptr_t)lock >= BATON_FOREIGN_SPACE)
+		if ((uintptr_t)lock >= BATON_FOREIGN_SPACE) {
+			baton_order(self, BATON_RELEASES, lock);
 			baton_wake_all(self, BATON_FOR_MUTEX, lock);
+		}
 	}
 
 	context->wanted.address = 0;
@@ -114,7 +117,7 @@ static void record_death(struct thread *self, struct process *process)
 	baton_order(self, BATON_RELEASES, SIGNALS);
 	baton_order(self, BATON_RELEASES, DESCRIPTORS);
 	baton_wake_all(self, BATON_FOR_CHILD, process->parent);
-	baton_wake_all(self, BATON_FOR_FILE_LOCK, NULL);
+	baton_release_file_locks(self);
 }
 
 /* Returns whether a process has died, which sends a signal in turn. */

@@ -4,6 +4,7 @@
 #include "../hooks/addresses.h"
 #include "../hooks/traps.h"
 #include "../io/descriptors.h"
+#include "../io/file_locks.h"
 #include "../process/contexts.h"
 #include "../process/modules.h"
 #include "../sync/waits.h"
@@ -142,7 +143,7 @@ void baton_resume_after_exec(struct thread *self)
 	baton_order(self, BATON_RELEASES, baton_process);
 	baton_order(self, BATON_RELEASES, DESCRIPTORS);
 	baton_wake_all(self, BATON_FOR_CHILD, baton_process->parent);
-	baton_wake_all(self, BATON_FOR_FILE_LOCK, NULL);
+	baton_release_file_locks(self);
 	baton_poll_waiters(self);
 	baton_self = self;
 }

@@ -14,9 +14,11 @@
 #include "free.h"
 #include "sharing.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -266,10 +268,21 @@ void baton_prepare_forks(void)
 					NULL);
 }
 
+/* An allocator's handlers hold its locks, so they have to run between the point and the call. */
+static bool is_of_allocator(void (*handler)(void))
+{
+	Dl_info own;
+	Dl_info allocator;
+
+	return dladdr((void *)handler, &own) && dladdr((void *)REAL(malloc), &allocator) &&
+	       own.dli_fbase == allocator.dli_fbase;
+}
+
 INTERPOSE int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
 				void *owner)
 {
-	baton_prepare_forks();
+	if (!is_of_allocator(prepare))
+		baton_prepare_forks();
 	return REAL(__register_atfork)(prepare, parent, child, owner);
 }
 
@@ -287,6 +300,7 @@ INTERPOSE pid_t vfork(void)
 /* This tells the program's own calls from that of posix_spawn(). */
 INTERPOSE int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
 {
+	static _Alignas(64) char spare_stack[1 << 23];
 	void *others[3];
 	va_list list;
 
@@ -298,6 +312,10 @@ INTERPOSE int clone(int (*function)(void *), void *stack, int flags, void *argum
 	if (baton_self && (flags & (CLONE_VM | CLONE_THREAD)) == CLONE_VM &&
 	    !baton_are_children_free())
 		baton_free_children("it starts one that shares all of its memory");
+
+	/* The stack that it is given may have no room for the runtime and its signals. */
+	if (baton_self && stack && !(flags & CLONE_VM))
+		stack = spare_stack + sizeof(spare_stack);
 	return REAL(clone)(function, stack, flags, argument, others[0], others[1], others[2]);
 }
 

@@ -198,6 +198,13 @@ struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kin
 			   size);
 }
 
+void baton_unchecked_access(struct thread *self, const void *address, size_t size,
+			    enum baton_record_kind kind)
+{
+	if (baton_run->context_count > 1 && size)
+		baton_sync_point(self, kind, BATON_BULK | BATON_UNCHECKED, address, size);
+}
+
 struct baton_record *baton_named_point(struct thread *self, const char *name, const void *object)
 {
 	baton_flush_calls(self);

@@ -14,6 +14,13 @@
 void baton_access(struct thread *self, const volatile void *address, size_t size,
 		  enum baton_record_kind kind, unsigned int flags);
 
+/*
+ * What the kernel or libc does to memory, or to state that an address stands for. It conflicts like
+ * any access, but is no data race, and the memory need not be readable.
+ */
+void baton_unchecked_access(struct thread *self, const void *address, size_t size,
+			    enum baton_record_kind kind);
+
 /* A point that is no access and no lock operation. The record is NULL if the trace is full. */
 struct baton_record *baton_sync_point(struct thread *self, enum baton_record_kind kind,
 				      unsigned int flags, const void *object, size_t size);

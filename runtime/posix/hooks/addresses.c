@@ -23,6 +23,8 @@ static struct mapping mappings[MAX_MAPPINGS];
 static uint32_t mapping_count;
 
 static RUN_WIDE uint64_t objects[MAX_OBJECTS];
+/* How far into each object any mapping has reached. */
+static RUN_WIDE uint64_t object_sizes[MAX_OBJECTS];
 static RUN_WIDE uint32_t object_count;
 static RUN_WIDE uint64_t space_count;
 static RUN_WIDE bool has_lost_mappings;
@@ -97,8 +99,20 @@ void baton_add_shared_mapping(uintptr_t begin, size_t size, uint64_t object, uin
 
 	if (number == object_count)
 		objects[object_count++] = object;
+	if (object_sizes[number] < offset + size)
+		object_sizes[number] = offset + size;
 	add_mapping((struct mapping){begin, end_of(begin, size),
 				     FIRST_OBJECT + (number << OBJECT_SHIFT) + offset});
+}
+
+void baton_touch_mapped_file(struct thread *self, uint64_t object, bool changes)
+{
+	for (uint64_t number = 0; number < object_count; number++) {
+		if (objects[number] == object)
+			baton_note(&self->context, BATON_ORDER, changes ? BATON_RELEASES : 0, 0,
+				   FIRST_OBJECT + (number << OBJECT_SHIFT),
+				   record_size(object_sizes[number]));
+	}
 }
 
 void baton_move_mapping(uintptr_t from, size_t old_size, uintptr_t to, size_t size)
@@ -135,6 +149,12 @@ size_t baton_rest_of_shared_mapping(uintptr_t address)
 	const struct mapping *mapping = mapping_at(address);
 
 	return mapping ? mapping->end - address : 0;
+}
+
+bool baton_is_mapped_file(uintptr_t address)
+{
+	return mapping_at(address) &&
+	       objects[(baton_translate(address) - FIRST_OBJECT) >> OBJECT_SHIFT];
 }
 
 bool baton_has_lost_mappings(void)

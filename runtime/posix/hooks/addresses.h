@@ -38,8 +38,17 @@ void baton_add_shared_mapping(uintptr_t begin, size_t size, uint64_t object, uin
 void baton_move_mapping(uintptr_t from, size_t old_size, uintptr_t to, size_t size);
 void baton_remove_mappings(uintptr_t begin, size_t size);
 
+/* A system call on a file conflicts with each access to a shared mapping of it. */
+void baton_touch_mapped_file(struct thread *self, uint64_t object, bool changes);
+
+static inline uint32_t record_size(uint64_t size)
+{
+	return size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+}
+
 /* The size from here to the end of a shared mapping, or 0 for private memory. */
 size_t baton_rest_of_shared_mapping(uintptr_t address);
+bool baton_is_mapped_file(uintptr_t address);
 
 /* Whether there have been more shared mappings than can be told apart. */
 bool baton_has_lost_mappings(void);

@@ -2,12 +2,15 @@
 #include "mappings.h"
 #include "../children/free.h"
 #include "../children/sharing.h"
+#include "../io/files.h"
 #include "../process/modules.h"
 #include "access.h"
 #include "addresses.h"
+#include "hooks.h"
 #include "stacks.h"
 #include "thinning.h"
 
+#include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
@@ -24,13 +27,14 @@ static uint64_t object_of(const struct syscall *call)
 	    baton_syscall(SYS_fstat, call->arguments[4], (long)&file, 0, 0) ||
 	    S_ISCHR(file.st_mode))
 		return 0;
-	return baton_mix(baton_mix(1, file.st_dev), file.st_ino);
+	return identity_of(&file);
 }
 
 /* Mapping or unmapping such memory does not begin or end its life, as others may be using it. */
-static bool is_shared_with_children(uintptr_t address)
+static bool has_other_mappings(uintptr_t address)
 {
-	return baton_is_shared && baton_rest_of_shared_mapping(address);
+	return baton_is_shared ? baton_rest_of_shared_mapping(address)
+			       : baton_is_mapped_file(address);
 }
 
 static void note_mapping(struct thread *self, uintptr_t address, size_t size)
@@ -42,7 +46,7 @@ static void note_mapping(struct thread *self, uintptr_t address, size_t size)
 
 	if (baton_is_thinning)
 		baton_shadow_allocation(self, address, size);
-	if (is_shared_with_children(address))
+	if (has_other_mappings(address))
 		return;
 
 	baton_flush_calls(self);
@@ -52,9 +56,14 @@ static void note_mapping(struct thread *self, uintptr_t address, size_t size)
 
 long baton_map(struct thread *self, const struct syscall *call)
 {
-	const long address = baton_perform(call);
+	const struct file_use use = {{OTHER, OTHER, OTHER, OTHER, CHANGES}, false};
 	const size_t size = call->arguments[1];
+	long address;
 
+	if (!(call->arguments[3] & MAP_ANONYMOUS))
+		baton_begin_file_call(self, call, &use);
+
+	address = baton_perform(call);
 	if ((call->arguments[2] & PROT_EXEC) && baton_is_in_loader(self->site))
 		baton_modules_have_changed = true;
 	if (address < 0)
@@ -106,21 +115,62 @@ long baton_attach_segment(struct thread *self, const struct syscall *call)
 	return address;
 }
 
-/* A library may hold a lock of the allocator's, so only the program's own call is a point. */
+/* A library may hold a lock of the allocator's, so only the program's own calls are points. */
+static bool is_point(const struct thread *self, size_t size)
+{
+	uint64_t code_address;
+
+	return self && size <= LARGEST_MAPPING &&
+	       baton_locate(self->site, &code_address) == CODE_OF_PROGRAM;
+}
+
 INTERPOSE int munmap(void *address, size_t size)
 {
 	CONTROLLED(self);
-	uint64_t code_address;
 
 	if (!self)
 		return REAL(munmap)(address, size);
 
-	if (size <= LARGEST_MAPPING && baton_locate(self->site, &code_address) == CODE_OF_PROGRAM) {
-		if (is_shared_with_children((uintptr_t)address))
-			baton_sync_point(self, BATON_NOTIFY, 0, NULL, 0);
-		else
-			baton_access(self, address, size, BATON_FREE, BATON_PAGES);
-	}
+	if (is_point(self, size) && has_other_mappings((uintptr_t)address))
+		baton_unchecked_access(self, address, size, BATON_WRITE);
+	else if (is_point(self, size))
+		baton_access(self, address, size, BATON_FREE, BATON_PAGES);
 	return (int)with_errno(baton_unmap(
 		self, &(struct syscall){SYS_munmap, {(long)address, (long)size}, NULL}));
+}
+
+/* Whether another thread's access faults, or what it reads, depends on its order with such a call.
+ */
+static void before_change_to_pages(uintptr_t pc, const void *address, size_t size)
+{
+	CONTROLLED_AT(self, pc);
+
+	if (is_point(self, size))
+		baton_unchecked_access(self, address, size, BATON_WRITE);
+}
+
+INTERPOSE int mprotect(void *address, size_t size, int protection)
+{
+	before_change_to_pages(CALLER, address, size);
+	return REAL(mprotect)(address, size, protection);
+}
+
+INTERPOSE int madvise(void *address, size_t size, int advice)
+{
+	if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE)
+		before_change_to_pages(CALLER, address, size);
+	return REAL(madvise)(address, size, advice);
+}
+
+INTERPOSE void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
+{
+	va_list list;
+	void *wanted;
+
+	va_start(list, flags);
+	wanted = va_arg(list, void *);
+	va_end(list);
+
+	before_change_to_pages(CALLER, address, old_size);
+	return REAL(mremap)(address, old_size, size, flags, wanted);
 }

@@ -19,6 +19,11 @@ extern char baton_cin[] __asm__("_ZSt3cin") __attribute__((weak));
 extern char baton_cout[] __asm__("_ZSt4cout") __attribute__((weak));
 extern char baton_cerr[] __asm__("_ZSt4cerr") __attribute__((weak));
 extern char baton_clog[] __asm__("_ZSt4clog") __attribute__((weak));
+extern char baton_stdio_buffer_table[] __asm__(
+	"_ZTVN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE") __attribute__((weak));
+
+/* This is part of libstdc++'s binary interface. */
+#define BUFFER_IN_IOS 232
 
 static uintptr_t address_of(const struct baton_trap *trap, uintptr_t next, const greg_t *registers)
 {
@@ -106,11 +111,24 @@ static void read_time_stamp(struct thread *self, const struct baton_trap *trap, 
 		registers[REG_RCX] = 0;
 }
 
+/* A stream's virtual table says where its basic_ios lies, and that has the buffer. */
+static bool is_on_stdio(const char *stream)
+{
+	const ptrdiff_t *table = *(const ptrdiff_t *const *)stream;
+	const char *const *buffer =
+		*(const char *const *const *)(stream + table[-3] + BUFFER_IN_IOS);
+
+	return !buffer || *buffer == baton_stdio_buffer_table + 2 * sizeof(void *);
+}
+
+/* A standard stream that has been given another buffer may have been given a lock with it. */
 static void use_stream(struct thread *self, const char *stream)
 {
 	if (stream != baton_cin && stream != baton_cout && stream != baton_cerr &&
 	    stream != baton_clog)
 		baton_access(self, stream, sizeof(void *), BATON_WRITE, BATON_BULK);
+	else if (!is_on_stdio(stream))
+		baton_unchecked_access(self, stream, sizeof(void *), BATON_WRITE);
 }
 
 enum trap_effect baton_pass_unhooked(struct thread *self, const struct baton_trap *trap,

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "transfers.h"
+#include "../hooks/access.h"
+#include "../hooks/addresses.h"
+#include "../process/modules.h"
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
@@ -8,6 +11,7 @@
 #include "random.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -35,6 +39,7 @@ static const struct direction directions[] = {
 	[SYS_writev] = {POLLOUT, PARTS, 0},	[SYS_sendto] = {POLLOUT, BYTES, 3},
 	[SYS_sendmsg] = {POLLOUT, MESSAGE, 2},	[SYS_sendmmsg] = {POLLOUT, NO_DATA, 3},
 	[SYS_sendfile] = {POLLOUT, NO_DATA, 0}, [SYS_connect] = {POLLOUT, NO_DATA, 0},
+	[SYS_pread64] = {POLLIN, BYTES, 0},	[SYS_pwrite64] = {POLLOUT, BYTES, 0},
 };
 
 struct transfer {
@@ -198,11 +203,14 @@ static long transfer_on_channel(struct thread *self, const struct syscall *call)
 	return done ? (long)done : step;
 }
 
-long baton_transfer(struct thread *self, const struct syscall *call)
+static long transfer_by_kind(struct thread *self, const struct syscall *call)
 {
 	/* A read changes the file too, by its offset. */
-	const struct file_use use = {{WRITES, call->number == SYS_sendfile ? WRITES : OTHER},
-				     false};
+	const enum role of_reader = call->number == SYS_pread64 ? READS : CHANGES;
+	const struct file_use use = {
+		{directions[call->number].events == POLLIN ? of_reader : WRITES,
+		 call->number == SYS_sendfile ? CHANGES : OTHER},
+		false};
 	struct stat file;
 
 	switch (baton_kind_of_descriptor((int)call->arguments[0], &file)) {
@@ -219,6 +227,63 @@ long baton_transfer(struct thread *self, const struct syscall *call)
 
 	baton_fill_randomly((void *)call->arguments[1], call->arguments[2]);
 	return call->arguments[2];
+}
+
+/* A test may pass a bad pointer to see EFAULT. */
+static bool is_readable(const void *address)
+{
+	char byte;
+	const struct iovec local = {&byte, 1};
+	const struct iovec remote = {(void *)address, 1};
+
+	return baton_perform(&(struct syscall){
+		       SYS_process_vm_readv,
+		       {baton_this_thread->tid, (long)&local, 1, (long)&remote, 1},
+		       NULL}) == 1;
+}
+
+/* Traces the first `size` bytes of the call's data, if the program has made the call itself. */
+static void access_data(struct thread *self, const struct syscall *call, size_t size,
+			enum baton_record_kind kind)
+{
+	const struct transfer transfer = {self, call, .layout = directions[call->number].layout};
+	const struct iovec *parts;
+	struct iovec single;
+	size_t count;
+
+	if (self->for_libc || baton_run->context_count == 1 || transfer.layout == NO_DATA ||
+	    !is_readable((const void *)call->arguments[1]))
+		return;
+
+	parts = parts_of(&transfer, &single, &count);
+	for (size_t index = 0; index < count && index < IOV_MAX && size; index++) {
+		const char *begin = parts[index].iov_base;
+		const size_t length = parts[index].iov_len < size ? parts[index].iov_len : size;
+
+		size -= length;
+		if (!length || baton_is_constant((uintptr_t)begin) || !is_readable(begin) ||
+		    !is_readable(begin + length - 1))
+			continue;
+
+		/* The kernel has written already, and a switch at the point would come too late. */
+		if (kind == BATON_WRITE)
+			baton_note(&self->context, BATON_ORDER, BATON_RELEASES, 0,
+				   baton_trace_address(begin), record_size(length));
+		baton_access(self, begin, length, kind, BATON_BULK);
+	}
+}
+
+long baton_transfer(struct thread *self, const struct syscall *call)
+{
+	const bool receives = directions[call->number].events == POLLIN;
+	long result;
+
+	if (!receives)
+		access_data(self, call, UINT32_MAX, BATON_READ);
+	result = transfer_by_kind(self, call);
+	if (receives && result > 0)
+		access_data(self, call, result, BATON_WRITE);
+	return result;
 }
 
 long baton_change_channel(struct thread *self, const struct syscall *call)

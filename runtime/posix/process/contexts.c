@@ -8,6 +8,7 @@
 #include "../hooks/traps.h"
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
+#include "../time/clock.h"
 #include "ending.h"
 #include "modules.h"
 
@@ -35,7 +36,7 @@ void baton_await_thread_exit(void)
 	exiting_thread = NULL;
 }
 
-static bool is_last_of_process(const struct thread *self)
+bool baton_is_last_of_process(const struct thread *self)
 {
 	for_each_thread(thread) {
 		if (thread != self && is_local(thread) && !is_in_state(thread, BATON_FINISHED))
@@ -68,7 +69,7 @@ static void end_thread(void *round)
 	baton_await_thread_exit();
 
 	/* libc is about to call exit(), which other processes notice. */
-	if (baton_is_shared && is_last_of_process(self)) {
+	if (baton_is_shared && baton_is_last_of_process(self)) {
 		baton_self = self;
 		return;
 	}
@@ -140,6 +141,7 @@ void baton_enter_context(struct thread *self, const void *stack, size_t size)
 	baton_start(&self->context, baton_trace_address(stack), size);
 
 	self->until_sample = SAMPLE_INTERVAL;
+	self->off_cpu_ns = baton_now;
 	baton_this_thread = self;
 }
 

@@ -35,6 +35,8 @@ void baton_hold_alive_mutex(struct thread *self);
  */
 void baton_await_thread_exit(void);
 
+bool baton_is_last_of_process(const struct thread *self);
+
 /* Joins a thread that has finished. */
 int baton_reap(struct thread *thread, void **result);
 

@@ -8,6 +8,7 @@
 #include "../hooks/thinning.h"
 #include "../hooks/traps.h"
 #include "../io/descriptors.h"
+#include "../io/file_times.h"
 #include "../signals/handlers.h"
 #include "../sync/libc_objects.h"
 #include "../sync/waits.h"
@@ -150,6 +151,7 @@ void baton_take_control(void)
 	baton_reserve_run_state();
 	baton_save_affinity();
 	baton_note_output_channel();
+	baton_note_real_start();
 	prepare_program();
 
 	baton_is_debugged = socket < 0;

@@ -33,10 +33,9 @@ static uint64_t first_mask(const struct thread *creator, const pthread_attr_t *a
 	return creator->signals.blocked;
 }
 
-int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *attributes,
-		 void *(*routine)(void *), void *argument)
+static int start_thread(struct thread *self, struct thread *thread,
+			const pthread_attr_t *attributes, void *(*routine)(void *), void *argument)
 {
-	struct thread *thread = baton_spawn_context(self, 0);
 	pthread_attr_t *changeable = (pthread_attr_t *)attributes;
 	int state = PTHREAD_CREATE_JOINABLE;
 	int error;
@@ -63,13 +62,39 @@ int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *a
 	if (changeable && thread->detached)
 		pthread_attr_setdetachstate(changeable, state);
 
-	if (error) {
+	if (error)
 		baton_cancel_spawn(self, thread);
-		return error;
-	}
+	return error;
+}
 
-	*handle = thread->handle;
-	return 0;
+int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *attributes,
+		 void *(*routine)(void *), void *argument)
+{
+	struct thread *thread = baton_spawn_context(self, 0);
+	const int error = start_thread(self, thread, attributes, routine, argument);
+
+	if (!error)
+		*handle = thread->handle;
+	return error;
+}
+
+bool baton_create_for_timers(struct thread *self, void *(*routine)(void *))
+{
+	struct thread *thread = baton_spawn_context(self, BATON_FOR_TIMERS);
+	pthread_attr_t attributes;
+	sigset_t all;
+	int error;
+
+	if (!thread)
+		return false;
+
+	sigfillset(&all);
+	pthread_attr_init(&attributes);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setsigmask_np(&attributes, &all);
+	error = start_thread(self, thread, &attributes, routine, thread);
+	pthread_attr_destroy(&attributes);
+	return !error;
 }
 
 struct thread *baton_thread_with_handle(pthread_t handle)

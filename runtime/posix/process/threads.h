@@ -22,6 +22,9 @@ pid_t baton_tid_of(const struct thread *thread);
 /* These return 0 or an error number, like their pthread counterparts. */
 int baton_create(struct thread *self, pthread_t *handle, const pthread_attr_t *attributes,
 		 void *(*routine)(void *), void *argument);
+/* Starts a detached thread that takes no signals. The routine gets that thread as its argument. */
+bool baton_create_for_timers(struct thread *self, void *(*routine)(void *));
+
 int baton_join(struct thread *self, pthread_t handle, void **result, uint64_t deadline);
 int baton_detach(pthread_t handle);
 

@@ -86,6 +86,7 @@ static void run_handler(struct thread *self, int number, siginfo_t *cause, ucont
 	const uint64_t pc = self->pc;
 	const uintptr_t site = self->site;
 	const bool for_libc = self->for_libc;
+	const int error = errno;
 
 	baton_self = NULL;
 	self->signals.is_expected = false;
@@ -106,6 +107,8 @@ static void run_handler(struct thread *self, int number, siginfo_t *cause, ucont
 	if (baton_this_thread != self)
 		baton_free_children("a child returns from the signal handler that forked it");
 
+	if (errno != error)
+		baton_unchecked_access(self, &errno, sizeof(errno), BATON_WRITE);
 	note_handler(self, BATON_HANDLER_ENDS);
 	context->wanted = wanted;
 	context->lock_depth = lock_depth;
@@ -249,11 +252,16 @@ uint64_t baton_set_mask(struct thread *self, uint64_t mask)
 	return old;
 }
 
-/* A handler may come up to the last moment before its signal is blocked. */
+/*
+ * A signal may come up to the last moment before it is blocked. Only libc blocks its own signals
+ * too, and only for a moment, in which a fatal one is merely put off.
+ */
 static void before_blocking(struct thread *self, uint64_t signals)
 {
+	const bool is_of_libc = signals & signal_bit(SIGNAL_OF_CANCEL);
+
 	for (int number = 1; number <= LAST_SIGNAL && baton_run->context_count > 1; number++) {
-		if ((signals & signal_bit(number)) && baton_has_handler(number) &&
+		if ((signals & signal_bit(number)) && (baton_has_handler(number) || !is_of_libc) &&
 		    !self->is_forking) {
 			baton_named_point(self, "rt_sigprocmask", NULL);
 			baton_take_signals(self);

@@ -99,6 +99,9 @@ long baton_post_signal(struct thread *self, struct thread *target, const siginfo
 		return 0;
 	}
 
+	/* libc blocks all signals in a new thread until that has begun to run. */
+	if (receiver)
+		baton_tid_of(receiver);
 	error = send_by_kernel(target, cause);
 
 	/* Only a thread itself can tell whether a signalfd has a signal for it. */
@@ -134,18 +137,22 @@ static void before_signal(struct thread *self)
 	baton_order(self, BATON_RELEASES, SIGNALS);
 }
 
+void baton_note_receiver(struct thread *self, const struct thread *target, int number)
+{
+	const struct thread *receiver = target ?: receiver_of(self, number);
+
+	if (receiver)
+		baton_note_value(&self->context, BATON_SIGNAL, receiver->context.id,
+				 BATON_SIGNAL_SENT);
+}
+
 static long send_signal(struct thread *self, struct thread *target, siginfo_t cause)
 {
-	const struct thread *receiver;
-
 	before_signal(self);
 	if (target && is_in_state(target, BATON_FINISHED))
 		return 0;
 
-	receiver = target ?: receiver_of(self, cause.si_signo);
-	if (receiver)
-		baton_note_value(&self->context, BATON_SIGNAL, receiver->context.id,
-				 BATON_SIGNAL_SENT);
+	baton_note_receiver(self, target, cause.si_signo);
 	return baton_post_signal(self, target, &cause);
 }
 

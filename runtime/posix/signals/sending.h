@@ -28,6 +28,10 @@ syscall_model baton_change_group;
 syscall_model baton_kill;
 syscall_model baton_kill_thread;
 
+/* Before a signal is posted, this tells the search whose points the signal's arrival conflicts
+ * with. */
+void baton_note_receiver(struct thread *self, const struct thread *target, int number);
+
 #pragma GCC visibility pop
 
 #endif

@@ -11,8 +11,6 @@
 #include "libc_objects.h"
 #include "waits.h"
 
-#include <stdio.h>
-
 int baton_acquire_lock(struct thread *self, struct wait wait, size_t size, unsigned int flags,
 		       int (*attempt)(void *lock))
 {
@@ -325,40 +323,4 @@ INTERPOSE int pthread_spin_unlock(pthread_spinlock_t *lock)
 	error = REAL(pthread_spin_unlock)(lock);
 	baton_end_release(self, BATON_FOR_SPINLOCK, (void *)lock);
 	return error;
-}
-
-/*
- * libc takes a stream's lock itself too, as in printf(), and waits for it on a futex. So these are
- * only points, and the real functions then run under control.
- */
-static void before_stream_lock(uintptr_t pc, FILE *stream)
-{
-	CONTROLLED_AT(self, pc);
-
-	if (self)
-		baton_named_point(self, "flockfile", stream);
-}
-
-INTERPOSE void flockfile(FILE *stream)
-{
-	before_stream_lock(CALLER, stream);
-	REAL(flockfile)(stream);
-	baton_hook_order(CALLER, stream, BATON_ACQUIRES);
-}
-
-INTERPOSE int ftrylockfile(FILE *stream)
-{
-	int error;
-
-	before_stream_lock(CALLER, stream);
-	error = REAL(ftrylockfile)(stream);
-	if (!error)
-		baton_hook_order(CALLER, stream, BATON_ACQUIRES);
-	return error;
-}
-
-INTERPOSE void funlockfile(FILE *stream)
-{
-	baton_hook_order(CALLER, stream, BATON_RELEASES);
-	REAL(funlockfile)(stream);
 }

@@ -200,11 +200,14 @@ bool baton_end_wait(struct thread *self)
 		baton_sync_point(self, BATON_BLOCK, may_wake_early ? BATON_ROUSABLE : 0, object, 0);
 
 		if (!wait->notified) {
+			const uint64_t since = baton_now;
+
 			self->context.awaited = (uintptr_t)object;
 			baton_check_for_cycle(self);
 			baton_block(&self->context);
 			baton_wait(&self->context);
 			self->clock_readings = 0;
+			self->off_cpu_ns += baton_now - since;
 		}
 	}
 

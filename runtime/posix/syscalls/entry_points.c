@@ -33,6 +33,8 @@ SAME_AS_SYSCALL(write)
 SAME_AS_SYSCALL(writev)
 SAME_AS_SYSCALL(sendto)
 SAME_AS_SYSCALL(sendmsg)
+SAME_AS_SYSCALL(pread64)
+SAME_AS_SYSCALL(pwrite64)
 SAME_AS_SYSCALL(accept)
 SAME_AS_SYSCALL(accept4)
 SAME_AS_SYSCALL(connect)
@@ -53,6 +55,8 @@ SAME_AS_SYSCALL(pause)
 
 FORWARD_TO_MODEL(recv, SYS_recvfrom, a, b, c, d)
 FORWARD_TO_MODEL(send, SYS_sendto, a, b, c, d)
+FORWARD_TO_MODEL(pread, SYS_pread64, a, b, c, d)
+FORWARD_TO_MODEL(pwrite, SYS_pwrite64, a, b, c, d)
 FORWARD_TO_MODEL(waitpid, SYS_wait4, a, b, c)
 
 /* These are how C++'s atomic waits and futures reach the kernel. */

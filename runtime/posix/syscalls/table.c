@@ -9,6 +9,7 @@
 #include "../hooks/access.h"
 #include "../hooks/mappings.h"
 #include "../io/descriptors.h"
+#include "../io/file_locks.h"
 #include "../io/files.h"
 #include "../io/random.h"
 #include "../io/transfers.h"
@@ -26,7 +27,7 @@
 #include <stdio.h>
 
 struct row {
-	const char *name;
+	bool is_listed;
 	/* NULL for a call that goes by the roles of its arguments. */
 	syscall_model *model;
 	struct file_use files;
@@ -51,12 +52,23 @@ static long change_segments(struct thread *self, const struct syscall *call)
 	return baton_perform(call);
 }
 
-#define MODELLED(call, function) [SYS_##call] = {.name = #call, .model = (function)}
+static long perform_with_free_children(struct thread *self, const struct syscall *call)
+{
+	char obstacle[sizeof(baton_mailbox->status.child_obstacle)];
+
+	snprintf(obstacle, sizeof(obstacle), "Baton has no model of the system call %s",
+		 baton_name_of_syscall(call->number));
+	if (baton_is_shared)
+		baton_free_children(obstacle);
+	return baton_perform_unmodelled(self, call);
+}
+
+#define MODELLED(call, function) [SYS_##call] = {.is_listed = true, .model = (function)}
 #define INDEPENDENT(call) MODELLED(call, perform)
-#define LOSS(call) MODELLED(call, baton_perform_unmodelled)
-#define ON_FILES(call, ...) [SYS_##call] = {.name = #call, .files = {.roles = {__VA_ARGS__}}}
+#define NEEDS_FREE_CHILDREN(call) MODELLED(call, perform_with_free_children)
+#define ON_FILES(call, ...) [SYS_##call] = {.is_listed = true, .files = {.roles = {__VA_ARGS__}}}
 #define OPENS(call, ...) \
-	[SYS_##call] = {.name = #call, .files = {.roles = {__VA_ARGS__}, .opens = true}}
+	[SYS_##call] = {.is_listed = true, .files = {.roles = {__VA_ARGS__}, .opens = true}}
 
 static const struct row rows[] = {
 	MODELLED(futex, baton_futex),
@@ -71,6 +83,8 @@ static const struct row rows[] = {
 	MODELLED(sendto, baton_transfer),
 	MODELLED(sendmsg, baton_transfer),
 	MODELLED(sendmmsg, baton_transfer),
+	MODELLED(pread64, baton_transfer),
+	MODELLED(pwrite64, baton_transfer),
 	MODELLED(sendfile, baton_transfer),
 	MODELLED(accept, baton_transfer),
 	MODELLED(accept4, baton_transfer),
@@ -115,40 +129,40 @@ static const struct row rows[] = {
 	ON_FILES(pipe2, NEW_PAIR),
 	ON_FILES(socketpair, OTHER, OTHER, OTHER, NEW_PAIR),
 
-	ON_FILES(bind, WRITES),
-	ON_FILES(listen, WRITES),
-	ON_FILES(setsockopt, WRITES),
+	ON_FILES(bind, CHANGES),
+	ON_FILES(listen, CHANGES),
+	ON_FILES(setsockopt, CHANGES),
 	ON_FILES(getsockopt, READS),
 	ON_FILES(getsockname, READS),
 	ON_FILES(getpeername, READS),
-	ON_FILES(ioctl, WRITES),
-	ON_FILES(inotify_add_watch, WRITES, CHANGES_FILE),
-	ON_FILES(inotify_rm_watch, WRITES),
+	ON_FILES(ioctl, CHANGES),
+	ON_FILES(inotify_add_watch, CHANGES, CHANGES_FILE),
+	ON_FILES(inotify_rm_watch, CHANGES),
 
-	ON_FILES(pread64, READS),
 	ON_FILES(preadv, READS),
-	ON_FILES(preadv2, WRITES),
+	ON_FILES(preadv2, CHANGES),
 	ON_FILES(fstat, READS),
 	ON_FILES(fgetxattr, READS),
 	ON_FILES(flistxattr, READS),
 	ON_FILES(fstatfs, USES),
 	ON_FILES(fsync, USES),
+	ON_FILES(syncfs, USES),
 	ON_FILES(fdatasync, USES),
 	ON_FILES(sync_file_range, USES),
 	ON_FILES(fadvise64, USES),
 	ON_FILES(readahead, USES),
-	ON_FILES(lseek, WRITES),
-	ON_FILES(pwrite64, WRITES),
+	ON_FILES(lseek, CHANGES),
 	ON_FILES(pwritev, WRITES),
 	ON_FILES(pwritev2, WRITES),
 	ON_FILES(ftruncate, WRITES),
 	ON_FILES(fallocate, WRITES),
-	ON_FILES(fchmod, WRITES),
-	ON_FILES(fchown, WRITES),
-	ON_FILES(fsetxattr, WRITES),
-	ON_FILES(getdents, WRITES),
-	ON_FILES(getdents64, WRITES),
-	ON_FILES(copy_file_range, WRITES, OTHER, WRITES),
+	ON_FILES(fchmod, CHANGES),
+	ON_FILES(fchown, CHANGES),
+	ON_FILES(fsetxattr, CHANGES),
+	ON_FILES(fremovexattr, CHANGES),
+	ON_FILES(getdents, CHANGES),
+	ON_FILES(getdents64, CHANGES),
+	ON_FILES(copy_file_range, CHANGES, OTHER, WRITES),
 
 	ON_FILES(stat, LOOKS_UP),
 	ON_FILES(lstat, LOOKS_UP),
@@ -158,6 +172,7 @@ static const struct row rows[] = {
 	ON_FILES(getxattr, LOOKS_UP),
 	ON_FILES(lgetxattr, LOOKS_UP),
 	ON_FILES(listxattr, LOOKS_UP),
+	ON_FILES(llistxattr, LOOKS_UP),
 	ON_FILES(newfstatat, DIRECTORY, LOOKS_UP),
 	ON_FILES(statx, DIRECTORY, LOOKS_UP),
 	ON_FILES(faccessat, DIRECTORY, LOOKS_UP),
@@ -170,6 +185,10 @@ static const struct row rows[] = {
 	ON_FILES(utime, CHANGES_FILE),
 	ON_FILES(utimes, CHANGES_FILE),
 	ON_FILES(setxattr, CHANGES_FILE),
+	ON_FILES(lsetxattr, CHANGES_FILE),
+	ON_FILES(removexattr, CHANGES_FILE),
+	ON_FILES(lremovexattr, CHANGES_FILE),
+	ON_FILES(futimesat, DIRECTORY, CHANGES_FILE),
 	ON_FILES(fchmodat, DIRECTORY, CHANGES_FILE),
 	ON_FILES(fchownat, DIRECTORY, CHANGES_FILE),
 	ON_FILES(utimensat, DIRECTORY, CHANGES_FILE),
@@ -247,13 +266,14 @@ static const struct row rows[] = {
 	MODELLED(clone3, refuse),
 	MODELLED(io_uring_setup, refuse),
 
-	/* Uses of the memory are traced. */
+	/* Uses of the memory are traced, and so are the program's own calls that can change it. */
 	INDEPENDENT(brk),
 	INDEPENDENT(mprotect),
 	INDEPENDENT(madvise),
 	INDEPENDENT(msync),
 	INDEPENDENT(mincore),
 	INDEPENDENT(mlock),
+	INDEPENDENT(mlock2),
 	INDEPENDENT(munlock),
 	INDEPENDENT(mlockall),
 	INDEPENDENT(munlockall),
@@ -294,6 +314,11 @@ static const struct row rows[] = {
 	INDEPENDENT(sched_setscheduler),
 	INDEPENDENT(sched_get_priority_min),
 	INDEPENDENT(sched_get_priority_max),
+	INDEPENDENT(sched_getattr),
+	INDEPENDENT(sched_setattr),
+	INDEPENDENT(sched_rr_get_interval),
+	INDEPENDENT(ioprio_get),
+	INDEPENDENT(ioprio_set),
 	INDEPENDENT(getpriority),
 	INDEPENDENT(setpriority),
 	INDEPENDENT(getrlimit),
@@ -305,45 +330,49 @@ static const struct row rows[] = {
 	INDEPENDENT(prctl),
 	INDEPENDENT(arch_prctl),
 	INDEPENDENT(rseq),
+	INDEPENDENT(personality),
+	INDEPENDENT(get_robust_list),
 	INDEPENDENT(set_robust_list),
 	INDEPENDENT(set_tid_address),
 
-	/* Any call that is not in the table is a loss too. These are here for their names. */
-	LOSS(splice),
-	LOSS(tee),
-	LOSS(vmsplice),
-	LOSS(semget),
-	LOSS(semop),
-	LOSS(semtimedop),
-	LOSS(semctl),
-	LOSS(msgget),
-	LOSS(msgsnd),
-	LOSS(msgrcv),
-	LOSS(msgctl),
-	LOSS(mq_open),
-	LOSS(mq_timedsend),
-	LOSS(mq_timedreceive),
-	LOSS(io_setup),
-	LOSS(io_submit),
-	LOSS(io_getevents),
-	LOSS(userfaultfd),
-	LOSS(ptrace),
-	LOSS(unshare),
-	LOSS(setuid),
-	LOSS(setgid),
-	LOSS(seccomp),
+	/*
+	 * Any call that is not in the table is a loss. These may also wait for another process, or
+	 * take Baton's means of control from one.
+	 */
+	NEEDS_FREE_CHILDREN(splice),
+	NEEDS_FREE_CHILDREN(tee),
+	NEEDS_FREE_CHILDREN(vmsplice),
+	NEEDS_FREE_CHILDREN(semop),
+	NEEDS_FREE_CHILDREN(semtimedop),
+	NEEDS_FREE_CHILDREN(msgsnd),
+	NEEDS_FREE_CHILDREN(msgrcv),
+	NEEDS_FREE_CHILDREN(mq_timedsend),
+	NEEDS_FREE_CHILDREN(mq_timedreceive),
+	NEEDS_FREE_CHILDREN(userfaultfd),
+	NEEDS_FREE_CHILDREN(ptrace),
+	NEEDS_FREE_CHILDREN(seccomp),
+	NEEDS_FREE_CHILDREN(unshare),
+	NEEDS_FREE_CHILDREN(setns),
+	NEEDS_FREE_CHILDREN(chroot),
+	NEEDS_FREE_CHILDREN(pivot_root),
+	NEEDS_FREE_CHILDREN(mount),
+};
+
+/* The build makes this list from the machine's headers. */
+static const char *const names[] = {
+#include "syscall_names.h"
 };
 
 static const struct row *row_of(long number)
 {
 	const bool is_in_table = (unsigned long)number < sizeof(rows) / sizeof(*rows);
 
-	return is_in_table && rows[number].name ? &rows[number] : NULL;
+	return is_in_table && rows[number].is_listed ? &rows[number] : NULL;
 }
 
 const char *baton_name_of_syscall(long number)
 {
-	return row_of(number) ? rows[number].name : NULL;
+	return (unsigned long)number < sizeof(names) / sizeof(*names) ? names[number] : NULL;
 }
 
 long baton_perform_unmodelled(struct thread *self, const struct syscall *call)
@@ -359,15 +388,6 @@ long baton_perform_unmodelled(struct thread *self, const struct syscall *call)
 		else
 			snprintf(status->unmodelled_name, sizeof(status->unmodelled_name),
 				 "number %ld", call->number);
-	}
-
-	/* It may wait for another process, or change what that can do. */
-	if (baton_is_shared) {
-		char obstacle[sizeof(status->child_obstacle)];
-
-		snprintf(obstacle, sizeof(obstacle), "Baton has no model of the system call %s",
-			 status->unmodelled_name);
-		baton_free_children(obstacle);
 	}
 
 	baton_release_children();

@@ -4,13 +4,6 @@
 #include "../sync/waits.h"
 #include "timers.h"
 
-/* What the clocks read at the start: 1 January 2025, and a machine that has been up for a day. */
-#define REAL_TIME_BASE (1735689600 * NS_PER_SECOND)
-#define MONOTONIC_BASE (86400 * NS_PER_SECOND)
-
-/* Deadlines this close fall due together. It is the kernel's own slack for timers. */
-#define SLACK_NS (50 * NS_PER_US)
-
 /* Each reading is a little later than the last, as programs divide by differences. */
 #define READING_NS 100
 
@@ -27,6 +20,8 @@
 RUN_WIDE uint64_t baton_now;
 
 static RUN_WIDE uint64_t busy_ns;
+/* What the clock has jumped over, and so no thread has spent on a CPU. */
+static RUN_WIDE uint64_t idle_ns;
 
 static uint64_t base_of(clockid_t clock)
 {
@@ -36,11 +31,8 @@ static uint64_t base_of(clockid_t clock)
 	case CLOCK_REALTIME_ALARM:
 	case CLOCK_TAI:
 		return REAL_TIME_BASE;
-	case CLOCK_PROCESS_CPUTIME_ID:
-	case CLOCK_THREAD_CPUTIME_ID:
-		return 0;
 	default:
-		return MONOTONIC_BASE;
+		return counts_cpu_time(clock) ? 0 : MONOTONIC_BASE;
 	}
 }
 
@@ -128,8 +120,10 @@ static void wake_those_due(struct thread *self, uint64_t limit)
 
 void baton_advance_clock(struct thread *self, uint64_t time)
 {
-	if (time > baton_now)
+	if (time > baton_now) {
+		idle_ns += time - baton_now;
 		baton_now = time;
+	}
 	busy_ns = 0;
 	wake_those_due(self, baton_now + SLACK_NS);
 }
@@ -180,5 +174,8 @@ struct timespec baton_read_clock(struct thread *self, clockid_t clock)
 {
 	hurry_if_polled(self);
 	baton_now += READING_NS;
-	return to_timespec(base_of(clock) + baton_now);
+	if (clock == CLOCK_THREAD_CPUTIME_ID)
+		return to_timespec(baton_now - self->off_cpu_ns);
+	return to_timespec(counts_cpu_time(clock) ? baton_now - idle_ns
+						  : base_of(clock) + baton_now);
 }

@@ -14,7 +14,20 @@
 
 #pragma GCC visibility push(hidden)
 
+/* What the clocks read at the start: 1 January 2025, and a machine that has been up for a day. */
+#define REAL_TIME_BASE (1735689600 * NS_PER_SECOND)
+#define MONOTONIC_BASE (86400 * NS_PER_SECOND)
+
+/* Deadlines this close fall due together. It is the kernel's own slack for timers. */
+#define SLACK_NS (50 * NS_PER_US)
+
 extern uint64_t baton_now;
+
+/* A negative id stands for the clock of some thread or process. */
+static inline bool counts_cpu_time(clockid_t clock)
+{
+	return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+}
 
 /* Virtual time for a reading of a clock, and for a span from now. */
 uint64_t baton_deadline_at(clockid_t clock, const struct timespec *time);

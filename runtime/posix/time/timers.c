@@ -8,7 +8,9 @@
 #include "../io/files.h"
 #include "../process/threads.h"
 #include "../signals/sending.h"
+#include "../signals/handlers.h"
 #include "clock.h"
+#include "timer_thread.h"
 
 #include <sys/time.h>
 
@@ -27,6 +29,8 @@ struct timer {
 	clockid_t clock;
 	uint64_t deadline;
 	uint64_t interval;
+	/* Whether the thread of timer_thread.h fires it. */
+	bool is_short;
 
 	/* What it sends, or 0, and to whom if that is not the whole process. */
 	int signal;
@@ -69,6 +73,13 @@ static void remove_timer(struct timer *timer)
 		*timer = timers[--timer_count];
 }
 
+/* The clock fires a short timer only to keep it before a later deadline, as the kernel would. */
+static uint64_t latest_time_for(const struct timer *timer)
+{
+	return timer->is_short && timer->deadline != NEVER ? timer->deadline + SLACK_NS + 1
+							   : timer->deadline;
+}
+
 void baton_forget_timerfd(int descriptor)
 {
 	remove_timer(find_timer(TIMERFD, descriptor));
@@ -93,8 +104,8 @@ void baton_publish_timers(void)
 	own->alarm_interval = alarm ? alarm->interval : 0;
 	own->next_timer = NEVER;
 	for_each_timer(timer) {
-		if (timer->deadline < own->next_timer && can_wake_a_thread(timer)) {
-			own->next_timer = timer->deadline;
+		if (latest_time_for(timer) < own->next_timer && can_wake_a_thread(timer)) {
+			own->next_timer = latest_time_for(timer);
 			own->next_timer_is_sleep = timer->kind == TIMERFD || timer->interval;
 		}
 	}
@@ -115,11 +126,14 @@ uint64_t baton_next_timer(bool *is_sleep)
 	return first;
 }
 
-static void expire(struct thread *self, const struct timer *timer, uint64_t count)
+static void expire(struct thread *self, struct timer *timer)
 {
+	const uint64_t count =
+		1 + (timer->interval ? (baton_now - timer->deadline) / timer->interval : 0);
 	siginfo_t cause = {.si_signo = timer->signal,
 			   .si_code = timer->kind == ALARM ? SI_KERNEL : SI_TIMER};
 
+	timer->deadline = timer->interval ? timer->deadline + count * timer->interval : NEVER;
 	if (timer->kind == POSIX_TIMER) {
 		cause.si_timerid = timer->id;
 		cause.si_overrun = (int)(count - 1);
@@ -137,16 +151,32 @@ static void expire(struct thread *self, const struct timer *timer, uint64_t coun
 void baton_fire_own_timers(struct thread *self)
 {
 	for_each_timer(timer) {
-		uint64_t count = 1;
+		if (latest_time_for(timer) <= baton_now)
+			expire(self, timer);
+	}
+}
 
-		if (timer->deadline > baton_now)
+uint64_t baton_next_short_timer(void)
+{
+	uint64_t first = NEVER;
+
+	for_each_timer(timer) {
+		if (timer->is_short && timer->deadline < first)
+			first = timer->deadline;
+	}
+	return first;
+}
+
+void baton_fire_short_timers(struct thread *self)
+{
+	for_each_timer(timer) {
+		if (!timer->is_short || timer->deadline > baton_now)
 			continue;
 
-		if (timer->interval)
-			count += (baton_now - timer->deadline) / timer->interval;
-		timer->deadline =
-			timer->interval ? timer->deadline + count * timer->interval : NEVER;
-		expire(self, timer, count);
+		baton_order(self, BATON_RELEASES, timer->kind == TIMERFD ? DESCRIPTORS : SIGNALS);
+		if (timer->kind != TIMERFD)
+			baton_note_receiver(self, timer->target, timer->signal);
+		expire(self, timer);
 	}
 }
 
@@ -169,6 +199,7 @@ void baton_fire_timers(struct thread *self)
 /* A timerfd stays open, and its first owner's timer goes on writing to it. */
 void baton_drop_inherited_timers(void)
 {
+	baton_forget_timer_thread();
 	for (int index = timer_count; index-- > 0;) {
 		timers[index].deadline = NEVER;
 		if (timers[index].kind != TIMERFD)
@@ -190,6 +221,8 @@ static void arm(struct thread *self, struct timer *timer, const struct itimerspe
 		bool is_absolute)
 {
 	const struct timespec *first = &setting->it_value;
+	uint64_t deadline;
+	bool is_short;
 
 	timer->interval =
 		setting->it_interval.tv_sec * NS_PER_SECOND + setting->it_interval.tv_nsec;
@@ -200,10 +233,15 @@ static void arm(struct thread *self, struct timer *timer, const struct itimerspe
 	else
 		timer->deadline = baton_deadline_in(first);
 
-	/* No context stands for a timer, so a plan has none to switch to. */
-	if (timer->deadline != NEVER && can_wake_a_thread(timer))
-		baton_assume_on_time(timer->deadline);
+	deadline = can_wake_a_thread(timer) ? timer->deadline : NEVER;
+	is_short =
+		deadline != NEVER && deadline > baton_now && baton_is_short(deadline - baton_now);
+	timer->is_short = is_short;
 	baton_fire_timers(self);
+	baton_alert_timer_thread(self);
+
+	if (deadline != NEVER && !(is_short && baton_need_timer_thread(self)))
+		baton_assume_on_time(deadline);
 }
 
 static void before_signal_timer(struct thread *self, const struct syscall *call)
@@ -274,11 +312,6 @@ long baton_interval_timer(struct thread *self, const struct syscall *call)
 	if (sets)
 		arm(self, the_alarm(), &setting, false);
 	return 0;
-}
-
-static bool counts_cpu_time(clockid_t clock)
-{
-	return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
 }
 
 /* The thread that libc starts for SIGEV_THREAD is none of the run's, but can be sent a signal. */

@@ -18,8 +18,11 @@
 uint64_t baton_next_timer(bool *is_sleep);
 void baton_fire_timers(struct thread *self);
 
-/* Each process keeps its own timers. It tells the others when one is due, and fires it on request.
- */
+/* For the thread of timer_thread.h. */
+uint64_t baton_next_short_timer(void);
+void baton_fire_short_timers(struct thread *self);
+
+/* Each process keeps its own. It tells the others when one is due, and fires it on request. */
 void baton_publish_timers(void);
 void baton_fire_own_timers(struct thread *self);
 

@@ -71,8 +71,8 @@ void lose_control(Run& run, const baton_ending* ending, const CodeMap& code, Sto
     ++run.losses.time_outs;
     run.notes.push_back(printable(
         who + (stop == Stop::Asleep
-                   ? " blocked in a call that Baton does not control, such as the opening of a "
-                     "FIFO, so the run was ended."
+                   ? " blocked in a call that Baton does not control, such as a wait for a "
+                     "semaphore of System V, so the run was ended."
                    : " ran on without any access that Baton sees, so the run was ended. It may be "
                      "in a library that was not built with `baton cc`, or spin on a variable that "
                      "is neither atomic nor volatile.")));

@@ -78,6 +78,7 @@ public:
     Run execute(const Plan& plan) override {
         Run run = run_with_children(plan);
         if (plan.policy != BATON_POLICY_UNCONTROLLED) {
+            check_for_leftovers(plan, run);
             check_repeatability(plan, run);
         }
         run.notes.insert(run.notes.end(), program_.warnings.begin(), program_.warnings.end());
@@ -89,6 +90,7 @@ public:
 
     void set_input(const std::string& bytes, InputChange /*change*/) override {
         input_ = bytes;
+        passing_plan_.reset();
         first_.reset();
         last_failure_.reset();
     }
@@ -217,6 +219,27 @@ private:
         return run;
     }
 
+    /// What free children do to files is not undone, and may fail any later run, in any order.
+    void check_for_leftovers(const Plan& plan, Run& run) {
+        if (run.losses.uncontrolled_tasks == 0) {
+            return;
+        }
+        if (!run.failure) {
+            passing_plan_ = passing_plan_.value_or(plan);
+            return;
+        }
+
+        extra_runs_ += passing_plan_ ? 1 : 0;
+        if (passing_plan_ && run_whole(*passing_plan_).failure) {
+            run.notes.push_back(printable(fmt::format(
+                "An order that has passed before now fails with \"{}\". An earlier run's child "
+                "process may have left files behind.",
+                run.failure->title)));
+            run.failure.reset();
+            ++run.losses.divergences;
+        }
+    }
+
     /// Compares runs of the same plan where there are any, and now and then makes one for that.
     void check_repeatability(const Plan& plan, Run& run) {
         ++runs_;
@@ -298,6 +321,7 @@ private:
     std::string input_;
     std::string child_obstacle_;
 
+    std::optional<Plan> passing_plan_;
     std::optional<Reference> first_;
     std::optional<Reference> last_failure_;
     /// How many words were watched when the latest run began.

@@ -30,6 +30,7 @@ constexpr std::array<std::string_view, BATON_WAIT_KINDS> wait_words = {
     "waits for a child process",
     "waits for a signal",
     "waits for the lock on a file",
+    "waits for the other end of a FIFO",
 };
 
 bool waits_for_lock(const baton_thread_state& thread) {

@@ -20,8 +20,8 @@ struct OutsideNote {
 
 constexpr std::array outside_notes = {
     OutsideNote{BATON_OUTSIDE_CHILD, &Losses::uncontrolled_tasks,
-                "The program started a child process, whose steps were not ordered. If that sleeps "
-                "or runs for long, a schedule may not repeat."},
+                "The program started a child process, whose steps were not ordered, and whose "
+                "changes to files stay. If it sleeps or runs for long, a schedule may not repeat."},
     OutsideNote{BATON_OUTSIDE_TIMER, &Losses::outside_events,
                 "The program set a timer that counts CPU time or starts a thread. That runs in "
                 "real time, uncontrolled."},

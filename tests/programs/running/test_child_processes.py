@@ -3,7 +3,7 @@
 import subprocess
 import unittest
 
-from harness import FAILURE, CommandTest, is_alive, outputs
+from harness import FAILURE, INCONCLUSIVE, CommandTest, is_alive, outputs
 from test_system_calls import FRAME, ProgramTest
 
 SHARED = """
@@ -163,6 +163,18 @@ class Waits(ProcessTest):
             puts(pthread_mutex_lock(&shared->lock) == EOWNERDEAD ? "died" : "first")""")),
             {"died", "first"})
 
+    def test_the_end_of_a_child_releases_its_locks(self):
+        for take, attempt in [
+                ("pthread_mutex_lock(&shared->lock)",
+                 "pthread_mutex_trylock(&shared->lock) == EBUSY"),
+                ('flock(creat("lock", 0600), LOCK_EX)',
+                 '!!flock(open("lock", O_RDONLY), LOCK_EX | LOCK_NB)')]:
+            with self.subTest(take):
+                self.assertEqual(self.covered(self.processes(f"""
+                    if (!fork()) {{ {take}; sem_post(&shared->units); _exit(0); }}
+                    sem_wait(&shared->units);
+                    printf("%d", {attempt})""")), {"0", "1"})
+
     def test_a_race_for_a_file_and_its_lock(self):
         main = """
             const pid_t child = fork();
@@ -204,7 +216,7 @@ class Waits(ProcessTest):
             with self.subTest(start):
                 self.assertEqual(self.covered(self.processes(
                     start + '; printf("%zd", read(ends[0], &(char){0}, 1))', """
-                    static _Alignas(64) char stack[1 << 16];
+                    static _Alignas(64) char stack[1 << 12];
                     static int child(void *unused) {
                         usleep(10000);
                         _exit(write(ends[1], "x", 1));
@@ -313,6 +325,11 @@ class Programs(ProcessTest):
                                 "waitpid(child, NULL, WUNTRACED); kill(child, SIGCONT)"),
                         "it stops a process")
         self.check_free(main % ("exit(7)", ""), "child process", "--free-children")
+
+    def test_what_a_free_child_leaves_behind_fails_no_later_run(self):
+        result = self.json("explore", self.program(after='assert(!system("mkdir made"))'),
+                           "--free-children", status=INCONCLUSIVE)
+        self.assertIn("may have left files behind", "".join(result["warnings"]))
 
     def test_a_free_daemon_is_waited_for_and_ended(self):
         result = self.json("explore", self.program(main="""

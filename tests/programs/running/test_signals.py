@@ -88,6 +88,19 @@ class Signals(ProgramTest):
                             other="sigset_t none = only(0); sigsuspend(&none)")
         self.assertEqual(self.covered(path), {"1"})
 
+    def test_a_signal_is_fatal_until_each_thread_has_blocked_it(self):
+        send = "kill(getpid(), SIGTERM)"
+        self.found(self.program(HANDLER, other="begun = 5; block(SIGTERM)",
+                                main=f"block(SIGTERM); if (begun == 5) {send}"), "signal")
+        self.covered(self.program(HANDLER, "block(SIGTERM)", main=send))
+
+    def test_a_handler_may_overwrite_errno(self):
+        top = "static pthread_t first; static void spoil(int number) { close(-1); }"
+        self.found(self.program(
+            top, "first = pthread_self(); signal(SIGUSR1, spoil)",
+            'assert(open("none", O_RDONLY) < 0 && errno == ENOENT)',
+            "pthread_kill(first, SIGUSR1)"), "assert")
+
     def test_a_program_may_block_or_handle_the_signal_that_baton_uses(self):
         path = self.program(HANDLER, "handle(SIGSYS, 0)", """
             sigset_t all;
@@ -134,9 +147,26 @@ class Timers(ProgramTest):
     def test_a_watchdog_does_not_hide_a_deadlock(self):
         self.found(self.program(before="alarm(10)", other="pause()"), "deadlock")
 
-    def test_the_bound_says_that_a_short_timer_is_not_brought_forward(self):
-        path = self.program(HANDLER, "handle(SIGALRM, 0)", "ualarm(1000, 0); pause()")
-        self.assertIn("some time-outs never come early", self.json("explore", path)["bound"])
+    def test_a_short_alarm_may_come_just_before_a_pause(self):
+        self.found(self.program(HANDLER, "handle(SIGALRM, 0)",
+                                after="ualarm(1000, 0); if (!rung) pause()"), "deadlock")
+
+    def test_the_bound_names_the_delay_that_a_long_alarm_would_need(self):
+        path = self.program(HANDLER, "handle(SIGALRM, 0)", after="alarm(1); if (!rung) pause()")
+        self.assertIn("0.1 s", self.json("explore", path)["bound"])
+        self.found(path, "deadlock", "--max-delay", 2)
+
+    def test_a_timerfd_may_be_early_but_never_follows_a_later_deadline(self):
+        self.assertEqual(self.covered(self.program("#include <sys/timerfd.h>", after="""
+            struct pollfd timer = {timerfd_create(CLOCK_MONOTONIC, 0), POLLIN};
+            timerfd_settime(timer.fd, 0, &(struct itimerspec){.it_value.tv_nsec = 1000000}, NULL);
+            printf("%d", poll(&timer, 1, 0));
+            usleep(5000);
+            printf("%d", poll(&timer, 1, 0))""")), {"01", "11"})
+
+    def test_a_periodic_timer_does_not_keep_its_process_alive(self):
+        self.covered(self.program(HANDLER, "handle(SIGALRM, 0)",
+                                  after="ualarm(30000, 30000); pthread_exit(NULL)"))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ void give(void) { atomic_store_explicit(&busy, 0, memory_order_release); }
 CXX = """
 #include <cassert>
 #include <iostream>
+#include <list>
+#include <map>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -126,6 +128,23 @@ class LeftOutByTheCompiler(ProgramTest):
                    "data-race")
         self.covered(self.write("own.cpp", CXX % (
             "", "std::ostringstream text; text << 1; std::cout << text.str()", "")))
+
+    def test_a_standard_stream_that_has_been_redirected(self):
+        self.found(self.write("program.cpp", CXX % (
+            "std::stringbuf text; auto old = std::cout.rdbuf(&text)", "std::cout << 1 << 2",
+            'std::cout.rdbuf(old); assert(text.str() == "1212")')), "assert")
+
+    def test_the_links_of_lists_and_maps(self):
+        top = "%s; const auto first = std::this_thread::get_id()"
+        work = "if (std::this_thread::get_id() == first) %s; else %s"
+        for container, look, change in [
+                ("std::list<int> all", "std::cout << all.empty()", "all.push_back(1)"),
+                ("std::list<int> all{1, 2}", "std::cout << all.front()",
+                 "all.splice(all.end(), all, all.begin())"),
+                ("std::map<int, int> all", "std::cout << all.count(1)", "all[1]")]:
+            with self.subTest(change):
+                self.found(self.write("program.cpp", CXX % (
+                    top % container, work % (look, change), "")), "data-race")
 
     def test_races_that_the_program_calls_intended(self):
         top = """int word;

@@ -115,9 +115,16 @@ class UnsupportedPrograms(CommandTest):
             path.write_text(path.read_text().replace("shared++;", ""))
             self.json("trace", path, "--fail-on-race", status=status)
 
+    def semaphore(self):
+        """The id of a new one of System V's."""
+        number = subprocess.check_output(["ipcmk", "--semaphore", "1"], text=True).split()[-1]
+        self.addCleanup(subprocess.run, ["ipcrm", "--semaphore-id", number], check=True)
+        return number
+
     def test_call_that_baton_cannot_control_is_named(self):
-        os.mkfifo(self.folder / "fifo")
-        path = self.program(other='open("fifo", O_WRONLY)', main='open("fifo", O_RDONLY)')
+        path = self.program(
+            "#include <sys/sem.h>", f"const int units = {self.semaphore()}",
+            "semop(units, &(struct sembuf){0, -1, 0}, 1)")
         result = self.json("explore", path, "--run-timeout", 5, status=INCONCLUSIVE)
         self.assertRegex("".join(result["warnings"]), r"in main \(program.c:\d+\) blocked in")
 

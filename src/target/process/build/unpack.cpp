@@ -25,18 +25,16 @@ constexpr std::string_view gcc_specs = R"(*cc1_options:
 
 )";
 
-// With -1, libstdc++ keeps its own instances of all templates but std::string.
-constexpr std::string_view library_configuration =
-    R"(// Has std::string compiled into the program, where it gets Baton's hooks.
-#include_next <bits/c++config.h>
-#undef _GLIBCXX_EXTERN_TEMPLATE
-#define _GLIBCXX_EXTERN_TEMPLATE -1
-)";
-
 } // namespace
 
-fs::path unpack_library_configuration() {
-    return cached_file("bits/c++config.h", library_configuration).parent_path().parent_path();
+std::vector<fs::path> unpack_library_headers() {
+    std::vector<fs::path> folders;
+    for (const std::string name : {"c++config.h", "stl_list.h", "stl_tree.h"}) {
+        const fs::path header =
+            cached_file("bits/" + name, embedded_file("runtime/posix/libstdc++/" + name));
+        folders.push_back(header.parent_path().parent_path());
+    }
+    return folders;
 }
 
 fs::path unpack_program_object() {

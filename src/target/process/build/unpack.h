@@ -21,8 +21,8 @@ fs::path unpack_export_list();
 /// Makes gcc instrument code without knowing, when it links, that it did.
 fs::path unpack_gcc_specs();
 
-/// A folder of headers that have to come before those of the C++ library.
-fs::path unpack_library_configuration();
+/// Folders of headers that have to come before those of the C++ library.
+std::vector<fs::path> unpack_library_headers();
 
 /// Whether `argument` names one of the two objects, of this build of Baton or of another.
 bool is_runtime_object(std::string_view argument);

@@ -91,7 +91,9 @@ Arguments leading_options(CompilerFamily family, const Invocation& invocation) {
     }
     if (!invocation.declines_hooks) {
         append(options, family == CompilerFamily::Gcc ? gcc_hook_options() : clang_hook_options());
-        append(options, {"-isystem", unpack_library_configuration()});
+        for (const fs::path& folder : unpack_library_headers()) {
+            append(options, {"-isystem", folder});
+        }
     }
     return options;
 }
