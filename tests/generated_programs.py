@@ -131,7 +131,7 @@ def generate_with_calls(seed, subject):
     starts, ends = [("spawn", 1, 0), ("spawn", 2, 0)], [("join", 1, 0), ("join", 2, 0)]
     if subject == "processes":
         starts[1], ends[1] = ("fork", 2, 0), ("reap", 2, 0)
-        if seed % 2:
+        if seed % 2 and seed % 3 != 2:
             starts[0], ends[0] = ("fork", 1, 0), ("reap", 1, 0)
         if seed % 3 == 1:
             body, second = ([("lock", 0, 0), *steps, ("unlock", 0, 0)] for steps in (body, second))

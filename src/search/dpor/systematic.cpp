@@ -62,8 +62,8 @@ public:
             if (const RecordIndex stop = stop_for(race, turn); stop != no_record) {
                 // A fork or a cancel sees all that the turn has done, with no conflict to show it.
                 const bool sees_all = race.later != no_record &&
-                                      trace_[race.later].is(RecordKind::Notify) &&
-                                      trace_[race.later].address() == 0;
+                                      trace_[race.later].address() == 0 &&
+                                      trace_[race.later].is(RecordKind::Notify, RecordKind::Spawn);
                 reverse(race, backtracks_.preemption_at(stop),
                         sees_all ? has_effect : opening_of(turn, stop));
             }

@@ -100,7 +100,7 @@ class Memory(ProcessTest):
 
     def test_a_fork_copies_what_another_thread_has_done_so_far(self):
         self.assertEqual(self.covered(self.program(
-            SHARED + "static atomic_int step;", other="step = 1; step = 2",
+            SHARED + "static volatile int step;", other="step = 1; step = 2",
             main='const pid_t child = fork(); if (!child) _exit(step);'
                  'printf("%d", status_of(child))')), {"0", "1", "2"})
 
