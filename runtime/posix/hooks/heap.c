@@ -5,6 +5,7 @@
 #include "../process/threads.h"
 #include "access.h"
 #include "addresses.h"
+#include "operators.h"
 #include "stacks.h"
 #include "thinning.h"
 
@@ -85,8 +86,9 @@ void baton_prepare_heap(void)
 
 	is_replaced = !is_ours((void (*)(void))malloc) || !is_ours((void (*)(void))free);
 	quarantine = baton_reserve(QUARANTINE_BLOCKS * sizeof(*quarantine));
-	baton_has_own_allocator =
-		is_replaced || baton_locate((uintptr_t)REAL(malloc), &code_address) != CODE_OF_LIBC;
+	baton_has_own_allocator = is_replaced || (baton_locate((uintptr_t)REAL(malloc),
+							       &code_address) != CODE_OF_LIBC &&
+						  !baton_redirect_operators());
 
 	/* One thread runs at a time, and an arena for each would take longer to map than a run. */
 	mallopt(M_ARENA_MAX, 1);

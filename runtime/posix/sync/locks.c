@@ -116,18 +116,26 @@ int baton_unlock_mutex(struct thread *self, pthread_mutex_t *mutex)
 	return error;
 }
 
+/* An allocator's fork handlers may end in a tail call, which does not look like the allocator's. */
+static bool controls_mutexes(const struct thread *self)
+{
+	return self && !self->is_forking;
+}
+
 INTERPOSE int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
 	CONTROLLED(self);
 
-	return self ? baton_lock_mutex(self, mutex, NEVER) : REAL(pthread_mutex_lock)(mutex);
+	return controls_mutexes(self) ? baton_lock_mutex(self, mutex, NEVER)
+				      : REAL(pthread_mutex_lock)(mutex);
 }
 
 INTERPOSE int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
 	CONTROLLED(self);
 
-	return self ? baton_lock_mutex(self, mutex, AT_ONCE) : REAL(pthread_mutex_trylock)(mutex);
+	return controls_mutexes(self) ? baton_lock_mutex(self, mutex, AT_ONCE)
+				      : REAL(pthread_mutex_trylock)(mutex);
 }
 
 INTERPOSE int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time)
@@ -153,7 +161,8 @@ INTERPOSE int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
 	CONTROLLED(self);
 
-	return self ? baton_unlock_mutex(self, mutex) : REAL(pthread_mutex_unlock)(mutex);
+	return controls_mutexes(self) ? baton_unlock_mutex(self, mutex)
+				      : REAL(pthread_mutex_unlock)(mutex);
 }
 
 /* Destroying a mutex makes later calls fail, so it is a write that races with them. */

@@ -188,6 +188,15 @@ class PrebuiltLibraries(ProgramTest):
             "#include <dlfcn.h>\nvoid (*take)(void), (*give)(void); int total; sem_t loaded;",
             main=load + add, other="sem_wait(&loaded);" + add), "--preemptions", 2)
 
+    def test_an_allocator_with_operators_of_its_own(self):
+        link = "--cflag=-Wl,--no-as-needed,-ljemalloc"
+        self.found(self.write("program.cpp", CXX % (
+            "static int *volatile block = new int", "delete block", "")), "double-free", link)
+        self.covered(self.write("program.cpp", CXX % (
+            "#include <unistd.h>\nstatic int *volatile block",
+            "delete new std::string(99, 'x'); if (!fork()) _exit(!new int)", "")),
+            link, "--preemptions", 1)
+
     def test_openmp(self):
         result = self.json("explore", self.write("sum.c", OPENMP % "reduction(+ : sum)"),
                            "--cflag=-fopenmp", "--preemptions", 1)
