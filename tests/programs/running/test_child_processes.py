@@ -73,6 +73,7 @@ class Memory(ProcessTest):
                    "data-race")
 
     def test_private_memory_and_locks_are_not_shared(self):
+        top = "static int total; static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;"
         self.assertEqual(self.covered(self.processes("""
             int *block = calloc(1, sizeof(int));
             const pid_t child = fork();
@@ -80,23 +81,22 @@ class Memory(ProcessTest):
             total += ++*block;
             free(block);
             if (!child) exit(total);
-            printf("%d %d", status_of(child), total)""",
-            "static int total; static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;")), {"1 1"})
+            printf("%d %d", status_of(child), total)""", top)), {"1 1"})
 
     def test_unmapping_leaves_the_other_process_its_memory(self):
         self.covered(self.processes(
             "if (!fork()) { add(0); exit(0); } munmap(shared, 4096); wait(NULL)"))
 
     def test_a_race_after_a_long_loop(self):
-        self.found(self.processes("""
+        path = self.processes("""
             const pid_t child = fork();
             for (int turn = 0; turn < 20000; turn++) bump(turn < 19999 ? &own : &shared->count);
             if (!child) exit(0);
             wait(NULL);
             assert(shared->count == 2)""", """
             static int own;
-            __attribute__((noinline)) static void bump(volatile int *it) { *it = *it + 1; }"""),
-            "assert")
+            __attribute__((noinline)) static void bump(volatile int *it) { *it = *it + 1; }""")
+        self.found(path, "assert")
 
     def test_a_fork_copies_what_another_thread_has_done_so_far(self):
         self.assertEqual(self.covered(self.program(
@@ -105,15 +105,14 @@ class Memory(ProcessTest):
                  'printf("%d", status_of(child))')), {"0", "1", "2"})
 
     def test_a_use_after_free_among_the_threads_of_a_child(self):
+        top = "static volatile int *block; static void *use(void *it) { *block = 1; return it; }"
         failure = self.found(self.processes("""
             if (fork()) return wait(NULL) < 0;
             pthread_t thread;
             block = malloc(4);
             pthread_create(&thread, NULL, use, NULL);
             free((void *)block);
-            pthread_join(thread, NULL)""",
-            "static volatile int *block; static void *use(void *it) { *block = 1; return it; }"),
-            "use-after-free")
+            pthread_join(thread, NULL)""", top), "use-after-free")
         self.assertEqual(failure["title"], "use-after-free in use")
 
 
@@ -158,10 +157,10 @@ class Waits(ProcessTest):
         self.assertIn("thread 2 waits for descriptor", failure["report"])
 
     def test_a_robust_mutex_outlives_its_owner(self):
-        self.assertEqual(self.covered(self.processes("""
+        path = self.processes("""
             if (!fork()) { pthread_mutex_lock(&shared->lock); _exit(0); }
-            puts(pthread_mutex_lock(&shared->lock) == EOWNERDEAD ? "died" : "first")""")),
-            {"died", "first"})
+            puts(pthread_mutex_lock(&shared->lock) == EOWNERDEAD ? "died" : "first")""")
+        self.assertEqual(self.covered(path), {"died", "first"})
 
     def test_the_end_of_a_child_releases_its_locks(self):
         for take, attempt in [
@@ -236,12 +235,12 @@ class Endings(ProcessTest):
                     printf("%d", status_of(child))""")), {str(status)})
 
     def test_a_signal_may_come_before_the_child_has_its_handler(self):
-        self.assertEqual(self.covered(self.processes("""
+        path = self.processes("""
             const pid_t child = fork();
             if (!child) { signal(SIGTERM, leave); for (;;) pause(); }
             kill(child, SIGTERM);
-            printf("%d", status_of(child))""", "static void leave(int number) { _exit(5); }")),
-            {"-15", "5"})
+            printf("%d", status_of(child))""", "static void leave(int number) { _exit(5); }")
+        self.assertEqual(self.covered(path), {"-15", "5"})
 
     def test_a_child_is_killed_at_any_point(self):
         self.assertEqual(self.covered(self.processes("""
@@ -306,9 +305,9 @@ class Programs(ProcessTest):
             wait(NULL)""")), {"A=b"})
 
     def test_posix_spawn_reports_its_error(self):
-        self.assertEqual(self.covered(self.program(main="""
-            printf("%d", posix_spawn(&(pid_t){0}, "/missing", 0, 0, environ, 0) == ENOENT)""")),
-            {"1"})
+        path = self.program(main="""
+            printf("%d", posix_spawn(&(pid_t){0}, "/missing", 0, 0, environ, 0) == ENOENT)""")
+        self.assertEqual(self.covered(path), {"1"})
 
     def check_free(self, main, reason, *options):
         result = self.json("explore", self.program(SHARED, main=main), *options)
