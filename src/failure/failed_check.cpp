@@ -87,4 +87,8 @@ std::optional<std::string> title_of_failed_check(std::string_view output) {
     return std::nullopt;
 }
 
+bool has_skipped_its_test(std::string_view output) {
+    return output.find("[  PASSED  ] 0 tests.\n[  SKIPPED ] 1 test,") != std::string_view::npos;
+}
+
 } // namespace baton

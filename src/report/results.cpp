@@ -198,10 +198,12 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
     std::ranges::copy(race_warnings(findings), std::back_inserter(results.warnings));
     describe_weak_atomics(findings, results.warnings);
     if (findings.outcomes.size() > Findings::most_examples) {
+        const std::string unlisted = fmt::format(", and {} had outcomes that are not listed",
+                                                 counted(findings.unlisted_outcome_runs, "run"));
         results.warnings.push_back(fmt::format(
-            "Only the first {} outcomes have a schedule, and {} had outcomes that are not listed. "
+            "Only the first {} outcomes have a schedule{}. "
             "Print nothing that differs in every run, such as a time or a process id.",
-            Findings::most_examples, counted(findings.unlisted_outcome_runs, "run")));
+            Findings::most_examples, findings.unlisted_outcome_runs > 0 ? unlisted : ""));
     } else if (std::ranges::any_of(findings.outcomes,
                                    [](const Outcome& outcome) { return !outcome.example; })) {
         results.warnings.emplace_back(

@@ -1,5 +1,6 @@
 #include "suite/judge.h"
 
+#include "failure/failed_check.h"
 #include "report/bounds.h"
 #include "report/race_text.h"
 #include "report/text.h"
@@ -201,8 +202,12 @@ private:
                    found.failure.title == fmt::format("exit status {}", *status);
         };
 
-        result_.is_skipped =
-            findings.skipped || (status && std::ranges::any_of(findings.failures, skips));
+        const bool always_skips =
+            findings.failures.empty() && !findings.outcomes.empty() &&
+            std::ranges::all_of(findings.outcomes, has_skipped_its_test, &Outcome::output);
+
+        result_.is_skipped = findings.skipped || always_skips ||
+                             (status && std::ranges::any_of(findings.failures, skips));
         if (result_.is_skipped) {
             conclude(ExitStatus::Pass, "It says that it cannot run here.");
         } else if (findings.has_no_threads() && findings.failures.empty()) {

@@ -25,6 +25,7 @@ TEST(Sum, Alone) { EXPECT_TRUE(true); }
 TEST(Sum, Atomic) { EXPECT_EQ(add_twice(true), 2); }
 TEST(Sum, Racy) { EXPECT_EQ(add_twice(false), 2); }
 TEST(Sum, DISABLED_Later) { FAIL(); }
+TEST(Sum, Elsewhere) { add_twice(true); GTEST_SKIP(); }
 TEST(SumDeathTest, Aborts) {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     add_twice(true);
@@ -91,7 +92,8 @@ class Frameworks(CommandTest):
     def test_googletest(self):
         self.check(GOOGLETEST, ["-lgtest_main", "-lgtest"], "TEST(Sum, New) {}",
                    {"Sum.Alone": "pass", "Sum.Atomic": "pass", "Sum.Racy": "fail",
-                    "Sum.DISABLED_Later": "skip", "SumDeathTest.Aborts": "pass"},
+                    "Sum.DISABLED_Later": "skip", "Sum.Elsewhere": "skip",
+                    "SumDeathTest.Aborts": "pass"},
                    "check(add_twice(false) == 2) failed in Sum.Racy")
 
         self.assertEqual(self.baton("test", "sum", "--list", "--filter", "Sum.A*-*ic").stdout,
