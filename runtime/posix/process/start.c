@@ -29,6 +29,7 @@ static const volatile uint64_t version __attribute__((section(".baton"))) = BATO
 
 static void end_with_the_host(int number)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it takes no lock and allocates nothing. */
 	baton_end_descendants();
 	_exit(128 + number);
 }
