@@ -33,7 +33,13 @@ std::optional<std::string> first_difference(const Trace& one, const Trace& other
         here = point_from(one, here + 1);
         there = point_from(other, there + 1);
     }
-    if (here == one.size() && there == other.size()) {
+
+    // Where a trace fills up also depends on records that are no points.
+    const auto is_cut_off = [](const Trace& trace, RecordIndex point) {
+        return point == trace.size() && trace.run().losses.records > 0;
+    };
+    if ((here == one.size() && there == other.size()) || is_cut_off(one, here) ||
+        is_cut_off(other, there)) {
         return std::nullopt;
     }
 

@@ -109,7 +109,8 @@ void baton_touch_mapped_file(struct thread *self, uint64_t object, bool changes)
 {
 	for (uint64_t number = 0; number < object_count; number++) {
 		if (objects[number] == object)
-			baton_note(&self->context, BATON_ORDER, changes ? BATON_RELEASES : 0, 0,
+			baton_note(&self->context, BATON_ORDER,
+				   BATON_ACQUIRES | (changes ? BATON_RELEASES : 0), 0,
 				   FIRST_OBJECT + (number << OBJECT_SHIFT),
 				   record_size(object_sizes[number]));
 	}
@@ -151,10 +152,11 @@ size_t baton_rest_of_shared_mapping(uintptr_t address)
 	return mapping ? mapping->end - address : 0;
 }
 
-bool baton_is_mapped_file(uintptr_t address)
+uint64_t baton_file_mapped_at(uintptr_t address)
 {
-	return mapping_at(address) &&
-	       objects[(baton_translate(address) - FIRST_OBJECT) >> OBJECT_SHIFT];
+	return mapping_at(address)
+		       ? objects[(baton_translate(address) - FIRST_OBJECT) >> OBJECT_SHIFT]
+		       : 0;
 }
 
 bool baton_has_lost_mappings(void)

@@ -48,7 +48,9 @@ static inline uint32_t record_size(uint64_t size)
 
 /* The size from here to the end of a shared mapping, or 0 for private memory. */
 size_t baton_rest_of_shared_mapping(uintptr_t address);
-bool baton_is_mapped_file(uintptr_t address);
+
+/* The `object` of a shared mapping, or 0. */
+uint64_t baton_file_mapped_at(uintptr_t address);
 
 /* Whether there have been more shared mappings than can be told apart. */
 bool baton_has_lost_mappings(void);

@@ -34,7 +34,7 @@ static uint64_t object_of(const struct syscall *call)
 static bool has_other_mappings(uintptr_t address)
 {
 	return baton_is_shared ? baton_rest_of_shared_mapping(address)
-			       : baton_is_mapped_file(address);
+			       : baton_file_mapped_at(address);
 }
 
 static void note_mapping(struct thread *self, uintptr_t address, size_t size)
@@ -89,6 +89,11 @@ long baton_remap(struct thread *self __attribute__((unused)), const struct sysca
 long baton_unmap(struct thread *self, const struct syscall *call)
 {
 	const long error = baton_perform(call);
+
+	/* The file's inode may now be free, and the next file to have it follows all that came
+	 * before. */
+	if (!error && baton_file_mapped_at(call->arguments[0]))
+		baton_touch_mapped_file(self, baton_file_mapped_at(call->arguments[0]), true);
 
 	if (baton_is_in_loader(self->site))
 		baton_modules_have_changed = true;

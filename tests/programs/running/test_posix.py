@@ -91,7 +91,7 @@ class Corners(CommandTest):
 
     def test_pause_lasts_until_the_alarm(self):
         self.check("14", top=HANDLER, before="signal(SIGALRM, ring)", main="""
-            pthread_join(thread, NULL); soon(); pause(); printf("%d", rung); return 0""")
+            pthread_join(thread, NULL); alarm(1); pause(); printf("%d", rung); return 0""")
 
     def test_a_mask_lets_a_signal_end_a_wait(self):
         for call in ("ppoll(NULL, 0, NULL, &none)", "pselect(0, NULL, NULL, NULL, NULL, &none)",

@@ -32,6 +32,16 @@ class Mappings(ProgramTest):
         self.found(self.mapped(main=racy, other=racy, after=check), "assert")
         self.covered(self.mapped(main=atomic, other=atomic, after=check), "--preemptions", 2)
 
+    def test_a_new_file_with_the_inode_of_an_old_one_is_other_memory(self):
+        work = """const int own = open(".", O_TMPFILE | O_RDWR, 0600);
+                  ftruncate(own, 1);
+                  volatile char *page = mmap(NULL, 1, PROT_WRITE, MAP_SHARED, own, 0);
+                  close(own);
+                  *page = 1;
+                  munmap((void *)page, 1)"""
+        self.assertEqual(self.json("explore", self.program(main=work, other=work),
+                                   "--preemptions", 1)["races"], [])
+
     def test_a_read_comes_between_two_stores_to_a_mapping(self):
         self.assertEqual(self.covered(self.mapped(
             main='char text[3] = ""; pread(file, text, 2, 0); puts(text)',

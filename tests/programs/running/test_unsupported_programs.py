@@ -250,7 +250,7 @@ class UnsupportedPrograms(CommandTest):
         self.assertEqual(result["failures"][0]["title"], "deadlock: lost wake-up in main")
 
     def test_nothing_outlives_baton(self):
-        path = self.program(main="if (!fork()) pause(); wait(NULL)")
+        path = self.program(main="if (!fork()) for (setsid();;) getppid(); wait(NULL)")
         for number in [signal.SIGKILL, signal.SIGINT]:
             baton = self.start("explore", path, "--run-timeout", 600)
             [server] = wait_for(lambda: children_of(baton.pid, "program"))

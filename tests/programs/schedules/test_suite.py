@@ -137,15 +137,16 @@ class Verdicts(SuiteTest):
         once = 'total == 2 || system("mkdir has-failed") != 0'
         self.write("sum.c", "#include <stdlib.h>\n" + RACY.replace("total == 2 || count > 1", once))
         title = "mkdir"
+        options = ["--races=warn", "--free-children"]
 
-        (result,) = self.suite("sum.c", "--races=warn", status=INCONCLUSIVE)
+        (result,) = self.suite("sum.c", *options, status=INCONCLUSIVE)
         (failure,) = result["unconfirmed_failures"]
         self.assertIn(title, failure["title"])
         self.assertIn(failure["title"], result["reason"])
         self.assertIn("an update was lost", self.baton("show", failure["run"]).stdout)
 
         (self.folder / "has-failed").rmdir()
-        ktap = self.baton("test", "sum.c", "--races=warn", "--junit", "junit.xml",
+        ktap = self.baton("test", "sum.c", *options, "--junit", "junit.xml",
                           status=INCONCLUSIVE).stdout
         for text in (ktap, (self.folder / "junit.xml").read_text()):
             self.assertRegex(text, f"(?s){title}.*an update was lost.*{failure['schedule']}")

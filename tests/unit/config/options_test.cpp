@@ -38,7 +38,8 @@ Settings settings_in(std::string_view text) {
 
 TEST(Options, KeysAreWrittenAsTheyWereRead) {
     EXPECT_EQ(settings_lines(settings_in(released_keys)), released_keys);
-    EXPECT_EQ(settings_lines(settings_in("timeouts = 'idle'\nfail-on-race = false")), "");
+    EXPECT_EQ(settings_lines(settings_in("timeouts = 'idle'\nfail-on-race = false")),
+              "timeouts = \"idle\"\n");
 }
 
 TEST(Options, OverridingAKeyChangesThatKeyAlone) {
