@@ -42,7 +42,7 @@ def seconds_per_plain_run(runs: int, *command: str) -> float:
 def explore(runs: int, program: str, *arguments: str) -> Search:
     """The time is the whole command's: starting, checks for repeatability and saving included."""
     command = [BATON, "explore", program, "--json", f"--min-runs={runs}", f"--max-runs={runs}"]
-    command += ["--strategy=bounded", "--", *arguments]
+    command += ["--strategy=bounded", "--races=warn", "--", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         result = json.load(process.stdout)
