@@ -53,6 +53,8 @@
 /* Any thread may be this late, so an order that is asked for may count on it. */
 #define USUAL_DELAY_NS (100 * NS_PER_MS)
 
+#define PAGE 4096ul
+
 #define MAX_CALLS 1024
 #define MAX_SITES 16384
 #define MAX_QUEUED_SIGNALS 256

@@ -10,8 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PAGE 4096ul
-
 /* In the shared memory, the RUN_WIDE variables get this much, and the rest follows. */
 #define VARIABLES_SIZE (1ul << 20)
 

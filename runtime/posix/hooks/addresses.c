@@ -9,8 +9,6 @@
 #define FIRST_OBJECT (2 * BATON_FOREIGN_SPACE)
 #define OBJECT_SHIFT 46
 
-#define PAGE 4096ul
-
 struct mapping {
 	uintptr_t begin;
 	uintptr_t end;

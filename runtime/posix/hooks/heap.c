@@ -19,7 +19,6 @@
 
 /* The inside of a block this large is made inaccessible, as filling it would touch every page. */
 #define LARGE_BLOCK (256ul << 10)
-#define PAGE 4096ul
 
 /* realloc() adds this fraction, or growing by small steps would take quadratic time. */
 #define GROWTH_FRACTION 8

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define PAGE 4096ul
-
 /* Compilers start each function at a multiple of this, so a jump has room in any. */
 #define FUNCTION_ALIGNMENT 16
 

@@ -11,7 +11,6 @@
 #define INVALID_OPCODE 0x06
 #define JUMP_OPCODE 0xe9
 #define JUMP_LENGTH 5
-#define PAGE 4096ul
 
 /* Stubs have to be within 2 GB of their module. This far below it, they are in nobody's way. */
 #define STUB_DISTANCE (512ul << 20)

@@ -222,7 +222,6 @@ static void arm(struct thread *self, struct timer *timer, const struct itimerspe
 {
 	const struct timespec *first = &setting->it_value;
 	uint64_t deadline;
-	bool is_short;
 
 	timer->interval =
 		setting->it_interval.tv_sec * NS_PER_SECOND + setting->it_interval.tv_nsec;
@@ -234,13 +233,12 @@ static void arm(struct thread *self, struct timer *timer, const struct itimerspe
 		timer->deadline = baton_deadline_in(first);
 
 	deadline = can_wake_a_thread(timer) ? timer->deadline : NEVER;
-	is_short =
+	timer->is_short =
 		deadline != NEVER && deadline > baton_now && baton_is_short(deadline - baton_now);
-	timer->is_short = is_short;
 	baton_fire_timers(self);
 	baton_alert_timer_thread(self);
 
-	if (deadline != NEVER && !(is_short && baton_need_timer_thread(self)))
+	if (deadline != NEVER && !(timer->is_short && baton_need_timer_thread(self)))
 		baton_assume_on_time(deadline);
 }
 
