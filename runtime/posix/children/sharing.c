@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "sharing.h"
 #include "../hooks/addresses.h"
+#include "../process/contexts.h"
 #include "../process/modules.h"
-#include "../process/threads.h"
 #include "../sync/waits.h"
 
 #include <string.h>
@@ -80,11 +80,9 @@ void baton_share_run_state(void)
 	if (baton_is_shared)
 		return;
 
-	/* A thread that has yet to park writes its id, and nothing else that must not be lost. */
-	for_each_thread(thread) {
-		if (!is_in_state(thread, BATON_FINISHED))
-			baton_tid_of(thread);
-	}
+	/* What another thread wrote between the copy and the new mapping would be lost. */
+	baton_await_thread_exit();
+	baton_await_parking();
 	baton_note_first_program();
 
 	madvise(shared_state, BATON_SHARED_STATE_SIZE, MADV_REMOVE);

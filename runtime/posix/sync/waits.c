@@ -59,6 +59,24 @@ void baton_unpark(struct baton_context *context)
 			      baton_is_shared ? FUTEX_WAKE : FUTEX_WAKE_PRIVATE, 1, 0);
 }
 
+/* Moving a futex's waiters to that same futex counts them, and wakes none. */
+static bool is_asleep(const struct thread *thread)
+{
+	const long word = (long)&thread->parked;
+
+	return baton_perform(&(struct syscall){
+		       SYS_futex, {word, FUTEX_REQUEUE_PRIVATE, 0, 1, word}, NULL}) != 0;
+}
+
+void baton_await_parking(void)
+{
+	for_each_thread(thread) {
+		while (thread != baton_this_thread && !is_in_state(thread, BATON_FINISHED) &&
+		       !is_asleep(thread))
+			baton_syscall(SYS_sched_yield, 0, 0, 0, 0);
+	}
+}
+
 void baton_park_anew(void)
 {
 	for_each_thread(thread) {

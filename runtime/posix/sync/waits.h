@@ -17,6 +17,9 @@ extern const struct baton_executor baton_executor;
 
 void baton_unpark(struct baton_context *context);
 
+/* In a run with one process: waits until every other thread sleeps in the kernel. */
+void baton_await_parking(void);
+
 /* Has each thread wait in the way that other processes can end. */
 void baton_park_anew(void);
 

@@ -104,6 +104,26 @@ class Memory(ProcessTest):
             main='const pid_t child = fork(); if (!child) _exit(step);'
                  'printf("%d", status_of(child))')), {"0", "1", "2"})
 
+    def test_a_fork_while_a_finished_thread_is_still_exiting(self):
+        # The last round of destructors follows the thread's last point, and takes real time. The
+        # idle threads make the first fork slow enough for the exit to fall within it.
+        top = """
+            static pthread_key_t key;
+            static void linger(void *round) {
+                if ((long)round < 4) pthread_setspecific(key, (char *)round + 1); else usleep(2000);
+            }
+            static void *end(void *it) { sleep(2); pthread_setspecific(key, (void *)1); return it; }
+            static void *idle(void *it) { pause(); return it; }"""
+        program = self.processes("""
+            pthread_t thread;
+            pthread_key_create(&key, linger);
+            for (int index = 0; index < 60; index++)
+                pthread_create(&thread, NULL, index ? idle : end, NULL);
+            sleep(3);
+            if (!fork()) _exit(0);
+            wait(NULL)""", top)
+        self.assertEqual(self.json("explore", program, "--max-runs", 5)["warnings"], [])
+
     def test_a_use_after_free_among_the_threads_of_a_child(self):
         top = "static volatile int *block; static void *use(void *it) { *block = 1; return it; }"
         failure = self.found(self.processes("""
