@@ -79,8 +79,8 @@ class Opened(ScenarioTest):
 
 
 class Unfollowed(ScenarioTest):
-    def check_loss(self, name, function):
-        result = self.json("explore", *scenario(name), *up_to(1))
+    def check_loss(self, name, function, preemptions=1):
+        result = self.json("explore", *scenario(name), *up_to(preemptions))
         self.assertFalse(result["complete"])
         self.assertGreater(result["losses"]["uncontrolled_work"], 0)
         self.assertIn(function, "\n".join(result["warnings"]))
@@ -90,6 +90,9 @@ class Unfollowed(ScenarioTest):
 
     def test_a_polled_grace_period_is_a_loss(self):
         self.check_loss("polled_grace_period", "poll_state_synchronize_rcu")
+
+    def test_a_kernel_thread_that_changes_its_cpu_is_a_loss(self):
+        self.check_loss("pinned_thread", "relay_pin_itself", preemptions=0)
 
     def test_the_bound_says_that_the_later_sleeps_of_a_loop_are_not_ordered(self):
         result = self.json("explore", *scenario("many_sleeps"), "--preemptions", 0)

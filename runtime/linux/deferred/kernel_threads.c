@@ -107,6 +107,38 @@ void baton_await_migrations(struct baton_thread *waker)
 	baton_unmute(waker);
 }
 
+static struct baton_spare_cpu *spare_lent_to(const struct task_struct *task)
+{
+	for_each_spare_cpu(spare)
+	{
+		if (READ_ONCE(spare->kthread.task) == task)
+			return spare;
+	}
+	return NULL;
+}
+
+/*
+ * In some versions every new thread asks for the affinity that it has inherited. That would take it
+ * off its spare CPU, through a stopper thread that runs in real time. A thread that asks for
+ * another affinity may count on its CPU, so it does move.
+ */
+BATON_WRAP(int, set_cpus_allowed_ptr, struct task_struct *task, const struct cpumask *mask)
+{
+	struct baton_spare_cpu *spare = spare_lent_to(task);
+	int error;
+
+	if (spare && cpumask_equal(mask, &spare->saved_affinity))
+		return 0;
+
+	error = __real_set_cpus_allowed_ptr(task, mask);
+	if (spare && !error) {
+		cpumask_copy(&spare->saved_affinity, mask);
+		if (!cpumask_test_cpu(spare - baton_spare_cpus, mask))
+			baton_count_uncontrolled(kthread_func(task));
+	}
+	return error;
+}
+
 void baton_migrate_kernel_thread(struct baton_thread *thread)
 {
 	if (preempt_count() || irqs_disabled() || this_cpu_read(baton_interrupts) ||
@@ -118,7 +150,7 @@ void baton_migrate_kernel_thread(struct baton_thread *thread)
 	this_cpu_write(baton_running, NULL);
 	preempt_enable();
 
-	set_cpus_allowed_ptr(current, cpumask_of(spare_of(thread) - baton_spare_cpus));
+	__real_set_cpus_allowed_ptr(current, cpumask_of(spare_of(thread) - baton_spare_cpus));
 	baton_take_control(thread, THREAD_SIZE);
 	baton_unmute(thread);
 }
@@ -182,7 +214,7 @@ static bool release_kernel_thread(struct baton_spare_cpu *spare)
 	if (!sleeps)
 		return false;
 
-	set_cpus_allowed_ptr(task, &spare->saved_affinity);
+	__real_set_cpus_allowed_ptr(task, &spare->saved_affinity);
 	put_task_struct(task);
 	baton_return_cpu(spare - baton_spare_cpus);
 	return true;

@@ -55,6 +55,7 @@ static const struct scenario *const scenarios[] = {
 	&relay_call_scenario,
 	&polled_grace_period_scenario,
 	&many_sleeps_scenario,
+	&pinned_thread_scenario,
 	&stale_rule_scenario,
 	&opened_usleep_scenario,
 	&opened_rcu_work_scenario,

@@ -133,6 +133,7 @@ extern const struct scenario time_out_scenario;
 extern const struct scenario relay_call_scenario;
 extern const struct scenario polled_grace_period_scenario;
 extern const struct scenario many_sleeps_scenario;
+extern const struct scenario pinned_thread_scenario;
 
 /* unlock.c */
 extern const struct scenario unlock_scenario;
