@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 4)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 5)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -78,6 +78,10 @@ enum baton_outside {
 	BATON_OUTSIDE_NO_TRAPS = 1 << 7,
 	/* It has changed a file that could not be put into the journal. */
 	BATON_OUTSIDE_FILES = 1 << 8,
+	/* It has more mappings than hooks/addresses.c has room for. */
+	BATON_OUTSIDE_MAPPINGS = 1 << 9,
+	/* It has mapped one file both as shared and as private. */
+	BATON_OUTSIDE_MIXED_MAPPINGS = 1 << 10,
 };
 
 /*
@@ -245,6 +249,9 @@ struct baton_posix_status {
 	/* The run had a deadline beyond `max_delay_ns`, or one within it that cannot come early. */
 	uint32_t has_long_time_out;
 	uint32_t has_fixed_time_out;
+	/* A signal was sent to another thread that could run, and so might have gone on a little.
+	 */
+	uint32_t has_prompt_signal;
 };
 
 struct baton_posix_mailbox {

@@ -18,6 +18,9 @@ struct Assumptions {
     bool instant_disk = false;
     /// A time-out was short enough to be ordered, but took its real time, as in a loop that polls.
     bool real_time_outs = false;
+    /// A running thread handled a signal before its next point. A real one may get a little
+    /// further.
+    bool prompt_signals = false;
     /// Files without hooks. Only their calls, atomic instructions and spin loops are points.
     std::set<std::string> plain_code;
 
@@ -26,6 +29,7 @@ struct Assumptions {
         long_timers_fire |= other.long_timers_fire;
         instant_disk |= other.instant_disk;
         real_time_outs |= other.real_time_outs;
+        prompt_signals |= other.prompt_signals;
         plain_code.insert(other.plain_code.begin(), other.plain_code.end());
         return *this;
     }

@@ -58,6 +58,9 @@ std::string describe_assumptions(const Assumptions& assumptions) {
     if (assumptions.real_time_outs) {
         parts.emplace_back("some time-outs never come early");
     }
+    if (assumptions.prompt_signals) {
+        parts.emplace_back("a signal arrives as soon as it is sent");
+    }
     if (!assumptions.plain_code.empty()) {
         parts.push_back(fmt::format("the plain accesses of {} race with nothing",
                                     fmt::join(assumptions.plain_code, ", ")));

@@ -27,6 +27,7 @@ baton_library(baton_process_target
             process/process_target.cpp process/server.cpp process/stacks.cpp
             process/stuck_threads.cpp process/traps/finder.cpp process/traps/functions.cpp
             process/traps/instruction.cpp process/traps/modules.cpp process/uncontrolled.cpp
+            process/watchdog.cpp
     USES baton_target baton_program Zydis::Zydis)
 
 baton_library(baton_prerequisites SOURCES prerequisites.cpp USES baton_kernel_target baton_program)

@@ -105,6 +105,7 @@ static void begin_forked_child(const struct thread *parent, struct thread *self)
 
 	baton_process = self->process;
 	baton_translates = true;
+	baton_inherit_private_mappings(parent->process);
 	note_pid(self, getpid());
 	baton_become_main_thread(self);
 	baton_drop_inherited_timers();

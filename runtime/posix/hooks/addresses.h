@@ -35,10 +35,13 @@ uint64_t baton_new_space(bool is_foreign);
 
 /* `object` tells files apart, and is 0 for a new anonymous one. */
 void baton_add_shared_mapping(uintptr_t begin, size_t size, uint64_t object, uint64_t offset);
+/* Such a mapping shows later changes to its file, in the pages that it has not written to. */
+void baton_add_private_mapping(uintptr_t begin, size_t size, uint64_t object);
+void baton_inherit_private_mappings(const struct process *parent);
 void baton_move_mapping(uintptr_t from, size_t old_size, uintptr_t to, size_t size);
 void baton_remove_mappings(uintptr_t begin, size_t size);
 
-/* A system call on a file conflicts with each access to a shared mapping of it. */
+/* A system call on a file conflicts with each access to a mapping of it. */
 void baton_touch_mapped_file(struct thread *self, uint64_t object, bool changes);
 
 static inline uint32_t record_size(uint64_t size)
@@ -52,7 +55,7 @@ size_t baton_rest_of_shared_mapping(uintptr_t address);
 /* The `object` of a shared mapping, or 0. */
 uint64_t baton_file_mapped_at(uintptr_t address);
 
-/* Whether there have been more shared mappings than can be told apart. */
+/* Whether there have been more mappings than can be told apart. */
 bool baton_has_lost_mappings(void);
 
 /* Other processes may use them from now on, so no access to them may be left out. */

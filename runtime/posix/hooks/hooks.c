@@ -66,6 +66,12 @@ COMPILER_HOOK void __tsan_vptr_update(void **pointer, void *value)
 	ACCESS((const void *)pointer, sizeof(*pointer), *pointer == value ? 0 : BATON_HOOK_WRITES);
 }
 
+/* No compiler knows this one: libstdc++/stl_tree.h calls it. */
+COMPILER_HOOK void __tsan_tree_step(const void *node)
+{
+	FORWARD(baton_hook_tree_step, CALLER, node);
+}
+
 /* Tail calls, so that the interposers see the program's return address. */
 COMPILER_HOOK void *__tsan_memcpy(void *to, const void *from, size_t size)
 {

@@ -33,6 +33,9 @@ BATON_HOOK void baton_hook_access(uintptr_t pc, const volatile void *address, si
 				  unsigned int flags);
 BATON_HOOK void baton_hook_order(uintptr_t pc, const volatile void *address, unsigned int flags);
 
+/* An iterator of libstdc++'s std::map or std::set is about to leave this node. */
+BATON_HOOK void baton_hook_tree_step(uintptr_t pc, const void *node);
+
 /* For baton.h, which calls them directly. */
 BATON_HOOK void baton_hook_mark(const char *name);
 BATON_HOOK void baton_hook_input(void *buffer, size_t size, size_t offset);

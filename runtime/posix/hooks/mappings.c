@@ -6,11 +6,9 @@
 #include "../process/modules.h"
 #include "access.h"
 #include "addresses.h"
-#include "hooks.h"
 #include "stacks.h"
 #include "thinning.h"
 
-#include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
@@ -37,6 +35,26 @@ static bool has_other_mappings(uintptr_t address)
 			       : baton_file_mapped_at(address);
 }
 
+/* Whether another thread's access faults, or what it reads, depends on its order with the call. */
+static void before_change_to_pages(struct thread *self, uintptr_t address, size_t size)
+{
+	if (baton_run->context_count == 1 || size > LOCAL_ADDRESS_BITS)
+		return;
+
+	baton_unchecked_access(self, (const void *)address, record_size(size), BATON_WRITE);
+	for (size_t done = UINT32_MAX; done < size; done += UINT32_MAX)
+		baton_note(&self->context, BATON_ORDER, BATON_RELEASES, 0,
+			   baton_trace_address((const void *)(address + done)),
+			   record_size(size - done));
+}
+
+/* libc makes these calls only on memory of its own, and may hold a lock of its allocator's. */
+static void before_call_on_pages(struct thread *self, const struct syscall *call)
+{
+	if (!self->for_libc)
+		before_change_to_pages(self, call->arguments[0], call->arguments[1]);
+}
+
 static void note_mapping(struct thread *self, uintptr_t address, size_t size)
 {
 	if (baton_is_shared && baton_has_lost_mappings())
@@ -58,51 +76,96 @@ long baton_map(struct thread *self, const struct syscall *call)
 {
 	const struct file_use use = {{OTHER, OTHER, OTHER, OTHER, CHANGES}, false};
 	const size_t size = call->arguments[1];
+	const long flags = call->arguments[3];
+	const bool is_of_loader = baton_is_in_loader(self->site);
 	long address;
 
-	if (!(call->arguments[3] & MAP_ANONYMOUS))
+	if ((flags & MAP_FIXED) && !is_of_loader)
+		before_change_to_pages(self, call->arguments[0], size);
+	if (!(flags & MAP_ANONYMOUS))
 		baton_begin_file_call(self, call, &use);
 
 	address = baton_perform(call);
-	if ((call->arguments[2] & PROT_EXEC) && baton_is_in_loader(self->site))
+	if ((call->arguments[2] & PROT_EXEC) && is_of_loader)
 		baton_modules_have_changed = true;
 	if (address < 0)
 		return address;
 
 	baton_remove_mappings(address, size);
-	if (call->arguments[3] & MAP_SHARED)
+	if (flags & MAP_SHARED)
 		baton_add_shared_mapping(address, size, object_of(call), call->arguments[5]);
-	note_mapping(self, address, size);
+	else if (!is_of_loader && object_of(call))
+		baton_add_private_mapping(address, size, object_of(call));
+
+	/* Another thread may go on using those addresses, so they are no new object. */
+	if (!(flags & MAP_FIXED) || (flags & MAP_SHARED))
+		note_mapping(self, address, size);
 	return address;
 }
 
-long baton_remap(struct thread *self __attribute__((unused)), const struct syscall *call)
+long baton_remap(struct thread *self, const struct syscall *call)
 {
-	const long address = baton_perform(call);
+	long address;
 
+	before_call_on_pages(self, call);
+	if (call->arguments[3] & MREMAP_FIXED)
+		before_change_to_pages(self, call->arguments[4], call->arguments[2]);
+
+	address = baton_perform(call);
 	if (address >= 0)
 		baton_move_mapping(call->arguments[0], call->arguments[1], address,
 				   call->arguments[2]);
 	return address;
 }
 
+long baton_protect(struct thread *self, const struct syscall *call)
+{
+	before_call_on_pages(self, call);
+	return baton_perform(call);
+}
+
+long baton_advise(struct thread *self, const struct syscall *call)
+{
+	const long advice = call->arguments[2];
+
+	if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE)
+		before_call_on_pages(self, call);
+	return baton_perform(call);
+}
+
+/* A library without hooks may order its call after the last use in a way that is not seen. */
+static bool is_free(const struct thread *self, uintptr_t address, size_t size)
+{
+	uint64_t code_address;
+
+	return size <= LARGEST_MAPPING && !has_other_mappings(address) &&
+	       baton_locate(self->site, &code_address) == CODE_OF_PROGRAM;
+}
+
 long baton_unmap(struct thread *self, const struct syscall *call)
 {
-	const long error = baton_perform(call);
+	const uintptr_t address = call->arguments[0];
+	const bool is_segment = call->number == SYS_shmdt;
+	const size_t size =
+		is_segment ? baton_rest_of_shared_mapping(address) : (size_t)call->arguments[1];
+	long error;
 
-	/* The file's inode may now be free, and the next file to have it follows all that came
-	 * before. */
-	if (!error && baton_file_mapped_at(call->arguments[0]))
-		baton_touch_mapped_file(self, baton_file_mapped_at(call->arguments[0]), true);
+	if (is_free(self, address, size))
+		baton_access(self, (const void *)address, size, BATON_FREE, BATON_PAGES);
+	else if (is_segment || !self->for_libc)
+		before_change_to_pages(self, address, size);
 
 	if (baton_is_in_loader(self->site))
 		baton_modules_have_changed = true;
-	if (!error)
-		baton_remove_mappings(call->arguments[0],
-				      call->number == SYS_shmdt
-					      ? baton_rest_of_shared_mapping(call->arguments[0])
-					      : (size_t)call->arguments[1]);
-	return error;
+	error = baton_perform(call);
+	if (error)
+		return error;
+
+	/* The file's inode may now be free, and the next file to have it follows all before it. */
+	if (baton_file_mapped_at(address))
+		baton_touch_mapped_file(self, baton_file_mapped_at(address), true);
+	baton_remove_mappings(address, size);
+	return 0;
 }
 
 long baton_attach_segment(struct thread *self, const struct syscall *call)
@@ -118,64 +181,4 @@ long baton_attach_segment(struct thread *self, const struct syscall *call)
 	baton_add_shared_mapping(address, segment.shm_segsz, baton_mix(2, call->arguments[0]), 0);
 	note_mapping(self, address, segment.shm_segsz);
 	return address;
-}
-
-/* A library may hold a lock of the allocator's, so only the program's own calls are points. */
-static bool is_point(const struct thread *self, size_t size)
-{
-	uint64_t code_address;
-
-	return self && size <= LARGEST_MAPPING &&
-	       baton_locate(self->site, &code_address) == CODE_OF_PROGRAM;
-}
-
-INTERPOSE int munmap(void *address, size_t size)
-{
-	CONTROLLED(self);
-
-	if (!self)
-		return REAL(munmap)(address, size);
-
-	if (is_point(self, size) && has_other_mappings((uintptr_t)address))
-		baton_unchecked_access(self, address, size, BATON_WRITE);
-	else if (is_point(self, size))
-		baton_access(self, address, size, BATON_FREE, BATON_PAGES);
-	return (int)with_errno(baton_unmap(
-		self, &(struct syscall){SYS_munmap, {(long)address, (long)size}, NULL}));
-}
-
-/* Whether another thread's access faults, or what it reads, depends on its order with such a call.
- */
-static void before_change_to_pages(uintptr_t pc, const void *address, size_t size)
-{
-	CONTROLLED_AT(self, pc);
-
-	if (is_point(self, size))
-		baton_unchecked_access(self, address, size, BATON_WRITE);
-}
-
-INTERPOSE int mprotect(void *address, size_t size, int protection)
-{
-	before_change_to_pages(CALLER, address, size);
-	return REAL(mprotect)(address, size, protection);
-}
-
-INTERPOSE int madvise(void *address, size_t size, int advice)
-{
-	if (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE)
-		before_change_to_pages(CALLER, address, size);
-	return REAL(madvise)(address, size, advice);
-}
-
-INTERPOSE void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
-{
-	va_list list;
-	void *wanted;
-
-	va_start(list, flags);
-	wanted = va_arg(list, void *);
-	va_end(list);
-
-	before_change_to_pages(CALLER, address, old_size);
-	return REAL(mremap)(address, old_size, size, flags, wanted);
 }

@@ -9,6 +9,8 @@
 
 syscall_model baton_map;
 syscall_model baton_remap;
+syscall_model baton_protect;
+syscall_model baton_advise;
 /* munmap() and shmdt(). */
 syscall_model baton_unmap;
 syscall_model baton_attach_segment;

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 /*
  * The functions of libc that all threads share one buffer or position in. Each is made of its
- * reentrant twin and a traced access to state of the runtime's own. For the environment and the
- * random numbers, a byte stands for libc's state.
+ * reentrant twin and a traced access to state of the runtime's own. For the others, such as the
+ * environment and the random numbers, a byte stands for libc's state.
  */
 #include "../runtime.h"
 #include "hooks.h"
 
-#include <stdlib.h>
+#include <grp.h>
+#include <netdb.h>
+#include <pwd.h>
 #include <string.h>
 
 /* What asctime() needs for a year of four digits. */
@@ -18,6 +20,9 @@ static char shared_text[TIME_TEXT_SIZE];
 static char *shared_position;
 static char environment;
 static char generator;
+static char generator48;
+static char locale;
+static char hash_table;
 
 static void *publish(uintptr_t pc, void *buffer, const void *result, size_t size)
 {
@@ -74,20 +79,70 @@ INTERPOSE char *strtok(char *text, const char *separators)
 	return strtok_r(text, separators, &shared_position);
 }
 
-/* These are no data races, as libc has a lock for each. */
-#define USES_STATE(type, function, state, access, parameters, ...)                               \
-	INTERPOSE type function parameters                                                       \
+/* Their arguments fit into three registers, so one prototype serves them all. */
+#define STATE_CALL(type, function, state, access)                                                \
+	type baton_state_##function(long a, long b, long c) __asm__(#function);                  \
+	INTERPOSE type baton_state_##function(long a, long b, long c)                            \
 	{                                                                                        \
 		baton_hook_access(CALLER, &(state), 1, (access) | BATON_BULK | BATON_UNCHECKED); \
-		return REAL(function)(__VA_ARGS__);                                              \
+		return REAL_NAMED(baton_state_##function, #function)(a, b, c);                   \
 	}
 
-USES_STATE(char *, getenv, environment, 0, (const char *name), name)
-USES_STATE(int, setenv, environment, BATON_HOOK_WRITES,
-	   (const char *name, const char *value, int replaces), name, value, replaces)
-USES_STATE(int, unsetenv, environment, BATON_HOOK_WRITES, (const char *name), name)
-USES_STATE(int, putenv, environment, BATON_HOOK_WRITES, (char *setting), setting)
-USES_STATE(int, rand, generator, BATON_HOOK_WRITES, (void))
-USES_STATE(long, random, generator, BATON_HOOK_WRITES, (void))
-USES_STATE(void, srand, generator, BATON_HOOK_WRITES, (unsigned int seed), seed)
-USES_STATE(void, srandom, generator, BATON_HOOK_WRITES, (unsigned int seed), seed)
+#define READS_STATE(function, state) STATE_CALL(long, function, state, 0)
+#define CHANGES_STATE(function, state) STATE_CALL(long, function, state, BATON_HOOK_WRITES)
+
+/* Their order is tried, but is no data race: most have a lock in libc. */
+READS_STATE(getenv, environment)
+CHANGES_STATE(setenv, environment)
+CHANGES_STATE(unsetenv, environment)
+CHANGES_STATE(putenv, environment)
+CHANGES_STATE(clearenv, environment)
+CHANGES_STATE(rand, generator)
+CHANGES_STATE(random, generator)
+CHANGES_STATE(srand, generator)
+CHANGES_STATE(srandom, generator)
+CHANGES_STATE(initstate, generator)
+CHANGES_STATE(setstate, generator)
+STATE_CALL(double, drand48, generator48, BATON_HOOK_WRITES)
+CHANGES_STATE(lrand48, generator48)
+CHANGES_STATE(mrand48, generator48)
+CHANGES_STATE(srand48, generator48)
+CHANGES_STATE(seed48, generator48)
+CHANGES_STATE(lcong48, generator48)
+CHANGES_STATE(setlocale, locale)
+READS_STATE(localeconv, locale)
+CHANGES_STATE(hcreate, hash_table)
+CHANGES_STATE(hsearch, hash_table)
+CHANGES_STATE(hdestroy, hash_table)
+
+/* Each returns a record of libc's own, which the next call overwrites. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
+#define FILLS_RECORD(type, function)                                                    \
+	type *baton_record_##function(long a, long b, long c) __asm__(#function);       \
+	INTERPOSE type *baton_record_##function(long a, long b, long c)                 \
+	{                                                                               \
+		type *record = REAL_NAMED(baton_record_##function, #function)(a, b, c); \
+                                                                                        \
+		if (record)                                                             \
+			baton_hook_access(CALLER, record, sizeof(*record),              \
+					  BATON_HOOK_WRITES | BATON_BULK);              \
+		return record;                                                          \
+	}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+FILLS_RECORD(struct passwd, getpwnam)
+FILLS_RECORD(struct passwd, getpwuid)
+FILLS_RECORD(struct passwd, getpwent)
+FILLS_RECORD(struct group, getgrnam)
+FILLS_RECORD(struct group, getgrgid)
+FILLS_RECORD(struct group, getgrent)
+FILLS_RECORD(struct hostent, gethostbyname)
+FILLS_RECORD(struct hostent, gethostbyname2)
+FILLS_RECORD(struct hostent, gethostbyaddr)
+FILLS_RECORD(struct servent, getservbyname)
+FILLS_RECORD(struct servent, getservbyport)
+FILLS_RECORD(struct protoent, getprotobyname)
+FILLS_RECORD(struct protoent, getprotobynumber)
+FILLS_RECORD(char, getlogin)
+FILLS_RECORD(char, ttyname)
+FILLS_RECORD(char, ptsname)

@@ -64,9 +64,12 @@ void baton_announce_signals(struct thread *self)
 		if (thread == self || is_in_state(thread, BATON_FINISHED))
 			continue;
 
-		if (baton_has_signals(thread))
+		if (baton_has_signals(thread)) {
 			baton_note_value(&self->context, BATON_SIGNAL, thread->context.id,
 					 BATON_SIGNAL_SENT);
+			baton_mailbox->status.has_prompt_signal |=
+				!is_in_state(thread, BATON_BLOCKED);
+		}
 		if (baton_has_signals(thread) || thread->wait.kind == BATON_FOR_SIGNAL)
 			interrupt_wait(self, thread);
 	}
@@ -95,6 +98,8 @@ long baton_post_signal(struct thread *self, struct thread *target, const siginfo
 		if (!baton_queue_signal(receiver, cause))
 			return -EAGAIN;
 
+		if (receiver != self && !is_in_state(receiver, BATON_BLOCKED))
+			baton_mailbox->status.has_prompt_signal = true;
 		interrupt_wait(self, receiver);
 		return 0;
 	}

@@ -52,6 +52,10 @@ SAME_AS_SYSCALL(sched_yield)
 SAME_AS_SYSCALL(getrandom)
 SAME_AS_SYSCALL(kill)
 SAME_AS_SYSCALL(pause)
+SAME_AS_SYSCALL(munmap)
+SAME_AS_SYSCALL(mremap)
+SAME_AS_SYSCALL(mprotect)
+SAME_AS_SYSCALL(madvise)
 
 FORWARD_TO_MODEL(recv, SYS_recvfrom, a, b, c, d)
 FORWARD_TO_MODEL(send, SYS_sendto, a, b, c, d)
@@ -66,6 +70,13 @@ static bool is_frequent(long number)
 	       number == SYS_clock_gettime || number == SYS_getrandom;
 }
 
+/* Their models have to tell the program's calls from libc's own. */
+static bool changes_pages(long number)
+{
+	return number == SYS_munmap || number == SYS_mremap || number == SYS_mprotect ||
+	       number == SYS_madvise;
+}
+
 INTERPOSE long syscall(long number, ...)
 {
 	struct syscall call = {.number = number};
@@ -77,7 +88,7 @@ INTERPOSE long syscall(long number, ...)
 		call.arguments[index] = va_arg(list, long);
 	va_end(list);
 
-	if (is_frequent(number)) {
+	if (is_frequent(number) || changes_pages(number)) {
 		CONTROLLED(self);
 
 		if (self)

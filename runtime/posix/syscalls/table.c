@@ -254,6 +254,8 @@ static const struct row rows[] = {
 	MODELLED(mmap, baton_map),
 	MODELLED(mremap, baton_remap),
 	MODELLED(munmap, baton_unmap),
+	MODELLED(mprotect, baton_protect),
+	MODELLED(madvise, baton_advise),
 	MODELLED(shmat, baton_attach_segment),
 	MODELLED(shmdt, baton_unmap),
 	MODELLED(shmget, change_segments),
@@ -266,10 +268,9 @@ static const struct row rows[] = {
 	MODELLED(clone3, refuse),
 	MODELLED(io_uring_setup, refuse),
 
-	/* Uses of the memory are traced, and so are the program's own calls that can change it. */
+	/* They change nothing that an access could notice, and only the allocator moves the break.
+	 */
 	INDEPENDENT(brk),
-	INDEPENDENT(mprotect),
-	INDEPENDENT(madvise),
 	INDEPENDENT(msync),
 	INDEPENDENT(mincore),
 	INDEPENDENT(mlock),

@@ -260,6 +260,8 @@ void baton_inherit_alarm(void)
 {
 	the_alarm()->deadline = baton_process->alarm_deadline;
 	the_alarm()->interval = baton_process->alarm_interval;
+	if (the_alarm()->deadline != NEVER)
+		baton_assume_on_time(the_alarm()->deadline);
 }
 
 long baton_alarm(struct thread *self, const struct syscall *call)

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ctime>
+#include <fmt/core.h>
 #include <sstream>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,7 +27,39 @@ uint64_t private_bytes(const fs::path& process) {
     return bytes_in(resident - shared);
 }
 
+double cpu_seconds_of(pid_t process) {
+    clockid_t clock = 0;
+    timespec time = {};
+    if (clock_getcpuclockid(process, &clock) == 0) {
+        clock_gettime(clock, &time);
+    }
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
 } // namespace
+
+std::vector<pid_t> threads_of(pid_t process) {
+    std::vector<pid_t> threads;
+    std::error_code gone;
+    for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), gone), end;
+         !gone && task != end; task.increment(gone)) {
+        threads.push_back(std::stoi(task->path().filename()));
+    }
+    return threads;
+}
+
+bool is_asleep(pid_t process) {
+    for (const pid_t thread : threads_of(process)) {
+        const std::string stat =
+            try_read_file(fmt::format("/proc/{}/task/{}/stat", process, thread)).value_or("");
+        const size_t name_end = stat.rfind(") ");
+        if (name_end != std::string::npos && stat[name_end + 2] != 'S' &&
+            stat[name_end + 2] != 'Z') {
+            return false;
+        }
+    }
+    return true;
+}
 
 Footprint largest_footprint() {
     rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
@@ -45,6 +79,8 @@ Footprint footprint_of(pid_t group) {
         if (process > 0 && getpgid(process) == group) {
             ++found.processes;
             found.bytes = std::max(found.bytes, private_bytes(entry->path()));
+            found.cpu_seconds += cpu_seconds_of(process);
+            found.is_asleep = found.is_asleep && is_asleep(process);
         }
     }
     return found;

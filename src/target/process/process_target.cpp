@@ -190,13 +190,14 @@ private:
         run.losses.output_bytes = execution.output.dropped_bytes;
         run.losses.records += mailbox_->status.newly_watched;
         run.assumptions.real_time_outs = mailbox_->status.has_fixed_time_out != 0;
+        run.assumptions.prompt_signals = mailbox_->status.has_prompt_signal != 0;
         if (mailbox_->status.has_long_time_out != 0) {
             run.assumptions.max_delay = max_delay_in_program(options_.settings);
             run.assumptions.long_timers_fire = true;
         }
         run.losses.unhooked_instructions = traps_.has_overflowed() ? 1 : 0;
         if (mailbox_->plan.policy != BATON_POLICY_UNCONTROLLED) {
-            note_uncontrolled(mailbox_, code_, run);
+            note_uncontrolled(mailbox_, traps_.plain_callees(), code_, run);
         }
         if (!child_obstacle_.empty()) {
             run.notes.push_back(printable(fmt::format(

@@ -20,37 +20,8 @@ namespace {
 
 constexpr int look_interval_ms = 50;
 
-/// The part of a run's time limit for which it may be stuck, or do nothing new.
-constexpr double patience_fraction = 0.2;
-
-/// Fewer hooks than this without anything new are a loop around slow work, and no livelock.
-constexpr uint64_t livelock_pulses = 20000;
-
 /// How long a run has to describe its threads before it is killed.
 constexpr double grace_seconds = 2;
-
-std::vector<pid_t> threads_of(pid_t process) {
-    std::vector<pid_t> threads;
-    std::error_code gone;
-    for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), gone), end;
-         !gone && task != end; task.increment(gone)) {
-        threads.push_back(std::stoi(task->path().filename()));
-    }
-    return threads;
-}
-
-bool is_asleep(pid_t process) {
-    for (const pid_t thread : threads_of(process)) {
-        const std::string stat =
-            try_read_file(fmt::format("/proc/{}/task/{}/stat", process, thread)).value_or("");
-        const size_t name_end = stat.rfind(") ");
-        if (name_end != std::string::npos && stat[name_end + 2] != 'S' &&
-            stat[name_end + 2] != 'Z') {
-            return false;
-        }
-    }
-    return true;
-}
 
 /// The run is the server's only child. The mailbox is not trusted with whom to send signals to.
 pid_t run_of(pid_t server, pid_t claimed) {
@@ -59,72 +30,6 @@ pid_t run_of(pid_t server, pid_t claimed) {
         split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
     return fields.size() > 2 && fields[2] == std::to_string(server) ? claimed : 0;
 }
-
-/// Decides when a run has had long enough.
-class Watchdog {
-public:
-    explicit Watchdog(double time_out) : time_out_(time_out) {}
-
-    /// `now` is the time since the run's start.
-    Stop look_at(const baton_posix_status& status, double now) {
-        if (const Stop stop = look_at_footprint(status, now); stop != Stop::None) {
-            return stop;
-        }
-
-        const double patience = time_out_ * patience_fraction;
-        if (status.pulse != pulse_) {
-            pulse_ = status.pulse;
-            pulse_time_ = now;
-        }
-        if (status.novelty != novelty_) {
-            novelty_ = status.novelty;
-            pulse_at_novelty_ = pulse_;
-            novelty_time_ = now;
-        }
-
-        const bool is_silent = status.context_count > 1 && now - pulse_time_ > patience;
-        if (!is_silent && now - novelty_time_ > patience &&
-            pulse_ - pulse_at_novelty_ > livelock_pulses) {
-            return Stop::Livelock;
-        }
-
-        // A child may be what it waits for, and gets all the time that there is.
-        const bool is_late = now > time_out_;
-        const bool has_child =
-            (status.outside & BATON_OUTSIDE_CHILD) != 0 || status.process_count > 1;
-        const bool may_wait = has_child && !is_late;
-        if (is_silent && !may_wait && is_asleep(static_cast<pid_t>(status.pid))) {
-            return Stop::Asleep;
-        }
-        if (is_late) {
-            return is_silent ? Stop::Silent : Stop::Late;
-        }
-        return Stop::None;
-    }
-
-private:
-    Stop look_at_footprint(const baton_posix_status& status, double now) {
-        if (status.pid == 0 || (now - footprint_time_) * 1000 < look_interval_ms) {
-            return Stop::None;
-        }
-
-        const Footprint taken = footprint_of(static_cast<pid_t>(status.pid));
-        const Footprint most = largest_footprint();
-        footprint_time_ = now;
-        if (taken.processes > most.processes) {
-            return Stop::Processes;
-        }
-        return taken.bytes > most.bytes ? Stop::Memory : Stop::None;
-    }
-
-    double time_out_;
-    uint64_t pulse_ = 0;
-    uint64_t novelty_ = 0;
-    uint64_t pulse_at_novelty_ = 0;
-    double pulse_time_ = 0;
-    double novelty_time_ = 0;
-    double footprint_time_ = 0;
-};
 
 } // namespace
 
@@ -273,7 +178,7 @@ Execution ForkServer::watch_run(const OutputPattern* pattern) {
     keep_near();
     send(socket_.get(), "r", 1, MSG_NOSIGNAL);
 
-    for (;;) {
+    for (double last_look = 0;;) {
         const bool has_answered = await_answer(execution);
         const double now = time.seconds();
         execution.was_paused = time.was_paused();
@@ -281,7 +186,15 @@ Execution ForkServer::watch_run(const OutputPattern* pattern) {
             return execution;
         }
 
-        execution.stop = watchdog.look_at(mailbox_->status, now);
+        // A run that prints a lot gets here far more often than it needs a look.
+        if ((now - last_look) * 1000 < look_interval_ms) {
+            continue;
+        }
+
+        const auto run = static_cast<pid_t>(mailbox_->status.pid);
+        last_look = now;
+        execution.stop =
+            watchdog.look_at(mailbox_->status, run == 0 ? Footprint() : footprint_of(run), now);
         if (execution.stop != Stop::None) {
             end_run(execution);
             return execution;

@@ -3,27 +3,13 @@
 #include "support/process.h"
 #include "target/output_capture.h"
 #include "target/process/mailbox.h"
+#include "target/process/watchdog.h"
 
 #include <csignal>
 #include <memory>
 #include <sys/wait.h>
 
 namespace baton {
-
-/// Why the host ended a run.
-enum class Stop : uint8_t {
-    None,
-    /// It keeps running and does nothing new.
-    Livelock,
-    /// The baton's holder sleeps, or runs, where the runtime does not see it.
-    Asleep,
-    Silent,
-    /// It took too long.
-    Late,
-    /// It went beyond largest_footprint().
-    Memory,
-    Processes,
-};
 
 struct Execution {
     int wait_status = 0;

@@ -38,6 +38,12 @@ constexpr std::array outside_notes = {
         BATON_OUTSIDE_FILES, nullptr,
         "The program changed a file that Baton could not put back, so later runs see the "
         "change. It may be larger than 64 MB, or a child process may have had a part in it."},
+    OutsideNote{BATON_OUTSIDE_MAPPINGS, &Losses::unmodelled_calls,
+                "The program mapped more files or shared memory than Baton can tell apart, so some "
+                "accesses to them may not have been ordered."},
+    OutsideNote{BATON_OUTSIDE_MIXED_MAPPINGS, &Losses::unmodelled_calls,
+                "The program mapped a file both as shared and as private. An access to one mapping "
+                "was not ordered with those to the other."},
     OutsideNote{BATON_OUTSIDE_NO_TRAPS, &Losses::unhooked_instructions,
                 "This machine does not let the program change its own code, so Baton sees no "
                 "instruction that lacks a hook."},
@@ -55,8 +61,12 @@ constexpr std::string_view c_libraries =
     "libmvec. libutil. libresolv. libnss_";
 constexpr std::string_view cxx_libraries = "libstdc++. libc++abi. libatomic.";
 
-std::set<std::string> plain_code(const ProgramMailbox& mailbox) {
+std::set<std::string> plain_code(const ProgramMailbox& mailbox,
+                                 std::span<const std::string> callees) {
     std::set<std::string> names;
+    for (const std::string& callee : callees) {
+        names.insert(printable("the library with " + callee));
+    }
     for (size_t index = 0; index < mailbox.module_count(); ++index) {
         const ProgramMailbox::Module module = mailbox.module(index);
         if (!module.instrumented && kind_of_library(module.path) == LibraryKind::Other) {
@@ -102,7 +112,8 @@ LibraryKind kind_of_library(const fs::path& path) {
                                                                  : LibraryKind::Other;
 }
 
-void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run) {
+void note_uncontrolled(const ProgramMailbox& mailbox, std::span<const std::string> plain_callees,
+                       const CodeMap& code, Run& run) {
     for (const OutsideNote& entry : outside_notes) {
         const bool is_implied = entry.what == BATON_OUTSIDE_WAIT &&
                                 (mailbox->status.outside & BATON_OUTSIDE_CHILD) != 0;
@@ -121,7 +132,7 @@ void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& 
 
     // A run that is cut short may not have got to every library's constructor.
     if (run.context_count > 1) {
-        run.assumptions.plain_code = plain_code(mailbox);
+        run.assumptions.plain_code = plain_code(mailbox, plain_callees);
     }
 
     constexpr uint32_t orders_unseen = BATON_OUTSIDE_CHILD | BATON_OUTSIDE_THREAD |

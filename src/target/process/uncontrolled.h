@@ -3,6 +3,8 @@
 #include "model/code_map.h"
 #include "target/process/mailbox.h"
 
+#include <span>
+
 namespace baton {
 
 enum class LibraryKind : uint8_t {
@@ -16,7 +18,8 @@ enum class LibraryKind : uint8_t {
 LibraryKind kind_of_library(const fs::path& path);
 
 /// Names what the run that has just ended did that Baton does not control.
-void note_uncontrolled(const ProgramMailbox& mailbox, const CodeMap& code, Run& run);
+void note_uncontrolled(const ProgramMailbox& mailbox, std::span<const std::string> plain_callees,
+                       const CodeMap& code, Run& run);
 
 /// Why the last run's child processes could not be contexts, as a clause. Empty if they could.
 std::string obstacle_to_children(const ProgramMailbox& mailbox, const Run& run);

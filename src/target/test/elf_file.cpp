@@ -137,6 +137,15 @@ std::vector<ElfFile::Function> ElfFile::functions() const {
     return functions;
 }
 
+std::optional<uint64_t> ElfFile::address_of(std::string_view symbol) const {
+    for (const auto& [name, entry] : symbols_in(handle(), SHT_SYMTAB)) {
+        if (name == symbol && entry.st_shndx != SHN_UNDEF) {
+            return entry.st_value;
+        }
+    }
+    return std::nullopt;
+}
+
 std::string_view ElfFile::bytes_at(uint64_t address) const {
     for (const GElf_Phdr& segment : segments_of_type(handle(), PT_LOAD)) {
         const uint64_t offset = address - segment.p_vaddr;

@@ -44,6 +44,8 @@ public:
     /// Those that it defines and has a symbol for.
     std::vector<Function> functions() const;
 
+    std::optional<uint64_t> address_of(std::string_view symbol) const;
+
     /// The bytes that are loaded at an address, up to the end of their segment.
     std::string_view bytes_at(uint64_t address) const;
 

@@ -32,6 +32,10 @@ class Signals(ProgramTest):
                                           "while (!rung) pause()"), "deadlock")
         self.assertIn("thread 2 waits for a signal", failure["report"])
 
+    def test_the_bound_says_that_a_signal_is_never_on_its_way(self):
+        result = self.json("explore", self.program(HANDLER, "handle(SIGUSR1, 0)", SEND))
+        self.assertIn("a signal arrives as soon as it is sent", result["bound"])
+
     def test_sigsuspend_loses_none(self):
         self.covered(self.program(HANDLER, "handle(SIGUSR1, 0); block(SIGUSR1)", SEND,
                                   "sigset_t none = only(0); while (!rung) sigsuspend(&none)"))

@@ -53,6 +53,32 @@ class Mappings(ProgramTest):
             with self.subTest(call):
                 self.found(self.mapped(main="(void)*bytes", other=call), "signal")
 
+    def test_a_page_is_taken_in_each_other_way(self):
+        top = """static char *pages;
+                 #define SIZE (5ul << 30)
+                 #define MAP(rights, flags) \\
+                     mmap(pages, SIZE, rights, flags | MAP_PRIVATE | MAP_ANON, -1, 0)"""
+        for call in ["syscall(SYS_mprotect, pages, SIZE, 0)", "munmap(pages, SIZE)",
+                     "MAP(PROT_NONE, MAP_FIXED)"]:
+            with self.subTest(call):
+                self.found(self.program(top, "pages = MAP(PROT_READ, 0)",
+                                        main="(void)((volatile char *)pages)[SIZE - 1]",
+                                        other=call + "; MAP(PROT_READ, MAP_FIXED)"), "signal")
+
+    def test_a_private_mapping_shows_a_later_write_to_its_file(self):
+        private = "bytes = mmap(NULL, 2, PROT_READ, MAP_PRIVATE, file, 0)"
+        self.assertEqual(self.covered(self.program(
+            MAPPED_FILE, "make_file(); munmap((void *)bytes, 2);" + private,
+            main='printf("%c", *bytes)', other='pwrite(file, "b", 1, 0); pwrite(file, "c", 1, 0)')),
+            {"a", "b", "c"})
+
+    def test_mappings_that_cannot_be_related_are_a_loss(self):
+        for mapping, warning in [("mmap(NULL, 2, 1, MAP_PRIVATE, file, 0)", "as private"),
+                                 ("for (int left = 300; left; left--) map()", "can tell apart")]:
+            result = self.json("explore", self.mapped(main=mapping))
+            self.assertFalse(result["complete"])
+            self.assertIn(warning, "".join(result["warnings"]))
+
     def test_advice_that_drops_a_page(self):
         self.assertEqual(self.covered(self.program(
             "static volatile char *page;",
@@ -128,8 +154,20 @@ class StateOfLibc(ProgramTest):
             other='setenv("MODE", "set", 1); unsetenv("MODE")')), {"none", "set"})
 
     def test_the_random_numbers(self):
-        self.assertEqual(len(self.covered(self.program(main='printf("%d", rand())',
-                                                       other="rand()"))), 2)
+        for call in ["rand()", "drand48()"]:
+            self.assertEqual(len(self.covered(self.program(main=f'printf("%f", 1.0 * {call})',
+                                                           other=f"{call}; {call}"))), 3)
+
+    def test_each_way_to_read_a_stream_moves_its_position(self):
+        for read in ['fscanf(file, "%*c")', "fseeko(file, 1, SEEK_CUR)"]:
+            with self.subTest(read):
+                self.assertEqual(self.covered(self.program(
+                    "static FILE *file;", 'file = fmemopen("123", 3, "r")',
+                    main='printf("%c", fgetc(file))', other=f"{read}; {read}")), {"1", "2", "3"})
+
+    def test_a_record_that_the_next_call_overwrites(self):
+        look_up = "assert(getpwuid(0)->pw_uid == 0)"
+        self.found(self.program("#include <pwd.h>", look_up, look_up, "getpwuid(1)"), "assert")
 
 
 class Clocks(ProgramTest):

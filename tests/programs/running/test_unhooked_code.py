@@ -141,7 +141,9 @@ class LeftOutByTheCompiler(ProgramTest):
                 ("std::list<int> all", "std::cout << all.empty()", "all.push_back(1)"),
                 ("std::list<int> all{1, 2}", "std::cout << all.front()",
                  "all.splice(all.end(), all, all.begin())"),
-                ("std::map<int, int> all", "std::cout << all.count(1)", "all[1]")]:
+                ("std::map<int, int> all", "std::cout << all.count(1)", "all[1]"),
+                ("std::map<int, int> all{{1, 1}}; auto next = all.begin()",
+                 "std::cout << (++next == all.end())", "all[2]")]:
             with self.subTest(change):
                 self.found(self.write("program.cpp", CXX % (
                     top % container, work % (look, change), "")), "data-race")
@@ -174,6 +176,15 @@ class PrebuiltLibraries(ProgramTest):
         result = self.json("explore", self.linked("take(); total++; give()"), "--preemptions", 2)
         self.assertEqual((result["complete"], result["warnings"]), (True, []))
         self.assertIn("the plain accesses of liblock.so race with nothing", result["bound"])
+
+    def test_a_static_one_is_treated_alike(self):
+        subprocess.run(["cc", "-O2", "-c", "lock.c"], check=True, cwd=self.folder)
+        add = "take(); total++; give()"
+        self.baton("cc", self.program("void take(void), give(void); int total;", "", add, add),
+                   "lock.o", "-o", "static")
+        result = self.json("explore", "./static", "--preemptions", 2)
+        self.assertEqual((result["complete"], result["warnings"]), (True, []))
+        self.assertIn("the plain accesses of the library with take race", result["bound"])
 
     def test_a_thread_can_be_stopped_inside_it(self):
         self.found(self.linked("take(); int old = total; give(); take(); total = old + 1; give()"),

@@ -1,6 +1,7 @@
 #include "target/process/traps/finder.h"
 
 #include "support/text.h"
+#include "symbols/demangle.h"
 #include "target/process/traps/instruction.h"
 
 #include <algorithm>
@@ -23,6 +24,11 @@ enum class Announced : uint8_t {
 /// Every input and output of a C++ stream starts by constructing a sentry.
 constexpr std::array<std::string_view, 2> stream_sentries = {"_ZNSo6sentryC1ERSo",
                                                              "_ZNSi6sentryC1ERSib"};
+
+/// Code that is linked into most programs, and orders its threads only through calls that are seen.
+constexpr std::array<std::string_view, 9> well_known_prefixes = {
+    "_",         "std::",   "operator ", "atexit", "at_quick_exit", "pthread_atfork",
+    "testing::", "Catch::", "doctest::"};
 
 Announced announced_by(std::string_view hook) {
     if (hook.ends_with("_range")) {
@@ -48,10 +54,11 @@ public:
             } else if (std::ranges::count(stream_sentries, name) > 0) {
                 sentries_.insert(address);
             }
+            names_[address] = name;
         }
     }
 
-    std::vector<baton_trap> run() {
+    UnhookedCode run() {
         const std::vector<FunctionCode> functions = find_functions(elf_);
         std::unordered_set<size_t> hooked_units;
         for (const FunctionCode& function : functions) {
@@ -61,14 +68,16 @@ public:
             }
         }
 
+        std::vector<const FunctionCode*> plain;
         for (const FunctionCode& function : functions) {
             if (function.unit && hooked_units.contains(*function.unit)) {
                 search_hooked_code(Instruction::all_of(function));
             } else if (!hooks_.contains(function.address)) {
                 search_plain_code(Instruction::all_of(function));
+                plain.push_back(&function);
             }
         }
-        return std::move(traps_);
+        return {std::move(traps_), first_callee_among(plain)};
     }
 
 private:
@@ -76,6 +85,36 @@ private:
         return std::ranges::any_of(code, [&](const Instruction& instruction) {
             return hooks_.contains(instruction.target().value_or(0));
         });
+    }
+
+    bool may_share_memory(std::span<const Instruction> code) const {
+        return !calls_a_hook(code) && std::ranges::any_of(code, [&](const Instruction& step) {
+            const std::optional<baton_trap> access = step.as_access();
+            return step.is_call() || step.as_atomic() || (access && may_be_shared(*access, true));
+        });
+    }
+
+    std::string first_callee_among(std::span<const FunctionCode* const> plain) const {
+        const uint64_t runtime_begin = elf_.address_of("baton_text_begin").value_or(0);
+        const uint64_t runtime_end = elf_.address_of("baton_text_end").value_or(0);
+
+        for (const FunctionCode* function : plain) {
+            const uint64_t address = function->address;
+            if (!callees_.contains(address) || !names_.contains(address) ||
+                (address >= runtime_begin && address < runtime_end)) {
+                continue;
+            }
+
+            std::string name = function_name(names_.at(address));
+            const auto starts_it = [&](std::string_view start) {
+                return name.starts_with(start);
+            };
+            if (std::ranges::none_of(well_known_prefixes, starts_it) &&
+                may_share_memory(Instruction::all_of(*function))) {
+                return name;
+            }
+        }
+        return "";
     }
 
     /// Returns whether there was one.
@@ -146,6 +185,10 @@ private:
             code.first(std::min(code.size(), longest_prologue)), &Instruction::sets_up_frame);
 
         for (size_t index = 0; index < code.size(); ++index) {
+            if (const std::optional<uint64_t> target = code[index].target();
+                target && (*target < code.front().address() || *target > code.back().address())) {
+                callees_.insert(*target);
+            }
             if (add(code[index].as_atomic()) || add(code[index].as_clock_reading())) {
                 continue;
             }
@@ -161,12 +204,15 @@ private:
     const ElfFile& elf_;
     std::unordered_map<uint64_t, Announced> hooks_;
     std::unordered_set<uint64_t> sentries_;
+    std::unordered_map<uint64_t, std::string_view> names_;
+    /// Where hooked code calls or jumps to.
+    std::unordered_set<uint64_t> callees_;
     std::vector<baton_trap> traps_;
 };
 
 } // namespace
 
-std::vector<baton_trap> find_traps(const ElfFile& elf) {
+UnhookedCode find_unhooked_code(const ElfFile& elf) {
     return TrapFinder(elf).run();
 }
 

@@ -13,7 +13,14 @@
 
 namespace baton {
 
-/// In the order of their places.
-std::vector<baton_trap> find_traps(const ElfFile& elf);
+struct UnhookedCode {
+    /// In the order of their places.
+    std::vector<baton_trap> traps;
+    /// A function without hooks that the file's hooked code calls, as in a static library. It is
+    /// empty if there is none but those of the toolchain and of test frameworks.
+    std::string callee;
+};
+
+UnhookedCode find_unhooked_code(const ElfFile& elf);
 
 } // namespace baton

@@ -18,7 +18,10 @@ bool ModuleTraps::update() {
             continue;
         }
 
-        std::vector<baton_trap> traps = find_traps(ElfFile(try_read_file(path).value_or("")));
+        auto [traps, callee] = find_unhooked_code(ElfFile(try_read_file(path).value_or("")));
+        if (!callee.empty()) {
+            plain_callees_.push_back(std::move(callee));
+        }
         if (traps.size() > BATON_MAX_TRAPS - trap_count_) {
             traps.resize(BATON_MAX_TRAPS - trap_count_);
             has_overflowed_ = true;

@@ -17,9 +17,13 @@ public:
     /// Whether some did not fit into the mailbox.
     bool has_overflowed() const { return has_overflowed_; }
 
+    /// For each file that has both, a function without hooks that its hooked code calls.
+    const std::vector<std::string>& plain_callees() const { return plain_callees_; }
+
 private:
     fs::path executable_;
     ProgramMailbox& mailbox_;
+    std::vector<std::string> plain_callees_;
     size_t module_count_ = 0;
     uint32_t trap_count_ = 0;
     bool has_overflowed_ = false;
