@@ -91,6 +91,8 @@ struct wait {
 	uint32_t futex_bits;
 	struct pollfd *descriptors;
 	nfds_t descriptor_count;
+	/* Closing its one descriptor does not end the wait. */
+	bool holds_file;
 	/* Whether one of those leads to the network, for the threads of other processes to see. */
 	bool is_for_network;
 

@@ -3,6 +3,7 @@
 #include "../hooks/access.h"
 #include "../io/descriptors.h"
 #include "../io/file_locks.h"
+#include "../io/file_objects.h"
 #include "../signals/sending.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
@@ -113,10 +114,16 @@ static void record_death(struct thread *self, struct process *process)
 	baton_end_other_threads(self, process);
 
 	baton_order(self, BATON_RELEASES, process);
-	baton_order(self, BATON_RELEASES, &process->parent->has_ended);
 	baton_order(self, BATON_RELEASES, SIGNALS);
 	baton_order(self, BATON_RELEASES, DESCRIPTORS);
-	baton_wake_all(self, BATON_FOR_CHILD, process->parent);
+	baton_touch_tasks(self, true);
+
+	/* An ancestor that is a subreaper has adopted it, if its parent has ended. */
+	for (struct process *ancestor = process->parent; ancestor;
+	     ancestor = ancestor->has_ended ? ancestor->parent : NULL) {
+		baton_order(self, BATON_RELEASES, &ancestor->has_ended);
+		baton_wake_all(self, BATON_FOR_CHILD, ancestor);
+	}
 	baton_release_file_locks(self);
 }
 

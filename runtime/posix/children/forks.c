@@ -3,6 +3,7 @@
 #include "../hooks/access.h"
 #include "../hooks/addresses.h"
 #include "../hooks/thinning.h"
+#include "../io/file_objects.h"
 #include "../io/journal.h"
 #include "../process/contexts.h"
 #include "../signals/handlers.h"
@@ -350,6 +351,7 @@ long baton_await_child(struct thread *self, const struct syscall *call)
 			baton_note_outside(BATON_OUTSIDE_WAIT);
 
 		pid = is_waitid ? ((const siginfo_t *)attempt.arguments[2])->si_pid : (pid_t)result;
+		baton_touch_tasks(self, pid);
 		if (pid && baton_process_with_pid(pid))
 			baton_order(self, BATON_ACQUIRES, baton_process_with_pid(pid));
 		if (pid || !waits)

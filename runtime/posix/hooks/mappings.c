@@ -2,6 +2,7 @@
 #include "mappings.h"
 #include "../children/free.h"
 #include "../children/sharing.h"
+#include "../io/file_times.h"
 #include "../io/files.h"
 #include "../process/modules.h"
 #include "access.h"
@@ -121,6 +122,13 @@ long baton_remap(struct thread *self, const struct syscall *call)
 long baton_protect(struct thread *self, const struct syscall *call)
 {
 	before_call_on_pages(self, call);
+	return baton_perform(call);
+}
+
+long baton_write_back(struct thread *self __attribute__((unused)), const struct syscall *call)
+{
+	if (baton_file_mapped_at(call->arguments[0]))
+		baton_stamp_mapped_file(baton_file_mapped_at(call->arguments[0]));
 	return baton_perform(call);
 }
 

@@ -11,6 +11,7 @@ syscall_model baton_map;
 syscall_model baton_remap;
 syscall_model baton_protect;
 syscall_model baton_advise;
+syscall_model baton_write_back;
 /* munmap() and shmdt(). */
 syscall_model baton_unmap;
 syscall_model baton_attach_segment;

@@ -23,6 +23,7 @@ static char generator;
 static char generator48;
 static char locale;
 static char hash_table;
+static char time_zone;
 
 static void *publish(uintptr_t pc, void *buffer, const void *result, size_t size)
 {
@@ -49,8 +50,8 @@ INTERPOSE struct tm *localtime(const time_t *time)
 	if (!baton_self)
 		return REAL(localtime)(time);
 
-	tzset();
-	return publish(CALLER, &shared_time, localtime_r(time, &parts), sizeof(parts));
+	REAL(tzset)();
+	return publish(CALLER, &shared_time, REAL(localtime_r)(time, &parts), sizeof(parts));
 }
 
 INTERPOSE char *asctime(const struct tm *parts)
@@ -66,7 +67,7 @@ INTERPOSE char *ctime(const time_t *time)
 {
 	char text[TIME_TEXT_SIZE] = "";
 
-	tzset();
+	REAL(tzset)();
 	if (!baton_self || !ctime_r(time, text))
 		return REAL(ctime)(time);
 	return publish(CALLER, shared_text, text, sizeof(text));
@@ -111,6 +112,9 @@ CHANGES_STATE(seed48, generator48)
 CHANGES_STATE(lcong48, generator48)
 CHANGES_STATE(setlocale, locale)
 READS_STATE(localeconv, locale)
+CHANGES_STATE(tzset, time_zone)
+READS_STATE(localtime_r, time_zone)
+READS_STATE(mktime, time_zone)
 CHANGES_STATE(hcreate, hash_table)
 CHANGES_STATE(hsearch, hash_table)
 CHANGES_STATE(hdestroy, hash_table)

@@ -3,10 +3,12 @@
 #include "../children/errands.h"
 #include "../hooks/access.h"
 #include "../signals/handlers.h"
+#include "../signals/sending.h"
 #include "../sync/waits.h"
 #include "../time/clock.h"
 #include "files.h"
 
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
@@ -17,15 +19,38 @@
 #include <termios.h>
 #include <unistd.h>
 
+/* The program's own new descriptors get the numbers that they would without Baton. */
+#define FIRST_KEPT_DESCRIPTOR 768
+
 /* The pipe that leads to the host. */
 static RUN_WIDE struct stat output;
+
+static RUN_WIDE bool has_signals_from_io;
+static RUN_WIDE bool has_late_data;
+
+void baton_expect_signals_from_io(void)
+{
+	has_signals_from_io = true;
+	baton_note_outside(BATON_OUTSIDE_SIGNAL);
+}
+
+void baton_expect_late_data(void)
+{
+	has_late_data = true;
+	baton_note_outside(BATON_OUTSIDE_WAIT);
+}
+
+bool baton_expects_late_data(void)
+{
+	return has_late_data;
+}
 
 void baton_note_output_channel(void)
 {
 	fstat(STDOUT_FILENO, &output);
 }
 
-static bool is_terminal(int descriptor)
+bool baton_is_terminal(int descriptor)
 {
 	struct termios settings;
 
@@ -40,7 +65,7 @@ enum descriptor_kind baton_kind_of_descriptor(int descriptor, struct stat *file)
 	if (file->st_dev == output.st_dev && file->st_ino == output.st_ino)
 		return DESCRIPTOR_OUTPUT;
 	if (S_ISCHR(file->st_mode))
-		return is_terminal(descriptor) ? DESCRIPTOR_CHANNEL : DESCRIPTOR_FILE;
+		return baton_is_terminal(descriptor) ? DESCRIPTOR_CHANNEL : DESCRIPTOR_FILE;
 
 	/* An eventfd and its kin have no type at all. */
 	return S_ISDIR(file->st_mode) || S_ISBLK(file->st_mode) || S_ISREG(file->st_mode)
@@ -65,6 +90,8 @@ void baton_after_transfer(struct thread *self)
 {
 	baton_order(self, BATON_ACQUIRES, DESCRIPTORS);
 	baton_poll_waiters(self);
+	if (has_signals_from_io)
+		baton_announce_signals(self);
 }
 
 static bool waits_for_descriptors(const struct thread *thread)
@@ -135,20 +162,44 @@ bool baton_waits_for_network(void)
 	return false;
 }
 
+static bool await(struct thread *self, struct wait wait)
+{
+	bool woken;
+
+	wait.kind = BATON_FOR_DESCRIPTOR;
+	wait.object = DESCRIPTORS;
+	wait.cancellable = true;
+	woken = baton_sleep(self, wait);
+	baton_test_cancel(self);
+	return woken;
+}
+
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
 			     uint64_t deadline)
 {
-	const bool woken = baton_sleep(self, (struct wait){
-						     .kind = BATON_FOR_DESCRIPTOR,
-						     .object = DESCRIPTORS,
-						     .deadline = deadline,
-						     .cancellable = true,
-						     .descriptors = descriptors,
-						     .descriptor_count = count,
-					     });
+	return await(self, (struct wait){.deadline = deadline,
+					 .descriptors = descriptors,
+					 .descriptor_count = count});
+}
 
-	baton_test_cancel(self);
-	return woken;
+bool baton_await_channel(struct thread *self, struct pollfd *channel, uint64_t deadline)
+{
+	return await(self, (struct wait){.deadline = deadline,
+					 .descriptors = channel,
+					 .descriptor_count = 1,
+					 .holds_file = true});
+}
+
+void baton_keep_for_waiters(int descriptor)
+{
+	for_each_thread(thread) {
+		struct pollfd *channel = thread->wait.descriptors;
+
+		if (is_local(thread) && thread->wait.kind == BATON_FOR_DESCRIPTOR &&
+		    thread->wait.holds_file && channel->fd == descriptor)
+			channel->fd = (int)baton_syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC,
+							 FIRST_KEPT_DESCRIPTOR, 0);
+	}
 }
 
 struct poll_call {

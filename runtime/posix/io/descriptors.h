@@ -40,6 +40,21 @@ void baton_after_transfer(struct thread *self);
 bool baton_await_descriptors(struct thread *self, struct pollfd *descriptors, nfds_t count,
 			     uint64_t deadline);
 
+/*
+ * The same for a call that holds on to its file, as read() does. If the descriptor is closed
+ * meanwhile, `channel` gets a copy of it, which the caller has to close.
+ */
+bool baton_await_channel(struct thread *self, struct pollfd *channel, uint64_t deadline);
+void baton_keep_for_waiters(int descriptor);
+
+/* The kernel may from now on send a signal when a descriptor is used. That is a loss. */
+void baton_expect_signals_from_io(void);
+
+/* The kernel passes on in its own time what has been written to a terminal, or not yet sent. */
+void baton_expect_late_data(void);
+bool baton_expects_late_data(void);
+bool baton_is_terminal(int descriptor);
+
 /* Wakes the threads whose descriptors are ready. Returns whether there were any. */
 bool baton_poll_waiters(struct thread *self);
 bool baton_waits_for_network(void);

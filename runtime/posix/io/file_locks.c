@@ -2,6 +2,7 @@
 #include "file_locks.h"
 #include "../signals/handlers.h"
 #include "../sync/waits.h"
+#include "descriptors.h"
 #include "files.h"
 
 #include <fcntl.h>
@@ -42,12 +43,24 @@ static struct file_use use_of_control(const struct syscall *call)
 	}
 }
 
+static bool asks_for_signals(const struct syscall *call)
+{
+	const int command = (int)call->arguments[1];
+
+	return call->number == SYS_fcntl &&
+	       (command == F_NOTIFY || command == F_SETLEASE ||
+		(command == F_SETFL && (call->arguments[2] & O_ASYNC)));
+}
+
 long baton_control_file(struct thread *self, const struct syscall *call)
 {
 	const struct wait wait = {.kind = BATON_FOR_FILE_LOCK, .deadline = NEVER};
 	const struct file_use use = use_of_control(call);
 	struct syscall attempt = *call;
 	const bool waits = may_wait_for_lock(&attempt);
+
+	if (asks_for_signals(call))
+		baton_expect_signals_from_io();
 
 	for (;;) {
 		long result;

@@ -24,15 +24,20 @@ enum object_kind {
 	LISTING_OBJECT,
 	LOCKS_OBJECT,
 	PROCESS_OBJECT,
+	TIMES_OBJECT,
+	LIMITS_OBJECT,
+	TASKS_OBJECT,
 };
 
 /* The call in progress, whose point gets the address of the last object that is `shown`. */
 struct touches {
 	struct thread *self;
 	struct baton_record *point;
+	bool renames;
 };
 
 static RUN_WIDE uint64_t object_keys[MAX_OBJECTS];
+static RUN_WIDE bool are_files_watched;
 
 /* The path that is being walked, and its start. A thread's stack may be small. */
 static char whole[PATH_MAX];
@@ -60,6 +65,32 @@ bool baton_are_files_ordered(const struct thread *self)
 static void touch(struct thread *self, const void *object, bool changes)
 {
 	baton_order(self, BATON_ACQUIRES | (changes ? BATON_RELEASES : 0), object);
+}
+
+/* This orders nothing, as threads do not synchronise through such state. */
+static void touch_setting(struct thread *self, enum object_kind kind, bool changes)
+{
+	baton_order(self, changes ? BATON_RELEASES : 0, object_for(kind, 0));
+}
+
+void baton_touch_tasks(struct thread *self, bool changes)
+{
+	touch_setting(self, TASKS_OBJECT, changes);
+}
+
+void baton_note_file_watcher(void)
+{
+	are_files_watched = true;
+}
+
+/* Each thread changes a byte of its own and reads them all, so two changes do not conflict. */
+static void touch_times(struct thread *self, const struct stat *directory, bool changes)
+{
+	const uintptr_t times = (uintptr_t)object_for(TIMES_OBJECT, identity_of(directory));
+
+	baton_note(&self->context, BATON_ORDER, changes ? BATON_RELEASES : 0, 0,
+		   times + (changes ? self->context.id % OBJECT_SPACING : 0),
+		   changes ? 1 : OBJECT_SPACING);
 }
 
 /* Diagrams go by the point's own object, so it gets the one that says most about the call. */
@@ -97,6 +128,8 @@ static void touch_file(const struct touches *touches, const struct stat *file, b
 
 	touch(touches->self, object, changes);
 	baton_touch_mapped_file(touches->self, identity_of(file), changes);
+	if (S_ISDIR(file->st_mode))
+		touch_times(touches->self, file, false);
 	if (changes && S_ISDIR(file->st_mode))
 		touch(touches->self, object_for(LISTING_OBJECT, identity_of(file)), true);
 }
@@ -113,7 +146,9 @@ static void touch_open_file(const struct touches *touches, int descriptor, enum 
 
 	if (kind == DESCRIPTOR_CHANNEL) {
 		touch(touches->self, DESCRIPTORS, role != READS);
-	} else if (role != REPLACES) {
+	} else if (role == REPLACES) {
+		baton_touch_file_locks(touches->self, descriptor, BATON_RELEASES);
+	} else {
 		touch_file(touches, &file, role != READS);
 		if (!S_ISCHR(file.st_mode))
 			show(touches, object_for(FILE_OBJECT, identity_of(&file)), role != READS);
@@ -165,6 +200,8 @@ static void touch_path(const struct touches *touches, int directory, const char 
 
 	if (path[0] != '/')
 		touch(touches->self, object_for(PROCESS_OBJECT, 0), false);
+	if (!strncmp(path, "/proc/", strlen("/proc/")))
+		baton_touch_tasks(touches->self, false);
 	if (snprintf(whole, sizeof(whole), "%s", path) >= PATH_MAX ||
 	    !look_up_start(directory, 0, &file))
 		return;
@@ -178,8 +215,10 @@ static void touch_path(const struct touches *touches, int directory, const char 
 		changes = role == CHANGES_ENTRY && !whole[end + strspn(whole + end, "/")];
 		touch(touches->self, entry, changes);
 		show(touches, entry, changes);
-		if (changes)
+		if (changes) {
 			touch(touches->self, object_for(LISTING_OBJECT, identity_of(&file)), false);
+			touch_times(touches->self, &file, true);
+		}
 
 		if (!look_up_start(directory, end, &file))
 			return;
@@ -193,13 +232,34 @@ static void touch_path(const struct touches *touches, int directory, const char 
 	if (S_ISFIFO(file.st_mode))
 		touch(touches->self, DESCRIPTORS, true);
 	touch_file(touches, &file, role != LOOKS_UP);
+
+	/* It may be on the way to a working directory, whose path changes if it is renamed. */
+	if (S_ISDIR(file.st_mode) && role == CHANGES_ENTRY && touches->renames)
+		baton_touch_tasks(touches->self, true);
+}
+
+void baton_touch_open_file(struct thread *self, int descriptor, enum role role)
+{
+	if (baton_are_files_ordered(self))
+		touch_open_file(&(struct touches){self, NULL, false}, descriptor, role);
+}
+
+void baton_touch_path(struct thread *self, const char *path, enum role role)
+{
+	if (baton_are_files_ordered(self))
+		touch_path(&(struct touches){self, NULL, false}, AT_FDCWD, path, role);
 }
 
 void baton_touch_arguments(struct thread *self, struct baton_record *point,
 			   const struct syscall *call, const struct file_use *use)
 {
-	const struct touches *touches = &(struct touches){self, point};
+	const struct touches *touches = &(struct touches){
+		self, point, call->number == SYS_renameat || call->number == SYS_renameat2};
 	int directory = AT_FDCWD;
+
+	touch_setting(self, LIMITS_OBJECT, use->roles[0] == CHANGES_LIMITS);
+	if (are_files_watched)
+		touch(self, DESCRIPTORS, true);
 
 	for (int index = 0; index < MAX_ARGUMENTS; index++) {
 		const enum role role = use->roles[index];
@@ -216,7 +276,9 @@ void baton_touch_arguments(struct thread *self, struct baton_record *point,
 					   ? ""
 					   : (const char *)argument,
 				   role);
-		} else if (role >= READS_PROCESS) {
+		} else if (role == READS_TASKS || role == CHANGES_TASKS) {
+			baton_touch_tasks(self, role == CHANGES_TASKS);
+		} else if (role == READS_PROCESS || role == CHANGES_PROCESS) {
 			touch(touches->self, object_for(PROCESS_OBJECT, 0),
 			      role == CHANGES_PROCESS);
 		}

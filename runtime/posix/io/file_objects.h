@@ -7,7 +7,10 @@
  *  - a file, by its inode, with its contents, attributes and offsets;
  *  - the locks on a file;
  *  - an entry in a directory, by that directory's inode and the name;
- *  - the process's working directory and umask.
+ *  - a directory's times and count of links;
+ *  - the process's working directory and umask;
+ *  - the limits on resources, which every call on a file reads;
+ *  - the tasks' groups, parents and priorities.
  *
  * A change to a file or an entry also happens before a later use of it.
  */
@@ -48,6 +51,10 @@ enum role {
 	/* These stand for no argument, but for the working directory and the umask. */
 	READS_PROCESS,
 	CHANGES_PROCESS,
+	/* The same for the limits, and for the tasks. */
+	CHANGES_LIMITS,
+	READS_TASKS,
+	CHANGES_TASKS,
 };
 
 struct file_use {
@@ -73,6 +80,14 @@ void baton_touch_arguments(struct thread *self, struct baton_record *point,
 
 /* It uses this descriptor's number, or opens or closes it. */
 void baton_touch_descriptor(struct thread *self, int descriptor, bool changes);
+
+/* For a call that is a point already. */
+void baton_touch_open_file(struct thread *self, int descriptor, enum role role);
+void baton_touch_path(struct thread *self, const char *path, enum role role);
+void baton_touch_tasks(struct thread *self, bool changes);
+
+/* From now on, a call on any file may queue an event for inotify. */
+void baton_note_file_watcher(void);
 
 /* The flags are those of baton_order(). */
 void baton_touch_file_locks(struct thread *self, int descriptor, unsigned int flags);

@@ -14,7 +14,9 @@
 
 struct stamp {
 	uint64_t identity;
-	uint64_t time;
+	/* Of the latest write, and of the latest change of any kind. The first may be NEVER. */
+	uint64_t modified;
+	uint64_t changed;
 };
 
 static RUN_WIDE struct stamp stamps[STAMP_SLOTS];
@@ -41,14 +43,33 @@ static struct stamp *slot_for(uint64_t identity)
 	return &stamps[slot];
 }
 
-/* Opening a file only stamps it if that has made or emptied it. */
-static void stamp(int directory, const char *path, bool only_if_empty)
+enum change {
+	CONTENTS,
+	/* Opening a file only stamps it if that has made or emptied it. */
+	CONTENTS_IF_EMPTY,
+	ATTRIBUTES,
+};
+
+static void stamp_identity(uint64_t identity, bool is_modified)
+{
+	struct stamp *slot = slot_for(identity);
+	const uint64_t before = slot->identity == identity ? slot->modified : NEVER;
+
+	*slot = (struct stamp){identity, is_modified ? baton_now : before, baton_now};
+}
+
+static void stamp(int directory, const char *path, enum change change)
 {
 	struct stat file = {0};
 
 	if (!baton_syscall(SYS_newfstatat, directory, (long)path, (long)&file, AT_EMPTY_PATH) &&
-	    !(only_if_empty && S_ISREG(file.st_mode) && file.st_size))
-		*slot_for(identity_of(&file)) = (struct stamp){identity_of(&file), baton_now};
+	    !(change == CONTENTS_IF_EMPTY && S_ISREG(file.st_mode) && file.st_size))
+		stamp_identity(identity_of(&file), change != ATTRIBUTES);
+}
+
+void baton_stamp_mapped_file(uint64_t identity)
+{
+	stamp_identity(identity, true);
 }
 
 static void stamp_parent(int directory, const char *path)
@@ -57,13 +78,19 @@ static void stamp_parent(int directory, const char *path)
 	const char *slash = strrchr(path, '/');
 
 	snprintf(parent, sizeof(parent), "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-	stamp(directory, parent, false);
+	stamp(directory, parent, CONTENTS);
 }
 
 static bool sets_modification_time(long number)
 {
 	return number == SYS_truncate || number == SYS_utime || number == SYS_utimes ||
 	       number == SYS_futimesat || number == SYS_utimensat;
+}
+
+static bool sets_attributes(long number)
+{
+	return number == SYS_fchmod || number == SYS_fchown || number == SYS_fsetxattr ||
+	       number == SYS_fremovexattr;
 }
 
 static void stamp_arguments(const struct syscall *call, const struct file_use *use)
@@ -77,28 +104,33 @@ static void stamp_arguments(const struct syscall *call, const struct file_use *u
 
 		if (role == DIRECTORY) {
 			directory = (int)argument;
-		} else if (role == WRITES) {
-			stamp((int)argument, "", false);
-		} else if (role == CHANGES_FILE &&
-			   (use->opens || sets_modification_time(call->number))) {
-			stamp(directory, path, use->opens);
+		} else if (role == WRITES || (role == CHANGES && sets_attributes(call->number))) {
+			stamp((int)argument, "", role == WRITES ? CONTENTS : ATTRIBUTES);
+		} else if (role == CHANGES_FILE && call->number != SYS_inotify_add_watch) {
+			stamp(directory, path,
+			      use->opens			     ? CONTENTS_IF_EMPTY
+			      : sets_modification_time(call->number) ? CONTENTS
+								     : ATTRIBUTES);
 		} else if (role == CHANGES_ENTRY) {
 			stamp_parent(directory, path);
-			stamp(directory, path, true);
+			stamp(directory, path, CONTENTS_IF_EMPTY);
+			if (!use->opens)
+				stamp(directory, path, ATTRIBUTES);
 		}
 	}
 }
 
 /* The kernel's stamps lag a little behind its clock. Any other time has been set on purpose. */
-static struct timespec virtual_time(const struct stat *file, struct timespec real)
+static struct timespec virtual_time(const struct stat *file, struct timespec real,
+				    bool is_of_change)
 {
-	const struct stamp *written = slot_for(identity_of(file));
-	const bool is_written = written->identity == identity_of(file);
+	const struct stamp *latest = slot_for(identity_of(file));
+	const uint64_t time = is_of_change ? latest->changed : latest->modified;
+	const bool is_written = latest->identity == identity_of(file) && time != NEVER;
 	const time_t base = REAL_TIME_BASE / NS_PER_SECOND;
 
 	if (real.tv_sec >= real_start - 1 && real.tv_sec <= real_seconds())
-		return to_timespec(is_written ? REAL_TIME_BASE + written->time
-					      : REAL_TIME_BASE - 1);
+		return to_timespec(is_written ? REAL_TIME_BASE + time : REAL_TIME_BASE - 1);
 	if (!is_written && real.tv_sec > base && real.tv_sec < real_start)
 		real.tv_sec -= real_start - base;
 	return real;
@@ -106,9 +138,9 @@ static struct timespec virtual_time(const struct stat *file, struct timespec rea
 
 static void correct_stat(struct stat *file)
 {
-	file->st_atim = virtual_time(file, file->st_atim);
-	file->st_mtim = virtual_time(file, file->st_mtim);
-	file->st_ctim = virtual_time(file, file->st_ctim);
+	file->st_atim = virtual_time(file, file->st_atim, false);
+	file->st_mtim = virtual_time(file, file->st_mtim, false);
+	file->st_ctim = virtual_time(file, file->st_ctim, true);
 }
 
 static void correct_statx(struct statx *answer)
@@ -120,7 +152,8 @@ static void correct_statx(struct statx *answer)
 
 	for (struct statx_timestamp *const *time = times; *time; time++) {
 		const struct timespec corrected =
-			virtual_time(&file, (struct timespec){(*time)->tv_sec, (*time)->tv_nsec});
+			virtual_time(&file, (struct timespec){(*time)->tv_sec, (*time)->tv_nsec},
+				     *time == &answer->stx_ctime);
 
 		(*time)->tv_sec = corrected.tv_sec;
 		(*time)->tv_nsec = (uint32_t)corrected.tv_nsec;

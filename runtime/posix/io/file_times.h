@@ -14,6 +14,9 @@
 /* Before the first run. */
 void baton_note_real_start(void);
 
+/* Stores to a shared mapping have been written back to this file. */
+void baton_stamp_mapped_file(uint64_t identity);
+
 /* After a call that has succeeded: notes the files that it has written, or corrects its answer. */
 void baton_keep_file_times(const struct syscall *call, const struct file_use *use);
 

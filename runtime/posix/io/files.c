@@ -9,9 +9,8 @@
 #include "journal.h"
 
 #include <fcntl.h>
-#include <sys/socket.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 /* close_range() is taken to conflict with the uses of so many numbers. */
 #define MAX_CLOSED_AT_ONCE 256
@@ -63,7 +62,6 @@ long baton_end_file_call(struct thread *self, const struct syscall *call,
 
 static void preserve_paths(const struct syscall *call, const struct file_use *use)
 {
-	const struct sockaddr_un *socket = (const struct sockaddr_un *)call->arguments[1];
 	int directory = AT_FDCWD;
 
 	for (int index = 0; index < MAX_ARGUMENTS; index++) {
@@ -77,10 +75,6 @@ static void preserve_paths(const struct syscall *call, const struct file_use *us
 			baton_preserve(directory, (const char *)argument,
 				       role == CHANGES_FILE || use->opens);
 	}
-
-	if (call->number == SYS_bind && (uintptr_t)socket >= LOWEST_POINTER &&
-	    socket->sun_family == AF_UNIX && socket->sun_path[0])
-		baton_preserve(AT_FDCWD, socket->sun_path, false);
 }
 
 long baton_call_on_files(struct thread *self, const struct syscall *call,
@@ -89,8 +83,10 @@ long baton_call_on_files(struct thread *self, const struct syscall *call,
 	long result;
 
 	baton_begin_file_call(self, call, use);
-	if (use->roles[1] == REPLACES && (int)call->arguments[0] != (int)call->arguments[1])
+	if (use->roles[1] == REPLACES && (int)call->arguments[0] != (int)call->arguments[1]) {
+		baton_keep_for_waiters((int)call->arguments[1]);
 		baton_forget_timerfd((int)call->arguments[1]);
+	}
 	preserve_paths(call, use);
 	result = use->opens && baton_may_wait_for_fifo(call) ? baton_open_fifo(self, call)
 							     : baton_perform(call);
@@ -142,9 +138,7 @@ long baton_close(struct thread *self, const struct syscall *call)
 		baton_begin_file_call(self, call, &use);
 	}
 
-	/* It releases the file's locks. */
-	baton_touch_file_locks(self, descriptor, BATON_RELEASES);
-
+	baton_keep_for_waiters(descriptor);
 	baton_forget_timerfd(descriptor);
 	return baton_end_file_call(self, call, &use, baton_perform(call));
 }
@@ -159,8 +153,35 @@ long baton_close_range(struct thread *self, const struct syscall *call)
 	     number <= (unsigned int)call->arguments[1] && number - first < MAX_CLOSED_AT_ONCE;
 	     number++) {
 		baton_touch_descriptor(self, (int)number, true);
+		baton_touch_file_locks(self, (int)number, BATON_RELEASES);
 		if (!call->arguments[2])
 			baton_forget_timerfd((int)number);
 	}
 	return baton_end_file_call(self, call, &use, baton_perform(call));
+}
+
+long baton_watch_file(struct thread *self, const struct syscall *call)
+{
+	const struct file_use use = {{CHANGES, CHANGES_FILE}, false};
+
+	baton_note_file_watcher();
+	return baton_call_on_files(self, call, &use);
+}
+
+long baton_control_device(struct thread *self, const struct syscall *call)
+{
+	const struct file_use use = {{CHANGES}, false};
+
+	if ((unsigned int)call->arguments[1] == FIOASYNC)
+		baton_expect_signals_from_io();
+	return baton_call_on_files(self, call, &use);
+}
+
+long baton_limit_resource(struct thread *self, const struct syscall *call)
+{
+	const bool changes = call->number == SYS_setrlimit ||
+			     (call->number == SYS_prlimit64 && call->arguments[2]);
+	const struct file_use use = {{changes ? CHANGES_LIMITS : OTHER}, false};
+
+	return baton_call_on_files(self, call, &use);
 }

@@ -21,6 +21,9 @@ syscall_model baton_open;
 syscall_model baton_rename;
 syscall_model baton_close;
 syscall_model baton_close_range;
+syscall_model baton_watch_file;
+syscall_model baton_control_device;
+syscall_model baton_limit_resource;
 
 #pragma GCC visibility pop
 

@@ -9,9 +9,12 @@
 #include "descriptors.h"
 #include "files.h"
 #include "random.h"
+#include "sockets.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -81,6 +84,11 @@ static struct transfer begin(struct thread *self, const struct syscall *call)
 	else
 		baton_before_send(self);
 	baton_touch_descriptor(self, descriptor, false);
+	baton_touch_socket_path(self, call);
+	if (call->number == SYS_sendfile)
+		baton_touch_open_file(self, (int)call->arguments[1], CHANGES);
+	if (direction->events == POLLOUT && baton_is_terminal(descriptor))
+		baton_expect_late_data();
 
 	if (direction->flags_argument)
 		transfer.message_flags = (int)call->arguments[direction->flags_argument];
@@ -126,19 +134,39 @@ static struct iovec rest_of(const struct transfer *transfer, size_t done)
 	return (struct iovec){0};
 }
 
+static bool is_of_messages(const struct syscall *call)
+{
+	return call->number == SYS_recvmmsg || call->number == SYS_sendmmsg;
+}
+
+/* `done` counts bytes, or messages. */
 static long perform_from(const struct transfer *transfer, size_t done)
 {
 	struct syscall call = *transfer->call;
-	struct iovec rest = done ? rest_of(transfer, done) : (struct iovec){0};
+	struct iovec rest = done && transfer->layout ? rest_of(transfer, done) : (struct iovec){0};
 	struct msghdr remainder = {.msg_iov = &rest, .msg_iovlen = 1};
 
-	if (done && transfer->layout == MESSAGE) {
+	call.arguments[0] = transfer->channel.fd;
+	if (call.number == SYS_sendfile) {
+		call.arguments[3] -= (long)done;
+	} else if (is_of_messages(&call)) {
+		call.arguments[1] += (long)(done * sizeof(struct mmsghdr));
+		call.arguments[2] -= (long)done;
+	} else if (done && transfer->layout == MESSAGE) {
 		call.arguments[1] = (long)&remainder;
 	} else if (done) {
 		call.arguments[1] = transfer->layout == PARTS ? (long)&rest : (long)rest.iov_base;
 		call.arguments[2] = transfer->layout == PARTS ? 1 : (long)rest.iov_len;
 	}
 	return baton_perform(&call);
+}
+
+static bool is_shut_down(int descriptor)
+{
+	struct pollfd channel = {descriptor, POLLRDHUP, 0};
+
+	baton_syscall(SYS_poll, (long)&channel, 1, 0, 0);
+	return channel.revents & POLLRDHUP;
 }
 
 static long try_once(const struct transfer *transfer, size_t done)
@@ -152,7 +180,14 @@ static long try_once(const struct transfer *transfer, size_t done)
 	if (transfer->blocks)
 		baton_syscall(SYS_fcntl, descriptor, F_SETFL, transfer->flags, 0);
 
+	if (result > 0)
+		baton_flush_socket(descriptor);
 	baton_after_transfer(transfer->self);
+
+	/* A socket for datagrams tells only a call that blocks that it has been shut down. */
+	if (result == -EAGAIN && transfer->blocks && transfer->channel.events == POLLIN &&
+	    is_shut_down(descriptor))
+		return 0;
 
 	/* A connection that is under way answers a second call with how it went. */
 	return transfer->blocks && (result == -EINPROGRESS || result == -EALREADY) ? -EAGAIN
@@ -166,25 +201,51 @@ static long transfer_some(struct transfer *transfer, size_t done)
 	long result;
 
 	while ((result = try_once(transfer, done)) == -EAGAIN && transfer->blocks &&
-	       baton_await_descriptors(self, &transfer->channel, 1, transfer->deadline)) {
+	       baton_await_channel(self, &transfer->channel, transfer->deadline)) {
 		if (baton_was_interrupted(self, transfer->deadline == NEVER))
 			return -EINTR;
 	}
 	return result;
 }
 
-static bool waits_for_all(const struct transfer *transfer)
+/* Whether the call, had it blocked in the kernel, would go on after this much. */
+static bool goes_on_after(const struct transfer *transfer, size_t done)
 {
-	int type = 0;
-	socklen_t size = sizeof(type);
+	const struct syscall *call = transfer->call;
 
-	if (!transfer->blocks || transfer->layout == NO_DATA)
+	if (!transfer->blocks)
 		return false;
-	if (transfer->channel.events == POLLOUT)
-		return true;
-	return (transfer->message_flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
-	       !getsockopt(transfer->channel.fd, SOL_SOCKET, SO_TYPE, &type, &size) &&
-	       type == SOCK_STREAM;
+	if (call->number == SYS_sendfile)
+		return done < (size_t)call->arguments[3];
+	if (is_of_messages(call))
+		return done < (unsigned int)call->arguments[2] &&
+		       !(transfer->message_flags & MSG_WAITFORONE);
+	if (transfer->layout == NO_DATA || !rest_of(transfer, done).iov_len)
+		return false;
+	return transfer->channel.events == POLLOUT ||
+	       ((transfer->message_flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
+		baton_socket_option(transfer->channel.fd, SOL_SOCKET, SO_TYPE) == SOCK_STREAM);
+}
+
+/* Only TCP lets a peek wait for all. Its low-water mark has poll() wait for as much. */
+static void await_whole_peek(struct transfer *transfer)
+{
+	const int socket = transfer->channel.fd;
+	const int flags = MSG_PEEK | MSG_WAITALL;
+	int usual;
+
+	if (!transfer->blocks || transfer->layout != BYTES ||
+	    (transfer->message_flags & flags) != flags ||
+	    baton_socket_option(socket, IPPROTO_TCP, TCP_NODELAY) < 0)
+		return;
+
+	usual = baton_socket_option(socket, SOL_SOCKET, SO_RCVLOWAT);
+	baton_set_socket_option(socket, SOL_SOCKET, SO_RCVLOWAT, (int)transfer->call->arguments[2]);
+	while (!baton_syscall(SYS_poll, (long)&transfer->channel, 1, 0, 0) &&
+	       baton_await_channel(transfer->self, &transfer->channel, transfer->deadline) &&
+	       !baton_was_interrupted(transfer->self, false))
+		continue;
+	baton_set_socket_option(transfer->channel.fd, SOL_SOCKET, SO_RCVLOWAT, usual);
 }
 
 static long transfer_on_channel(struct thread *self, const struct syscall *call)
@@ -193,11 +254,18 @@ static long transfer_on_channel(struct thread *self, const struct syscall *call)
 	size_t done = 0;
 	long step;
 
+	await_whole_peek(&transfer);
 	do {
 		step = transfer_some(&transfer, done);
 		done += step > 0 ? step : 0;
-	} while (step > 0 && waits_for_all(&transfer) && rest_of(&transfer, done).iov_len);
+	} while (step > 0 && goes_on_after(&transfer, done));
 
+	if (transfer.channel.fd != (int)call->arguments[0]) {
+		baton_syscall(SYS_close, transfer.channel.fd, 0, 0, 0);
+		baton_poll_waiters(self);
+	}
+	if (call->number == SYS_recvmsg && step >= 0)
+		baton_correct_time_stamps((struct msghdr *)call->arguments[1]);
 	if (call->number == SYS_accept || call->number == SYS_accept4)
 		baton_touch_descriptor(self, (int)step, true);
 	return done ? (long)done : step;

@@ -203,6 +203,8 @@ long baton_set_action(struct thread *self, const struct syscall *call)
 	if (!is_of_program(number) || call->arguments[3] != SIGNAL_SET_SIZE)
 		return baton_perform(call);
 
+	if (baton_run->context_count > 1 && !self->is_forking)
+		baton_named_point(self, "rt_sigaction", &actions[number]);
 	if (call->arguments[1])
 		baton_order(self, 0, SIGNALS);
 	return set_action(number, (const struct action *)call->arguments[1],

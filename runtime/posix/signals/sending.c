@@ -6,6 +6,7 @@
 #include "../children/sharing.h"
 #include "../hooks/access.h"
 #include "../io/descriptors.h"
+#include "../io/file_objects.h"
 #include "../process/threads.h"
 #include "../sync/waits.h"
 
@@ -196,6 +197,7 @@ long baton_change_group(struct thread *self, const struct syscall *call)
 {
 	baton_call_point(self, call->number);
 	baton_order(self, BATON_RELEASES, SIGNALS);
+	baton_touch_tasks(self, true);
 	return baton_perform(call);
 }
 

@@ -10,12 +10,16 @@
 /* A constraint gives way once this many timers have expired without its being met. */
 #define TICKS_FOR_CONSTRAINT 1000
 
+/* For so many real milliseconds of a run, what happens outside it may come before a deadline. */
+#define PATIENCE_MS 2000
+
 /* Timers that have expired while the main thread has depended on one wait, and that wait. */
 static RUN_WIDE uint64_t idle_ticks;
 static RUN_WIDE uint64_t idle_ticket;
 static RUN_WIDE uint64_t constraint_ticks;
 /* The time at which the first of those timers had yet to expire. */
 static RUN_WIDE uint64_t constraint_since;
+static RUN_WIDE uint64_t patience_used_ms;
 
 static bool any_in_state(enum baton_state state)
 {
@@ -143,7 +147,8 @@ void baton_count_tick(struct thread *self)
 
 static bool expects_outside_event(void)
 {
-	return baton_mailbox->status.outside & (BATON_OUTSIDE_TIMER | BATON_OUTSIDE_THREAD);
+	return (baton_expects_late_data() && patience_used_ms < PATIENCE_MS) ||
+	       (baton_mailbox->status.outside & (BATON_OUTSIDE_TIMER | BATON_OUTSIDE_THREAD));
 }
 
 /* Children, signals and the network act in real time and unseen, so waiters check again. */
@@ -250,7 +255,8 @@ bool baton_pass_time(struct baton_context *holder)
 		return false;
 
 	if (baton_has_children() ||
-	    (deadline == NEVER && (expects_outside_event() || baton_waits_for_network()))) {
+	    (expects_outside_event() && (patience_used_ms++ < PATIENCE_MS || deadline == NEVER)) ||
+	    (deadline == NEVER && baton_waits_for_network())) {
 		wait_for_outside(self);
 		return true;
 	}

@@ -12,6 +12,7 @@
 #include "../io/file_locks.h"
 #include "../io/files.h"
 #include "../io/random.h"
+#include "../io/sockets.h"
 #include "../io/transfers.h"
 #include "../process/affinity.h"
 #include "../children/forks.h"
@@ -129,14 +130,14 @@ static const struct row rows[] = {
 	ON_FILES(pipe2, NEW_PAIR),
 	ON_FILES(socketpair, OTHER, OTHER, OTHER, NEW_PAIR),
 
-	ON_FILES(bind, CHANGES),
+	MODELLED(bind, baton_bind_socket),
 	ON_FILES(listen, CHANGES),
 	ON_FILES(setsockopt, CHANGES),
 	ON_FILES(getsockopt, READS),
 	ON_FILES(getsockname, READS),
 	ON_FILES(getpeername, READS),
-	ON_FILES(ioctl, CHANGES),
-	ON_FILES(inotify_add_watch, CHANGES, CHANGES_FILE),
+	MODELLED(ioctl, baton_control_device),
+	MODELLED(inotify_add_watch, baton_watch_file),
 	ON_FILES(inotify_rm_watch, CHANGES),
 
 	ON_FILES(preadv, READS),
@@ -204,10 +205,28 @@ static const struct row rows[] = {
 	ON_FILES(linkat, DIRECTORY, CHANGES_FILE, DIRECTORY, CHANGES_ENTRY),
 	ON_FILES(symlinkat, OTHER, DIRECTORY, CHANGES_ENTRY),
 
-	ON_FILES(getcwd, READS_PROCESS),
+	ON_FILES(getcwd, READS_PROCESS, READS_TASKS),
 	ON_FILES(chdir, LOOKS_UP, CHANGES_PROCESS),
 	ON_FILES(fchdir, USES, CHANGES_PROCESS),
 	ON_FILES(umask, CHANGES_PROCESS),
+	MODELLED(getrlimit, baton_limit_resource),
+	MODELLED(setrlimit, baton_limit_resource),
+	MODELLED(prlimit64, baton_limit_resource),
+
+	ON_FILES(getppid, READS_TASKS),
+	ON_FILES(getpgrp, READS_TASKS),
+	ON_FILES(getpgid, READS_TASKS),
+	ON_FILES(getsid, READS_TASKS),
+	ON_FILES(getpriority, READS_TASKS),
+	ON_FILES(ioprio_get, READS_TASKS),
+	ON_FILES(sched_getparam, READS_TASKS),
+	ON_FILES(sched_getscheduler, READS_TASKS),
+	ON_FILES(sched_getattr, READS_TASKS),
+	ON_FILES(setpriority, CHANGES_TASKS),
+	ON_FILES(ioprio_set, CHANGES_TASKS),
+	ON_FILES(sched_setparam, CHANGES_TASKS),
+	ON_FILES(sched_setscheduler, CHANGES_TASKS),
+	ON_FILES(sched_setattr, CHANGES_TASKS),
 
 	MODELLED(nanosleep, baton_nanosleep),
 	MODELLED(clock_nanosleep, baton_clock_nanosleep),
@@ -256,6 +275,7 @@ static const struct row rows[] = {
 	MODELLED(munmap, baton_unmap),
 	MODELLED(mprotect, baton_protect),
 	MODELLED(madvise, baton_advise),
+	MODELLED(msync, baton_write_back),
 	MODELLED(shmat, baton_attach_segment),
 	MODELLED(shmdt, baton_unmap),
 	MODELLED(shmget, change_segments),
@@ -271,7 +291,6 @@ static const struct row rows[] = {
 	/* They change nothing that an access could notice, and only the allocator moves the break.
 	 */
 	INDEPENDENT(brk),
-	INDEPENDENT(msync),
 	INDEPENDENT(mincore),
 	INDEPENDENT(mlock),
 	INDEPENDENT(mlock2),
@@ -287,7 +306,6 @@ static const struct row rows[] = {
 
 	/* They ask about the process or the machine, and no other thread changes the answer. */
 	INDEPENDENT(getpid),
-	INDEPENDENT(getppid),
 	INDEPENDENT(gettid),
 	INDEPENDENT(getuid),
 	INDEPENDENT(geteuid),
@@ -296,9 +314,6 @@ static const struct row rows[] = {
 	INDEPENDENT(getresuid),
 	INDEPENDENT(getresgid),
 	INDEPENDENT(getgroups),
-	INDEPENDENT(getpgrp),
-	INDEPENDENT(getpgid),
-	INDEPENDENT(getsid),
 	INDEPENDENT(capget),
 	INDEPENDENT(uname),
 	INDEPENDENT(sysinfo),
@@ -307,24 +322,11 @@ static const struct row rows[] = {
 	INDEPENDENT(times),
 	INDEPENDENT(clock_getres),
 	INDEPENDENT(timer_getoverrun),
-
-	/* They only tune the kernel's scheduler or its limits, and the schedule says who runs. */
-	INDEPENDENT(sched_getparam),
-	INDEPENDENT(sched_setparam),
-	INDEPENDENT(sched_getscheduler),
-	INDEPENDENT(sched_setscheduler),
 	INDEPENDENT(sched_get_priority_min),
 	INDEPENDENT(sched_get_priority_max),
-	INDEPENDENT(sched_getattr),
-	INDEPENDENT(sched_setattr),
 	INDEPENDENT(sched_rr_get_interval),
-	INDEPENDENT(ioprio_get),
-	INDEPENDENT(ioprio_set),
-	INDEPENDENT(getpriority),
-	INDEPENDENT(setpriority),
-	INDEPENDENT(getrlimit),
-	INDEPENDENT(setrlimit),
-	INDEPENDENT(prlimit64),
+
+	/* No call can tell whether data is on the disk yet. */
 	INDEPENDENT(sync),
 
 	/* They concern the calling thread alone, as with its name. */

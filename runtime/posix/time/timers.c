@@ -302,8 +302,7 @@ long baton_interval_timer(struct thread *self, const struct syscall *call)
 	if (!is_valid_time(&setting.it_value) || !is_valid_time(&setting.it_interval))
 		return -EINVAL;
 
-	if (sets)
-		before_signal_timer(self, call);
+	before_signal_timer(self, call);
 	before = setting_of(the_alarm());
 	if (old) {
 		TIMESPEC_TO_TIMEVAL(&old->it_value, &before.it_value);
@@ -420,12 +419,14 @@ long baton_set_timer(struct thread *self, const struct syscall *call)
 	return 0;
 }
 
-long baton_get_timer(struct thread *self __attribute__((unused)), const struct syscall *call)
+long baton_get_timer(struct thread *self, const struct syscall *call)
 {
-	const struct timer *timer =
-		find_timer(call->number == SYS_timerfd_gettime ? TIMERFD : POSIX_TIMER,
-			   (int)call->arguments[0]);
+	const bool is_timerfd = call->number == SYS_timerfd_gettime;
+	const struct timer *timer;
 
+	baton_call_point(self, call->number);
+	baton_order(self, 0, is_timerfd ? DESCRIPTORS : SIGNALS);
+	timer = find_timer(is_timerfd ? TIMERFD : POSIX_TIMER, (int)call->arguments[0]);
 	if (!timer)
 		return baton_perform(call);
 

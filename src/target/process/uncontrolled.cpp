@@ -52,7 +52,8 @@ constexpr std::array outside_notes = {
         "The program has an allocator of its own, so uses after free and double frees may go "
         "unseen. Build it with the system's malloc."},
     OutsideNote{BATON_OUTSIDE_WAIT, nullptr,
-                "The program waited for something outside it, so its runs may not repeat."},
+                "The program waited for something outside it, such as the network or a terminal, "
+                "so its runs may not repeat."},
 };
 
 /// The starts of their file names.
