@@ -20,6 +20,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(zydis 4 REQUIRED)
 # The thread pool in the header of newer versions calls libcrypto.
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib libcrypto)
+pkg_check_modules(images REQUIRED IMPORTED_TARGET zlib libcrypto)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)

@@ -13,11 +13,12 @@
 /* For all that the arguments point to. It is zero at the start of a run. */
 #define BATON_CALL_MEMORY (96u << 10)
 
-/* The function of a test case that a step stands for. */
+/* The function of a test case that a step stands for. The guest has only the first two threads. */
 enum baton_place {
 	BATON_IN_SETUP,
 	BATON_IN_THREAD_1,
 	BATON_IN_THREAD_2,
+	BATON_IN_LAST_THREAD = 64,
 	BATON_IN_END,
 };
 

@@ -1,10 +1,13 @@
 #include "cli/flags.h"
 #include "cli/schedule_options.h"
 #include "cli/shards.h"
+#include "cli/syz_search.h"
 #include "report/json.h"
 #include "report/shard_results.h"
 #include "report/text.h"
+#include "support/interrupt.h"
 #include "support/output_file.h"
+#include "target/test/source_file.h"
 
 #include <fmt/core.h>
 
@@ -39,7 +42,11 @@ ExitStatus run_explore(ExploreOptions options) {
         another.target.is_kernel_open = true;
         return open_target(another, progress);
     };
-    const std::unique_ptr<Target> target = open_target(options.test, progress);
+    const bool is_syz = is_syz_program(options.test.test);
+    Search search;
+    if (!is_syz || options.shards.slurm > 0) {
+        search.target = open_target(options.test, progress);
+    }
 
     if (options.shards.slurm > 0) {
         return submit_to_slurm(options.shards, options.folder, options.test.json);
@@ -49,12 +56,25 @@ ExitStatus run_explore(ExploreOptions options) {
         fs::remove(fs::path(options.folder) / shard_result_name);
     }
 
-    Exploration exploration = explore(*target, options.search, progress);
+    if (is_syz) {
+        search = explore_syz_program(options.test, options.search, progress);
+    } else {
+        search.exploration = explore(*search.target, options.search, progress);
+    }
+
+    Exploration& exploration = search.exploration;
     Results results = prepare_results(
-        exploration.findings, *target,
+        exploration.findings, *search.target,
         {.test = options.test.test, .folder = options.folder, .settings = options.test.settings});
     for (std::string& gap : describe_gaps(exploration)) {
         results.warnings.push_back(std::move(gap));
+    }
+    if (is_syz && exploration.findings.has_confirmed_failure() && !exploration.interrupted) {
+        try {
+            write_test_cases(options.test, exploration.findings, options.folder, results, progress);
+        } catch (const Interrupted&) {
+            exploration.interrupted = true;
+        }
     }
     results.total_seconds = watch.seconds();
 

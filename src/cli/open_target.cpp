@@ -1,6 +1,6 @@
 // Turns a command's options into the target that runs its test.
 
-#include "cli/test_options.h"
+#include "cli/syz_test.h"
 #include "support/error.h"
 #include "target/failing_allocations.h"
 #include "target/output_pattern.h"
@@ -8,6 +8,7 @@
 #include "target/process/process_target.h"
 #include "target/race_check.h"
 #include "target/test/skip_check.h"
+#include "target/test/source_file.h"
 
 #include <fmt/core.h>
 
@@ -93,6 +94,13 @@ std::unique_ptr<Target> open_plain_target(const TestOptions& options, Progress& 
 } // namespace
 
 std::unique_ptr<Target> open_target(const TestOptions& options, Progress& progress) {
+    if (is_syz_program(options.test) && !options.makes_calls) {
+        return open_syz_test(options, progress);
+    }
+    if (!options.settings.async_calls.empty()) {
+        throw bad_input("--async is for the calls of a .syz program", "Leave it out.");
+    }
+
     // A mistake in the pattern or the suppressions is reported before anything is built.
     if (options.settings.fail_on_output) {
         const OutputPattern checked(*options.settings.fail_on_output);

@@ -31,6 +31,8 @@ struct RunOptions {
     bool emulates = false;
     uint64_t record_limit = UINT64_MAX;
     std::vector<std::string> compiler_flags;
+    /// The checkout that describes the calls of a .syz program. May be empty.
+    std::string syzkaller;
     Isolation isolation = Isolation::Auto;
     double run_time_out = 10;
     double setup_time_out = 60;

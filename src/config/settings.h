@@ -113,6 +113,8 @@ struct Settings {
     bool frees_children = false;
     /// On a kernel: a sleep that nothing is left to end fails with EINTR, and is no deadlock.
     bool interrupts_sleeps = false;
+    /// The numbers of those calls of a .syz program that it does not wait for.
+    std::vector<std::string> async_calls;
     /// What baton_input() gives.
     std::string input;
     VmConfig vm_config;

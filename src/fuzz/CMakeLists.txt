@@ -6,4 +6,12 @@ baton_library(baton_fuzz
             calls/encoder.cpp calls/generator.cpp calls/layouts.cpp calls/meetings.cpp
             calls/parser.cpp calls/prefixes.cpp calls/program.cpp calls/race_queue.cpp
             calls/scanner.cpp calls/seeds.cpp calls/test_writer.cpp calls/values.cpp
+            calls/defaults.cpp calls/helpers.cpp calls/memory_writer.cpp calls/placement.cpp
+            calls/structure.cpp
     USES baton_report PkgConfig::sqlite)
+
+baton_library(baton_syzkaller
+    SOURCES syzkaller/checkout.cpp syzkaller/compiler.cpp syzkaller/images.cpp syzkaller/needs.cpp
+            syzkaller/program_file.cpp syzkaller/program_text.cpp syzkaller/reducer.cpp
+            syzkaller/scalars.cpp syzkaller/syntax.cpp syzkaller/threads.cpp
+    USES baton_fuzz PkgConfig::images)

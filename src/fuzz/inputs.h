@@ -24,14 +24,31 @@ struct Reproducer {
     std::string bytes;
 };
 
-/// What a campaign varies: programs of system calls, or the bytes that a test reads.
-class Inputs {
+/// Takes a failing input to a small test.
+class Reducer {
 public:
-    virtual ~Inputs() = default;
+    virtual ~Reducer() = default;
 
     /// What the target is given for it.
     virtual std::string encode(const std::string& input) const = 0;
 
+    /// Slightly simpler inputs, those that take the most away first.
+    virtual std::vector<std::string> simpler_than(const std::string& input) const = 0;
+
+    /// An input that goes on afterwards, and so may come upon damage that this one leaves behind.
+    virtual std::optional<std::string> prolonged(const std::string& /*input*/) const {
+        return std::nullopt;
+    }
+
+    /// What races in it, in words. Findings that agree in this are taken for one. May be empty.
+    virtual std::string summary_of(const std::string& /*input*/) const { return {}; }
+
+    virtual Reproducer reproducer(const std::string& input, std::string_view title) const = 0;
+};
+
+/// What a campaign varies: programs of system calls, or the bytes that a test reads.
+class Inputs : public Reducer {
+public:
     /// For the first phase.
     virtual Proposal invent() = 0;
 
@@ -57,19 +74,6 @@ public:
 
     /// Whether an input of the corpus belongs to the second phase.
     virtual bool is_race(const std::string& /*input*/) const { return false; }
-
-    /// Slightly simpler inputs, those that take the most away first.
-    virtual std::vector<std::string> simpler_than(const std::string& input) const = 0;
-
-    /// An input that goes on afterwards, and so may come upon damage that this one leaves behind.
-    virtual std::optional<std::string> prolonged(const std::string& /*input*/) const {
-        return std::nullopt;
-    }
-
-    /// What races in it, in words. Findings that agree in this are taken for one. May be empty.
-    virtual std::string summary_of(const std::string& /*input*/) const { return {}; }
-
-    virtual Reproducer reproducer(const std::string& input, std::string_view title) const = 0;
 };
 
 struct Descriptions;

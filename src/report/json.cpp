@@ -26,6 +26,9 @@ Json to_json(const Losses& losses) {
 void add_exhibit(Json& object, const Exhibit& exhibit) {
     object["preemptions"] = exhibit.preemptions;
     object["schedule"] = or_null(exhibit.schedule);
+    if (!exhibit.test_case.empty()) {
+        object["test_case"] = exhibit.test_case;
+    }
     object["run"] = or_null(exhibit.run);
     object["diagram"] = exhibit.diagram;
 }

@@ -12,6 +12,8 @@ struct Exhibit {
     size_t preemptions = 0;
     fs::path schedule;
     fs::path run;
+    /// One in C that fails in the same way. Its schedule lies beside it.
+    fs::path test_case;
 };
 
 /// The findings of a command, made ready to be printed as text or as JSON.

@@ -200,6 +200,10 @@ std::string exploration_text(const Exploration& exploration, const Results& resu
         text += failure_section(findings.failures[index], results.failures[index]);
         text += match_line(exploration, findings.failures[index]);
         text += replay_line(replay_command, results.failures[index]);
+        if (const fs::path& written = results.failures[index].test_case; !written.empty()) {
+            text += fmt::format("As a test case in C, with its schedule beside it: {}\n",
+                                shell_word(written.string()));
+        }
     }
 
     const std::optional<ReportedRace>& race = exploration.reported_race;

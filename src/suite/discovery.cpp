@@ -19,9 +19,13 @@
 namespace baton {
 namespace {
 
+bool has_known_extension(const fs::path& file) {
+    return is_source(file) || is_syz_program(file) || file.extension() == ".so";
+}
+
 /// What a source file and the program that is built from it have in common.
 std::string prefix_of(const fs::path& test) {
-    return is_source(test) || test.extension() == ".so" ? test.stem() : test.filename();
+    return has_known_extension(test) ? test.stem() : test.filename();
 }
 
 /// `queue.toml` and `queue.full.toml` are named after `queue.c`.
@@ -37,7 +41,7 @@ bool is_same_test(const fs::path& one, const fs::path& other) {
 
 bool can_be_test(const fs::path& file) {
     return fs::is_regular_file(file) && file.extension() != ".toml" &&
-           (is_source(file) || file.extension() == ".so" || access(file.c_str(), X_OK) == 0);
+           (has_known_extension(file) || access(file.c_str(), X_OK) == 0);
 }
 
 bool defines_entry_point(const std::string& source) {

@@ -1,6 +1,9 @@
 #include "fuzz/calls/arrangement.h"
 
 #include <algorithm>
+#include <fmt/format.h>
+#include <map>
+#include <set>
 
 namespace baton::fuzz {
 namespace {
@@ -9,8 +12,9 @@ namespace {
 /// in.
 bool has_name(const Call& call) {
     bool found = false;
-    visit_chosen(call, [&](const Type& part) {
-        found |= part.kind == Type::Kind::Text && !part.text.starts_with('/');
+    visit_chosen(call, [&](const Argument& part) {
+        found |= part.type->kind == Type::Kind::FileName ||
+                 (part.type->kind == Type::Kind::Text && !part.type->text.starts_with('/'));
     });
     return found;
 }
@@ -44,9 +48,9 @@ std::vector<bool> relatives_of(const Program& program, size_t call) {
 
 bool has_its_resources(const Program& program, size_t call) {
     bool has_all = true;
-    visit_chosen(program[call], [&](const Type& part) {
-        if (part.kind == Type::Kind::Use) {
-            const std::optional<Variable> used = Variable::of(program[call].choices[part.slot]);
+    visit_chosen(program[call], [&](const Argument& part) {
+        if (part.type->kind == Type::Kind::Use) {
+            const std::optional<Variable> used = Variable::of(part.choice);
             has_all &= used && program[used->call].place == BATON_IN_SETUP;
         }
     });
@@ -115,6 +119,22 @@ bool is_runnable(const Program& race) {
                    return race[used.call].place == BATON_IN_THREAD_1;
                });
     });
+}
+
+std::string describe_race(const Program& race) {
+    std::map<baton_place, std::string> by_place;
+    for (const Call& call : race) {
+        if (call.place != BATON_IN_SETUP && call.place != BATON_IN_END) {
+            std::string& names = by_place[call.place];
+            names += (names.empty() ? "" : ", ") + call.type->name;
+        }
+    }
+
+    std::multiset<std::string> threads;
+    for (const auto& [place, names] : by_place) {
+        threads.insert(names);
+    }
+    return fmt::format("{}", fmt::join(threads, " against "));
 }
 
 } // namespace baton::fuzz

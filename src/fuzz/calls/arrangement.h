@@ -22,4 +22,7 @@ Program arrange_change(const Program& program, const Meeting& meeting, Call agai
 /// Whether neither thread uses what the other has yet to make.
 bool is_runnable(const Program& race);
 
+/// The calls of its threads, in words: "close against read".
+std::string describe_race(const Program& race);
+
 } // namespace baton::fuzz

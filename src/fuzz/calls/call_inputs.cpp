@@ -23,7 +23,7 @@ constexpr uint64_t variant_interval = 8;
 /// Two calls that share nothing of the program meet only in the kernel's own tables.
 bool are_strangers(const Program& program, const Meeting& meeting) {
     const Call& first = program[meeting.first];
-    return meeting.first == meeting.second ? uses_of(first).empty() && !first.type->results.empty()
+    return meeting.first == meeting.second ? uses_of(first).empty() && !first.results.empty()
                                            : !relatives_of(program, meeting.first)[meeting.second];
 }
 
@@ -146,28 +146,14 @@ public:
 
         for (Call call : program) {
             call.place = BATON_IN_END;
-            visit_chosen(call, [&](const Type& part) {
-                if (part.kind == Type::Kind::Use && call.choices[part.slot] != 0) {
-                    call.choices[part.slot] += offset * most_results;
-                }
-            });
+            shift_uses(call, 0, offset);
             longer.push_back(std::move(call));
         }
         return fuzz::encode(longer, all_) ? std::optional(to_text(longer)) : std::nullopt;
     }
 
     std::string summary_of(const std::string& input) const override {
-        const Program program = parse(input);
-        std::array<std::string, 2> threads;
-        for (const Call& call : program) {
-            if (call.place == BATON_IN_THREAD_1 || call.place == BATON_IN_THREAD_2) {
-                std::string& names = threads.at(call.place - BATON_IN_THREAD_1);
-                names += (names.empty() ? "" : ", ") + call.type->name;
-            }
-        }
-
-        std::ranges::sort(threads);
-        return threads[0].empty() ? threads[1] : fmt::format("{}", fmt::join(threads, " against "));
+        return describe_race(parse(input));
     }
 
     Reproducer reproducer(const std::string& input, std::string_view title) const override {
@@ -211,13 +197,13 @@ private:
     std::optional<Call> changed_first_call(Program program, const Meeting& meeting) {
         const Call first = program[meeting.first];
         if (meeting.first == meeting.second || first.place != BATON_IN_SETUP ||
-            uses_of(first).empty() || !first.type->results.empty()) {
+            uses_of(first).empty() || !first.results.empty()) {
             return std::nullopt;
         }
 
         generator_.vary(program, meeting.first);
         const Call& again = program[meeting.first];
-        const bool is_fit = again.choices != first.choices && uses_of(again) == uses_of(first);
+        const bool is_fit = again.arguments != first.arguments && uses_of(again) == uses_of(first);
         return is_fit ? std::optional(again) : std::nullopt;
     }
 

@@ -4,11 +4,10 @@
 #include "runtime/abi.h"
 
 #include <cstring>
+#include <map>
 
 namespace baton::fuzz {
 namespace {
-
-static_assert(BATON_MAX_CALLS * most_results <= BATON_MAX_VARIABLES);
 
 /// After each piece of memory, for a kernel that reads a whole structure from a shorter one.
 constexpr uint64_t margin = 32;
@@ -22,13 +21,14 @@ public:
 
     void add_call(const Program& program, size_t index) {
         const CallType& type = *program[index].type;
-        const std::vector<Value> arguments = arguments_of(program, index);
+        const std::vector<Value> arguments = arguments_of(program, index, used_);
         place_ = static_cast<uint8_t>(program[index].place);
 
         for (size_t number = 0; number < arguments.size(); ++number) {
             put(BATON_STEP_PASS, number, sizeof(uint64_t), arguments[number]);
         }
-        const size_t result = type.returns_one ? Variable{index, 0}.number() : BATON_MAX_VARIABLES;
+        const size_t result =
+            type.returns_one ? variable(Variable{index, 0}.number()) : BATON_MAX_VARIABLES;
         put(BATON_STEP_CALL, result, 0, {.number = type.number});
 
         steps_.insert(steps_.end(), loads_.begin(), loads_.end());
@@ -37,13 +37,19 @@ public:
 
     std::optional<std::string> bytes() const {
         const size_t size = steps_.size() * sizeof(baton_step);
-        if (size > BATON_MAX_INPUT || used_ > BATON_CALL_MEMORY) {
+        if (size > BATON_MAX_INPUT || used_ > BATON_CALL_MEMORY ||
+            variables_.size() > BATON_MAX_VARIABLES) {
             return std::nullopt;
         }
         return std::string(reinterpret_cast<const char*>(steps_.data()), size);
     }
 
 private:
+    /// The guest's number for it.
+    uint64_t variable(uint64_t number) {
+        return variables_.try_emplace(number, variables_.size()).first->second;
+    }
+
     void put(baton_step_kind kind, uint64_t target, uint64_t size, const Value& value) {
         baton_step step = {.place = place_,
                            .kind = static_cast<uint8_t>(kind),
@@ -53,11 +59,13 @@ private:
 
         if (value.kind == Value::Kind::New) {
             step.kind = BATON_STEP_LOAD;
+            step.value = variable(value.number);
             loads_.push_back(step);
             return;
         }
         if (value.kind == Value::Kind::Use) {
             step.operand = BATON_VARIABLE;
+            step.value = variable(value.number);
         } else if (value.is_memory()) {
             step.operand = BATON_OFFSET;
             step.value = used_;
@@ -87,6 +95,7 @@ private:
 
     std::vector<baton_step> steps_;
     std::vector<baton_step> loads_;
+    std::map<uint64_t, uint64_t> variables_;
     uint8_t place_ = 0;
     uint64_t used_ = 0;
 };

@@ -23,37 +23,29 @@ std::vector<size_t> first_indices(size_t count) {
     return indices;
 }
 
-std::vector<const Type*> chosen_parts(const Call& call, bool (*is_wanted)(const Type&)) {
-    std::vector<const Type*> parts;
-    visit_chosen(call, [&](const Type& type) {
-        if (is_wanted(type)) {
-            parts.push_back(&type);
-        }
-    });
-    return parts;
-}
-
 bool can_start(const CallType* call) {
     return call->uses.empty() || (!call->results.empty() &&
                                   std::ranges::count(call->arguments, Kind::Use, &Type::kind) == 0);
 }
 
-std::vector<const Type*> choices_of(const Call& call) {
-    return chosen_parts(call, [](const Type& type) { return type.has_choice(); });
+std::vector<const Argument*> choices_of(const Call& call) {
+    std::vector<const Argument*> parts;
+    visit_chosen(call, [&](const Argument& part) {
+        if (part.type->has_choice()) {
+            parts.push_back(&part);
+        }
+    });
+    return parts;
 }
 
 /// Leaves out the calls that do not fit.
-Program joined(const Program& first, const Program& second, const Descriptions& all) {
-    std::string text = to_text(first);
+Program joined(Program first, const Program& second) {
+    const size_t count = first.size();
     for (Call call : second) {
-        for (const Type* use :
-             chosen_parts(call, [](const Type& type) { return type.kind == Kind::Use; })) {
-            call.choices[use->slot] +=
-                call.choices[use->slot] == 0 ? 0 : first.size() * most_results;
-        }
-        text += to_text({call});
+        shift_uses(call, 0, count);
+        first.push_back(std::move(call));
     }
-    return parse_program(text, all);
+    return select(first, first_indices(std::min(first.size(), most_calls)));
 }
 
 } // namespace
@@ -117,7 +109,7 @@ std::vector<Variable> Generator::variables(const Program& program, size_t end,
                                            std::optional<size_t> wanted) const {
     std::vector<Variable> found;
     for (size_t call = 0; call < end; ++call) {
-        const std::vector<size_t>& results = program[call].type->results;
+        const std::vector<size_t>& results = program[call].results;
         for (size_t result = 0; result < results.size(); ++result) {
             if (!wanted || all_.is_a(results[result], *wanted)) {
                 found.push_back({call, result});
@@ -131,7 +123,7 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
     const std::vector<Variable> known = variables(program, program.size(), std::nullopt);
     if (!known.empty() && !dice_.one_in(4)) {
         subject = dice_.among(known);
-        size_t resource = program[subject->call].type->results[subject->result];
+        size_t resource = program[subject->call].results[subject->result];
         for (std::optional<size_t> parent = all_.resources[resource].parent;
              parent && (users_[resource].empty() || dice_.one_in(4));
              parent = all_.resources[resource].parent) {
@@ -172,12 +164,13 @@ std::optional<uint64_t> Generator::choice_in_use(const Type& type, const Program
     std::vector<uint64_t> in_use;
 
     for (const Call& call : program) {
-        for (const Type* other : choices_of(call)) {
+        for (const Argument* part : choices_of(call)) {
+            const Type* other = part->type;
             if (other->kind == type.kind && other->parts.size() == type.parts.size() &&
                 other->field.designator == type.field.designator &&
                 other->parts.front().origin.line == first.origin.line &&
                 other->parts.front().text == first.text) {
-                in_use.push_back(call.choices[other->slot]);
+                in_use.push_back(part->choice);
             }
         }
     }
@@ -212,18 +205,19 @@ uint64_t Generator::choose(const Type& type, const Program& program) {
 
 void Generator::append(Program& program, const CallType& type, std::optional<Variable> subject,
                        unsigned depth) {
-    Call call = {&type, std::vector<uint64_t>(type.choice_count)};
-    visit_chosen(call, [&](const Type& part) {
+    Call call = make_call(type);
+    change_chosen(call, [&](Argument& argument) {
+        const Type& part = *argument.type;
         if (part.kind != Kind::Use) {
             if (part.has_choice()) {
-                call.choices[part.slot] = choose(part, program);
+                argument.choice = choose(part, program);
             }
-        } else if (subject && all_.is_a(program[subject->call].type->results[subject->result],
-                                        part.resource)) {
-            call.choices[part.slot] = subject->choice();
+        } else if (subject &&
+                   all_.is_a(program[subject->call].results[subject->result], part.resource)) {
+            argument.choice = subject->choice();
             subject.reset();
         } else {
-            call.choices[part.slot] = provide(program, part.resource, depth);
+            argument.choice = provide(program, part.resource, depth);
         }
     });
     program.push_back(std::move(call));
@@ -240,12 +234,7 @@ void Generator::insert(Program& program) {
     const size_t old_count = program.size();
     std::vector<size_t> order = first_indices(old_count);
     for (size_t index = place; index < start.size(); ++index) {
-        Call& call = program.emplace_back(start[index]);
-        for (const Type* use :
-             chosen_parts(call, [](const Type& part) { return part.kind == Kind::Use; })) {
-            const bool is_new = call.choices[use->slot] > place * most_results;
-            call.choices[use->slot] += is_new ? (old_count - place) * most_results : 0;
-        }
+        shift_uses(program.emplace_back(start[index]), place, old_count - place);
         order.insert(order.begin() + static_cast<std::ptrdiff_t>(index), program.size() - 1);
     }
     program = select(program, order);
@@ -253,22 +242,24 @@ void Generator::insert(Program& program) {
 
 void Generator::vary(Program& program, size_t index) {
     Call& call = program[index];
-    const std::vector<const Type*> before = choices_of(call);
+    const std::vector<const Argument*> before = choices_of(call);
     if (before.empty()) {
         return;
     }
 
-    const Type* changed = dice_.among(before);
-    visit_chosen(call, [&](const Type& part) {
-        if (!part.has_choice() || (&part != changed && std::ranges::count(before, &part) > 0)) {
+    const Argument* changed = dice_.among(before);
+    change_chosen(call, [&](Argument& argument) {
+        const Type& part = *argument.type;
+        if (!part.has_choice() ||
+            (&argument != changed && std::ranges::count(before, &argument) > 0)) {
             return;
         }
 
-        uint64_t& choice = call.choices[part.slot];
+        uint64_t& choice = argument.choice;
         if (part.kind == Kind::Use) {
             const std::vector<Variable> known = variables(program, index, part.resource);
             choice = known.empty() ? 0 : dice_.among(known).choice();
-        } else if (part.kind == Kind::Any && &part == changed && !dice_.one_in(3)) {
+        } else if (part.kind == Kind::Any && &argument == changed && !dice_.one_in(3)) {
             choice ^= uint64_t{1} << dice_.below(part.parts.size());
         } else {
             choice = choose(part, {});
@@ -315,7 +306,7 @@ Program Generator::mutate(Program program, const Program& donor) {
         } else if (throw_of_dice < 19) {
             program = without(program, dice_.below(program.size()));
         } else {
-            program = joined(program, donor, all_);
+            program = joined(program, donor);
             for (Call& call : program) {
                 call.place = BATON_IN_THREAD_1;
             }
@@ -335,10 +326,12 @@ std::vector<Program> simpler_than(const Program& program) {
     }
 
     for (size_t index = 0; index < program.size(); ++index) {
-        for (const Type* part : choices_of(program[index])) {
-            if ((part->kind == Kind::Any || part->kind == Kind::Bytes) &&
-                program[index].choices[part->slot] != 0) {
-                simpler.emplace_back(program)[index].choices[part->slot] = 0;
+        for (const Argument* part : choices_of(program[index])) {
+            const Kind kind = part->type->kind;
+            if ((kind == Kind::Any || kind == Kind::Bytes) && part->choice != 0) {
+                change_chosen(simpler.emplace_back(program)[index], [&](Argument& copy) {
+                    copy.choice = copy.type == part->type ? 0 : copy.choice;
+                });
             }
         }
     }

@@ -205,7 +205,7 @@ private:
             call.uses.push_back(type.resource);
         }
         if (type.kind == Kind::New) {
-            if (!is_field || call.results.size() == most_results) {
+            if (!is_field || call.results.size() == most_described_results) {
                 throw type.origin.error(
                     is_field ? "a call makes at most 4 resources"
                              : "`new` stands in an object's field, as in int { new fd }");

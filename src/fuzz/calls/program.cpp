@@ -10,39 +10,80 @@
 namespace baton::fuzz {
 namespace {
 
-/// By baton_place.
-constexpr std::array<std::string_view, 4> place_words = {"setup", "1", "2", "end"};
+using PlaceWord = std::pair<std::string_view, baton_place>;
 
-void visit_type(const Type& type, const Call& call, const std::function<void(const Type&)>& visit) {
-    visit(type);
+constexpr std::array<PlaceWord, 4> place_words = {{{"setup", BATON_IN_SETUP},
+                                                   {"1", BATON_IN_THREAD_1},
+                                                   {"2", BATON_IN_THREAD_2},
+                                                   {"end", BATON_IN_END}}};
+
+/// `Part` is Argument, with or without const.
+template <typename Part, typename Visit>
+void visit_part(Part& argument, bool only_chosen, const Visit& visit) {
+    visit(argument);
 
     // The visitor may have changed the choice.
-    for (size_t index = 0; index < type.parts.size(); ++index) {
-        const bool is_chosen =
-            type.kind == Type::Kind::One   ? call.choices[type.slot] % type.parts.size() == index
-            : type.kind == Type::Kind::Any ? (call.choices[type.slot] >> index & 1) != 0
-                                           : true;
-        if (is_chosen) {
-            visit_type(type.parts[index], call, visit);
+    const Type::Kind kind = argument.type->kind;
+    for (size_t index = 0; index < argument.parts.size(); ++index) {
+        const bool is_chosen = kind == Type::Kind::One
+                                   ? argument.choice % argument.parts.size() == index
+                               : kind == Type::Kind::Any ? (argument.choice >> index & 1) != 0
+                                                         : true;
+        if (is_chosen || !only_chosen) {
+            visit_part(argument.parts[index], only_chosen, visit);
         }
-    }
-}
-
-void change_uses(const Type& type, Call& call,
-                 const std::function<uint64_t(const Type&, uint64_t)>& change) {
-    if (type.kind == Type::Kind::Use) {
-        call.choices[type.slot] = change(type, call.choices[type.slot]);
-    }
-    for (const Type& part : type.parts) {
-        change_uses(part, call, change);
     }
 }
 
 /// Those that are not chosen too, as they may be later.
 void change_uses(Call& call, const std::function<uint64_t(const Type&, uint64_t)>& change) {
-    for (const Type& argument : call.type->arguments) {
-        change_uses(argument, call, change);
+    for (Argument& argument : call.arguments) {
+        visit_part(argument, false, [&](Argument& part) {
+            if (part.type->kind == Type::Kind::Use) {
+                part.choice = change(*part.type, part.choice);
+            }
+        });
     }
+}
+
+Argument make_argument(const Type& type, std::span<const uint64_t> choices) {
+    Argument argument = {&type,
+                         type.has_choice() && type.slot < choices.size() ? choices[type.slot] : 0};
+    for (const Type& part : type.parts) {
+        argument.parts.push_back(make_argument(part, choices));
+    }
+    return argument;
+}
+
+/// In this text, a call has room for only so many results.
+std::vector<uint64_t> stored_choices(const Call& call) {
+    std::vector<uint64_t> choices(call.type->choice_count);
+    for (const Argument& argument : call.arguments) {
+        visit_part(argument, false, [&](const Argument& part) {
+            const std::optional<Variable> used =
+                part.type->kind == Type::Kind::Use ? Variable::of(part.choice) : std::nullopt;
+            if (part.type->has_choice()) {
+                choices[part.type->slot] =
+                    used ? used->call * most_described_results + used->result + 1 : part.choice;
+            }
+        });
+    }
+    return choices;
+}
+
+Call stored_call(const CallType& type, std::span<const std::string_view> words, baton_place place) {
+    std::vector<uint64_t> choices;
+    for (const std::string_view word : words) {
+        std::from_chars(word.data(), word.data() + word.size(), choices.emplace_back());
+    }
+
+    Call call = make_call(type, choices, place);
+    change_uses(call, [](const Type&, uint64_t stored) {
+        const Variable used = {(stored - 1) / most_described_results,
+                               (stored - 1) % most_described_results};
+        return stored == 0 || used.call > UINT32_MAX ? 0 : used.choice();
+    });
+    return call;
 }
 
 /// `places` has the new index of each earlier call that is kept.
@@ -51,7 +92,7 @@ void append_moved(Program& program, Call call, std::span<const std::optional<siz
         const std::optional<Variable> used = Variable::of(choice);
         const std::optional<size_t> place =
             used && used->call < places.size() ? places[used->call] : std::nullopt;
-        return used && place && used->result < program[*place].type->results.size()
+        return used && place && used->result < program[*place].results.size()
                    ? Variable{*place, used->result}.choice()
                    : 0;
     });
@@ -66,11 +107,21 @@ std::optional<Variable> Variable::of(uint64_t choice) {
                : std::optional(Variable{(choice - 1) / most_results, (choice - 1) % most_results});
 }
 
+Call make_call(const CallType& type, std::span<const uint64_t> choices, baton_place place) {
+    Call call = {.type = &type, .results = type.results, .place = place};
+    for (const Type& argument : type.arguments) {
+        call.arguments.push_back(make_argument(argument, choices));
+    }
+    return call;
+}
+
 std::string to_text(const Program& program) {
     std::string text;
     for (const Call& call : program) {
-        text += fmt::format("{} {}{}{}\n", place_words.at(call.place), call.type->name,
-                            call.choices.empty() ? "" : " ", fmt::join(call.choices, " "));
+        const auto place = std::ranges::find(place_words, call.place, &PlaceWord::second);
+        const std::vector<uint64_t> choices = stored_choices(call);
+        text += fmt::format("{} {}{}{}\n", place->first, call.type->name,
+                            choices.empty() ? "" : " ", fmt::join(choices, " "));
     }
     return text;
 }
@@ -81,39 +132,47 @@ Program parse_program(std::string_view text, const Descriptions& all) {
 
     for (const std::string_view line : lines_of(text)) {
         const std::vector<std::string_view> words = split(line, ' ');
-        const auto place = std::ranges::find(place_words, words.front()) - place_words.begin();
-        Call call = {.type = words.size() > 1 ? all.find(words[1]) : nullptr};
-        if (call.type == nullptr || place == std::ssize(place_words) ||
-            program.size() == most_calls) {
+        const auto place = std::ranges::find(place_words, words.front(), &PlaceWord::first);
+        const CallType* type = words.size() > 1 ? all.find(words[1]) : nullptr;
+        if (type == nullptr || place == place_words.end() || program.size() == most_calls) {
             places.emplace_back();
             continue;
         }
 
-        call.place = static_cast<baton_place>(place);
-        call.choices.resize(call.type->choice_count);
-        for (size_t slot = 0; slot < call.choices.size() && slot + 2 < words.size(); ++slot) {
-            const std::string_view word = words[slot + 2];
-            std::from_chars(word.data(), word.data() + word.size(), call.choices[slot]);
-        }
-        append_moved(program, std::move(call), places);
+        append_moved(program, stored_call(*type, std::span(words).subspan(2), place->second),
+                     places);
         places.emplace_back(program.size() - 1);
     }
     return program;
 }
 
-void visit_chosen(const Call& call, const std::function<void(const Type&)>& visit) {
-    for (const Type& argument : call.type->arguments) {
-        visit_type(argument, call, visit);
+void visit_chosen(const Call& call, const std::function<void(const Argument&)>& visit) {
+    for (const Argument& argument : call.arguments) {
+        visit_part(argument, true, visit);
     }
+}
+
+void change_chosen(Call& call, const std::function<void(Argument&)>& change) {
+    for (Argument& argument : call.arguments) {
+        visit_part(argument, true, change);
+    }
+}
+
+void shift_uses(Call& call, size_t first, size_t distance) {
+    change_chosen(call, [&](Argument& part) {
+        if (part.type->kind == Type::Kind::Use && part.choice > first * most_results) {
+            part.choice += distance * most_results;
+        }
+    });
 }
 
 std::vector<Variable> uses_of(const Call& call) {
     std::vector<Variable> uses;
-    visit_chosen(call, [&](const Type& type) {
-        if (type.kind != Type::Kind::Use) {
+    visit_chosen(call, [&](const Argument& part) {
+        if (part.type->kind != Type::Kind::Use) {
             return;
         }
-        if (const std::optional<Variable> used = Variable::of(call.choices[type.slot])) {
+        if (const std::optional<Variable> used = Variable::of(part.choice)) {
             uses.push_back(*used);
         }
     });
@@ -166,13 +225,13 @@ Program without(const Program& program, size_t call) {
 Program with_releases(Program program, const Descriptions& all, baton_place place) {
     const size_t count = program.size();
     const auto add = [&](const CallType& type, Variable variable, size_t resource) {
-        Call call = {&type, std::vector<uint64_t>(type.choice_count), place};
+        Call call = make_call(type, {}, place);
         change_uses(call, [&](const Type& use, uint64_t) {
             return all.is_a(resource, use.resource) ? variable.choice() : 0;
         });
 
         const auto is_same = [&](const Call& other) {
-            return other.type == call.type && other.choices == call.choices;
+            return other.type == call.type && other.arguments == call.arguments;
         };
         if (program.size() < BATON_MAX_CALLS &&
             std::ranges::none_of(std::span(program).subspan(count), is_same)) {
@@ -181,12 +240,12 @@ Program with_releases(Program program, const Descriptions& all, baton_place plac
     };
 
     for (size_t index = count; index-- > 0;) {
-        const CallType& type = *program[index].type;
-        for (size_t result = 0; result < type.results.size(); ++result) {
-            for (std::optional<size_t> sort = type.results[result]; sort;
+        const std::vector<size_t> results = program[index].results;
+        for (size_t result = 0; result < results.size(); ++result) {
+            for (std::optional<size_t> sort = results[result]; sort;
                  sort = all.resources[*sort].parent) {
                 if (const CallType* release = all.find(all.resources[*sort].release)) {
-                    add(*release, {index, result}, type.results[result]);
+                    add(*release, {index, result}, results[result]);
                 }
             }
         }

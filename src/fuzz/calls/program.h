@@ -5,6 +5,8 @@
 
 namespace baton::fuzz {
 
+constexpr size_t most_results = 64;
+
 /// A result of one of a program's calls.
 struct Variable {
     size_t call = 0;
@@ -19,12 +21,46 @@ struct Variable {
     bool operator==(const Variable&) const = default;
 };
 
+/// What a call has chosen for a type.
+struct Argument {
+    const Type* type = nullptr;
+    /// The number itself for an Integer, Length or Offset, the address for a Pointer, and the index
+    /// of the option for a Union.
+    uint64_t choice = 0;
+    /// One for each of the type's parts, be it chosen or not. Otherwise what it points to, its
+    /// elements, its fields or its one option.
+    std::vector<Argument> parts;
+    /// The bytes of Data, a FileName or an Image.
+    std::string data;
+    /// What a Use is if it uses nothing, or the bytes that a Pointer to pages covers.
+    uint64_t extent = UINT64_MAX;
+    /// A Use passes its variable divided by the first, plus the second.
+    uint64_t divisor = 1;
+    uint64_t addend = 0;
+    /// Which of the call's results the kernel leaves in this Use.
+    std::optional<size_t> result;
+    /// Its choice follows from the rest of the call, or is any free address.
+    bool is_automatic = false;
+
+    bool operator==(const Argument&) const = default;
+};
+
 /// Any choices make a valid call, so a stored one outlasts a change to its description.
 struct Call {
     const CallType* type = nullptr;
-    std::vector<uint64_t> choices;
+    std::vector<Argument> arguments;
+    /// The resources that it makes: those of its type, and then those of its arguments.
+    std::vector<size_t> results;
     baton_place place = BATON_IN_THREAD_1;
+    /// Which of its allocations is to fail, from 1.
+    unsigned failing_allocation = 0;
+    /// How the user has written it. May be empty.
+    std::string text;
 };
+
+/// For a call of a `.calls` file. Choices that are missing are 0.
+Call make_call(const CallType& type, std::span<const uint64_t> choices = {},
+               baton_place place = BATON_IN_THREAD_1);
 
 /// A call uses only the results of earlier ones.
 using Program = std::vector<Call>;
@@ -39,7 +75,11 @@ std::string to_text(const Program& program);
 Program parse_program(std::string_view text, const Descriptions& all);
 
 /// Visits the parts of the arguments that the call's choices lead to, the outer ones first.
-void visit_chosen(const Call& call, const std::function<void(const Type&)>& visit);
+void visit_chosen(const Call& call, const std::function<void(const Argument&)>& visit);
+void change_chosen(Call& call, const std::function<void(Argument&)>& change);
+
+/// Adds `distance` to the index of each call from `first` on whose result this one uses.
+void shift_uses(Call& call, size_t first, size_t distance);
 
 /// The variables that a call uses.
 std::vector<Variable> uses_of(const Call& call);

@@ -71,7 +71,7 @@ public:
         case Kind::Object:
             fit_memory(type, seen, so_far);
             break;
-        case Kind::Size:
+        default:
             break;
         }
     }
@@ -126,7 +126,7 @@ private:
         const std::optional<size_t> resource =
             known == variables_.end()
                 ? std::nullopt
-                : std::optional(program_[known->second.call].type->results[known->second.result]);
+                : std::optional(program_[known->second.call].results[known->second.result]);
 
         const bool fits = resource && all_.is_a(*resource, type.resource);
         so_far.choices[type.slot] = fits ? known->second.choice() : 0;
@@ -227,7 +227,8 @@ Seed fit_calls(std::span<const baton_logged_call> calls, const Descriptions& all
                 variables[value] = {seed.program.size(), result};
             }
         }
-        seed.program.push_back({best_type, best.choices, place_of(logged, is_after_threads)});
+        seed.program.push_back(
+            make_call(*best_type, best.choices, place_of(logged, is_after_threads)));
     }
     return seed;
 }

@@ -1,8 +1,12 @@
 #include "fuzz/calls/test_writer.h"
 
+#include "fuzz/calls/defaults.h"
 #include "fuzz/calls/encoder.h"
+#include "fuzz/calls/helpers.h"
 #include "fuzz/calls/layouts.h"
-#include "fuzz/calls/values.h"
+#include "fuzz/calls/memory_writer.h"
+#include "support/text.h"
+#include "target/test/test_case.h"
 
 #include <algorithm>
 #include <array>
@@ -14,9 +18,17 @@ namespace {
 
 constexpr size_t line_width = 92;
 
-/// By baton_place.
-constexpr std::array<const char*, 4> functions = {"test_setup", "test_thread1", "test_thread2",
-                                                  "test_end"};
+constexpr size_t longest_quotation = 160;
+
+/// The C library's headers may not know those from here on.
+constexpr uint64_t first_recent_syscall = 440;
+
+/// What the set-up does first, if the name of any call has this in it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> preparations = {
+    {{"mount", "keep_mounts_private"},
+     {"$netrom", "set_up_amateur_radio"},
+     {"$rose", "set_up_amateur_radio"},
+     {"syz_emit_ethernet", "set_up_tap"}}};
 
 constexpr std::string_view ignored_signals = "\t/* In some orders a call raises one of these. */\n"
                                              "\tsignal(SIGPIPE, SIG_IGN);\n"
@@ -43,30 +55,84 @@ std::string wrapped(const std::string& start, const std::vector<std::string>& it
     return fmt::format("{}{}\n", text, end);
 }
 
+/// A backslash at the end of a comment would make the next line part of it.
+std::string quotation(std::string_view text) {
+    const std::string line = one_line(text.substr(0, longest_quotation));
+    return fmt::format("\t// {}{}\n", line,
+                       text.size() > longest_quotation || line.ends_with('\\') ? " ..." : "");
+}
+
+std::string function_of(size_t place) {
+    return place == BATON_IN_SETUP ? "test_setup"
+           : place == BATON_IN_END ? "test_end"
+                                   : thread_function(place);
+}
+
 class Writer {
 public:
-    Writer(const Program& program, const Descriptions& all) : program_(program), all_(all) {}
+    Writer(const Program& program, const Descriptions& all, bool is_trial)
+        : program_(program), all_(all), is_trial_(is_trial),
+          memory_([this](const Value& value) { return expression(value); }) {}
 
     std::string run() {
+        size_t last_thread = BATON_IN_THREAD_2;
         for (size_t index = 0; index < program_.size(); ++index) {
+            const size_t place = program_[index].place;
+            last_thread = std::max(last_thread, place == BATON_IN_END ? 0 : place);
             write_call(index);
         }
+        if (is_trial_) {
+            report_errors();
+        }
+        bodies_[BATON_IN_SETUP].insert(0, std::string(ignored_signals) + preparation());
 
         std::string text = globals_;
-        for (size_t place = 0; place < functions.size(); ++place) {
-            std::string lines = place == BATON_IN_SETUP ? std::string(ignored_signals) : "";
-            lines += bodies_.at(place);
-            if (lines.ends_with("\n\n")) {
-                lines.pop_back();
-            }
-            if (!lines.empty() || place != BATON_IN_END) {
-                text += fmt::format("\nvoid {}(void)\n{{\n{}}}\n", functions.at(place), lines);
+        for (size_t place = 0; place < bodies_.size(); ++place) {
+            std::string& lines = bodies_.at(place);
+            lines.resize(lines.size() - (lines.ends_with("\n\n") ? 1 : 0));
+            if (!lines.empty() || place <= last_thread) {
+                text += fmt::format("\nvoid {}(void)\n{{\n{}}}\n", function_of(place), lines);
             }
         }
-        return text;
+
+        const std::string helpers = helpers_for(text);
+        return helpers.empty() ? text : helpers + "\n" + text;
     }
 
 private:
+    /// Only the calls that have no C types need any.
+    std::string preparation() const {
+        if (std::ranges::all_of(program_, [](const Call& call) { return call.text.empty(); })) {
+            return "";
+        }
+
+        std::set<std::string_view> functions;
+        for (const Call& call : program_) {
+            for (const auto& [part, function] : preparations) {
+                if (contains(call.type->name, part)) {
+                    functions.insert(function);
+                }
+            }
+            if (call.failing_allocation != 0) {
+                functions.insert("allow_failing_allocations");
+            }
+        }
+
+        std::string text = memory_.set_up();
+        for (const std::string_view function : functions) {
+            text += fmt::format("\t{}();\n", function);
+        }
+        return text + "\n";
+    }
+
+    void report_errors() {
+        globals_ += fmt::format("#include <baton.h>\nstatic int errors[{}];\n", program_.size());
+        bodies_[BATON_IN_END] +=
+            fmt::format("\tfor (int call = 0; call < {}; call++)\n"
+                        "\t\tprintf(\"%s%d\\n\", call ? \"\" : \"\\n\", errors[call]);\n",
+                        program_.size());
+    }
+
     std::string unique(const std::string& stem) {
         return fmt::format("{}{}", stem, ++counts_[stem]);
     }
@@ -74,9 +140,14 @@ private:
     std::string variable(uint64_t number) {
         const auto [entry, is_new] = variables_.try_emplace(number);
         if (is_new) {
-            const CallType& maker = *program_[number / most_results].type;
-            entry->second = unique(all_.resources[maker.results[number % most_results]].name + "_");
-            globals_ += fmt::format("static long {} = -1;\n", entry->second);
+            const Call& maker = program_[number / most_results];
+            const Resource& resource = all_.resources[maker.results[number % most_results]];
+            std::string stem = resource.name + "_";
+            std::ranges::replace(stem, '$', '_');
+
+            entry->second = unique(stem);
+            globals_ += fmt::format("static long {} = {};\n", entry->second,
+                                    static_cast<int64_t>(resource.fallback));
         }
         return entry->second;
     }
@@ -126,8 +197,19 @@ private:
         if (value.kind == Value::Kind::Number) {
             return value.text;
         }
-        if (value.kind == Value::Kind::Use) {
-            return variable(value.number);
+        if (value.kind == Value::Kind::Use || value.kind == Value::Kind::New) {
+            return variable(value.number) +
+                   (value.divisor == 1 ? "" : fmt::format(" / {}ul", value.divisor)) +
+                   (value.addend == 0 ? "" : fmt::format(" + {}ul", value.addend));
+        }
+        if (value.kind == Value::Kind::Placed) {
+            memory_.write(value, *statements_, results_);
+            return fmt::format("{:#x}", value.address);
+        }
+        if (value.kind == Value::Kind::Image) {
+            std::string name = unique("image_");
+            globals_ += image_definition(name, value.text);
+            return name;
         }
         if (value.kind == Value::Kind::Object) {
             return object(value);
@@ -143,14 +225,36 @@ private:
         return name;
     }
 
-    void write_call(size_t index) {
-        const CallType& type = *program_[index].type;
-        statements_ = &bodies_.at(program_[index].place);
-        const std::string result =
-            type.returns_one ? variable(Variable{index, 0}.number()) + " = " : "";
+    /// The start of a call, up to its own arguments.
+    std::pair<std::string, std::vector<std::string>> callee_of(const CallType& type) {
+        const std::string name = type.syscall();
+        if (name.starts_with("syz_")) {
+            if (arity_of_helper(name) != type.arguments.size()) {
+                throw bad_input(
+                    fmt::format("Baton does not have the pseudo-call {}{}", name,
+                                arity_of_helper(name) ? " as this checkout describes it" : ""),
+                    "Take it out of the program, or give the program's C reproducer instead.");
+            }
+            return {name + "(", {}};
+        }
 
-        std::vector<std::string> items = {"SYS_" + type.syscall()};
-        for (const Value& value : arguments_of(program_, index)) {
+        const std::string fallback =
+            fmt::format("#ifndef SYS_{0}\n#define SYS_{0} {1}\n#endif\n", name, type.number);
+        globals_ +=
+            type.number < first_recent_syscall || contains(globals_, fallback) ? "" : fallback;
+        return {"syscall(", {"SYS_" + name}};
+    }
+
+    void write_call(size_t index) {
+        const Call& call = program_[index];
+        statements_ = &bodies_.at(call.place);
+        *statements_ += call.text.empty() ? "" : quotation(call.text);
+        *statements_ += is_trial_ ? "\tBATON_MARK(\"call\");\n" : "";
+        const std::string result =
+            call.type->returns_one ? variable(Variable{index, 0}.number()) + " = " : "";
+
+        auto [callee, items] = callee_of(*call.type);
+        for (const Value& value : arguments_of(program_, index, free_address_)) {
             // syscall() would not widen a negative int.
             const bool is_negative =
                 value.kind == Value::Kind::Number && static_cast<int64_t>(value.number) < 0;
@@ -160,19 +264,28 @@ private:
                                           : "(long)" + value.text);
         }
 
-        if (results_.empty()) {
-            *statements_ += wrapped(result + "syscall(", items, ");");
-        } else {
-            *statements_ += wrapped(result.empty() ? "if (syscall(" : "if ((" + result + "syscall(",
-                                    items, result.empty() ? ") != -1) {" : ")) != -1) {");
-            *statements_ += std::exchange(results_, "") + "\t}\n";
+        if (call.failing_allocation != 0) {
+            *statements_ += fmt::format("\tfail_nth(\"{}\");\n", call.failing_allocation);
         }
+        if (results_.empty() && !is_trial_) {
+            *statements_ += wrapped(result + callee, items, ");");
+        } else {
+            *statements_ += wrapped((result.empty() ? "if (" : "if ((" + result) + callee, items,
+                                    result.empty() ? ") != -1) {" : ")) != -1) {");
+            *statements_ += std::exchange(results_, "") + "\t}";
+            *statements_ += is_trial_ ? fmt::format(" else errors[{}] = errno;\n", index) : "\n";
+        }
+        *statements_ += call.failing_allocation != 0 ? "\tfail_nth(\"0\");\n" : "";
+        *statements_ += call.text.empty() ? "" : "\n";
     }
 
     const Program& program_;
     const Descriptions& all_;
+    bool is_trial_;
+    MemoryWriter memory_;
+    uint64_t free_address_ = free_memory_begin;
     std::string globals_;
-    std::array<std::string, functions.size()> bodies_;
+    std::array<std::string, BATON_IN_END + 1> bodies_;
     std::map<uint64_t, std::string> variables_;
     std::map<std::string, unsigned> counts_;
 
@@ -201,7 +314,11 @@ std::string write_test_case(const Program& program, const Descriptions& all,
     for (const Header& header : headers_of(program, all)) {
         text += fmt::format("#include {}\n", header.name);
     }
-    return text + "\n" + Writer(completed(program, all), all).run();
+    return text + "\n" + Writer(completed(program, all), all, false).run();
+}
+
+std::string write_trial(const Program& program, const Descriptions& all) {
+    return std::string(c_prelude) + Writer(program, all, true).run();
 }
 
 } // namespace baton::fuzz

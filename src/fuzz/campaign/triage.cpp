@@ -59,7 +59,7 @@ private:
 
 } // namespace
 
-Triage::Triage(Target& target, const Inputs& inputs, const TriageOptions& options,
+Triage::Triage(Target& target, const Reducer& inputs, const TriageOptions& options,
                Progress& progress)
     : target_(target), inputs_(inputs), options_(options), progress_(progress),
       quiet_([](std::string_view, bool) {}) {}

@@ -24,7 +24,7 @@ struct TriageOptions {
 class Triage {
 public:
     /// All must outlive it.
-    Triage(Target& target, const Inputs& inputs, const TriageOptions& options, Progress& progress);
+    Triage(Target& target, const Reducer& inputs, const TriageOptions& options, Progress& progress);
 
     /// Makes it fail again from a fresh start: under `plan` if there is one, and else in a search.
     /// `earlier` are the inputs that the VM ran last, whose late effect it may be. Its input and
@@ -49,7 +49,7 @@ private:
     void put_in_place(Finding& finding, const fs::path& draft, const std::string& name) const;
 
     Target& target_;
-    const Inputs& inputs_;
+    const Reducer& inputs_;
     const TriageOptions& options_;
     Progress& progress_;
     /// The steps of searches are not worth telling.

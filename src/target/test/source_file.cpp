@@ -20,6 +20,10 @@ bool is_source(const fs::path& path) {
     return path.extension() == ".c" || language_of(path) == Language::Cxx;
 }
 
+bool is_syz_program(const fs::path& path) {
+    return path.extension() == ".syz" || path.extension() == ".prog";
+}
+
 Language language_of(const fs::path& source) {
     const fs::path extension = source.extension();
     const bool is_cxx =

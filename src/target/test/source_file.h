@@ -15,6 +15,9 @@ enum class Language {
 /// Whether the file's extension is that of C or C++ source.
 bool is_source(const fs::path& path);
 
+/// Whether its extension is that of a program of syzkaller's.
+bool is_syz_program(const fs::path& path);
+
 Language language_of(const fs::path& source);
 
 /// The name in an #include, with its opening quote or bracket. Empty for any other line.

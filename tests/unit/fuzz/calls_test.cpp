@@ -37,14 +37,13 @@ TEST(Generator, MakesEveryShippedCallWithResourcesOfTheRightSort) {
 
         for (size_t index = 0; index < program.size(); ++index) {
             seen.insert(program[index].type);
-            visit_chosen(program[index], [&](const Type& part) {
+            visit_chosen(program[index], [&](const Argument& argument) {
+                const Type& part = *argument.type;
                 const std::optional<Variable> used =
-                    part.kind == Type::Kind::Use ? Variable::of(program[index].choices[part.slot])
-                                                 : std::nullopt;
-                EXPECT_TRUE(!used ||
-                            (used->call < index &&
-                             shipped().is_a(program[used->call].type->results.at(used->result),
-                                            part.resource)))
+                    part.kind == Type::Kind::Use ? Variable::of(argument.choice) : std::nullopt;
+                EXPECT_TRUE(!used || (used->call < index &&
+                                      shipped().is_a(program[used->call].results.at(used->result),
+                                                     part.resource)))
                     << to_text(program);
             });
         }
@@ -95,7 +94,7 @@ TEST(Arrangement, AChangeKeepsTheFirstSettingInTheSetUp) {
                                           "setup close 1\n",
                                           shipped());
     Call again = program[1];
-    again.choices.back() = 2;
+    again.arguments.back().choice = 2;
 
     Dice dice(1);
     for (int count = 0; count < 20; ++count) {

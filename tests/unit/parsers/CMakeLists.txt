@@ -1,6 +1,6 @@
 baton_library(baton_parser_checks
     SOURCES analyses.cpp parsers.cpp runs.cpp texts.cpp
-    USES baton_fuzz baton_kernel_target baton_ui)
+    USES baton_kernel_target baton_syzkaller baton_ui)
 target_include_directories(baton_parser_checks PUBLIC ${PROJECT_SOURCE_DIR}/tests/unit)
 target_compile_definitions(baton_parser_checks PRIVATE BATON_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 

@@ -9,8 +9,9 @@
 namespace baton {
 
 std::span<const Parser* const> all_parsers() {
-    static constexpr std::array parsers = {&trace_parser, &run_file_parser, &console_parser,
-                                           &name_parser,  &schedule_parser, &description_parser};
+    static constexpr std::array parsers = {&trace_parser,   &run_file_parser,   &console_parser,
+                                           &name_parser,    &schedule_parser,   &description_parser,
+                                           &syzlang_parser, &syz_program_parser};
     return parsers;
 }
 

@@ -17,7 +17,7 @@ struct Parser {
 };
 
 extern const Parser trace_parser, run_file_parser, console_parser, name_parser, schedule_parser,
-    description_parser;
+    description_parser, syzlang_parser, syz_program_parser;
 
 std::span<const Parser* const> all_parsers();
 

@@ -4,6 +4,8 @@
 #include "failure/kernel_report.h"
 #include "failure/process_failure.h"
 #include "fuzz/calls/parser.h"
+#include "fuzz/calls/test_writer.h"
+#include "fuzz/syzkaller/program_file.h"
 #include "model/saved_symbols.h"
 #include "parsers/parsers.h"
 #include "schedule/schedule_file.h"
@@ -107,11 +109,50 @@ std::vector<std::string> sample_descriptions() {
     return files_in("../descriptions", ".calls");
 }
 
+void write_as_test_case(const fs::path& program, const fs::path& checkout) {
+    const fuzz::ProgramFile file = fuzz::read_program_file(program, checkout);
+    write_test_case(file.calls, *file.descriptions, "");
+}
+
+/// A declaration is read only for a program that uses it.
+bool check_syzlang(std::string_view text) {
+    const TemporaryDirectory checkout;
+    write_file(checkout.path() / "a.txt", text);
+    write_file(checkout.path() / "b.txt", "resource fd[int32]\n");
+    write_file(checkout.path() / "a.txt.const", "__NR_ioctl = 16\n");
+
+    std::string program;
+    for (const std::string_view line : lines_of(text)) {
+        if (line.starts_with("ioctl$")) {
+            program += std::string(line.substr(0, line.find('('))) + "(&AUTO=AUTO)\n";
+        }
+    }
+    write_file(checkout.path() / "a.syz", program);
+    return is_accepted([&] { write_as_test_case(checkout.path() / "a.syz", checkout.path()); });
+}
+
+std::vector<std::string> sample_syzlang() {
+    return {read_file(BATON_TESTS_DIR "/syzlang/layouts.txt")};
+}
+
+bool check_syz_program(std::string_view text) {
+    const TemporaryDirectory scratch;
+    write_file(scratch.path() / "a.syz", text);
+    return is_accepted(
+        [&] { write_as_test_case(scratch.path() / "a.syz", BATON_TESTS_DIR "/syzlang"); });
+}
+
+std::vector<std::string> sample_syz_programs() {
+    return files_in("syzlang", ".syz");
+}
+
 } // namespace
 
 const Parser console_parser = {"console", check_console, sample_consoles};
 const Parser name_parser = {"name", check_name, sample_names};
 const Parser schedule_parser = {"schedule", check_schedule, sample_schedules};
 const Parser description_parser = {"description", check_description, sample_descriptions};
+const Parser syzlang_parser = {"syzlang", check_syzlang, sample_syzlang};
+const Parser syz_program_parser = {"syz_program", check_syz_program, sample_syz_programs};
 
 } // namespace baton

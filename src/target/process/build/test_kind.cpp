@@ -100,6 +100,10 @@ TestKind kind_of_test(const fs::path& path, const std::vector<std::string>& comp
         return kind_of_source(path, compiler_flags);
     }
 
+    if (is_syz_program(path)) {
+        return TestKind::TestCase;
+    }
+
     // A script is meant as a program, whose loader explains.
     std::string image = read_input_file(locate_test(path), "test");
     if (image.starts_with("#!")) {

@@ -1,0 +1,73 @@
+#include "fuzz/calls/helpers.h"
+
+#include "support/embedded.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace baton::fuzz {
+namespace {
+
+constexpr std::string_view definition_start = "\nstatic ";
+constexpr std::string_view definition_end = "\n}\n";
+
+/// A function, with the headers, macros and types that stand between it and the one before.
+struct Helper {
+    std::string_view text;
+    /// With its opening bracket.
+    std::string_view name;
+    std::string_view parameters;
+};
+
+/// The first has what all of them need.
+std::vector<Helper> all_helpers() {
+    std::string_view rest = embedded_file("helpers/helpers.c");
+    rest.remove_prefix(rest.find("#include"));
+
+    std::vector<Helper> helpers;
+    while (contains(rest, definition_end)) {
+        const std::string_view text =
+            rest.substr(0, rest.find(definition_end) + definition_end.size());
+        const size_t bracket = text.find('(', text.find(definition_start)) + 1;
+        const size_t name = text.find_last_of(" *", bracket - 1) + 1;
+
+        helpers.push_back({text, text.substr(name, bracket - name),
+                           text.substr(bracket, text.find("\n{", bracket) - bracket)});
+        rest.remove_prefix(text.size());
+    }
+    return helpers;
+}
+
+/// A comment may quote a program, and so name a pseudo-call that is not made.
+bool calls(std::string_view source, const Helper& helper) {
+    return std::ranges::any_of(lines_of(source), [&](std::string_view line) {
+        return contains(line, helper.name) && !trim(line).starts_with("//");
+    });
+}
+
+} // namespace
+
+std::string helpers_for(std::string_view source) {
+    const std::vector<Helper> helpers = all_helpers();
+    std::string needed;
+
+    // Each calls only earlier ones, and a test that needs any needs the first.
+    for (auto helper = helpers.rbegin(); helper != helpers.rend(); ++helper) {
+        if (calls(source, *helper) || calls(needed, *helper)) {
+            needed.insert(0, helper->text);
+        }
+    }
+    return needed;
+}
+
+std::optional<size_t> arity_of_helper(std::string_view name) {
+    for (const Helper& helper : all_helpers()) {
+        if (helper.name.substr(0, helper.name.size() - 1) == name) {
+            return std::ranges::count(helper.parameters, ',') + 1;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace baton::fuzz

@@ -1,0 +1,26 @@
+// Reads a .syz file: a program as syzkaller and syzbot print it, with a call on each line.
+
+#pragma once
+
+#include "fuzz/calls/program.h"
+
+namespace baton::fuzz {
+
+/// It closes all of a program's descriptors, as its exit would. Every ProgramFile describes it.
+constexpr std::string_view exit_call_name = "close_range$exit";
+
+struct ProgramFile {
+    /// Only what its calls need. They point into it.
+    std::unique_ptr<Descriptions> descriptions;
+    /// All are in thread 1.
+    Program calls;
+    /// The numbers of those that are marked `async`, from 1.
+    std::vector<size_t> async_calls;
+    std::vector<std::string> warnings;
+};
+
+/// `checkout` is syzkaller's. Whatever is wrong with either is bad input, but for an argument that
+/// does not fit its description: as in syzkaller, that gets its default.
+ProgramFile read_program_file(const fs::path& path, const fs::path& checkout);
+
+} // namespace baton::fuzz

@@ -1,0 +1,95 @@
+"""Programs of syzkaller's, with the descriptions in tests/syzlang."""
+
+import base64
+import shutil
+import subprocess
+import tomllib
+import unittest
+import zlib
+
+from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs
+
+SYZLANG = ROOT / "tests/syzlang"
+CHECKOUT = ("--syzkaller", SYZLANG)
+RACY = (*CHECKOUT, "--kernel", "races")
+FIXED = (*CHECKOUT, "--kernel", KERNEL)
+
+
+class Races(CommandTest):
+    def test_from_a_program_to_a_regression_test(self):
+        shutil.copy(SYZLANG / "timer.syz", self.folder)
+        [found] = self.json("explore", "timer.syz", *RACY, status=FAILURE)["failures"]
+        self.assertIn("timerfd", found["title"])
+        schedule = (self.folder / found["schedule"]).read_text()
+        self.assertEqual(tomllib.loads(schedule)["async"], ["3"])
+
+        self.write("timer.toml", schedule)
+        self.baton("test", "timer.syz", *RACY, status=FAILURE)
+
+        # The test case needs no checkout, and has only the calls that the failure needs.
+        written = self.folder / found["test_case"]
+        self.assertEqual(written.read_text().count("syscall("), 3)
+        self.baton("test", written, "--kernel", "races", status=FAILURE)
+        self.baton("test", written, "--kernel", KERNEL)
+
+    def test_a_call_that_blocks_races_with_the_later_ones(self):
+        program = self.write("pipe.syz", """
+            pipe(&AUTO={<r0=>0xffffffffffffffff, <r1=>0xffffffffffffffff})
+            read(r0, &AUTO=""/1, 0x1)
+            write(r1, &AUTO='x', 0x1) (async)
+        """)
+        result = self.json("explore", program, *FIXED, "--preemptions", 0)
+        self.assertEqual((result["complete"], result["warnings"]), (True, []))
+        schedule = (self.folder / result["outcomes"][0]["schedule"]).read_text()
+        self.assertEqual(tomllib.loads(schedule)["async"], ["2", "3"])
+
+
+class PseudoCalls(CommandTest):
+    def test_each_opens_what_it_names(self):
+        self.write("files/greeting", "hello")
+        subprocess.run(["/sbin/mkfs.ext4", "-q", "-O", "^has_journal", "-d", "files", "disk", "1M"],
+                       cwd=self.folder, check=True, capture_output=True)
+        image = base64.b64encode(zlib.compress((self.folder / "disk").read_bytes())).decode()
+
+        program = self.write("open.syz", f"""
+            r0 = syz_open_dev$null(&AUTO, 0x0, 0x2)
+            r1 = syz_open_procfs(0x0, &AUTO='comm\\x00')
+            r2 = syz_genetlink_get_family_id(&AUTO='nlctrl\\x00')
+            syz_mount_image(&AUTO='ext4\\x00', &AUTO='./a\\x00', 0, nil, 1, AUTO, &AUTO="${image}")
+            r3 = openat(0xffffffffffffff9c, &AUTO='greeting\\x00', 0x0)
+            read(r3, &(0x7f0000000000)=""/5, AUTO)
+            write(0x1, &(0x7f0000000000)="", 0x5)
+            write(0x1, &AUTO=ANY=[@ANYRESHEX=r2], AUTO)
+            close(r0) (async)
+            close(r1) (async)
+        """)
+        result = self.json("explore", program, *FIXED, "--max-runs", 1)
+        self.assertEqual(outputs(result), {"hello0x0000000000000010"})
+        self.assertNotIn("failed", "".join(result["warnings"]))
+
+
+class Verdicts(CommandTest):
+    def test_a_kernel_that_lacks_an_option_gives_no_pass(self):
+        program = self.write("vsock.syz", "r0 = socket(0x28, 0x1, 0x0)\nclose(r0) (async)\n")
+        result = self.json("explore", program, *FIXED, "--max-runs", 1, status=INCONCLUSIVE)
+        self.assertIn("lacks CONFIG_VSOCKETS", result["inconclusive_because"])
+        self.assertIn("--config vsock", "".join(result["warnings"]))
+        self.assertIn("call 1, socket: Address family not supported", "".join(result["warnings"]))
+
+    def test_the_program_s_own_exit_is_no_failure(self):
+        program = self.write("exit.syz", "close(0x9) (async)\nexit_group(0x7)\n")
+        result = self.json("explore", program, *FIXED, "--max-runs", 2, status=INCONCLUSIVE)
+        self.assertEqual(result["failures"], [])
+
+    def test_wrong_options(self):
+        program = SYZLANG / "timer.syz"
+        for words, message in [
+                (["explore", "--syzkaller", self.folder], "has no descriptions"),
+                (["explore", *CHECKOUT, "--user"], "runs only in a VM"),
+                (["explore", *CHECKOUT, "--async", 6], "has no call number 6"),
+                (["trace", *CHECKOUT], "does not say which of its calls race")]:
+            self.assertIn(message, self.baton(*words, program, status=BAD_INPUT).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
