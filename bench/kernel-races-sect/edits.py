@@ -29,6 +29,13 @@ EDITS = {
             r"(\t\tif \(err\)\n\t\t\tcleanup_group_ids.*\n)(\t\tnamespace_unlock\(\);\n)",
             r"\2\1",
         ),
+        # Later kernels also refuse this mount before they make its group ids, which hides the race.
+        Edit(
+            "fs/namespace.c",
+            "do_mount_setattr",
+            r"(?s)\t\tif \(!is_mounted\(&mnt->mnt\) \|\|.*?\n\t\t}\n",
+            "",
+        ),
     ],
     # netrom: Fix use-after-free caused by accept on already connected socket
     "611792920925": [

@@ -54,7 +54,8 @@ std::string helpers_for(std::string_view source) {
 
     // Each calls only earlier ones, and a test that needs any needs the first.
     for (auto helper = helpers.rbegin(); helper != helpers.rend(); ++helper) {
-        if (calls(source, *helper) || calls(needed, *helper)) {
+        const bool is_first = helper + 1 == helpers.rend();
+        if (calls(source, *helper) || calls(needed, *helper) || (is_first && !needed.empty())) {
             needed.insert(0, helper->text);
         }
     }

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <map>
 
 namespace baton::fuzz {
@@ -23,12 +24,12 @@ constexpr size_t longest_quotation = 160;
 /// The C library's headers may not know those from here on.
 constexpr uint64_t first_recent_syscall = 440;
 
-/// What the set-up does first, if the name of any call has this in it.
+/// What the set-up does first, in this order, if the name of any call fits one of the globs.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> preparations = {
-    {{"mount", "keep_mounts_private"},
-     {"$netrom", "set_up_amateur_radio"},
-     {"$rose", "set_up_amateur_radio"},
-     {"syz_emit_ethernet", "set_up_tap"}}};
+    {{"keep_mounts_private", "*mount*"},
+     {"set_up_amateur_radio", "*$netrom *$rose"},
+     {"enter_new_network", "socket socket$[!u]* *$tun syz_emit_ethernet"},
+     {"set_up_tap", "syz_emit_ethernet"}}};
 
 constexpr std::string_view ignored_signals = "\t/* In some orders a call raises one of these. */\n"
                                              "\tsignal(SIGPIPE, SIG_IGN);\n"
@@ -100,27 +101,26 @@ public:
     }
 
 private:
+    bool has_call(std::string_view glob) const {
+        return std::ranges::any_of(program_, [&](const Call& call) {
+            return fnmatch(std::string(glob).c_str(), call.type->name.c_str(), 0) == 0;
+        });
+    }
+
     /// Only the calls that have no C types need any.
     std::string preparation() const {
         if (std::ranges::all_of(program_, [](const Call& call) { return call.text.empty(); })) {
             return "";
         }
 
-        std::set<std::string_view> functions;
-        for (const Call& call : program_) {
-            for (const auto& [part, function] : preparations) {
-                if (contains(call.type->name, part)) {
-                    functions.insert(function);
-                }
-            }
-            if (call.failing_allocation != 0) {
-                functions.insert("allow_failing_allocations");
+        std::string text = memory_.set_up();
+        for (const auto& [function, globs] : preparations) {
+            if (std::ranges::any_of(split(globs, ' '), [&](auto glob) { return has_call(glob); })) {
+                text += fmt::format("\t{}();\n", function);
             }
         }
-
-        std::string text = memory_.set_up();
-        for (const std::string_view function : functions) {
-            text += fmt::format("\t{}();\n", function);
+        if (std::ranges::any_of(program_, std::identity(), &Call::failing_allocation)) {
+            text += "\tallow_failing_allocations();\n";
         }
         return text + "\n";
     }
@@ -225,6 +225,18 @@ private:
         return name;
     }
 
+    /// The calls of other threads whose results this one uses. The fuzzer makes no such races.
+    std::set<size_t> awaited_by(const Call& call) const {
+        std::set<size_t> awaited;
+        for (const Variable used : uses_of(call)) {
+            const baton_place place = program_[used.call].place;
+            if (!call.text.empty() && place != call.place && place != BATON_IN_SETUP) {
+                awaited.insert(used.call);
+            }
+        }
+        return awaited;
+    }
+
     /// The start of a call, up to its own arguments.
     std::pair<std::string, std::vector<std::string>> callee_of(const CallType& type) {
         const std::string name = type.syscall();
@@ -250,6 +262,10 @@ private:
         statements_ = &bodies_.at(call.place);
         *statements_ += call.text.empty() ? "" : quotation(call.text);
         *statements_ += is_trial_ ? "\tBATON_MARK(\"call\");\n" : "";
+        for (const size_t maker : awaited_by(call)) {
+            *statements_ += fmt::format("\tawait_call(&has_returned_{});\n", maker + 1);
+        }
+
         const std::string result =
             call.type->returns_one ? variable(Variable{index, 0}.number()) + " = " : "";
 
@@ -276,6 +292,11 @@ private:
             *statements_ += is_trial_ ? fmt::format(" else errors[{}] = errno;\n", index) : "\n";
         }
         *statements_ += call.failing_allocation != 0 ? "\tfail_nth(\"0\");\n" : "";
+        if (std::ranges::any_of(program_,
+                                [&](auto& one) { return awaited_by(one).contains(index); })) {
+            globals_ += fmt::format("static int has_returned_{};\n", index + 1);
+            *statements_ += fmt::format("\tend_call(&has_returned_{});\n", index + 1);
+        }
         *statements_ += call.text.empty() ? "" : "\n";
     }
 

@@ -3,7 +3,6 @@
 #include "fuzz/syzkaller/syntax.h"
 #include "support/text.h"
 
-#include <charconv>
 #include <fmt/core.h>
 
 namespace baton::fuzz::syzlang {
@@ -65,17 +64,12 @@ private:
     }
 
     uint64_t number() {
-        const bool is_negative = take("-");
-        const int base = take("0x") ? 16 : rest_.starts_with('0') ? 8 : 10;
-        uint64_t value = 0;
-        const auto [end, problem] =
-            std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, base);
-        if (problem != std::errc()) {
+        rest_ = trim(rest_);
+        const std::optional<uint64_t> value = take_number(rest_);
+        if (!value) {
             throw expected("an argument");
         }
-
-        rest_.remove_prefix(end - rest_.data());
-        return is_negative ? -value : value;
+        return *value;
     }
 
     std::optional<uint64_t> extent() { return take("/") ? std::optional(number()) : std::nullopt; }

@@ -89,17 +89,11 @@ private:
     }
 
     uint64_t number() {
-        const bool is_negative = take("-");
-        const int base = take("0x") ? 16 : rest_.starts_with('0') ? 8 : 10;
-        uint64_t value = 0;
-        const auto [end, problem] =
-            std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, base);
-        if (problem != std::errc()) {
+        const std::optional<uint64_t> value = take_number(rest_);
+        if (!value) {
             throw expected("a number of up to 64 bits");
         }
-
-        rest_.remove_prefix(end - rest_.data());
-        return is_negative ? -value : value;
+        return *value;
     }
 
     Term atom() {
@@ -282,6 +276,23 @@ Error mistake(const Origin& origin, std::string_view cause) {
 
 Declaration parse_declaration(std::string_view text, const Origin& origin) {
     return Parser(text, origin).run();
+}
+
+std::optional<uint64_t> take_number(std::string_view& text) {
+    const bool is_negative = text.starts_with('-');
+    std::string_view digits = text.substr(is_negative ? 1 : 0);
+    const int base = digits.starts_with("0x") ? 16 : digits.starts_with('0') ? 8 : 10;
+    digits.remove_prefix(base == 16 ? 2 : 0);
+
+    uint64_t value = 0;
+    const auto [end, problem] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+    if (problem != std::errc()) {
+        return std::nullopt;
+    }
+
+    text.remove_prefix(end - text.data());
+    return is_negative ? -value : value;
 }
 
 size_t name_length(std::string_view text) {

@@ -66,6 +66,9 @@ Error mistake(const Origin& origin, std::string_view cause);
 /// `text` is one whole declaration, which starts at `origin`.
 Declaration parse_declaration(std::string_view text, const Origin& origin);
 
+/// Takes a number from the start of `text`, if it has one as C would write it.
+std::optional<uint64_t> take_number(std::string_view& text);
+
 /// The length of the name that `text` starts with.
 size_t name_length(std::string_view text);
 

@@ -165,6 +165,13 @@ TEST(SyzThreads, EachAsyncCallEndsAThread) {
     EXPECT_EQ(in_threads(file, {5}).back().type->name, exit_call_name);
 }
 
+TEST(SyzThreads, ACallWaitsForTheResultOfAnotherThread) {
+    const ProgramFile file = read_syz("r0 = socket(1, 1, 0)\nclose(r0)\n");
+    const std::string source = write_test_case(in_threads(file, {1}), *file.descriptions, "");
+    EXPECT_THAT(source, HasSubstr("1, 1, 0);\n\tend_call(&has_returned_1);"));
+    EXPECT_THAT(source, HasSubstr("await_call(&has_returned_1);\n\tsyscall(SYS_close"));
+}
+
 TEST(SyzThreads, ACallIsTakenAwayWithThoseThatNeedIt) {
     const ProgramFile file = read_syz("r0 = socket(1, 1, 0)\nclose(r0)\nclose(5)\n");
     const CallReducer reducer(in_threads(file, {2}), *file.descriptions);

@@ -103,6 +103,23 @@ static void fail_nth(const char *number)
 	write_setting("/proc/thread-self/fail-nth", number);
 }
 
+#include <linux/futex.h>
+
+/* A call waits for the one in another thread that makes what it uses. A signal ends the wait. */
+static void await_call(int *has_returned)
+{
+	if (!__atomic_load_n(has_returned, __ATOMIC_ACQUIRE))
+		syscall(SYS_futex, has_returned, FUTEX_WAIT_PRIVATE, 0, NULL);
+}
+
+#include <linux/futex.h>
+
+static void end_call(int *has_returned)
+{
+	__atomic_store_n(has_returned, 1, __ATOMIC_RELEASE);
+	syscall(SYS_futex, has_returned, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
+
 #include <sched.h>
 
 /* Its mounts then end with the process, and no later run meets them. */
@@ -203,18 +220,43 @@ static void set_up_interface(const char *name, struct sockaddr hardware, in_addr
 
 static void set_up_amateur_radio(void)
 {
-	set_up_interface("nr0", (struct sockaddr){ARPHRD_NETROM, "\xbb\xbb\xbb\xbb\xbb"},
-			 0xac1e0001, 1);
+	set_up_interface("nr0", (struct sockaddr){ARPHRD_NETROM, "\xbb\xbb\xbb"}, 0xac1e0001, 1);
 	set_up_interface("rose0", (struct sockaddr){ARPHRD_ROSE, "\xbb\xbb\xbb\x01"}, 0xac1e0101,
 			 0);
 }
 
+#include <net/if.h>
+#include <sched.h>
 #include <sys/socket.h>
 
-/* There is only the first network namespace. */
+/*
+ * Each run gets a network namespace of its own, as in syzkaller's sandbox. So it finds the names of
+ * interfaces free, and nothing that an earlier run has set up. Descriptor 201 keeps the first one.
+ */
+static void enter_new_network(void)
+{
+	struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+	int file = open("/proc/self/ns/net", O_RDONLY);
+
+	after_closing(file, dup2(file, 201));
+	unshare(CLONE_NEWNET);
+	file = socket(AF_INET, SOCK_DGRAM, 0);
+	after_closing(file, ioctl(file, SIOCSIFFLAGS, &loopback));
+}
+
+#include <sched.h>
+#include <sys/socket.h>
+
+/* Some families exist only in the first network namespace. */
 static long syz_init_net_socket(long family, long type, long protocol)
 {
-	return socket((int)family, (int)type, (int)protocol);
+	const int own = open("/proc/thread-self/ns/net", O_RDONLY);
+	const int has_left = !setns(201, CLONE_NEWNET);
+	const long made = socket((int)family, (int)type, (int)protocol);
+
+	if (has_left)
+		setns(own, CLONE_NEWNET);
+	return after_closing(own, made);
 }
 
 #include <linux/if_tun.h>
@@ -261,7 +303,7 @@ static long syz_genetlink_get_family_id(long name, long unused __attribute__((un
 		{NLMSG_LENGTH(GENL_HDRLEN + NLA_HDRLEN + GENL_NAMSIZ), GENL_ID_CTRL, NLM_F_REQUEST},
 		{CTRL_CMD_GETFAMILY},
 		{NLA_HDRLEN + GENL_NAMSIZ, CTRL_ATTR_FAMILY_NAME}};
-	const int control = socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
+	const int control = (int)syz_init_net_socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC);
 	const char *end = (const char *)&message;
 
 	snprintf(message.rest, GENL_NAMSIZ, "%s", text_at(name));
