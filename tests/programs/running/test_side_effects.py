@@ -1,4 +1,4 @@
-"""A system call has all the effects under Baton that it has in Linux, and conflicts through each."""
+"""A system call has all the effects that it has in Linux, and conflicts through each."""
 
 import unittest
 
@@ -155,12 +155,13 @@ class RealTime(ProgramTest):
             assert(!sem_timedwait(&ready, &(struct timespec){time(NULL) + 60}))""")["complete"])
 
     def test_a_signal_for_a_descriptor(self):
-        self.assertFalse(self.passes("""
+        before = """
             sigset_t set;
             sigemptyset(&set), sigaddset(&set, SIGIO), sigprocmask(SIG_BLOCK, &set, NULL);
-            fcntl(ends[0], F_SETOWN, getpid()), fcntl(ends[0], F_SETFL, O_ASYNC)""",
-            "assert(sigtimedwait(&set, NULL, &(struct timespec){5}) == SIGIO)",
-            'write(ends[1], "x", 1)')["complete"])
+            fcntl(ends[0], F_SETOWN, getpid()), fcntl(ends[0], F_SETFL, O_ASYNC)"""
+        result = self.passes(before, "assert(sigtimedwait(&set, 0, &(struct timespec){5}) > 0)",
+                             'write(ends[1], "x", 1)')
+        self.assertFalse(result["complete"])
 
 
 class VirtualTime(ProgramTest):
