@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: build-kernel.sh [BATON]
-# Builds the kernel "sect", which has what the races in edits.py need, and "races-sect", which also
+# Builds the kernel "sect", which has what the races in sect_edits.py need, and "races-sect", which also
 # lacks their fixes.
 set -euo pipefail
 
@@ -10,6 +10,6 @@ configs=(--config binder --config bluetooth --config ila --config netrom --confi
 patch=$(mktemp)
 trap 'rm -f "$patch"' EXIT
 
-"$here/../kernel-races/take_out_fixes.py" --edits "$here/edits.py" >"$patch"
+"$here/../kernel-races/take_out_fixes.py" --edits "$here/sect_edits.py" >"$patch"
 "$baton" kernel build --name sect "${configs[@]}" >&2
 "$baton" kernel build --name races-sect "${configs[@]}" --patch "$patch" >&2
