@@ -252,12 +252,16 @@ struct baton_posix_status {
 	/* A signal was sent to another thread that could run, and so might have gone on a little.
 	 */
 	uint32_t has_prompt_signal;
+	/* It has read the real-time clock, or the time of a file that it has written. */
+	uint32_t has_seen_date;
 };
 
 struct baton_posix_mailbox {
 	uint64_t capacity;
 	/* A sleep or time-out that is shorter than this may end while others could run. */
 	uint64_t max_delay_ns;
+	/* What the real-time clock reads at the start of a run, in seconds. */
+	uint64_t clock_start;
 	uint32_t options;
 	uint32_t module_count;
 	struct baton_posix_status status;

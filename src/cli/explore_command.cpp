@@ -35,6 +35,7 @@ ExitStatus run_explore(ExploreOptions options) {
             parse_given_report(read_input_file(options.report, "report"), options.report);
     }
 
+    options.test.may_move_clock = true;
     options.test.target.work_keys = std::make_shared<WorkKeys>();
     options.search.jobs = options.search.jobs == 0 ? usable_cores() : options.search.jobs;
     options.search.open_another = [&] {

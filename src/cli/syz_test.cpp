@@ -37,8 +37,8 @@ private:
 
 fs::path checkout_for(const TestOptions& options) {
     const char* variable = std::getenv("SYZKALLER");
-    const std::string folder =
-        options.syzkaller.empty() && variable != nullptr ? variable : options.syzkaller;
+    const std::string_view folder =
+        options.syzkaller.empty() && variable != nullptr ? variable : options.syzkaller.c_str();
     if (folder.empty()) {
         throw bad_input(options.test + " cannot be read without syzkaller's descriptions",
                         "Name a checkout of syzkaller with --syzkaller DIR, or in $SYZKALLER. It "

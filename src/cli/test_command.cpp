@@ -97,6 +97,7 @@ std::vector<Judgement> run_tests(const TestCommandOptions& options) {
     const auto open = [&](const Entry& entry) {
         TestOptions test = options_of_test(options.test, entry.test, entry.settings);
         test.surroundings = entry.surroundings;
+        test.may_move_clock = !entry.schedule;
         if (!entry.name.empty() && !options.has_run_time_out) {
             test.run_time_out = run_time_out_in_suite;
         }

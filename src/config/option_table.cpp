@@ -352,6 +352,8 @@ std::vector<Option> option_table(RunOptions& options) {
         {"--spurious-wakeups", "spurious-wakeups",
          "Allow any number of spurious wake-ups in a run, or with =false none (default: one)",
          flag(settings.spurious_wake_ups), Process, NotExported},
+        {"--clock-start", "clock-start", "A program's date at its start, in seconds since 1970",
+         whole(settings.clock_start, 0), Process, NotExported},
         {"--free-children", "free-children", "Do not trace or order a program's child processes",
          flag(settings.frees_children), Process, NotExported},
         {"--interrupt-sleeps", "interrupt-sleeps",

@@ -37,6 +37,8 @@ struct RunOptions {
     double run_time_out = 10;
     double setup_time_out = 60;
     Surroundings surroundings;
+    /// No schedule is being followed, so the target may choose the date.
+    bool may_move_clock = false;
 };
 
 } // namespace baton

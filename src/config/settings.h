@@ -109,6 +109,8 @@ struct Settings {
     /// Whether any number of a run's wake-ups and weak exchanges may be spurious, or none. If this
     /// is not set, one may.
     std::optional<bool> spurious_wake_ups;
+    /// The date at the start of a program's run, in seconds since 1970. 0 is the usual one.
+    uint32_t clock_start = 0;
     /// A program's child processes are no contexts, and run as they do without Baton.
     bool frees_children = false;
     /// On a kernel: a sleep that nothing is left to end fails with EINTR, and is no deadlock.

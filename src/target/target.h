@@ -48,11 +48,14 @@ struct TargetInfo {
     Executor executor = Executor::None;
     /// Only for a program on a kernel: the bounds that it was given, or turned out to need.
     std::optional<ProgramBounds> program;
+    /// Not 0 if the test turned out to need another start of its clock.
+    uint32_t clock_start = 0;
 
     /// What a schedule has to say, so that it is run in the same way.
     Settings complete(Settings settings) const {
         settings.on_kernel = program.has_value();
         settings.bounds = program.value_or(ProgramBounds());
+        settings.clock_start = clock_start != 0 ? clock_start : settings.clock_start;
         return settings;
     }
 };

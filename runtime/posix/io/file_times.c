@@ -127,8 +127,9 @@ static struct timespec virtual_time(const struct stat *file, struct timespec rea
 	const struct stamp *latest = slot_for(identity_of(file));
 	const uint64_t time = is_of_change ? latest->changed : latest->modified;
 	const bool is_written = latest->identity == identity_of(file) && time != NEVER;
-	const time_t base = REAL_TIME_BASE / NS_PER_SECOND;
+	const time_t base = (time_t)baton_mailbox->clock_start;
 
+	baton_mailbox->status.has_seen_date |= is_written;
 	if (real.tv_sec >= real_start - 1 && real.tv_sec <= real_seconds())
 		return to_timespec(is_written ? REAL_TIME_BASE + time : REAL_TIME_BASE - 1);
 	if (!is_written && real.tv_sec > base && real.tv_sec < real_start)

@@ -174,6 +174,7 @@ struct timespec baton_read_clock(struct thread *self, clockid_t clock)
 {
 	hurry_if_polled(self);
 	baton_now += READING_NS;
+	baton_mailbox->status.has_seen_date |= base_of(clock) == REAL_TIME_BASE;
 	if (clock == CLOCK_THREAD_CPUTIME_ID)
 		return to_timespec(baton_now - self->off_cpu_ns);
 	return to_timespec(counts_cpu_time(clock) ? baton_now - idle_ns

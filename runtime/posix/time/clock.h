@@ -14,8 +14,9 @@
 
 #pragma GCC visibility push(hidden)
 
-/* What the clocks read at the start: 1 January 2025, and a machine that has been up for a day. */
-#define REAL_TIME_BASE (1735689600 * NS_PER_SECOND)
+/* What the clocks read at the start: the date that the host gives, and a machine that has been up
+ * for a day. */
+#define REAL_TIME_BASE (baton_mailbox->clock_start * NS_PER_SECOND)
 #define MONOTONIC_BASE (86400 * NS_PER_SECOND)
 
 /* Deadlines this close fall due together. It is the kernel's own slack for timers. */

@@ -162,6 +162,7 @@ private:
     void visit(Argument& argument, bool sets_lengths) {
         const Type& type = *argument.type;
         const bool is_length = type.kind == Kind::Length || type.kind == Kind::Offset;
+        const bool is_union = type.aggregate != nullptr && type.kind == Kind::Union;
         const bool is_parent = type.aggregate != nullptr && !type.aggregate->name.empty();
         if (is_parent) {
             parents_.push_back(&argument);
@@ -169,7 +170,7 @@ private:
 
         if (argument.is_automatic && sets_lengths && is_length) {
             argument.choice = length_for(type);
-        } else if (argument.is_automatic && !sets_lengths && type.kind == Kind::Union) {
+        } else if (argument.is_automatic && !sets_lengths && is_union) {
             choose_option(argument);
         }
         for (Argument& part : argument.parts) {

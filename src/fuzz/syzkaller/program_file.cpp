@@ -88,6 +88,7 @@ private:
         }
 
         std::vector<Argument> arguments;
+        arguments.reserve(types.size());
         for (size_t index = 0; index < types.size(); ++index) {
             arguments.push_back(index < written.size() ? bind(types[index], written[index])
                                                        : default_argument(types[index], all_));

@@ -53,6 +53,7 @@ void ProgramMailbox::post(const Plan& plan, std::string_view input) {
     }
     contents_->status = {};
     contents_->capacity = capacity_;
+    contents_->clock_start = options_.clock_start;
     contents_->options = plan.ends_sleeps ? BATON_LATE_THREADS : 0;
     if (options_.spurious_wake_ups == true) {
         contents_->options |= BATON_SPURIOUS_WAKE_UPS;

@@ -7,10 +7,14 @@
 namespace baton {
 
 /// What is the same for all runs: see struct baton_posix_mailbox.
+/// 1 January 2025.
+constexpr uint32_t usual_clock_start = 1735689600;
+
 struct RuntimeOptions {
     std::optional<bool> spurious_wake_ups;
     uint64_t max_delay_ns = 0;
     bool frees_children = false;
+    uint32_t clock_start = usual_clock_start;
 };
 
 /// The memory that is shared with a program. A faulty program can scribble on all of it.
@@ -31,6 +35,7 @@ public:
     /// From the next run on.
     void free_children() { options_.frees_children = true; }
     void order_children() { options_.frees_children = false; }
+    void start_clock_at(uint32_t seconds) { options_.clock_start = seconds; }
 
     /// The trace and its losses.
     Run collect() const;

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ctime>
 #include <fmt/format.h>
 #include <utility>
 
@@ -45,7 +46,8 @@ double max_delay_in_program(const Settings& settings) {
 RuntimeOptions runtime_options(const Settings& settings) {
     return {.spurious_wake_ups = settings.spurious_wake_ups,
             .max_delay_ns = delay_in_ns(max_delay_in_program(settings)),
-            .frees_children = settings.frees_children};
+            .frees_children = settings.frees_children,
+            .clock_start = settings.clock_start != 0 ? settings.clock_start : usual_clock_start};
 }
 
 Command command_for(const Program& program, const RunOptions& options) {
@@ -77,6 +79,10 @@ public:
 
     Run execute(const Plan& plan) override {
         Run run = run_with_children(plan);
+        if (runs_ == 0 && run.failure && may_need_present_date()) {
+            choose_date();
+            run = run_with_children(plan);
+        }
         if (plan.policy != BATON_POLICY_UNCONTROLLED) {
             check_for_leftovers(plan, run);
             check_repeatability(plan, run);
@@ -101,7 +107,8 @@ public:
         return {.semantics = process_semantics,
                 .build_identity = identity_,
                 .warm_ups = extra_runs_,
-                .isolation = "fork"};
+                .isolation = "fork",
+                .clock_start = present_date_};
     }
 
     void debug(const Plan& plan) override {
@@ -182,6 +189,33 @@ private:
         mailbox_.order_children();
         child_obstacle_.clear();
         return run;
+    }
+
+    bool may_need_present_date() const {
+        return options_.may_move_clock && options_.settings.clock_start == 0 && !was_cut_short_ &&
+               mailbox_->status.has_seen_date != 0;
+    }
+
+    /// A test may count on the date being later than the day on which it was written. If the plain
+    /// order fails just because of that, the clock starts today from now on.
+    void choose_date() {
+        constexpr uint32_t day = 86400;
+        const auto today = static_cast<uint32_t>(std::time(nullptr)) / day * day;
+        const auto fails_from = [&](uint32_t start) {
+            mailbox_.start_clock_at(start);
+            ++extra_runs_;
+            return run_whole({}).failure.has_value();
+        };
+
+        const bool is_needed = !fails_from(today) && fails_from(usual_clock_start);
+        present_date_ = is_needed ? today : 0;
+        mailbox_.start_clock_at(is_needed ? today : usual_clock_start);
+        if (is_needed) {
+            program_.warnings.push_back(
+                fmt::format("The test fails if its clock starts in 2025, so it started today. "
+                            "--clock-start {} shows that failure.",
+                            usual_clock_start));
+        }
     }
 
     Run conclude(Execution execution) {
@@ -330,6 +364,7 @@ private:
     uint64_t runs_ = 0;
     uint64_t astray_ = 0;
     uint64_t extra_runs_ = 0;
+    uint32_t present_date_ = 0;
     bool was_cut_short_ = false;
     bool has_diverged_ = false;
 };

@@ -2,6 +2,7 @@
 
 import unittest
 
+from harness import FAILURE
 from test_system_calls import ProgramTest
 
 TOP = """
@@ -173,6 +174,18 @@ class VirtualTime(ProgramTest):
                 TOP, "ftruncate(file = create(), 1); sleep(5);" + change,
                 'fstat(file, &seen); printf("%ld %ld", time(NULL) - seen.st_mtime,'
                 "time(NULL) - seen.st_ctime)")), {ages})
+
+    def test_a_test_that_was_written_after_the_usual_date_gets_today_s(self):
+        recent = "assert(time(NULL) > 1740000000)"
+        result = self.json("explore", self.program(TOP, recent))
+        self.assertIn("so it started today", "".join(result["warnings"]))
+        self.baton("test", self.program(TOP, recent))
+
+        # The schedule of a real failure keeps the date, and so fails in the same way.
+        failure = self.found(self.program(TOP, recent, "assert(begun == 1)"), "assert")
+        self.assertIn("clock-start = ", (self.folder / failure["schedule"]).read_text())
+        self.assertIn("begun == 1", self.baton("replay", "program.c", "--schedule",
+                                               failure["schedule"], status=FAILURE).stdout)
 
     def test_a_message_s_time_stamp(self):
         self.covered(self.program(
