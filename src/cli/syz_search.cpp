@@ -42,8 +42,12 @@ private:
 };
 
 /// A call that fails may never have got to the code that races. Empty if none does.
-std::string describe_errors(const fuzz::Program& calls, const Run& trial) {
-    const std::vector<int> errors = fuzz::errors_of_trial(trial, calls.size());
+std::string describe_errors(const fuzz::Program& calls, const std::vector<int>& errors) {
+    if (errors.back() < 0) {
+        return "It is not known which calls fail, as the program ended early or closed all of its "
+               "descriptors.";
+    }
+
     std::vector<std::string> named;
     size_t count = 0;
 
@@ -54,8 +58,18 @@ std::string describe_errors(const fuzz::Program& calls, const Run& trial) {
         }
     }
     return count == 0 ? ""
-                      : fmt::format("{} of the program failed when they ran one after another:{}",
-                                    counted(count, "call"), fmt::join(named, ""));
+                      : fmt::format("With its calls made one after another, the program had {}:{}",
+                                    counted(count, "failed call"), fmt::join(named, ""));
+}
+
+/// Empty unless the errors show that the search cannot have reached what the program is about.
+std::string shortfall_of(const fuzz::Program& calls, const std::vector<int>& errors) {
+    if (const auto unknown = std::ranges::find(errors, ENOSYS); unknown != errors.end()) {
+        return printable("the kernel lacks the call " + calls[unknown - errors.begin()].type->name);
+    }
+    return std::ranges::all_of(errors, [](int error) { return error > 0 && error != EINTR; })
+               ? "every call of the program failed"
+               : "";
 }
 
 /// Makes `latest` also stand for the earlier searches, none of which has failed.
@@ -178,11 +192,14 @@ Search explore_syz_program(TestOptions& test, ExplorationOptions options, Progre
 
     Exploration& exploration = search.exploration;
     if (!exploration.findings.has_confirmed_failure()) {
-        if (const std::string errors = describe_errors(file.calls, trial); !errors.empty()) {
-            exploration.findings.notes.push_back(printable(errors));
+        const std::vector<int> errors = fuzz::errors_of_trial(trial, file.calls.size());
+        if (const std::string note = describe_errors(file.calls, errors); !note.empty()) {
+            exploration.findings.notes.push_back(printable(note));
         }
-        if (!program.lack().empty()) {
-            exploration.shortfall = program.lack();
+        const std::string lack =
+            program.lack().empty() ? shortfall_of(file.calls, errors) : program.lack();
+        if (!lack.empty()) {
+            exploration.shortfall = lack;
         }
     }
 

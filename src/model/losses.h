@@ -79,7 +79,7 @@ inline constexpr LossKind loss_kinds[] = {
     {&Losses::uncontrolled_tasks, "uncontrolled_tasks", Completeness::Spoilt, "task",
      "that the test's threads started ran untraced and uncontrolled"},
     {&Losses::early_exits, "early_exits", Completeness::Spoilt, "run",
-     "ended when the test exited with 0, before its threads and test_end were done"},
+     "ended when the test's process did, before its threads and test_end were done"},
     {&Losses::divergences, "divergences", Completeness::Spoilt, "run",
      "went another way than an earlier one under the same plan"},
     {&Losses::uncontrolled_work, "uncontrolled_work", Completeness::Spoilt, "deferred call",

@@ -5,6 +5,7 @@
 #include "model/turns.h"
 #include "report/key_waits.h"
 #include "report/origins.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <set>
@@ -32,10 +33,6 @@ struct Edge {
 
 bool changes(const Record& record, uint64_t address) {
     return record.is(RecordKind::Write, RecordKind::Free) && record.covers(address);
-}
-
-bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> kinds) {
-    return std::ranges::find(kinds, kind) != kinds.end();
 }
 
 class Selection {

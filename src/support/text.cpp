@@ -152,4 +152,8 @@ std::string shell_word(std::string_view word) {
     return replace_unprintable(quoted + "'", as_printf_call);
 }
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+    return std::ranges::find(choices, word) != choices.end();
+}
+
 } // namespace baton

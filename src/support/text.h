@@ -16,6 +16,8 @@ std::vector<std::string_view> lines_of(std::string_view text);
 
 std::string_view trim(std::string_view text);
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
+
 inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }

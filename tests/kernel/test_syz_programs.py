@@ -81,6 +81,30 @@ class Verdicts(CommandTest):
         result = self.json("explore", program, *FIXED, "--max-runs", 2, status=INCONCLUSIVE)
         self.assertEqual(result["failures"], [])
 
+    def test_nor_is_its_own_stop(self):
+        program = self.write("stop.syz", "r0 = getpid()\nclose(0x9) (async)\ntkill(r0, 0x13)\n")
+        result = self.json("explore", program, *FIXED, "--max-runs", 1, "--run-timeout", 2,
+                           status=INCONCLUSIVE)
+        self.assertEqual(result["failures"], [])
+
+    def test_a_program_whose_calls_all_fail_gives_no_pass(self):
+        program = self.write("bad.syz", "close(0x9) (async)\nclose(0xa)\n")
+        result = self.json("explore", program, *FIXED, "--max-runs", 1, status=INCONCLUSIVE)
+        self.assertIn("every call of the program failed", result["inconclusive_because"])
+
+    def test_only_the_calls_that_fail_in_a_first_run_are_listed(self):
+        program = self.write("messy.syz", """
+            12:34:56 executing program 3:
+            close(0x1)
+            msgget(0x1234, 0x600)
+            munmap(&(0x7f0000001000/0x1000)=nil, 0x1000)
+            openat(0xffffffffffffff9c, &(0x7f0000001000)='gone\\x00', 0x0)
+            msgget(0x1235, 0x600) (async)
+            msgget(0x1236, 0x600)
+        """)
+        result = self.json("explore", program, *FIXED, "--max-runs", 3)
+        self.assertIn("1 failed call:\n  call 4, openat: Bad address", "".join(result["warnings"]))
+
     def test_wrong_options(self):
         program = SYZLANG / "timer.syz"
         for words, message in [

@@ -21,12 +21,16 @@ constexpr size_t line_width = 92;
 
 constexpr size_t longest_quotation = 160;
 
+/// A trial reports through this copy of descriptor 1, which the program may close.
+constexpr int spare_output = 1000;
+
 /// The C library's headers may not know those from here on.
 constexpr uint64_t first_recent_syscall = 440;
 
 /// What the set-up does first, in this order, if the name of any call fits one of the globs.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> preparations = {
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> preparations = {
     {{"keep_mounts_private", "*mount*"},
+     {"keep_ipc_private", "msg* sem* shm* mq_*"},
      {"set_up_amateur_radio", "*$netrom *$rose"},
      {"enter_new_network", "socket socket$[!u]* *$tun syz_emit_ethernet"},
      {"set_up_tap", "syz_emit_ethernet"}}};
@@ -127,10 +131,11 @@ private:
 
     void report_errors() {
         globals_ += fmt::format("#include <baton.h>\nstatic int errors[{}];\n", program_.size());
+        bodies_[BATON_IN_SETUP] += fmt::format("\tdup2(1, {});\n", spare_output);
         bodies_[BATON_IN_END] +=
             fmt::format("\tfor (int call = 0; call < {}; call++)\n"
-                        "\t\tprintf(\"%s%d\\n\", call ? \"\" : \"\\n\", errors[call]);\n",
-                        program_.size());
+                        "\t\tdprintf({}, \"%s%d\\n\", call ? \"\" : \"\\n\", errors[call]);\n",
+                        program_.size(), spare_output);
     }
 
     std::string unique(const std::string& stem) {
@@ -240,6 +245,11 @@ private:
     /// The start of a call, up to its own arguments.
     std::pair<std::string, std::vector<std::string>> callee_of(const CallType& type) {
         const std::string name = type.syscall();
+        if (is_one_of(name, {"clone", "clone3", "fork", "vfork"})) {
+            throw bad_input(
+                fmt::format("Baton does not follow {}, as a program has only one process", name),
+                "Take it out of the program, or give the program's C reproducer instead.");
+        }
         if (name.starts_with("syz_")) {
             if (arity_of_helper(name) != type.arguments.size()) {
                 throw bad_input(

@@ -288,7 +288,17 @@ ProgramFile read_program_file(const fs::path& path, const fs::path& checkout) {
     Origin origin = {path};
     for (const std::string_view line : lines_of(without_byte_order_mark(text))) {
         ++origin.line;
-        if (!trim(line).empty() && !trim(line).starts_with('#')) {
+        if (trim(line).empty() || trim(line).starts_with('#')) {
+            continue;
+        }
+
+        // In syzkaller's logs, such a line stands before each program.
+        if (contains(line.substr(0, line.find('\'')), "executing program ")) {
+            if (!file.calls.empty()) {
+                throw origin.error("a second program begins here",
+                                   "Keep one program in each file.");
+            }
+        } else {
             reader.add_call(trim(line), origin);
         }
     }

@@ -31,6 +31,13 @@ Rank rank_of(const Meeting& meeting) {
             -std::ranges::count(meeting.kinds, least, exposure_of)};
 }
 
+/// A trial has a mark before each call.
+size_t last_call_begun(const Run& trial, size_t call_count) {
+    const auto marks = std::ranges::count_if(
+        trial.records, [](const Record& record) { return record.is(RecordKind::Mark); });
+    return std::clamp<size_t>(marks, 1, call_count);
+}
+
 } // namespace
 
 Program in_threads(const ProgramFile& file, const AsyncCalls& async) {
@@ -83,11 +90,13 @@ std::vector<AsyncCalls> find_races(const ProgramFile& file, const Trace& trial) 
         }
     }
 
-    // What fails without any race must not end up in the set-up.
-    if (trial.run().failure) {
-        always.insert(1);
+    // A call that ends the run without any race must not end up in the set-up.
+    const bool has_ended = trial.run().failure || trial.run().losses.early_exits > 0;
+    if (const size_t last = last_call_begun(trial.run(), calls.size());
+        has_ended && (always.empty() || last < *always.begin())) {
+        always.insert(last);
     }
-    if (!file.async_calls.empty() || trial.run().failure) {
+    if (!file.async_calls.empty() || has_ended) {
         return {{always.begin(), always.end()}};
     }
 

@@ -8,6 +8,8 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +19,32 @@
 #define MEMORY 0x20000000L
 #define MEMORY_SIZE (64L << 20)
 
+/* A program may unmap or protect the memory of a later argument, which is then left as it is. */
+static __thread sigjmp_buf *volatile after_fault;
+
+#define IGNORING_FAULTS(statement)           \
+	do {                                 \
+		sigjmp_buf next;             \
+		if (!sigsetjmp(next, 0)) {   \
+			after_fault = &next; \
+			statement;           \
+		}                            \
+		after_fault = NULL;          \
+	} while (0)
+
+static void on_fault(int number)
+{
+	if (after_fault)
+		siglongjmp(*after_fault, 1);
+	_exit(128 + number);
+}
+
 static void map_memory(void)
 {
+	const struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
+
+	sigaction(SIGSEGV, &action, NULL);
+	sigaction(SIGBUS, &action, NULL);
 	if (mmap((void *)MEMORY, MEMORY_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
 		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
 		abort();
@@ -31,16 +57,26 @@ static void touch_pages(long address, long count)
 		((volatile char *)address)[page * 4096] = 0;
 }
 
+/* The compiler cannot move a call through a pointer out of the region that ignores faults. */
+static void copy_bytes(void *to, const void *from, long size)
+{
+	void *(*const volatile copy)(void *, const void *, size_t) = memcpy;
+
+	IGNORING_FAULTS(copy(to, from, size));
+}
+
 /* The bytes beyond `length` are zero. */
 static void store(long address, long size, long length, const char *bytes)
 {
-	memcpy((char *)address, bytes, length);
-	memset((char *)address + length, 0, size - length);
+	void *(*const volatile fill)(void *, int, size_t) = memset;
+
+	copy_bytes((char *)address, bytes, length);
+	IGNORING_FAULTS(fill((char *)address + length, 0, size - length));
 }
 
 static void store_number(long address, long size, long number)
 {
-	memcpy((char *)address, &number, size);
+	copy_bytes((char *)address, &number, size);
 }
 
 static void store_big_endian(long address, long size, long number)
@@ -52,14 +88,14 @@ static void store_printed(long address, const char *format, long number)
 {
 	char text[32];
 
-	memcpy((char *)address, text, snprintf(text, sizeof(text), format, number));
+	copy_bytes((char *)address, text, snprintf(text, sizeof(text), format, number));
 }
 
 static long load_number(long address, long size)
 {
 	unsigned long number = 0;
 
-	memcpy(&number, (const char *)address, size);
+	copy_bytes(&number, (const char *)address, size);
 	return (long)(number << (64 - 8 * size)) >> (64 - 8 * size);
 }
 
@@ -126,6 +162,14 @@ static void end_call(int *has_returned)
 static void keep_mounts_private(void)
 {
 	unshare(CLONE_NEWNS);
+}
+
+#include <sched.h>
+
+/* Its queues, semaphores and shared memory then end with the process, too. */
+static void keep_ipc_private(void)
+{
+	unshare(CLONE_NEWIPC);
 }
 
 #include <sys/stat.h>

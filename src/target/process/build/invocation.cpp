@@ -13,10 +13,6 @@ namespace {
 /// Ends the reading of a response file that names itself, which the compiler then reports.
 constexpr size_t most_response_files = 2000;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-    return std::ranges::find(choices, word) != choices.end();
-}
-
 /// Whether the next argument belongs to this option, and so is no input.
 bool takes_value(std::string_view option) {
     constexpr std::string_view options =
