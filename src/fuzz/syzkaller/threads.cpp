@@ -91,7 +91,10 @@ std::vector<AsyncCalls> find_races(const ProgramFile& file, const Trace& trial) 
     }
 
     // A call that ends the run without any race must not end up in the set-up.
-    const bool has_ended = trial.run().failure || trial.run().losses.early_exits > 0;
+    // One that only takes too long while it is traced can be there, as the set-up is not traced.
+    const std::optional<Failure>& failure = trial.run().failure;
+    const bool is_slow = failure && failure->kind == "hang" && !file.async_calls.empty();
+    const bool has_ended = (failure && !is_slow) || trial.run().losses.early_exits > 0;
     if (const size_t last = last_call_begun(trial.run(), calls.size());
         has_ended && (always.empty() || last < *always.begin())) {
         always.insert(last);
