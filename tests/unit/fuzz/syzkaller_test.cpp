@@ -150,7 +150,7 @@ TEST(SyzProgram, AMistakeHasItsFileAndLine) {
 }
 
 TEST(SyzProgram, ItsTextCannotBecomeCode) {
-    EXPECT_THAT(source_of("close(0x1) # syz_open_dev( \\"), Not(HasSubstr("\\\n")));
+    EXPECT_THAT(source_of("close(0x1) # syz_open_dev( \\"), HasSubstr("syz_open_dev( \\ ...\n"));
     EXPECT_THAT(source_of("close(0x1) # syz_open_dev("), Not(HasSubstr("static long syz_")));
 }
 

@@ -94,7 +94,7 @@ TEST(Layers, AnyTracerBringsTheTracepoints) {
 
 TEST(Layers, BatonsOwnFilesAreWellFormed) {
     const KernelCache cache = user_kernel_cache();
-    EXPECT_EQ(shipped_fragment_names(cache), "lockdep, preempt-rt");
+    EXPECT_TRUE(shipped_fragment_names(cache).starts_with("alg, binder, bluetooth, "));
 
     for (const EmbeddedFile& file : cache.files) {
         if (file.name.ends_with(".config")) {

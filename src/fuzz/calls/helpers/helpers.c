@@ -19,8 +19,11 @@
 #define MEMORY 0x20000000L
 #define MEMORY_SIZE (64L << 20)
 
+/* It lies above the descriptors that the program gets. */
+#define TAP 200
+
 /* A program may unmap or protect the memory of a later argument, which is then left as it is. */
-static __thread sigjmp_buf *volatile after_fault;
+__thread sigjmp_buf *volatile after_fault;
 
 #define IGNORING_FAULTS(statement)           \
 	do {                                 \
@@ -305,9 +308,6 @@ static long syz_init_net_socket(long family, long type, long protocol)
 
 #include <linux/if_tun.h>
 #include <net/if_arp.h>
-
-/* It lies above the descriptors that the program gets. */
-#define TAP 200
 
 static void set_up_tap(void)
 {
