@@ -150,7 +150,10 @@ TEST(SyzProgram, AMistakeHasItsFileAndLine) {
 }
 
 TEST(SyzProgram, ItsTextCannotBecomeCode) {
-    EXPECT_THAT(source_of("close(0x1) # syz_open_dev( \\"), HasSubstr("syz_open_dev( \\ ...\n"));
+    const std::string source = source_of("close(0x1) # syz_open_dev( \\");
+    EXPECT_THAT(source, HasSubstr("syz_open_dev( \\ ...\n"));
+    // Before the set-up stand only Baton's helpers, which have a macro of several lines.
+    EXPECT_THAT(source.substr(source.find("void test_setup")), Not(HasSubstr("\\\n")));
     EXPECT_THAT(source_of("close(0x1) # syz_open_dev("), Not(HasSubstr("static long syz_")));
 }
 
