@@ -114,14 +114,13 @@ static void set_up(struct worker *worker)
 	errno = 0;
 	call_watched(worker->test->setup, BATON_PHASE_SETUP);
 	save_modes(&worker->modes_after_setup);
+	mailbox->phase = BATON_PHASE_THREADS;
 }
 
 static void race(const struct worker *worker)
 {
-	long error;
+	const long error = call_runtime(BATON_CALL_START, 0);
 
-	mailbox->phase = BATON_PHASE_THREADS;
-	error = call_runtime(BATON_CALL_START, 0);
 	if (error) {
 		errno = (int)-error;
 		fail("start the run");

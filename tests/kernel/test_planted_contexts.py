@@ -30,6 +30,16 @@ class Opened(ScenarioTest):
     def test_a_timer_that_was_armed_before_a_sleep(self):
         self.check_use_after_free("opened_before_sleep", "gauge_read", self.ORDERS)
 
+    def assert_work_is_in_the_run(self, name):
+        """In the plainest order a thread cancels it, unless it has run before the threads."""
+        self.assertEqual(self.json("trace", *scenario(name))["output"], "not read\n")
+
+    def test_work_is_kept_while_the_run_waits_for_its_start(self):
+        self.assert_work_is_in_the_run("opened_while_busy")
+
+    def test_work_is_kept_at_the_end_of_a_long_set_up(self):
+        self.assert_work_is_in_the_run("opened_late")
+
     def test_an_rcu_callback(self):
         self.check_use_after_free("opened_callback", "gauge_read", {"read"})
 

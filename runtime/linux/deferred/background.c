@@ -19,7 +19,7 @@
 #include "timers.h"
 #include "work.h"
 
-/* A test that takes this long outside its run may be polling for a kept item without a sleep. */
+/* A test that goes on for this long outside its run may be polling for an item without a sleep. */
 #define LONGEST_KEEP_NS NSEC_PER_SEC
 
 /* One leftover may arm another. */
@@ -31,6 +31,9 @@ int __real_hrtimer_try_to_cancel(struct hrtimer *timer);
 
 static bool were_woken_early;
 static unsigned long expiries_seen;
+
+/* The host's last request whose run has begun. */
+static u32 started_request;
 
 void baton_note_early_wake_up(void)
 {
@@ -118,7 +121,7 @@ void baton_collect_background(bool is_controlled)
 
 	baton_forget_pollers();
 	if (!is_controlled) {
-		baton_run_kept_callbacks();
+		baton_run_kept_callbacks(baton_newest_kept());
 		baton_release_kept(NULL, NULL);
 		await_idle_machine();
 		return;
@@ -136,6 +139,11 @@ void baton_collect_background(bool is_controlled)
 		if (entry->function && !entry->is_background)
 			baton_may_fire_early(entry->function, entry->length_ns);
 	}
+}
+
+void baton_note_start_of_run(void)
+{
+	WRITE_ONCE(started_request, READ_ONCE(baton_mailbox->request));
 }
 
 static bool is_request_open(void)
@@ -173,49 +181,73 @@ static bool is_test_waiting(void)
 	return !baton_is_any_task(is_busy_process);
 }
 
-static bool is_due(const struct baton_item *item, const void *unused)
+/* Only what was kept up to a moment can be the cause of a wait that the watcher saw then. */
+static bool is_older(const struct baton_item *item, const u64 *newest)
 {
-	return item->due_ns <= baton_now_ns();
+	return item->kept_number <= *newest;
+}
+
+static bool is_due(const struct baton_item *item, const void *newest)
+{
+	return is_older(item, newest) && item->due_ns <= baton_now_ns();
 }
 
 /* The kernel can time the test's own timers, and the next start takes back what is left. */
-static bool may_be_awaited(const struct baton_item *item, const void *unused)
+static bool may_be_awaited(const struct baton_item *item, const void *newest)
 {
-	return is_due(item, NULL) || (!item->is_background && !baton_is_wake_up(item));
+	return is_due(item, newest) ||
+	       (is_older(item, newest) && !item->is_background && !baton_is_wake_up(item));
 }
 
-static u64 age_of_request_ns(void)
+static void release(baton_item_test test, u64 newest)
+{
+	baton_note_early_wake_up();
+	baton_run_kept_callbacks(newest);
+	baton_release_kept(test, &newest);
+}
+
+/* Returns the number of the newest item that has been kept for too long in this request, or 0. */
+static u64 newest_overdue(void)
 {
 	static u32 request;
 	static u64 since_ns;
+	static u64 newest_then;
+	const bool is_same_request = request == READ_ONCE(baton_mailbox->request);
+	const u64 overdue = is_same_request ? newest_then : 0;
 
-	if (request != READ_ONCE(baton_mailbox->request)) {
-		request = READ_ONCE(baton_mailbox->request);
-		since_ns = sched_clock();
-	}
-	return sched_clock() - since_ns;
+	if (is_same_request && sched_clock() - since_ns < LONGEST_KEEP_NS)
+		return 0;
+
+	request = READ_ONCE(baton_mailbox->request);
+	since_ns = sched_clock();
+	newest_then = baton_newest_kept();
+	return overdue;
+}
+
+/* From the end of the set-up to the start of the run, it is Baton that waits, and not the test. */
+static bool is_run_about_to_start(void)
+{
+	return READ_ONCE(baton_mailbox->phase) == BATON_PHASE_THREADS &&
+	       READ_ONCE(baton_mailbox->request) != READ_ONCE(started_request);
 }
 
 bool baton_release_awaited_items(void)
 {
-	static bool was_quiet;
+	static u64 newest_when_quiet;
+	const u64 newest = baton_newest_kept();
 	const bool has_items = READ_ONCE(baton_kept_items) && is_request_open();
-	const bool waits = has_items && is_test_waiting();
+	const bool waits = has_items && is_test_waiting() && !is_run_about_to_start();
 	const bool is_quiet =
 		waits && !baton_has_io_in_flight() && !baton_is_any_task(is_busy_kernel_thread);
+	const u64 overdue = has_items ? newest_overdue() : 0;
 
 	/* One look may fall between a sleep and the wake-up of the task that is to end it. */
-	if (is_quiet && was_quiet) {
-		baton_note_early_wake_up();
-		baton_run_kept_callbacks();
-		baton_release_kept(may_be_awaited, NULL);
-	} else if (has_items && age_of_request_ns() > LONGEST_KEEP_NS && !baton_is_racing()) {
-		baton_note_early_wake_up();
-		baton_run_kept_callbacks();
-		baton_release_kept(is_due, NULL);
-	}
+	if (is_quiet && newest_when_quiet)
+		release(may_be_awaited, newest_when_quiet);
+	else if (overdue && !baton_is_racing() && !is_run_about_to_start())
+		release(is_due, overdue);
 
-	was_quiet = is_quiet;
+	newest_when_quiet = is_quiet ? newest : 0;
 	return waits;
 }
 

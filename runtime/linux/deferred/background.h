@@ -25,6 +25,9 @@ void baton_note_early_wake_up(void);
 /* Before a run: waits for those to go idle, and takes the timers over if the run is controlled. */
 void baton_collect_background(bool is_controlled);
 
+/* The kept items have become contexts. */
+void baton_note_start_of_run(void);
+
 /* For the watcher. Returns whether to call it again soon. */
 bool baton_release_awaited_items(void);
 

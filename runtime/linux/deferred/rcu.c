@@ -81,14 +81,12 @@ bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *fu
 }
 
 /* The mutex lets a barrier wait for a callback that another task has taken out to run. */
-static void run_kept(baton_item_test test)
+static void run_kept(baton_item_test test, u64 newest)
 {
 	static DEFINE_MUTEX(running);
-	u64 newest;
 	struct baton_item item;
 
 	mutex_lock(&running);
-	newest = baton_newest_kept();
 	while (baton_take_kept(test, newest, &item)) {
 		baton_await_other_readers();
 		local_bh_disable();
@@ -109,14 +107,14 @@ static bool only_frees(const struct baton_item *item, const void *unused)
 	       (item->function == kvfree || baton_only_frees(item->function));
 }
 
-void baton_run_kept_callbacks(void)
+void baton_run_kept_callbacks(u64 newest)
 {
-	run_kept(is_of_rcu_itself);
+	run_kept(is_of_rcu_itself, newest);
 }
 
 void baton_run_kept_frees(void)
 {
-	run_kept(only_frees);
+	run_kept(only_frees, baton_newest_kept());
 }
 
 #define WRAP_CALL(name)                                                                   \
@@ -201,7 +199,7 @@ struct baton_thread *baton_await_callbacks(baton_item_test test, const void *dom
 
 	baton_touch(thread, domain, true, pc);
 	if (domain == BATON_RCU_ITSELF && (!thread || READ_ONCE(baton_kept_items)))
-		baton_run_kept_callbacks();
+		baton_run_kept_callbacks(baton_newest_kept());
 	baton_await_items(thread, test, domain);
 	return thread;
 }
@@ -233,7 +231,7 @@ WRAP_BARRIER(kvfree_rcu_barrier_on_cache, is_delayed_free, (cache), struct kmem_
 
 void baton_await_callbacks_of_modules(void)
 {
-	baton_run_kept_callbacks();
+	baton_run_kept_callbacks(baton_newest_kept());
 	if (xchg(&has_callback_of_module, false))
 		__real_rcu_barrier();
 }

@@ -29,8 +29,8 @@ bool baton_hold_rcu_callback(struct baton_thread *thread, void *object, void *fu
 struct baton_thread *baton_await_callbacks(baton_item_test test, const void *domain,
 					   unsigned long pc);
 
-/* Runs the kept callbacks of RCU itself, after a grace period. It may sleep. */
-void baton_run_kept_callbacks(void);
+/* Runs the kept callbacks of RCU itself up to that number, after a grace period. It may sleep. */
+void baton_run_kept_callbacks(u64 newest);
 
 /*
  * The same for those that only free memory. They need no context: the earlier a free comes, the

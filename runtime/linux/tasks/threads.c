@@ -392,6 +392,7 @@ long baton_start_threads(void)
 
 	atomic_set(&unfinished, baton_thread_count);
 	atomic_set(&not_at_start_line, baton_thread_count);
+	baton_note_start_of_run();
 	baton_set_coverage(READ_ONCE(baton_mailbox->coverage));
 	baton_set_watching(is_controlled() || baton_program.is_one);
 

@@ -64,6 +64,8 @@ static const struct scenario *const scenarios[] = {
 	&opened_watchdog_scenario,
 	&opened_thread_scenario,
 	&opened_before_sleep_scenario,
+	&opened_while_busy_scenario,
+	&opened_late_scenario,
 	&awaited_work_scenario,
 	&leftover_scenario,
 	&nested_work_scenario,

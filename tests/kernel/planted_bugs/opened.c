@@ -239,6 +239,25 @@ GAUGE_SCENARIO(opened_thread, (gauge->thread = kthread_run(gauge_poll, gauge, "r
 /* The set-up sleeps, so the kernel gets its timer for a while. */
 GAUGE_SCENARIO(opened_before_sleep, (gauge_arm(gauge, HZ / 2), msleep(10)));
 
+static void gauge_warm_up(struct timer_list *timer)
+{
+	complete(&container_of(timer, struct gauge, timer)->started);
+	mdelay(300);
+}
+
+/* Another CPU is still busy when the set-up ends, so that the run has to wait for its start. */
+static void gauge_start_while_busy(struct gauge *gauge)
+{
+	timer_setup(&gauge->timer, gauge_warm_up, TIMER_PINNED);
+	gauge->timer.expires = jiffies + 1;
+	add_timer_on(&gauge->timer, 1);
+	wait_for_completion(&gauge->started);
+	schedule_work(&gauge->work);
+}
+
+GAUGE_SCENARIO(opened_while_busy, gauge_start_while_busy(gauge));
+GAUGE_SCENARIO(opened_late, (mdelay(1100), schedule_work(&gauge->work), mdelay(100)));
+
 /* The set-up waits for its own work, which leaves the threads nothing to race with. */
 GAUGE_SCENARIO(awaited_work, (schedule_work(&gauge->work), flush_work(&gauge->work),
 			      schedule_delayed_work(&gauge->delayed, 1), msleep(40)));

@@ -87,6 +87,8 @@ extern const struct scenario opened_timer_scenario;
 extern const struct scenario opened_watchdog_scenario;
 extern const struct scenario opened_thread_scenario;
 extern const struct scenario opened_before_sleep_scenario;
+extern const struct scenario opened_while_busy_scenario;
+extern const struct scenario opened_late_scenario;
 extern const struct scenario awaited_work_scenario;
 extern const struct scenario leftover_scenario;
 
