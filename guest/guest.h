@@ -24,6 +24,7 @@ extern struct baton_mailbox *mailbox;
 void open_mailbox(void);
 long call_runtime(enum baton_call call, unsigned long argument);
 bool request_is_open(void);
+void await_request(void);
 void reply(enum baton_reply kind, int wait_status);
 
 /* Each answers the request with the message, and ends the calling process unless it is init. */

@@ -110,14 +110,6 @@ static void load_scheduler(void)
 		refuse_test("could not load the BPF scheduler");
 }
 
-/* Snapshots are taken here, and a restored VM may go on with half of what the old mailbox said. */
-static void await_first_request(void)
-{
-	do {
-		call_runtime(BATON_CALL_AWAIT_REQUEST, 0);
-	} while (!request_is_open());
-}
-
 static void do_nothing(int number)
 {
 	(void)number;
@@ -135,7 +127,7 @@ int main(void)
 	__atomic_store_n(&mailbox->guest_version, BATON_ABI_VERSION, __ATOMIC_RELEASE);
 	call_runtime(BATON_CALL_RING, 0);
 
-	for (await_first_request(); mailbox->thread_count == 0; await_first_request())
+	for (await_request(); mailbox->thread_count == 0; await_request())
 		prepare_machine();
 
 	if (mailbox->interrupts_sleeps)

@@ -43,6 +43,14 @@ bool request_is_open(void)
 	return __atomic_load_n(&mailbox->request, __ATOMIC_ACQUIRE) != mailbox->reply;
 }
 
+/* Snapshots are taken here, and a restored VM may go on with half of what the old mailbox said. */
+void await_request(void)
+{
+	do {
+		call_runtime(BATON_CALL_AWAIT_REQUEST, 0);
+	} while (!request_is_open());
+}
+
 void reply(enum baton_reply kind, int wait_status)
 {
 	mailbox->reply_kind = kind;

@@ -2,9 +2,12 @@
 /* Runs a program as it comes. Init keeps out of its way, on the housekeeping CPU. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,16 +38,21 @@ static char **read_words(const char *path)
 	return words;
 }
 
-static __attribute__((noreturn)) void become(char **arguments, char **variables)
+struct command {
+	char **arguments;
+	char **variables;
+};
+
+static __attribute__((noreturn)) void become(const struct command *command)
 {
 	open_standard_streams();
 	start_on_first_cpu();
 	setsid();
 
-	if (!arguments[0])
+	if (!command->arguments[0])
 		refuse_test("it has no name");
 
-	execve(arguments[0], arguments, variables);
+	execve(command->arguments[0], command->arguments, command->variables);
 	refuse_test("%s", strerror(errno));
 }
 
@@ -55,48 +63,118 @@ static void call(enum baton_call which, const char *action)
 		fail(action);
 }
 
-/* Returns the first process's wait status. Those that it leaves behind are part of the run. */
-static int run_once(char **arguments, char **variables)
+static pid_t launch(const struct command *command)
+{
+	const pid_t first = fork();
+
+	if (first < 0)
+		fail("fork the program's process");
+	if (first == 0)
+		become(command);
+	return first;
+}
+
+/* Returns the first process's wait status, once those that it has left behind are gone too. */
+static int reap(pid_t first)
 {
 	int result = 0;
 	int status = 0;
-	pid_t root;
 
+	for (pid_t ended; (ended = waitpid(-1, &status, __WALL)) > 0 || errno == EINTR;)
+		result = ended == first ? status : result;
+	return result;
+}
+
+static void start_run(void)
+{
 	mailbox->phase = BATON_PHASE_THREADS;
 	call(BATON_CALL_GATHER, "prepare the run");
 	call(BATON_CALL_START, "start the run");
+}
 
-	root = fork();
-	if (root < 0)
-		fail("fork the program's process");
-	if (root == 0)
-		become(arguments, variables);
-
-	for (pid_t ended; (ended = waitpid(-1, &status, __WALL)) > 0 || errno == EINTR;)
-		result = ended == root ? status : result;
-
+static void end_run(void)
+{
 	call(BATON_CALL_JOIN, "end the run");
 	call_runtime(BATON_CALL_FORGET, 0);
-	return result;
+	mailbox->phase = BATON_PHASE_CLEAN_UP;
+}
+
+static int run_from_main(const struct command *command)
+{
+	int status;
+
+	start_run();
+	status = reap(launch(command));
+	end_run();
+	return status;
+}
+
+/* `*first` is the program's first process, or 0 if that has ended. Returns its status then. */
+static int run_from_thread(const struct command *command, pid_t *first)
+{
+	bool awaits_run = *first != 0;
+	int status;
+
+	if (!awaits_run) {
+		mailbox->phase = BATON_PHASE_SETUP;
+		call_runtime(BATON_CALL_LAUNCH, 0);
+		*first = launch(command);
+		awaits_run = call_runtime(BATON_CALL_AWAIT_THREAD, 0);
+	}
+	if (awaits_run && !mailbox->program.only_sets_up) {
+		start_run();
+		end_run();
+		awaits_run = call_runtime(BATON_CALL_AWAIT_THREAD, 0);
+	}
+
+	mailbox->findings.awaits_run = awaits_run;
+	if (awaits_run) {
+		/* What a run has left behind has become init's. */
+		while (waitpid(-1, NULL, __WALL | WNOHANG) > 0)
+			continue;
+		return 0;
+	}
+
+	status = reap(*first);
+	*first = 0;
+	return status;
+}
+
+/* The kernel would start it for each protocol that it lacks, as a process outside the order. */
+static void turn_off_needless_modprobe(void)
+{
+	struct utsname system;
+	struct stat modules;
+	char path[PATH_MAX];
+
+	uname(&system);
+	snprintf(path, sizeof(path), "/lib/modules/%s/modules.dep", system.release);
+	if (stat(path, &modules) || modules.st_size == 0)
+		write_setting("/proc/sys/kernel/modprobe", "\n");
 }
 
 void serve_program(void)
 {
-	char **arguments = read_words(BATON_ARGUMENTS_PATH);
-	char **variables = read_words(BATON_ENVIRONMENT_PATH);
+	const struct command command = {read_words(BATON_ARGUMENTS_PATH),
+					read_words(BATON_ENVIRONMENT_PATH)};
+	pid_t first = 0;
 
+	turn_off_needless_modprobe();
 	move_to_cpu(housekeeping_cpu());
 	for (;;) {
-		const int status = run_once(arguments, variables);
+		const int status = mailbox->program.starts_at_thread
+					   ? run_from_thread(&command, &first)
+					   : run_from_main(&command);
 
-		mailbox->phase = BATON_PHASE_CLEAN_UP;
-		empty_scratch_folder();
-		unpack_files(SCRATCH_FOLDER "/");
-		reload_modules();
+		if (!first) {
+			empty_scratch_folder();
+			unpack_files(SCRATCH_FOLDER "/");
+			reload_modules();
+		}
 
 		/* A program that could not be started has answered for itself. */
 		if (request_is_open())
 			reply(BATON_REPLY_RAN, status);
-		call_runtime(BATON_CALL_AWAIT_REQUEST, 0);
+		await_request();
 	}
 }

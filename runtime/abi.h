@@ -12,7 +12,7 @@
 #include <stdint.h>
 #endif
 
-#define BATON_ABI_VERSION 8
+#define BATON_ABI_VERSION 9
 
 #define BATON_MAX_CONTEXTS 256
 #define BATON_MAX_ACTIONS 1024

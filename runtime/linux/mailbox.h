@@ -78,9 +78,21 @@ enum baton_coverage {
 	BATON_COVER_RACED,
 };
 
+/* What a program is built on, as far as that tells which of its processes only supervise. */
+enum baton_framework {
+	BATON_NO_FRAMEWORK,
+	BATON_SYZKALLER,
+	BATON_LTP,
+};
+
 /* How a program is run. */
 struct baton_program {
 	uint32_t is_one;
+	uint32_t framework;
+	/* A run begins where the program starts its first thread: see tasks/set_up.h. */
+	uint32_t starts_at_thread;
+	/* This request ends there, and makes no run. */
+	uint32_t only_sets_up;
 	/* Follow it from its first system call, and not only once it starts a task. */
 	uint32_t follows_from_start;
 	/* What a task may do before it is retired, or 0: see bounds.c. */
@@ -158,10 +170,16 @@ struct baton_findings {
 	uint64_t tasks;
 	uint64_t laps;
 	uint64_t interrupted_sleeps;
+	/* The system calls that a program has made on its way to a thread. */
+	uint64_t set_up_calls;
 	/* These may exceed their areas. */
 	uint64_t branches;
 	uint64_t logged_calls;
 
+	/* A program has got past its set-up in this run. */
+	uint32_t is_past_set_up;
+	/* It is about to start a thread, and waits there for the next run. */
+	uint32_t awaits_run;
 	uint32_t cut;
 	uint32_t stall;
 	/* In a stall, one more than the context that each one waits for, or 0. */
@@ -278,6 +296,10 @@ enum baton_call {
 	BATON_CALL_ATTACH,
 	/* The test has closed its files: finishes or undoes what the run has left in the kernel. */
 	BATON_CALL_CLEAN_UP,
+	/* The caller's next child is a program whose runs begin at its first thread. */
+	BATON_CALL_LAUNCH,
+	/* Lets that program go on. Returns 1 once it awaits a run, and 0 once it has ended. */
+	BATON_CALL_AWAIT_THREAD,
 };
 
 #endif

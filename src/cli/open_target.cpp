@@ -17,7 +17,8 @@ namespace {
 
 GuestTest load_for_kernel(TestKind kind, const TestOptions& options) {
     if (kind == TestKind::Program) {
-        return load_guest_program(options.test, options.compiler_flags, options.settings);
+        return load_guest_program(options.test, options.compiler_flags, options.settings,
+                                  framework_of(options.test, options.compiler_flags));
     }
     return options.makes_calls
                ? GuestTest{.path = "the fuzzer's test", .thread_count = 2, .makes_calls = true}
@@ -44,10 +45,10 @@ void refuse_reproducer(const fs::path& file, const TestOptions& options) {
         return;
     }
 
-    if (const auto kind = kind_of_reproducer(file, options.compiler_flags)) {
+    if (const auto framework = framework_of(file, options.compiler_flags)) {
         throw bad_input(fmt::format("{} is {}, and would run on this machine's own kernel, which "
                                     "it may crash",
-                                    options.test, *kind),
+                                    options.test, describe_test_of(*framework)),
                         "Add --kernel default to run it in a VM, or --user if you do mean to run "
                         "it on this machine.");
     }

@@ -43,6 +43,10 @@ Settings settings_for(const TestOptions& options, const Schedule& schedule, cons
     Settings own = overridden(schedule.settings, {}, options.given);
     refuse_escapes(own, path);
 
+    // The names in a schedule count from where its runs began.
+    if (schedule.settings.on_kernel && !own.bounds.start) {
+        own.bounds.start = ProgramStart::FirstTask;
+    }
     if (options.user) {
         own = overridden(own, {}, keys_with(Option::DroppedByUser));
     }

@@ -306,7 +306,7 @@ std::vector<Option> option_table(RunOptions& options) {
                                     {"snapshot", Isolation::Snapshot}})},
         {"--run-timeout", "", "Call a longer run a hang (default: 10)",
          seconds(options.run_time_out)},
-        {"--setup-timeout", "", "Give the modules and that script so long (default: 60)",
+        {"--setup-timeout", "", "Give the modules, that script and a program's set-up so long (default: 60)",
          seconds(options.setup_time_out)},
 
         // The command line sets this through --kernel and --executor sched-ext.
@@ -326,6 +326,11 @@ std::vector<Option> option_table(RunOptions& options) {
          NotExported},
         {"--env", "environment", "Set a variable for a program in the VM",
          list(settings.environment, "NAME=VALUE", R"(["DEBUG=1"])"), KernelProgram},
+        {"--start-at", "start-at",
+         "Begin a program's runs at its first task or thread (default: thread for syzkaller, LTP)",
+         choice(settings.bounds.start,
+                {{"task", ProgramStart::FirstTask}, {"thread", ProgramStart::FirstThread}}),
+         KernelProgram, DroppedByUser},
         {"--laps", "laps", "Bound a program's loops that start tasks (default: 1 if it is endless)",
          whole(settings.bounds.laps, 0), KernelProgram, DroppedByUser},
         {"--max-syscalls", "max-syscalls",

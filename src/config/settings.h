@@ -68,8 +68,16 @@ std::optional<std::string> name_in(const Pairs& names, const Value& wanted) {
     return std::nullopt;
 }
 
+/// Where the runs of a program on a kernel begin. All before that is its set-up.
+enum class ProgramStart : uint8_t {
+    FirstTask,
+    FirstThread,
+};
+
 /// How far each task of a program gets in one run on a kernel. 0 is no bound.
 struct ProgramBounds {
+    /// Nothing lets the program decide. In a schedule, it means the first task.
+    std::optional<ProgramStart> start;
     uint32_t laps = 0;
     uint32_t syscalls = 0;
 

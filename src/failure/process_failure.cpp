@@ -137,6 +137,15 @@ std::optional<Failure> read_process_failure(int wait_status, std::string_view ou
     return failure;
 }
 
+std::string_view reason_for_exit(std::string_view output) {
+    for (const std::string_view line : lines_of(output)) {
+        if (contains(line, ": TCONF: ") || contains(line, ": TBROK: ")) {
+            return trim(line);
+        }
+    }
+    return trim(last_lines(output, 1));
+}
+
 bool is_skip(int wait_status) {
     return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == skip_status;
 }

@@ -16,4 +16,8 @@ constexpr int skip_status = 4;
 
 bool is_skip(int wait_status);
 
+/// The line of a test's output that says why it gave up. That is the last, except that LTP's tests
+/// mark theirs, and end with a summary.
+std::string_view reason_for_exit(std::string_view output);
+
 } // namespace baton

@@ -37,6 +37,7 @@ struct Losses {
     uint64_t unmodelled_calls = 0;
     uint64_t outside_events = 0;
     uint64_t unhooked_instructions = 0;
+    uint64_t stuck_in_set_up = 0;
 
     Losses& operator+=(const Losses& other);
 
@@ -113,6 +114,8 @@ inline constexpr LossKind loss_kinds[] = {
      "had a signal, a timer or a thread from outside the order"},
     {&Losses::unhooked_instructions, "unhooked_instructions", Completeness::Spoilt, "instruction",
      "had no hook and could not be followed, so orders among its accesses were not tried"},
+    {&Losses::stuck_in_set_up, "stuck_in_set_up", Completeness::Spoilt, "run",
+     "did not get past the program's set-up, and so never came to the calls that race"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

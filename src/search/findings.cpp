@@ -1,5 +1,6 @@
 #include "search/findings.h"
 
+#include "failure/process_failure.h"
 #include "model/communication.h"
 #include "model/turns.h"
 #include "support/text.h"
@@ -139,8 +140,8 @@ Verdict Findings::verdict_given(bool doubt) const {
 
 std::optional<std::string> Findings::reason_for_doubt() const {
     if (skipped) {
-        const std::string_view said = trim(last_lines(*skipped, 1));
-        return "the test exited with status 4, to be skipped" +
+        const std::string_view said = reason_for_exit(*skipped);
+        return "the test asked to be skipped" +
                (said.empty() ? "" : ": " + std::string(said));
     }
     if (losses.divergences > 0) {
@@ -152,6 +153,9 @@ std::optional<std::string> Findings::reason_for_doubt() const {
     if (losses.unfinished_runs > 0) {
         return "a run had not ended, as it waited for a long timer or for a thread that was held "
                "back";
+    }
+    if (losses.stuck_in_set_up > 0) {
+        return "the program did not get past its set-up";
     }
     if (runs == 0) {
         return "there was no run";

@@ -119,6 +119,18 @@ typedef void baton_unpoison_result;
 #include <linux/hrtimer_bases.h>
 #endif
 
+#ifdef BATON_HAS_HRTIMER_SETUP
+#define baton_set_up_hrtimer hrtimer_setup
+#else
+static inline void baton_set_up_hrtimer(struct hrtimer *timer,
+					enum hrtimer_restart (*function)(struct hrtimer *),
+					clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
 #ifdef BATON_HAS_SLEEPER_SETUP
 #define baton_set_up_sleeper hrtimer_setup_sleeper_on_stack
 #else

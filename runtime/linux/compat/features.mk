@@ -51,6 +51,8 @@ baton-features += $(call baton-feature,HRTIMER_BASES_HEADER, \
 	^struct hrtimer_cpu_base .$$,define _LINUX_HRTIMER_BASES_H)
 baton-features += $(call baton-feature,DECLINED_HRTIMERS,include/trace/events/timer.h, \
 	hrtimer_cancel,hrtimer_start_expired)
+baton-features += $(call baton-feature,HRTIMER_SETUP,include/linux/hrtimer.h, \
+	void hrtimer_(init|setup).struct,void hrtimer_setup.struct)
 baton-features += $(call baton-feature,SLEEPER_SETUP,include/linux/hrtimer.h, \
 	hrtimer_(init|setup)_sleeper_on_stack,hrtimer_setup_sleeper_on_stack)
 baton-features += $(call baton-feature,TASKLET_BIT_WAITS,kernel/softirq.c, \

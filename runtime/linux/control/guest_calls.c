@@ -12,6 +12,7 @@
 #include <linux/uaccess.h>
 
 #include "../executors/sched_ext.h"
+#include "../tasks/set_up.h"
 #include "../tasks/threads.h"
 #include "call_log.h"
 #include "device.h"
@@ -107,6 +108,10 @@ static long dispatch(enum baton_call call, unsigned long argument)
 		return blame_syscall(argument);
 	case BATON_CALL_MARK:
 		return pass_mark((const void __user *)argument);
+	case BATON_CALL_LAUNCH:
+		return baton_launch_program();
+	case BATON_CALL_AWAIT_THREAD:
+		return baton_await_thread();
 	case BATON_CALL_ATTACH:
 		return baton_attach_scheduler(argument);
 	}

@@ -15,6 +15,7 @@
 #include "../executors/spin.h"
 #include "../tasks/bounds.h"
 #include "../tasks/interruptions.h"
+#include "../tasks/set_up.h"
 #include "../tasks/tasks.h"
 #include "../tasks/threads.h"
 #include "device.h"
@@ -115,7 +116,7 @@ static bool is_controlled(const struct baton_run *run)
 static bool may_wake_a_context(struct task_struct *task)
 {
 	if (task == current || is_global_init(task) || task->exit_state ||
-	    baton_spare_thread_of(task) || baton_task_of(task))
+	    baton_spare_thread_of(task) || baton_task_of(task) || baton_is_supervisor(task))
 		return false;
 	if (task->flags & PF_KTHREAD)
 		return task_is_running(task);
@@ -262,7 +263,7 @@ static void check_run(struct baton_run *run)
 	if (!is_free || pulse != seen.pulse || seen.rounds_without_room ||
 	    baton_has_work_left(true))
 		seen.still_rounds = 0;
-	else if (++seen.still_rounds == ROUNDS_FOR_A_STALL)
+	else if (++seen.still_rounds == ROUNDS_FOR_A_STALL && !baton_cut_idle_reproducer())
 		report_stall(run, BATON_STALL_ASLEEP, NULL);
 	seen.pulse = pulse;
 }

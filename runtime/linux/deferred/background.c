@@ -40,9 +40,13 @@ void baton_note_early_wake_up(void)
 	were_woken_early = true;
 }
 
+/* While a program runs, the caller is on the housekeeping CPU itself. */
 static bool is_machine_idle(void)
 {
-	return !baton_is_any_cpu_interrupted() && idle_cpu(nr_cpu_ids - 1) && single_task_running();
+	const unsigned int housekeeping_cpu = nr_cpu_ids - 1;
+
+	return !baton_is_any_cpu_interrupted() && single_task_running() &&
+	       (raw_smp_processor_id() == housekeeping_cpu || idle_cpu(housekeeping_cpu));
 }
 
 /* A thread that is awake when a run starts would not be controlled. */

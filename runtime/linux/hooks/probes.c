@@ -19,6 +19,7 @@
 #include "../executors/sched_ext.h"
 #include "../tasks/bounds.h"
 #include "../tasks/interruptions.h"
+#include "../tasks/set_up.h"
 #include "../tasks/sleeps.h"
 #include "../tasks/tasks.h"
 #include "../tasks/threads.h"
@@ -124,6 +125,7 @@ static void on_exit(void *data, BATON_EXIT_PROBE_PARAMETERS(task))
 	if (baton_is_watched(task))
 		baton_watch_syscalls(NULL);
 	baton_task_exits();
+	baton_note_exit_in_set_up();
 }
 
 /* Work that is queued through a call without a wrapper is seen only here, and is a loss. */
@@ -164,6 +166,8 @@ static void on_syscall(void *data, struct pt_regs *registers, long number)
 	struct baton_thread *thread = baton_thread_of(current);
 	const unsigned long bit = min_t(unsigned long, number, BATON_SYSCALL_WORDS * 64 - 1);
 
+	if (!thread)
+		baton_note_syscall_in_set_up(registers, number);
 	if ((!thread && !baton_is_watched(current)) || number == BATON_SYSCALL)
 		return;
 

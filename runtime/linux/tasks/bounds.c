@@ -7,12 +7,21 @@
 #include <linux/uaccess.h>
 
 #include "../control/watcher.h"
+#include "../executors/polling.h"
 #include "sleeps.h"
 #include "tasks.h"
 #include "threads.h"
 
 /* Tasks that stay in user space for this long are taken to spin, waiting for a retired one. */
 #define SPIN_NS 300000000ull
+
+/* A set-up that never ends has to be cut too, so each call of one counts for this little. */
+#define SET_UP_CALLS_PER_CALL 20
+
+/* Where a syzkaller reproducer has the data of its calls. It moved in 2025. */
+#define OLD_DATA_AREA 0x20000000ul
+#define NEW_DATA_AREA 0x200000000000ul
+#define DATA_AREA_SIZE 0x1000000ul
 
 static bool has_retired;
 static bool is_cut;
@@ -29,6 +38,50 @@ void baton_reset_bounds(void)
 	is_cut = false;
 	seen.activity = 0;
 	seen.since_ns = sched_clock();
+	baton_mailbox->findings.is_past_set_up =
+		baton_program.framework == BATON_NO_FRAMEWORK || baton_program.follows_from_start;
+}
+
+/* The first child of an LTP test is the test proper, which may still have its own set-up. */
+void baton_note_spawn_for_bounds(const struct baton_task *parent, const struct task_struct *child)
+{
+	if (!thread_group_leader((struct task_struct *)child) ||
+	    (baton_program.framework == BATON_LTP && parent && parent->parent))
+		WRITE_ONCE(baton_mailbox->findings.is_past_set_up, true);
+}
+
+static bool uses_data_area(const struct pt_regs *registers, long number)
+{
+	const unsigned long words[] = {registers->di,  registers->si, registers->dx,
+				       registers->r10, registers->r8, registers->r9};
+
+	/* The sandbox passes flags to unshare() and clone() that look like an address there. */
+	if (number == __NR_unshare || number == __NR_mmap || baton_starts_a_task(number))
+		return false;
+
+	for (size_t index = 0; index < ARRAY_SIZE(words); index++) {
+		if (words[index] - OLD_DATA_AREA < DATA_AREA_SIZE ||
+		    words[index] - NEW_DATA_AREA < DATA_AREA_SIZE)
+			return true;
+	}
+	return false;
+}
+
+static void count_syscall(struct baton_task *slot, const struct pt_regs *registers, long number)
+{
+	u32 *is_past_set_up = &baton_mailbox->findings.is_past_set_up;
+
+	if (baton_program.framework == BATON_SYZKALLER && uses_data_area(registers, number))
+		WRITE_ONCE(*is_past_set_up, true);
+
+	/* A task that is about to exit need not be retired. */
+	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls)
+		slot->is_retired |= READ_ONCE(*is_past_set_up)
+					    ? slot->syscalls - slot->set_up_calls >= baton_program.syscalls
+					    : slot->syscalls / SET_UP_CALLS_PER_CALL >= baton_program.syscalls;
+
+	slot->set_up_calls += !READ_ONCE(*is_past_set_up);
+	WRITE_ONCE(slot->syscalls, slot->syscalls + 1);
 }
 
 static bool is_wait(long number)
@@ -63,11 +116,7 @@ bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, lo
 		slot->is_retired |= ++slot->rounds == baton_program.laps;
 	}
 
-	/* A task that is about to exit need not be retired. */
-	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls)
-		slot->is_retired |= slot->syscalls >= baton_program.syscalls;
-	WRITE_ONCE(slot->syscalls, slot->syscalls + 1);
-
+	count_syscall(slot, registers, number);
 	if (!slot->is_retired)
 		return true;
 
@@ -146,6 +195,20 @@ static void cut(void)
 		baton_let_go(&baton_the_run);
 }
 
+bool baton_cut_idle_reproducer(void)
+{
+	if (baton_program.framework != BATON_SYZKALLER || is_cut)
+		return false;
+
+	cut();
+	return true;
+}
+
+static bool only_spin(void)
+{
+	return baton_holder_spins_alone() || sched_clock() - seen.since_ns >= SPIN_NS;
+}
+
 void baton_bound_run(void)
 {
 	u64 activity = READ_ONCE(baton_the_run.pulse);
@@ -161,8 +224,7 @@ void baton_bound_run(void)
 		return;
 	}
 
-	if (rest == REST_NONE || (rest == REST_ALL ? baton_has_work_left(false)
-						   : sched_clock() - seen.since_ns < SPIN_NS))
+	if (rest == REST_NONE || (rest == REST_ALL ? baton_has_work_left(false) : !only_spin()))
 		return;
 
 	if (is_to_be_cut())

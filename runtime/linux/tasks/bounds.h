@@ -6,6 +6,8 @@
  *
  * A task that reaches a bound is retired: each of its system calls becomes pause(). Once the other
  * tasks have nothing left to do, all are killed.
+ *
+ * The calls are counted from the end of the program's set-up, where its framework shows that.
  */
 #ifndef BATON_LINUX_BOUNDS_H
 #define BATON_LINUX_BOUNDS_H
@@ -16,6 +18,15 @@ void baton_reset_bounds(void);
 
 /* Returns false if the task has been retired, and the call replaced. */
 bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, long number);
+
+/* `parent` is NULL for a thread of a test case. */
+void baton_note_spawn_for_bounds(const struct baton_task *parent, const struct task_struct *child);
+
+/*
+ * All tasks sleep for good. A reproducer's calls are free to do that, and its loop would kill them.
+ * Only what does not end then is a deadlock. Returns whether they have been killed now.
+ */
+bool baton_cut_idle_reproducer(void);
 
 /* Whether baton_bound_run() may soon have something to do. */
 bool baton_may_need_bounding(void);

@@ -12,6 +12,7 @@
 #include "../executors/sched_ext.h"
 #include "../internals/memory.h"
 #include "bounds.h"
+#include "set_up.h"
 #include "sleeps.h"
 #include "threads.h"
 
@@ -102,7 +103,7 @@ static void free_slot(struct baton_task *slot)
 	raw_spin_unlock_irqrestore(&slots_lock, flags);
 }
 
-static void follow_root(struct task_struct *task)
+void baton_follow_root(struct task_struct *task)
 {
 	struct baton_thread *thread = &take_slot(task, NULL)->thread;
 
@@ -121,8 +122,9 @@ bool baton_starts_a_task(long number)
 
 void baton_root_makes_syscall(struct baton_thread *thread, long number)
 {
-	if ((current->flags & PF_FORKNOEXEC) ||
-	    !(baton_starts_a_task(number) || baton_program.follows_from_start))
+	const bool is_loaded = baton_program.starts_at_thread || !(current->flags & PF_FORKNOEXEC);
+
+	if (!is_loaded || !(baton_starts_a_task(number) || baton_program.follows_from_start))
 		return;
 
 	baton_slot_of(thread)->has_started = true;
@@ -173,6 +175,7 @@ static void note_spawn(struct baton_thread *parent, struct task_struct *task, bo
 		is_followed = follow_uncontrolled(parent, task);
 
 	baton_count(tasks);
+	baton_note_spawn_for_bounds(baton_slot_of(parent), task);
 	if (!is_followed)
 		__atomic_fetch_add(&baton_mailbox->spawned, 1, __ATOMIC_RELAXED);
 	else if (baton_program.is_one)
@@ -188,7 +191,9 @@ BATON_WRAP(void, wake_up_new_task, struct task_struct *task)
 	if (parent)
 		note_spawn(parent, task, is_traced, _RET_IP_);
 	else if (baton_is_launcher(current) && !has_root)
-		follow_root(task);
+		baton_follow_root(task);
+	else
+		baton_note_spawn_in_set_up(task);
 
 	__real_wake_up_new_task(task);
 	baton_end_mute(muted);

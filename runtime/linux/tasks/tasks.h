@@ -22,6 +22,7 @@ struct baton_task {
 
 	/* These are for bounds.c. */
 	unsigned int syscalls;
+	unsigned int set_up_calls;
 	unsigned int rounds;
 	u64 first_spawn_place;
 	bool has_waited;
@@ -46,6 +47,7 @@ static inline struct baton_task *baton_slot_of(struct baton_thread *thread)
 
 void baton_reset_tasks(void);
 struct baton_thread *baton_task_of(const struct task_struct *task);
+void baton_follow_root(struct task_struct *task);
 /* The task has come to a CPU, which it does only with the baton. */
 void baton_task_runs(struct baton_thread *thread);
 /* The program's first task makes a system call, and may be taken under control there. */

@@ -22,6 +22,7 @@
 #include "../executors/spin.h"
 #include "../hooks/coverage.h"
 #include "../hooks/vmalloc.h"
+#include "set_up.h"
 #include "tasks.h"
 
 DEFINE_PER_CPU(struct baton_thread *, baton_running);
@@ -165,6 +166,7 @@ static bool close_run(void)
 
 void baton_clean_up(void)
 {
+	baton_release_namespaces();
 	baton_finish_leftovers();
 	baton_restore_bindings();
 }
@@ -400,7 +402,9 @@ long baton_start_threads(void)
 		smp_store_release(&baton_threads[index].stage, BATON_STAGE_STARTING);
 		baton_wake_thread(&baton_threads[index]);
 	}
-	if (!baton_program.is_one)
+	if (baton_program.is_one)
+		baton_admit_root();
+	else
 		baton_begin_thread(&baton_threads[0]);
 	return 0;
 }

@@ -23,8 +23,12 @@ std::string as_words(const std::vector<std::string>& words) {
     return text;
 }
 
-std::vector<std::string> environment_with(const std::vector<std::string>& given) {
+std::vector<std::string> environment_with(const std::vector<std::string>& given, std::optional<Framework> framework) {
     std::vector<std::string> variables = {"PATH=/bin", "HOME=" BATON_SCRATCH_FOLDER};
+    if (framework == Framework::Ltp) {
+        variables.push_back(fmt::format("KCONFIG_PATH={}", guest_config_path));
+    }
+
     for (const std::string& variable : given) {
         const size_t equals = variable.find('=');
         if (equals == 0 || equals == std::string::npos) {
@@ -134,7 +138,7 @@ GuestTest guest_test_of(const TestCase& test) {
 }
 
 GuestTest load_guest_program(const fs::path& path, const std::vector<std::string>& compiler_flags,
-                             const Settings& settings) {
+                             const Settings& settings, std::optional<Framework> framework) {
     const TemporaryDirectory scratch;
     fs::path built = path;
     if (is_source(path)) {
@@ -152,11 +156,15 @@ GuestTest load_guest_program(const fs::path& path, const std::vector<std::string
     std::vector<std::string> arguments = {fs::path(program_folder) / built.filename()};
     std::ranges::copy(settings.arguments, std::back_inserter(arguments));
 
-    GuestTest test = {.path = path, .is_program = true};
+    GuestTest test = {.path = path,
+                      .is_program = true,
+.framework = framework,
+                      .may_start_threads =
+                          !image.starts_with("#!") && ElfFile(image).mentions("pthread_create")};
     add_file(test, built, arguments.front());
     test.files.push_back({BATON_ARGUMENTS_PATH, as_words(arguments)});
     test.files.push_back(
-        {BATON_ENVIRONMENT_PATH, as_words(environment_with(settings.environment))});
+        {BATON_ENVIRONMENT_PATH, as_words(environment_with(settings.environment, framework))});
     for (const Copy& copy : settings.vm_config.copies) {
         add_copy(test, copy);
     }

@@ -1,6 +1,7 @@
 #include "support/digest.h"
 #include "symbols/kernel_symbols.h"
 #include "target/kernel/rules.h"
+#include "target/kernel/session/program_set_up.h"
 #include "target/kernel/session/session.h"
 #include "target/kernel/session/start_check.h"
 #include "target/kernel/target_parts.h"
@@ -85,6 +86,10 @@ public:
 private:
     std::unique_ptr<Vm> start() override {
         return std::make_unique<Session>(snapshot_, test_, code_, *keys_);
+    }
+
+    ProgramSetUp set_up_program(const Request& request) override {
+        return baton::set_up_program(snapshot_, test_, request);
     }
 
     void rebuild(std::string_view cause) override { snapshot_.make_anew(cause); }

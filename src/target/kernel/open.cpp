@@ -86,6 +86,19 @@ std::vector<std::string> missing_hooks_of(const Kernel& kernel, Executor executo
     });
 }
 
+/// LTP's tests look there for the kernel's options and drivers, and give up without them.
+void add_kernel_description(GuestTest& test, const Kernel& kernel) {
+    const std::string modules = "/lib/modules/" + kernel.release;
+    const std::vector<GuestFile> files = {
+        {guest_config_path, try_read_file(kernel.objects / ".config").value_or("")},
+        {modules + "/modules.builtin",
+         try_read_file(kernel.objects / "modules.builtin").value_or("")},
+        {modules + "/modules.dep", ""}};
+
+    // The user's own copies come later, and replace these.
+    test.files.insert(test.files.begin(), files.begin(), files.end());
+}
+
 std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions options,
                                   KernelTargetOptions needs, Progress& progress) {
     const VmConfig& vm_config = options.settings.vm_config;
@@ -109,6 +122,10 @@ std::unique_ptr<Target> open_with(Executor executor, GuestTest test, RunOptions 
             test.files.push_back(
                 {BATON_LIBRARY_FOLDER "/" + library.name, read_file(library.path)});
         }
+    }
+
+    if (test.is_program) {
+        add_kernel_description(test, kernel);
     }
 
     Machine machine = {.qemu = qemu,

@@ -37,6 +37,12 @@ public:
 
     void rebuild(std::string_view /*cause*/) override { log += "rebuild "; }
 
+    ProgramSetUp set_up_program(const Request& /*request*/) override {
+        log += "set-up ";
+        return set_up;
+    }
+
+    ProgramSetUp set_up;
     std::deque<Attempt> script;
     std::string log;
 

@@ -7,6 +7,7 @@
 #include "target/hang.h"
 #include "target/kernel/sched_ext.h"
 #include "target/kernel/session/cpu_stacks.h"
+#include "target/kernel/session/exit_status.h"
 #include "target/kernel/session/stall.h"
 
 #include <algorithm>
@@ -83,14 +84,22 @@ baton_grain mailbox_grain(std::optional<Grain> grain) {
 
 } // namespace
 
-Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code, WorkKeys& keys)
-    : test_(test), code_(code), keys_(keys) {
-    baton_mailbox& mailbox = shared_.mailbox();
+void put_test(const SharedRam& shared, const GuestTest& test) {
+    baton_mailbox& mailbox = shared.mailbox();
 
-    shared_.put_files(test.files);
+    shared.put_files(test.files);
     mailbox.thread_count = static_cast<uint32_t>(test.thread_count);
     mailbox.loads_quietly = !test.has_constructors && test.files.size() == 1;
     mailbox.makes_calls = test.makes_calls;
+}
+
+uint64_t max_delay_in_kernel(const Settings& settings) {
+    return delay_in_ns(max_delay_of(settings, usual_max_delay));
+}
+
+Session::Session(Snapshot& snapshot, const GuestTest& test, const CodeMap& code, WorkKeys& keys)
+    : test_(test), code_(code), keys_(keys) {
+    put_test(shared_, test);
     qemu_ = snapshot.restore(shared_);
 }
 
@@ -112,7 +121,7 @@ void Session::send(const Plan& plan, const Request& request) {
     mailbox.timer_wait = {};
     output_ = OutputCapture(request.pattern);
     mailbox.spawned = 0;
-    mailbox.max_delay_ns = delay_in_ns(max_delay_of(request.settings, usual_max_delay));
+    mailbox.max_delay_ns = max_delay_in_kernel(request.settings);
     mailbox.grain = mailbox_grain(request.settings.grain);
     mailbox.program = request.program;
     mailbox.findings = {};
@@ -177,8 +186,11 @@ Session::Ending Session::await_reply(const Request& request, RunningTime& time) 
             }
         }
 
-        const bool starting = std::atomic_ref(mailbox.phase).load() == BATON_PHASE_IDLE;
-        if (starting && seconds < start_up_allowance) {
+        const uint32_t phase = std::atomic_ref(mailbox.phase).load();
+        const bool starting = phase == BATON_PHASE_IDLE;
+        const bool sets_up = test_.is_program && phase == BATON_PHASE_SETUP;
+        if ((starting && seconds < start_up_allowance) ||
+            (sets_up && seconds < request.set_up_time_out)) {
             limit.start_at(seconds);
         } else if (std::atomic_ref(mailbox.reply).load() != requests_ &&
                    (starting || limit.is_up(seconds, mailbox.timer_wait))) {
@@ -277,11 +289,42 @@ void Session::read_reply(Attempt& attempt) const {
     // Generated calls are free to kill their process.
     const int status = was_cut || test_.makes_calls ? 0 : mailbox.wait_status;
 
+    const ExitMeaning meaning = meaning_of(status, test_.framework);
+    const bool is_past_set_up = mailbox.findings.is_past_set_up != 0;
+
     check_reply();
-    run.skipped = is_skip(status);
-    run.failure = run.skipped ? std::nullopt : read_process_failure(status, run.output);
-    run.losses.early_exits = status == 0 && attempt.phase < BATON_PHASE_END ? 1 : 0;
     attempt.reusable = mailbox.needs_restore == 0 && run.losses.left_running == 0;
+    if (test_.is_program && attempt.phase == BATON_PHASE_SETUP) {
+        run.failure = {"exit", "it ended without starting a thread"};
+        return;
+    }
+
+    run.skipped = meaning == ExitMeaning::Skipped;
+    run.losses.early_exits = status == 0 && attempt.phase < BATON_PHASE_END ? 1 : 0;
+    run.losses.stuck_in_set_up = run.losses.cut_runs > 0 && !is_past_set_up ? 1 : 0;
+    attempt.gave_up = meaning == ExitMeaning::GaveUp &&
+                      !(test_.framework == Framework::Syzkaller && is_past_set_up);
+    if (attempt.gave_up || meaning == ExitMeaning::Failed) {
+        run.failure = read_process_failure(status, run.output);
+    }
+}
+
+void Session::read_time_out(Attempt& attempt, const Request& request,
+                            const std::string& cpus) const {
+    Run& run = attempt.run;
+    attempt.timed_out = true;
+
+    // A set-up that is traced, such as a sandbox, can be slow.
+    if (test_.is_program && !request.is_trial && attempt.phase == BATON_PHASE_THREADS &&
+        shared_.mailbox().findings.is_past_set_up == 0) {
+        run.losses.stuck_in_set_up = 1;
+        run.notes.emplace_back("The set-up was still going on. Raise --run-timeout.");
+        return;
+    }
+
+    run.failure = request.is_trial ? Failure{"hang", "hang"} : hang(attempt, request.time_out);
+    run.failure->report += cpus;
+    discount_hang_during_hold(run);
 }
 
 Failure Session::hang(const Attempt& attempt, double time_out) const {
@@ -328,7 +371,8 @@ Attempt Session::run(const Plan& plan, const Request& request) {
                        .phase = static_cast<baton_phase>(phase),
                        .fork_reason = message_in(mailbox.fork_reason),
                        .tasks = mailbox.findings.tasks,
-                       .laps = mailbox.findings.laps};
+                       .laps = mailbox.findings.laps,
+                       .awaits_run = mailbox.findings.awaits_run != 0};
     Run& run = attempt.run;
 
     CapturedOutput output = shared_.finish_output(std::move(output_));
@@ -353,10 +397,7 @@ Attempt Session::run(const Plan& plan, const Request& request) {
         run.losses.lost_control = 1;
         run.notes.push_back(*cause);
     } else if (!run.failure && ending == Ending::TimedOut) {
-        attempt.timed_out = true;
-        run.failure = request.is_trial ? Failure{"hang", "hang"} : hang(attempt, request.time_out);
-        run.failure->report += cpus;
-        discount_hang_during_hold(run);
+        read_time_out(attempt, request, cpus);
     } else if (!run.failure && ending == Ending::Unfinished) {
         attempt.timed_out = true;
         run.losses.unfinished_runs = 1;

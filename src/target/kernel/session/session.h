@@ -9,6 +9,12 @@
 
 namespace baton {
 
+/// Writes what the guest reads before its first request.
+void put_test(const SharedRam& shared, const GuestTest& test);
+
+/// For the mailbox, in nanoseconds.
+uint64_t max_delay_in_kernel(const Settings& settings);
+
 /// A QEMU that is restored from a snapshot, and the mailbox through which it is asked for runs.
 class Session final : public Vm {
 public:
@@ -36,6 +42,7 @@ private:
     Run collect(const Request& request);
     void check_reply() const;
     void read_reply(Attempt& attempt) const;
+    void read_time_out(Attempt& attempt, const Request& request, const std::string& cpus) const;
     Failure hang(const Attempt& attempt, double time_out) const;
 
     const GuestTest& test_;

@@ -28,6 +28,10 @@ struct Attempt {
     /// The tasks that the test started, and the laps that they began after their first.
     uint64_t tasks = 0;
     uint64_t laps = 0;
+    /// A program has said that it cannot do what it is for. The run has that as its failure.
+    bool gave_up = false;
+    /// A program waits at its first thread, so the next run needs no set-up.
+    bool awaits_run = false;
 
     bool failed_in_setup() const {
         return run.failure && !kernel_failed && phase < BATON_PHASE_THREADS;
@@ -40,6 +44,8 @@ struct Request {
     double time_out = 0;
     /// How long the run may wait for long timers, on top of the time-out.
     double timer_allowance = 0;
+    /// For a program that is launched anew, on its way to its first thread.
+    double set_up_time_out = 0;
     /// May be null.
     const OutputPattern* pattern = nullptr;
     uint64_t record_limit = 0;
@@ -49,6 +55,12 @@ struct Request {
     std::string_view input;
     bool covers = false;
     bool logs_calls = false;
+};
+
+/// How a program has come to its first thread.
+struct ProgramSetUp {
+    bool has_reached_thread = false;
+    uint64_t system_calls = 0;
 };
 
 /// A running VM with one test in it. It serves requests until a run spoils it.
@@ -69,6 +81,9 @@ public:
 
     /// Each starts in the same state.
     virtual std::unique_ptr<Vm> start() = 0;
+
+    /// Runs a program up to its first thread. If it gets there, all VMs start there from now on.
+    virtual ProgramSetUp set_up_program(const Request& request) = 0;
 
     /// For when a VM starts but does not take up the test, as from a damaged snapshot.
     virtual void rebuild(std::string_view cause) = 0;

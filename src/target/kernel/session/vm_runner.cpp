@@ -1,5 +1,6 @@
 #include "target/kernel/session/vm_runner.h"
 
+#include "failure/process_failure.h"
 #include "support/text.h"
 #include "target/running_time.h"
 #include "target/unusable_kernel.h"
@@ -17,6 +18,16 @@ constexpr uint32_t usual_syscall_bound = 100;
 /// A run may wait for long timers for so many times its time-out. By default that is two minutes,
 /// after which the kernel itself calls a task hung.
 constexpr double timer_allowance_factor = 12;
+
+/// A set-up of more system calls takes longer than a VM needs to be restored and get up to speed.
+constexpr uint64_t longest_repeated_set_up = 1000;
+
+baton_framework mailbox_framework(std::optional<Framework> framework) {
+    if (framework == Framework::Syzkaller) {
+        return BATON_SYZKALLER;
+    }
+    return framework == Framework::Ltp ? BATON_LTP : BATON_NO_FRAMEWORK;
+}
 
 /// Thrown past all that would learn from a run during which the machine stood still.
 struct Paused {};
@@ -131,7 +142,7 @@ void VmRunner::restore_every_run(std::string reason) {
 }
 
 bool VmRunner::warms_up() const {
-    return !restores_every_run() && warm_up_failure_.empty();
+    return !restores_every_run() && warm_up_failure_.empty() && !cannot_run_;
 }
 
 baton_policy VmRunner::plain_policy() const {
@@ -157,11 +168,35 @@ bool VmRunner::learn_from(const Attempt& trial) {
     return false;
 }
 
+uint64_t VmRunner::choose_start() {
+    std::optional<ProgramStart>& start = options_.settings.bounds.start;
+    const bool is_supervised = mailbox_framework(test_.framework) != BATON_NO_FRAMEWORK;
+    const bool tries_thread =
+        start ? start == ProgramStart::FirstThread : is_supervised && test_.may_start_threads;
+    const ProgramSetUp set_up =
+        tries_thread ? source_.set_up_program(next_request()) : ProgramSetUp();
+
+    start = set_up.has_reached_thread ? std::optional(ProgramStart::FirstThread) : std::nullopt;
+    return set_up.system_calls;
+}
+
 void VmRunner::fit_to_program() {
+    if (!set_up_calls_) {
+        set_up_calls_ = choose_start();
+    }
+
+    Attempt trial;
     do {
         vm_.reset();
         ++warm_ups_;
-    } while (learn_from(run_in_guest({.policy = plain_policy()})));
+        trial = run_in_guest({.policy = plain_policy()});
+    } while (learn_from(trial));
+
+    cannot_run_ = trial.gave_up;
+    if (options_.settings.bounds.start && vm_ && !trial.awaits_run &&
+        set_up_calls_ > longest_repeated_set_up) {
+        restore_every_run("its set-up is long, and serves only one run");
+    }
 
     is_on_trial_ = false;
     if (restores_every_run()) {
@@ -216,6 +251,13 @@ Run VmRunner::conclude(Attempt attempt) {
     if (restores_every_run()) {
         vm_.reset();
     }
+    if (attempt.gave_up && (cannot_run_ || test_.framework == Framework::Syzkaller)) {
+        attempt.run.notes.push_back(fmt::format("The program gave up with {}: {}",
+                                                attempt.run.failure->title,
+                                                printable(reason_for_exit(attempt.run.output))));
+        attempt.run.failure.reset();
+        attempt.run.losses.stuck_in_set_up = 1;
+    }
     if (!attempt.failed_in_setup() || !attempt.run.failure) {
         if (!attempt.run.failure && !attempt.run.skipped) {
             attempt.run.failure = std::move(attempt.output_match);
@@ -267,9 +309,13 @@ Request VmRunner::next_request() const {
             .must_fork = forks(),
             .time_out = time_out,
             .timer_allowance = test_.makes_calls ? 0 : time_out * timer_allowance_factor,
+            .set_up_time_out = options_.setup_time_out,
             .pattern = pattern_.get(),
             .record_limit = options_.record_limit,
             .program = {.is_one = test_.is_program,
+                        .framework = mailbox_framework(test_.framework),
+                        .starts_at_thread =
+                            options_.settings.bounds.start == ProgramStart::FirstThread,
                         .follows_from_start = follows_from_start_,
                         .laps = options_.settings.bounds.laps,
                         .syscalls = options_.settings.bounds.syscalls,

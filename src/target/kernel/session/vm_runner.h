@@ -43,6 +43,9 @@ private:
     /// Returns whether there was something to change.
     bool learn_from(const Attempt& trial);
 
+    /// Settles where a program's runs begin. Returns the system calls that it makes before that.
+    uint64_t choose_start();
+
     /// Finds out whether a program starts tasks, and whether it ends by itself.
     void fit_to_program();
 
@@ -78,6 +81,9 @@ private:
     bool is_on_trial_;
     bool is_warming_up_ = false;
     bool follows_from_start_ = false;
+    std::optional<uint64_t> set_up_calls_;
+    /// The program gives up even in the plainest order, so no order is to blame for that.
+    bool cannot_run_ = false;
     std::string fork_reason_;
     std::string snapshot_reason_;
     bool time_outs_recur_ = false;

@@ -55,17 +55,13 @@ public:
     /// Returns whether the guest took up the request.
     bool run() {
         shared_.put_files(preparation_.files);
-        std::atomic_ref(mailbox_.request).store(1);
-
-        OutputCapture capture;
-        const bool replied = await_reply(capture);
-        output_ = shared_.finish_output(std::move(capture)).text;
+        reply_ = request_first_reply(qemu_, shared_, preparation_.time_out);
         if (mailbox_.phase == BATON_PHASE_IDLE) {
             return false;
         }
 
         check_kernel();
-        if (!replied) {
+        if (!reply_.has_come) {
             throw failure(fmt::format("had not finished after {:g} s", preparation_.time_out),
                           "Make it return; if it only needs longer, raise --setup-timeout.");
         }
@@ -75,26 +71,6 @@ public:
     }
 
 private:
-    bool await_reply(OutputCapture& capture) {
-        for (RunningTime watch; std::atomic_ref(mailbox_.reply).load() == 0;) {
-            shared_.drain_output(capture);
-            if (qemu_.wait() == Qemu::Event::Ended) {
-                if (!qemu_.ended_by_reset()) {
-                    throw broken("QEMU ended while the VM was prepared" +
-                                 as_details(last_lines(qemu_.log(), shown_lines)));
-                }
-                was_reset_ = true;
-                return false;
-            }
-
-            const bool started = std::atomic_ref(mailbox_.phase).load() != BATON_PHASE_IDLE;
-            if (watch.seconds() > (started ? preparation_.time_out : start_up_allowance)) {
-                return false;
-            }
-        }
-        return true;
-    }
-
     bool in_script() const {
         return mailbox_.phase == BATON_PHASE_SETUP && !preparation_.script.empty();
     }
@@ -102,7 +78,7 @@ private:
 
     /// The list of sections, and what the script printed.
     std::pair<std::string_view, std::string_view> output() const {
-        const std::string_view all = output_;
+        const std::string_view all = reply_.output;
         const size_t end = all.starts_with('\n') ? 0 : std::min(all.find("\n\n"), all.size());
         return {all.substr(0, end), all.substr(end)};
     }
@@ -132,7 +108,7 @@ private:
                                         printable(found->title), as_details(found->report)),
                             remedy);
         }
-        if (was_reset_) {
+        if (reply_.was_reset) {
             throw failure("made the machine reset", remedy);
         }
     }
@@ -179,11 +155,35 @@ private:
     const SharedRam& shared_;
     baton_mailbox& mailbox_;
     KernelSymbols& symbols_;
-    std::string output_;
-    bool was_reset_ = false;
+    FirstReply reply_;
 };
 
 } // namespace
+
+FirstReply request_first_reply(Qemu& qemu, const SharedRam& shared, double time_out) {
+    baton_mailbox& mailbox = shared.mailbox();
+    std::atomic_ref(mailbox.request).store(1);
+
+    FirstReply reply;
+    OutputCapture capture;
+    for (RunningTime watch; !reply.has_come && !reply.was_reset;) {
+        shared.drain_output(capture);
+        reply.was_reset = qemu.wait() == Qemu::Event::Ended;
+        reply.has_come = std::atomic_ref(mailbox.reply).load() != 0;
+        if (reply.was_reset && !qemu.ended_by_reset()) {
+            throw broken("QEMU ended while the VM was prepared" +
+                         as_details(last_lines(qemu.log(), shown_lines)));
+        }
+
+        const bool started = std::atomic_ref(mailbox.phase).load() != BATON_PHASE_IDLE;
+        if (watch.seconds() > (started ? time_out : start_up_allowance)) {
+            break;
+        }
+    }
+
+    reply.output = shared.finish_output(std::move(capture)).text;
+    return reply;
+}
 
 std::vector<GuestFile> setup_files(const std::string& script,
                                    const std::vector<std::string>& guest_libraries) {
@@ -229,7 +229,7 @@ void prepare(Snapshot& snapshot, Preparation preparation, KernelSymbols& symbols
     preparation.files.push_back({BATON_MODULE_LIST, list});
 
     snapshot.advance(preparation.disks, [&](Qemu& qemu, const SharedRam& shared) {
-        return Preparer(preparation, qemu, shared, symbols).run();
+        return Preparer(preparation, qemu, shared, symbols).run() ? Snapshot::StepResult::Keep : Snapshot::StepResult::Unanswered;
     });
 }
 

@@ -6,6 +6,16 @@
 
 namespace baton {
 
+/// What came of the first request to a VM.
+struct FirstReply {
+    bool has_come = false;
+    bool was_reset = false;
+    std::string output;
+};
+
+/// Makes the request that the mailbox describes, and waits for up to `time_out` once it is taken up.
+FirstReply request_first_reply(Qemu& qemu, const SharedRam& shared, double time_out);
+
 /// The set-up script and the host's mkfs programs that it names, with the libraries that are not
 /// among `guest_libraries`. Nothing if `script` is empty.
 std::vector<GuestFile> setup_files(const std::string& script,

@@ -328,8 +328,13 @@ std::optional<std::string> Snapshot::try_to_advance(const std::vector<Disk>& dis
     if (error) {
         return error->what();
     }
-    if (!step(*qemu, shared)) {
+
+    const StepResult result = step(*qemu, shared);
+    if (result == StepResult::Unanswered) {
         return "the guest does not answer";
+    }
+    if (result == StepResult::Discard) {
+        return std::nullopt;
     }
 
     qemu->monitor().execute("stop");

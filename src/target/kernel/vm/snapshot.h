@@ -19,8 +19,16 @@ public:
     /// A running VM whose init waits for its first request. Replaces a damaged snapshot.
     std::unique_ptr<Qemu> restore(const SharedRam& shared);
 
-    /// Makes a request to a running VM. Returns whether the guest took it up.
-    using Step = std::function<bool(Qemu&, const SharedRam&)>;
+    enum class StepResult : uint8_t {
+        Keep,
+        /// The VM's state is of no use, and the snapshot stays as it is.
+        Discard,
+        /// The guest did not take up the request.
+        Unanswered,
+    };
+
+    /// Makes a request to a running VM.
+    using Step = std::function<StepResult(Qemu&, const SharedRam&)>;
 
     /// From now on VMs start where `step` has left one that had these disks. That state is kept in
     /// memory only.
@@ -29,6 +37,7 @@ public:
     /// For a snapshot that restores but does not work. Under KVM, this falls back to emulation.
     void make_anew(std::string_view cause);
 
+    const std::vector<Disk>& disks() const { return disks_; }
     bool uses_kvm() const { return machine_.accelerator == Accelerator::Kvm; }
 
 private:

@@ -19,34 +19,30 @@
 namespace baton {
 namespace {
 
-using ReproducerKind = std::optional<std::string_view>;
-
-constexpr std::string_view syzkaller = "a syzkaller reproducer";
-constexpr std::string_view ltp = "an LTP test";
-constexpr std::string_view kselftest = "a kselftest";
+using enum Framework;
 
 struct Sign {
     std::string_view name;
-    std::string_view kind;
+    Framework kind;
 };
 
 constexpr std::array<Sign, 3> framework_headers = {{
-    {"tst_test.h", ltp},
-    {"kselftest.h", kselftest},
-    {"kselftest_harness.h", kselftest},
+    {"tst_test.h", Ltp},
+    {"kselftest.h", Kselftest},
+    {"kselftest_harness.h", Kselftest},
 }};
 
 /// The starts of symbols. The first two are of LTP's present library, and the next of its old one.
 constexpr std::array<Sign, 9> framework_symbols = {{
-    {"tst_run_tcases", ltp},
-    {"tst_reinit", ltp},
-    {"tst_resm_", ltp},
-    {"tst_brkm_", ltp},
-    {"ksft_cnt", kselftest},
-    {"ksft_plan", kselftest},
-    {"ksft_print_msg", kselftest},
-    {"ksft_exit_", kselftest},
-    {"ksft_test_result_", kselftest},
+    {"tst_run_tcases", Ltp},
+    {"tst_reinit", Ltp},
+    {"tst_resm_", Ltp},
+    {"tst_brkm_", Ltp},
+    {"ksft_cnt", Kselftest},
+    {"ksft_plan", Kselftest},
+    {"ksft_print_msg", Kselftest},
+    {"ksft_exit_", Kselftest},
+    {"ksft_test_result_", Kselftest},
 }};
 
 /// Whether a comment before the first line of code is the one that syzkaller writes.
@@ -94,7 +90,7 @@ bool uses_ltp(const std::string& source) {
 }
 
 /// `files` are a program's sources and headers.
-ReproducerKind kind_by_files(const std::vector<fs::path>& files) {
+std::optional<Framework> kind_by_files(const std::vector<fs::path>& files) {
     for (const fs::path& file : files) {
         const auto header =
             std::ranges::find(framework_headers, file.filename().native(), &Sign::name);
@@ -110,15 +106,15 @@ ReproducerKind kind_by_files(const std::vector<fs::path>& files) {
 
         const std::string source = try_read_source(file).value_or("");
         if (has_syzkaller_header(source)) {
-            return syzkaller;
+            return Syzkaller;
         }
         if (uses_ltp(source)) {
-            return ltp;
+            return Ltp;
         }
 
         // Many kselftests use none of its headers.
         if (contains(fs::absolute(file).lexically_normal().native(), "/tools/testing/selftests/")) {
-            return kselftest;
+            return Kselftest;
         }
     }
     return std::nullopt;
@@ -171,18 +167,18 @@ bool maps_syzkaller_data(const ElfFile& elf) {
     return false;
 }
 
-ReproducerKind kind_by_executable(const ElfFile& elf) {
+std::optional<Framework> kind_by_executable(const ElfFile& elf) {
     for (const Sign& symbol : framework_symbols) {
         if (elf.mentions(symbol.name)) {
             return symbol.kind;
         }
     }
-    return maps_syzkaller_data(elf) ? syzkaller : kind_by_files(files_in_debug_information(elf));
+    return maps_syzkaller_data(elf) ? Syzkaller : kind_by_files(files_in_debug_information(elf));
 }
 
 } // namespace
 
-std::optional<std::string_view> kind_of_reproducer(const fs::path& program,
+std::optional<Framework> framework_of(const fs::path& program,
                                                    const std::vector<std::string>& compiler_flags) {
     const fs::path file = is_source(program) ? program : locate_test(program);
     if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {
@@ -190,6 +186,13 @@ std::optional<std::string_view> kind_of_reproducer(const fs::path& program,
     }
     return is_source(file) ? kind_by_files(included_files(file, compiler_flags))
                            : kind_by_executable(ElfFile(try_read_file(file).value_or("")));
+}
+
+std::string_view describe_test_of(Framework framework) {
+    if (framework == Syzkaller) {
+        return "a syzkaller reproducer";
+    }
+    return framework == Ltp ? "an LTP test" : "a kselftest";
 }
 
 } // namespace baton
