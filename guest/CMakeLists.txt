@@ -1,6 +1,6 @@
 add_executable(baton_guest
-    calls.c cpus.c init.c machine.c mailbox.c memory.c modules.c preparation.c program.c reset.c
-    syscalls.c test_case.c worker.c)
+    calls.c cpus.c init.c machine.c mailbox.c memory.c modules.c preparation.c program.c
+    pseudo_calls.c reset.c syscalls.c test_case.c worker.c)
 target_include_directories(baton_guest PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(baton_guest PRIVATE _GNU_SOURCE)
 target_link_libraries(baton_guest PRIVATE baton_warnings pthread ${CMAKE_DL_LIBS})

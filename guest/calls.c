@@ -10,13 +10,14 @@
 #include <unistd.h>
 
 #include "guest.h"
+#include "pseudo_calls.h"
 
 /* A reset puts all of it back. */
 static struct {
+	char memory[BATON_CALL_MEMORY];
 	long variables[BATON_MAX_VARIABLES];
 	char results[BATON_MAX_CALLS];
 	size_t result_count;
-	char memory[BATON_CALL_MEMORY];
 } *state;
 
 struct pending_call {
@@ -34,8 +35,11 @@ static long operand_of(const struct baton_step *step)
 static void make_call(const struct baton_step *step, struct pending_call *call)
 {
 	const long *given = call->arguments;
-	const long result = syscall(operand_of(step), given[0], given[1], given[2], given[3],
-				    given[4], given[5]);
+	const long which = operand_of(step);
+	const long result =
+		which >= BATON_FIRST_PSEUDO_CALL
+			? make_pseudo_call(which, given)
+			: syscall(which, given[0], given[1], given[2], given[3], given[4], given[5]);
 	const size_t number = __atomic_fetch_add(&state->result_count, 1, __ATOMIC_RELAXED);
 	const int failure = errno == EINTR ? BATON_INTERRUPTED : BATON_FAILED;
 
@@ -66,6 +70,8 @@ static void take_step(const struct baton_step *step, struct pending_call *call)
 		make_call(step, call);
 	else if (step->kind == BATON_STEP_LOAD && call->succeeded)
 		state->variables[step->value] = load(step);
+	else if (step->kind == BATON_STEP_PREPARE)
+		make_pseudo_call(operand, call->arguments);
 	else if (step->kind == BATON_STEP_MARK)
 		baton_hook_mark("call");
 	else if (step->kind == BATON_STEP_REPORT &&
@@ -121,8 +127,8 @@ void load_calls(struct test_case *test)
 {
 	hasten_grace_periods();
 
-	state = mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-		     0);
+	state = mmap((void *)BATON_CALL_MEMORY_ADDRESS, sizeof(*state), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	if (state == MAP_FAILED)
 		fail("map memory for the calls");
 	memset(state->variables, -1, sizeof(state->variables));

@@ -1,6 +1,6 @@
 add_executable(baton
     compiler_command.cpp doctor_command.cpp explore_command.cpp export_command.cpp fuzz_command.cpp
-    fuzz_seeds.cpp kernel_command.cpp main.cpp manual_command.cpp merge_command.cpp
+    fuzz_calls.cpp kernel_command.cpp main.cpp manual_command.cpp merge_command.cpp
     minimise_command.cpp open_target.cpp replay_command.cpp schedule_options.cpp shards.cpp
     show_command.cpp syz_search.cpp syz_test.cpp test_command.cpp test_options.cpp test_watcher.cpp
     trace_command.cpp ui_commands.cpp)

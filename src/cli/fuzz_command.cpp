@@ -1,7 +1,8 @@
 #include "cli/flags.h"
-#include "cli/fuzz_seeds.h"
+#include "cli/fuzz_calls.h"
 #include "cli/schedule_options.h"
 #include "cli/shards.h"
+#include "cli/syz_test.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/summary.h"
 #include "fuzz/store/journal.h"
@@ -38,15 +39,15 @@ struct FuzzOptions {
 /// Whether the one test that is given is to get bytes, and is no seed.
 bool fuzzes_bytes(const FuzzOptions& options) {
     const TestOptions& test = options.test;
-    if (options.tests.size() == 1 &&
+    if (options.tests.size() == 1 && !is_syz_program(test.test) &&
         (!runs_on_kernel(test) ||
          (kind_of_test(test.test, test.compiler_flags) == TestKind::TestCase &&
           ElfFile(load_test_case(test.test, test.compiler_flags).image)
               .mentions("baton_hook_input")))) {
-        if (!options.only.empty() || !options.descriptions.empty()) {
+        if (!options.only.empty() || !options.descriptions.empty() || !test.syzkaller.empty()) {
             throw bad_input(
                 fmt::format("{} is fuzzed through its input, and takes no descriptions", test.test),
-                "Leave --only and --descriptions out.");
+                "Leave --only, --descriptions and --syzkaller out.");
         }
         return true;
     }
@@ -68,7 +69,7 @@ void check_subject(const fuzz::Ledger& known, const FuzzOptions& options) {
         fact != known.facts.end() && fact->second != subject) {
         throw bad_input(fmt::format("the campaign in {} is on {}, and this command on {}",
                                     options.folder, fact->second, subject),
-                        "Give the same test or --kernel to go on with it, or another --out.");
+                        "Give the same test, --kernel or --syzkaller to go on with it, or another --out.");
     }
 }
 
@@ -134,7 +135,7 @@ void run_jobs(const FuzzOptions& options, Progress& progress) {
     progress.clear();
 }
 
-void run_here(FuzzOptions& options, Target& target, const fuzz::Descriptions* all,
+void run_here(FuzzOptions& options, Target& target, CampaignCalls* calls,
               Progress& progress) {
     fuzz::CampaignOptions& campaign = options.campaign;
     campaign.shard = options.shards.shard ? options.shards.shard->number : 0;
@@ -146,7 +147,7 @@ void run_here(FuzzOptions& options, Target& target, const fuzz::Descriptions* al
     fuzz::Dice dice(baton_mix(baton_mix(baton_mix(0, campaign.strategy.seed), campaign.shard),
                               known.last_sample(campaign.shard).runs));
     const std::unique_ptr<fuzz::Inputs> inputs =
-        all != nullptr ? fuzz::make_call_inputs(*all, dice) : fuzz::make_byte_inputs(dice);
+        calls != nullptr ? fuzz::make_call_inputs(calls->descriptions(), calls->notation(), dice) : fuzz::make_byte_inputs(dice);
     if (!known.corpus.empty()) {
         progress.say(fmt::format("Going on with {}.", counted(known.corpus.size(), "input")));
     }
@@ -161,10 +162,15 @@ void describe_campaign(FuzzOptions& options, bool of_bytes, Progress& progress) 
     const bool is_local = of_bytes && !runs_on_kernel(test);
     const std::string kernel = is_local ? "" : "the kernel " + test.kernel;
     const std::string name = of_bytes ? fs::path(test.test).filename().string() : "";
+
+    // A finding is a test case in C, which needs no checkout.
+    TestOptions replayed = test;
+    replayed.syzkaller.clear();
     options.campaign.facts = {
-        {"subject", name + (of_bytes && !is_local ? " on " : "") + kernel},
+        {"subject", name + (of_bytes && !is_local ? " on " : "") + kernel +
+                        (test.syzkaller.empty() ? "" : " with syzkaller's calls")},
         {"test", of_bytes ? test.test : ""},
-        {"replay_options", replay_options_for(test, fs::path(options.folder) / "findings")}};
+        {"replay_options", replay_options_for(replayed, fs::path(options.folder) / "findings")}};
 
     options.campaign.triage = {
         .folder = options.folder,
@@ -187,26 +193,26 @@ ExitStatus run_fuzz(FuzzOptions options) {
     const bool is_uncontrolled = strategy_kind(options.campaign.strategy).uncontrolled;
     const bool of_bytes = fuzzes_bytes(options);
 
-    std::optional<fuzz::Descriptions> all;
+    std::optional<CampaignCalls> calls;
     if (!of_bytes) {
-        all = fuzz::load_descriptions(options.only, options.descriptions, test.compiler_flags);
+        calls.emplace(test, options.only, options.descriptions, progress);
     }
     if (options.lists) {
-        if (!all) {
+        if (!calls) {
             throw bad_input(test.test + " is fuzzed through its input, and has no calls to list",
                             "Leave --list or the test out.");
         }
-        return list_calls(*all, test.json);
+        return list_calls(calls->descriptions(), test.json);
     }
 
     check_output_folder(options.folder);
     describe_campaign(options, of_bytes, progress);
     check_subject(fuzz::read_campaign(options.folder), options);
 
-    if (all) {
+    if (calls) {
         for (const std::string& seed : options.tests) {
             test.test = seed;
-            std::ranges::copy(inputs_from_seed(test, *all, progress),
+            std::ranges::copy(calls->inputs_from_seed(test, progress),
                               std::back_inserter(options.campaign.seeds));
         }
     } else {
@@ -231,7 +237,7 @@ ExitStatus run_fuzz(FuzzOptions options) {
         return fuzz::print_summary(fuzz::merge_campaign(options.folder), options.folder, test.json);
     }
 
-    run_here(options, *target, all ? &*all : nullptr, progress);
+    run_here(options, *target, calls ? &*calls : nullptr, progress);
     return fuzz::print_summary(fuzz::read_campaign(options.folder), options.folder, test.json);
 }
 
@@ -254,9 +260,9 @@ void add_fuzz_command(CLI::App& app, CommandBody& chosen) {
     command->remove_option(command->get_option("TEST"));
 
     add_value(*command, "TEST", "", options->tests,
-              "Test cases as seeds, or one test that reads bytes with baton_input()");
+              "Test cases or .syz programs as seeds, or one test that reads bytes with baton_input()");
     add_value(*command, "--only", "NAME,...", options->only,
-              fmt::format("Subsystems: {}", fmt::join(fuzz::shipped_subsystems(), ", ")))
+              fmt::format("Subsystems: {}. With --syzkaller: its files, or globs for calls", fmt::join(fuzz::shipped_subsystems(), ", ")))
         ->delimiter(',')
         ->allow_extra_args(false);
     add_value(*command, "--descriptions", "FILE", options->descriptions,

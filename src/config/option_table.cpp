@@ -297,7 +297,7 @@ std::vector<Option> option_table(RunOptions& options) {
         {"--max-records", "", "Limit the trace of a run to this many records",
          whole(options.record_limit, 1)},
         {"--cflag", "", "A flag for compiling the test", arguments(options.compiler_flags, "FLAG")},
-        {"--syzkaller", "", "A checkout of syzkaller, for a .syz program (default: $SYZKALLER)",
+        {"--syzkaller", "", "A checkout of syzkaller, to fuzz its calls or for a .syz program (then: $SYZKALLER)",
          tied(options.syzkaller, {Type::Text, "DIR"}, as_given)},
         {"--isolation", "",
          "Between runs, reset the process where that is sound, fork anew, or restore the VM",

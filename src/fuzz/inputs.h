@@ -77,9 +77,10 @@ public:
 };
 
 struct Descriptions;
+struct Notation;
 
 /// The arguments must outlive them.
-std::unique_ptr<Inputs> make_call_inputs(const Descriptions& all, Dice& dice);
+std::unique_ptr<Inputs> make_call_inputs(const Descriptions& all, Notation notation, Dice& dice);
 std::unique_ptr<Inputs> make_byte_inputs(Dice& dice);
 
 } // namespace baton::fuzz

@@ -16,7 +16,9 @@ endforeach()
 foreach(name IN ITEMS selftest/in_guest.c selftest/sweep.c)
     list(APPEND embedded "${name}=${PROJECT_SOURCE_DIR}/src/export/${name}")
 endforeach()
-list(APPEND embedded "helpers/helpers.c=${PROJECT_SOURCE_DIR}/src/fuzz/calls/helpers/helpers.c")
+foreach(name IN ITEMS memory threads devices network images io_uring)
+    list(APPEND embedded "helpers/${name}.inc=${PROJECT_SOURCE_DIR}/guest/helpers/${name}.inc")
+endforeach()
 baton_embed(${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp ${embedded})
 
 baton_library(baton_support

@@ -39,7 +39,8 @@ void baton_reset_bounds(void)
 	seen.activity = 0;
 	seen.since_ns = sched_clock();
 	baton_mailbox->findings.is_past_set_up =
-		baton_program.framework == BATON_NO_FRAMEWORK || baton_program.follows_from_start;
+		baton_program.framework == BATON_NO_FRAMEWORK ||
+		(baton_program.framework == BATON_LTP && baton_program.follows_from_start);
 }
 
 /* The first child of an LTP test is the test proper, which may still have its own set-up. */

@@ -40,8 +40,8 @@ PairKind kind_of_path(Prefixes::Path path, const Call& other, Role role) {
 
 class CallInputs final : public Inputs {
 public:
-    CallInputs(const Descriptions& all, Dice& dice)
-        : all_(all), dice_(dice), generator_(all, dice) {}
+    CallInputs(const Descriptions& all, Notation notation, Dice& dice)
+        : all_(all), notation_(std::move(notation)), dice_(dice), generator_(all, dice) {}
 
     std::string encode(const std::string& input) const override {
         return fuzz::encode(parse(input), all_).value_or("");
@@ -52,12 +52,12 @@ public:
         while (!is_affordable(program)) {
             program = next_program();
         }
-        return {to_text(program)};
+        return {notation_.write(program)};
     }
 
     void study(const std::string& input, const Run& run, const CodeMap& code) override {
         Program program = parse(input);
-        generator_.note_run(program);
+        generator_.note_run(program, run.output);
         costs_.learn(program, run);
         const std::string& results = run.output;
         if (results.size() < program.size()) {
@@ -112,7 +112,7 @@ public:
         }
 
         const bool is_fit = is_runnable(race) && fuzz::encode(race, all_);
-        return is_fit ? std::optional(to_text(race)) : std::nullopt;
+        return is_fit ? std::optional(notation_.write(race)) : std::nullopt;
     }
 
     void charge(const std::string& input, uint64_t runs, double seconds) override {
@@ -131,7 +131,7 @@ public:
     std::vector<std::string> simpler_than(const std::string& input) const override {
         std::vector<std::string> inputs;
         std::ranges::transform(fuzz::simpler_than(parse(input)), std::back_inserter(inputs),
-                               to_text);
+                               notation_.write);
         return inputs;
     }
 
@@ -149,7 +149,7 @@ public:
             shift_uses(call, 0, offset);
             longer.push_back(std::move(call));
         }
-        return fuzz::encode(longer, all_) ? std::optional(to_text(longer)) : std::nullopt;
+        return fuzz::encode(longer, all_) ? std::optional(notation_.write(longer)) : std::nullopt;
     }
 
     std::string summary_of(const std::string& input) const override {
@@ -168,7 +168,7 @@ public:
     }
 
 private:
-    Program parse(const std::string& input) const { return parse_program(input, all_); }
+    Program parse(const std::string& input) const { return notation_.read(input); }
 
     void offer(const Program& program, Meeting meeting, std::span<const Prefixes::Path> paths) {
         const bool are_related = !are_strangers(program, meeting);
@@ -229,6 +229,7 @@ private:
     }
 
     const Descriptions& all_;
+    Notation notation_;
     Dice& dice_;
     Generator generator_;
     std::vector<Program> corpus_;
@@ -243,8 +244,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Inputs> make_call_inputs(const Descriptions& all, Dice& dice) {
-    return std::make_unique<CallInputs>(all, dice);
+std::unique_ptr<Inputs> make_call_inputs(const Descriptions& all, Notation notation, Dice& dice) {
+    return std::make_unique<CallInputs>(all, std::move(notation), dice);
 }
 
 } // namespace baton::fuzz

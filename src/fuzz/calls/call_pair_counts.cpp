@@ -29,11 +29,11 @@ double CallPairCounts::novelty_of(const CallType* call, const Program& program) 
     return novelty;
 }
 
-const CallType& CallPairCounts::choose(const std::vector<const CallType*>& calls,
-                                       const Program& program, Dice& dice) const {
-    const CallType* best = dice.among(calls);
-    for (unsigned draw = 1; draw < draws; ++draw) {
-        const CallType* other = dice.among(calls);
+const CallType& CallPairCounts::choose(const std::function<const CallType&()>& draw,
+                                       const Program& program) const {
+    const CallType* best = &draw();
+    for (unsigned count = 1; count < draws; ++count) {
+        const CallType* other = &draw();
         best = novelty_of(other, program) > novelty_of(best, program) ? other : best;
     }
     return *best;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "fuzz/calls/program.h"
-#include "fuzz/dice.h"
 
 #include <map>
 
@@ -13,9 +12,9 @@ class CallPairCounts {
 public:
     void note(const Program& program);
 
-    /// Draws a few of the calls, and takes the one that has least often followed the program's.
-    const CallType& choose(const std::vector<const CallType*>& calls, const Program& program,
-                           Dice& dice) const;
+    /// Draws a few calls, and takes the one that has least often followed the program's.
+    const CallType& choose(const std::function<const CallType&()>& draw,
+                           const Program& program) const;
 
 private:
     double novelty_of(const CallType* call, const Program& program) const;

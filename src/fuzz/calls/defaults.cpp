@@ -198,4 +198,18 @@ void settle(Call& call, const Descriptions& all) {
     Settler(call, all).run();
 }
 
+void make_automatic(Call& call, const Descriptions& all) {
+    // An option that a condition chooses comes with pointers and lengths of its own.
+    for (unsigned round = 0; round < 2; ++round) {
+        change_chosen(call, [](Argument& part) {
+            const Type& type = *part.type;
+            part.is_automatic = type.kind == Kind::Length || type.kind == Kind::Offset ||
+                                (type.kind == Kind::Pointer && !part.parts.empty()) ||
+                                (type.kind == Kind::Union &&
+                                 type.aggregate->fields.front().field.condition != nullptr);
+        });
+        settle(call, all);
+    }
+}
+
 } // namespace baton::fuzz

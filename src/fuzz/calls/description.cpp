@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 namespace baton::fuzz {
 namespace {
@@ -100,6 +101,12 @@ void check_resources(const Descriptions& all) {
 
 Error Origin::error(std::string_view cause, std::string remedy) const {
     return bad_input(fmt::format("{}:{}: {}", file, line, printable(cause)), std::move(remedy));
+}
+
+bool CallType::fits(std::string_view globs) const {
+    return std::ranges::any_of(split(globs, ' '), [&](std::string_view glob) {
+        return fnmatch(std::string(glob).c_str(), name.c_str(), 0) == 0;
+    });
 }
 
 const CallType* Descriptions::find(std::string_view name) const {

@@ -211,6 +211,9 @@ struct CallType {
     uint64_t number = 0;
 
     std::string syscall() const { return name.substr(0, name.find_first_of(".$")); }
+
+    /// Whether its name fits any of these globs, which spaces separate.
+    bool fits(std::string_view globs) const;
 };
 
 struct Header {
@@ -229,6 +232,8 @@ struct Subsystem {
 };
 
 struct Descriptions {
+    /// Whether its types say themselves how they are laid out, as those of syzlang do.
+    bool has_own_layouts = false;
     std::vector<Subsystem> subsystems;
     std::vector<Resource> resources;
     /// Programs point into this.

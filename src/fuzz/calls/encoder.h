@@ -11,4 +11,7 @@ std::optional<std::string> encode(const Program& program, const Descriptions& al
 /// With its releases: at the end of a race, and else in the thread, where they are traced.
 Program completed(const Program& program, const Descriptions& all);
 
+/// Nothing for a pseudo-call that the guest does not have.
+std::optional<uint64_t> number_in_guest(const CallType& type);
+
 } // namespace baton::fuzz

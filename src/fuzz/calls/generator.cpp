@@ -1,5 +1,6 @@
 #include "fuzz/calls/generator.h"
 
+#include "fuzz/calls/argument_maker.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/values.h"
 
@@ -16,16 +17,12 @@ constexpr size_t longest = 12;
 constexpr size_t fewest_added = 2;
 constexpr size_t most_added = 5;
 constexpr unsigned longest_chain = 3;
+constexpr unsigned most_redraws = 30;
 
 std::vector<size_t> first_indices(size_t count) {
     std::vector<size_t> indices(count);
     std::iota(indices.begin(), indices.end(), 0);
     return indices;
-}
-
-bool can_start(const CallType* call) {
-    return call->uses.empty() || (!call->results.empty() &&
-                                  std::ranges::count(call->arguments, Kind::Use, &Type::kind) == 0);
 }
 
 std::vector<const Argument*> choices_of(const Call& call) {
@@ -50,59 +47,29 @@ Program joined(Program first, const Program& second) {
 
 } // namespace
 
-Generator::Generator(const Descriptions& all, Dice& dice)
-    : all_(all), dice_(dice), makers_(all.resources.size()), users_(all.resources.size()),
-      subsystems_(all.subsystems.size()) {
-    find_usable();
-    if (usable_.empty()) {
-        throw bad_input("none of the described calls can be made, as nothing makes what they use",
-                        "Add a subsystem to --only, or describe a call that ends with `-> NAME`.");
-    }
+Generator::Generator(const Descriptions& all, Dice& dice) : all_(all), dice_(dice), index_(all) {}
 
-    for (const CallType* call : usable_) {
-        subsystems_[call->subsystem].push_back(call);
-        for (const size_t resource : call->uses) {
-            if (std::ranges::count(users_[resource], call) == 0) {
-                users_[resource].push_back(call);
-            }
-        }
-    }
-    std::erase_if(subsystems_,
-                  [](const auto& calls) { return std::ranges::none_of(calls, can_start); });
-    if (subsystems_.empty()) {
-        subsystems_.push_back(usable_);
+void Generator::note_run(const Program& program, std::string_view results) {
+    pair_counts_.note(program);
+    if (results.size() >= program.size()) {
+        index_.note_results(program, results);
     }
 }
 
-bool Generator::can_give(const Type& type) const {
-    const auto can_give_part = [&](const Type& part) {
-        return can_give(part);
-    };
-    if (type.kind == Kind::Use) {
-        return !makers_[type.resource].empty();
-    }
-    return type.kind == Kind::One ? std::ranges::any_of(type.parts, can_give_part)
-                                  : std::ranges::all_of(type.parts, can_give_part);
-}
-
-void Generator::find_usable() {
-    for (size_t known = SIZE_MAX; known != usable_.size();) {
-        known = usable_.size();
-        for (const CallType& call : all_.calls) {
-            if (std::ranges::count(usable_, &call) > 0 ||
-                !std::ranges::all_of(call.arguments,
-                                     [&](const Type& one) { return can_give(one); })) {
-                continue;
-            }
-
-            usable_.push_back(&call);
-            for (const size_t made : call.results) {
-                for (std::optional<size_t> sort = made; sort; sort = all_.resources[*sort].parent) {
-                    makers_[*sort].push_back(&call);
+const CallType& Generator::draw(const CallIndex::Calls& calls, const Program& program) {
+    return pair_counts_.choose(
+        [&]() -> const CallType& {
+            const CallType* call = dice_.among(calls);
+            for (unsigned left = most_redraws; left > 0; --left) {
+                const uint64_t rarity = index_.rarity_of(*call);
+                if (rarity == 1 || dice_.one_in(rarity)) {
+                    break;
                 }
+                call = dice_.among(calls);
             }
-        }
-    }
+            return *call;
+        },
+        program);
 }
 
 std::vector<Variable> Generator::variables(const Program& program, size_t end,
@@ -125,32 +92,31 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
         subject = dice_.among(known);
         size_t resource = program[subject->call].results[subject->result];
         for (std::optional<size_t> parent = all_.resources[resource].parent;
-             parent && (users_[resource].empty() || dice_.one_in(4));
+             parent && (index_.users(resource).empty() || dice_.one_in(4));
              parent = all_.resources[resource].parent) {
             resource = *parent;
         }
-        if (!users_[resource].empty()) {
-            return pair_counts_.choose(users_[resource], program, dice_);
+        if (!index_.users(resource).empty()) {
+            return draw(index_.users(resource), program);
         }
     }
 
     if (!program.empty() && !dice_.one_in(3)) {
         const size_t subsystem = dice_.among(program).type->subsystem;
         const auto own = std::ranges::find(
-            subsystems_, subsystem, [](const auto& calls) { return calls.front()->subsystem; });
-        if (own != subsystems_.end()) {
-            return pair_counts_.choose(*own, program, dice_);
+            index_.subsystems(), subsystem, [](const auto& calls) { return calls.front()->subsystem; });
+        if (own != index_.subsystems().end()) {
+            return draw(*own, program);
         }
     }
-    return pair_counts_.choose(dice_.one_in(2) ? usable_ : dice_.among(subsystems_), program,
-                               dice_);
+    return draw(dice_.one_in(2) ? index_.usable() : dice_.among(index_.subsystems()), program);
 }
 
 uint64_t Generator::provide(Program& program, size_t resource, unsigned depth) {
     std::vector<Variable> known = variables(program, program.size(), resource);
-    if ((known.empty() || dice_.one_in(12)) && !makers_[resource].empty() &&
+    if ((known.empty() || dice_.one_in(12)) && !index_.makers(resource).empty() &&
         depth < longest_chain && program.size() + longest_chain < most_calls) {
-        append(program, *dice_.among(makers_[resource]), std::nullopt, depth + 1);
+        append(program, *dice_.among(index_.makers(resource)), std::nullopt, depth + 1);
         known = variables(program, program.size(), resource);
         std::erase_if(known, [&](Variable one) { return one.call + 1 != program.size(); });
     }
@@ -205,19 +171,23 @@ uint64_t Generator::choose(const Type& type, const Program& program) {
 
 void Generator::append(Program& program, const CallType& type, std::optional<Variable> subject,
                        unsigned depth) {
+    const ArgumentMaker::Provider provider = [&](const Type& use, bool is_needed) {
+        if (subject && all_.is_a(program[subject->call].results[subject->result], use.resource)) {
+            return std::exchange(subject, std::nullopt).value_or(Variable()).choice();
+        }
+        return provide(program, use.resource, is_needed ? depth : longest_chain);
+    };
+    if (all_.has_own_layouts) {
+        Call call = ArgumentMaker(all_, dice_, provider).make(type);
+        program.push_back(std::move(call));
+        return;
+    }
+
     Call call = make_call(type);
     change_chosen(call, [&](Argument& argument) {
         const Type& part = *argument.type;
-        if (part.kind != Kind::Use) {
-            if (part.has_choice()) {
-                argument.choice = choose(part, program);
-            }
-        } else if (subject &&
-                   all_.is_a(program[subject->call].results[subject->result], part.resource)) {
-            argument.choice = subject->choice();
-            subject.reset();
-        } else {
-            argument.choice = provide(program, part.resource, depth);
+        if (part.has_choice()) {
+            argument.choice = part.kind == Kind::Use ? provider(part, true) : choose(part, program);
         }
     });
     program.push_back(std::move(call));
@@ -241,6 +211,16 @@ void Generator::insert(Program& program) {
 }
 
 void Generator::vary(Program& program, size_t index) {
+    const ArgumentMaker::Provider provider = [&](const Type& use, bool /*is_needed*/) {
+        const std::vector<Variable> known = variables(program, index, use.resource);
+        return known.empty() ? 0 : dice_.among(known).choice();
+    };
+    if (all_.has_own_layouts) {
+        ArgumentMaker(all_, dice_, provider).vary(program[index]);
+        program = select(program, first_indices(program.size()));
+        return;
+    }
+
     Call& call = program[index];
     const std::vector<const Argument*> before = choices_of(call);
     if (before.empty()) {
@@ -257,8 +237,7 @@ void Generator::vary(Program& program, size_t index) {
 
         uint64_t& choice = argument.choice;
         if (part.kind == Kind::Use) {
-            const std::vector<Variable> known = variables(program, index, part.resource);
-            choice = known.empty() ? 0 : dice_.among(known).choice();
+            choice = provider(part, true);
         } else if (part.kind == Kind::Any && &argument == changed && !dice_.one_in(3)) {
             choice ^= uint64_t{1} << dice_.below(part.parts.size());
         } else {
@@ -289,7 +268,11 @@ Program Generator::extend(Program program) {
 }
 
 Program Generator::fresh() {
-    return extend(extend({}));
+    Program program;
+    for (unsigned left = most_redraws; left > 0 && program.empty(); --left) {
+        program = extend(extend({}));
+    }
+    return program;
 }
 
 Program Generator::mutate(Program program, const Program& donor) {

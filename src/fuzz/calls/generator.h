@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fuzz/calls/call_index.h"
 #include "fuzz/calls/call_pair_counts.h"
 #include "fuzz/calls/program.h"
 #include "fuzz/dice.h"
@@ -23,14 +24,14 @@ public:
     /// Changes one argument of a call, and adds no call.
     void vary(Program& program, size_t index);
 
-    void note_run(const Program& program) { pair_counts_.note(program); }
+    /// `results` has a baton_call_result for each call that has returned.
+    void note_run(const Program& program, std::string_view results);
 
 private:
-    bool can_give(const Type& type) const;
-    void find_usable();
     std::vector<Variable> variables(const Program& program, size_t end,
                                     std::optional<size_t> wanted) const;
     const CallType& next_type(const Program& program, std::optional<Variable>& subject);
+    const CallType& draw(const CallIndex::Calls& calls, const Program& program);
     void append(Program& program, const CallType& type, std::optional<Variable> subject,
                 unsigned depth);
     uint64_t provide(Program& program, size_t resource, unsigned depth);
@@ -42,12 +43,7 @@ private:
     const Descriptions& all_;
     Dice& dice_;
     CallPairCounts pair_counts_;
-    std::vector<const CallType*> usable_;
-    /// By resource: the calls that make one or a sort of it, and those that name just this one.
-    std::vector<std::vector<const CallType*>> makers_;
-    std::vector<std::vector<const CallType*>> users_;
-    /// The calls of each subsystem that does not only work on the resources of others.
-    std::vector<std::vector<const CallType*>> subsystems_;
+    CallIndex index_;
 };
 
 /// Programs with a call less, the last call first, and then with one argument simpler.

@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <vector>
 
 namespace baton::fuzz {
@@ -20,12 +21,9 @@ struct Helper {
     std::string_view parameters;
 };
 
-/// The first has what all of them need.
-std::vector<Helper> all_helpers() {
-    std::string_view rest = embedded_file("helpers/helpers.c");
-    rest.remove_prefix(rest.find("#include"));
+void add_helpers(std::string_view rest, std::vector<Helper>& helpers) {
+    rest.remove_prefix(rest.find("*/\n") + 2);
 
-    std::vector<Helper> helpers;
     while (contains(rest, definition_end)) {
         const std::string_view text =
             rest.substr(0, rest.find(definition_end) + definition_end.size());
@@ -36,7 +34,18 @@ std::vector<Helper> all_helpers() {
                            text.substr(bracket, text.find("\n{", bracket) - bracket)});
         rest.remove_prefix(text.size());
     }
-    return helpers;
+}
+
+/// The first has what all of them need.
+const std::vector<Helper>& all_helpers() {
+    static const std::vector<Helper> all = [] {
+        std::vector<Helper> helpers;
+        for (const char* file : {"memory", "threads", "devices", "network", "images", "io_uring"}) {
+            add_helpers(embedded_file(fmt::format("helpers/{}.inc", file)), helpers);
+        }
+        return helpers;
+    }();
+    return all;
 }
 
 /// A comment may quote a program, and so name a pseudo-call that is not made.
@@ -49,7 +58,7 @@ bool calls(std::string_view source, const Helper& helper) {
 } // namespace
 
 std::string helpers_for(std::string_view source) {
-    const std::vector<Helper> helpers = all_helpers();
+    const std::vector<Helper>& helpers = all_helpers();
     std::string needed;
 
     // Each calls only earlier ones, and a test that needs any needs the first.

@@ -1,5 +1,6 @@
 #include "fuzz/calls/memory_writer.h"
 
+#include "fuzz/calls/defaults.h"
 #include "fuzz/calls/layouts.h"
 
 #include <algorithm>
@@ -7,8 +8,6 @@
 
 namespace baton::fuzz {
 namespace {
-
-constexpr uint64_t page_bytes = 4096;
 
 /// Of a large buffer, the kernel seldom fills more.
 constexpr uint64_t most_touched_pages = 16;

@@ -118,9 +118,8 @@ Call make_call(const CallType& type, std::span<const uint64_t> choices, baton_pl
 std::string to_text(const Program& program) {
     std::string text;
     for (const Call& call : program) {
-        const auto place = std::ranges::find(place_words, call.place, &PlaceWord::second);
         const std::vector<uint64_t> choices = stored_choices(call);
-        text += fmt::format("{} {}{}{}\n", place->first, call.type->name,
+        text += fmt::format("{} {}{}{}\n", word_for(call.place), call.type->name,
                             choices.empty() ? "" : " ", fmt::join(choices, " "));
     }
     return text;
@@ -132,18 +131,31 @@ Program parse_program(std::string_view text, const Descriptions& all) {
 
     for (const std::string_view line : lines_of(text)) {
         const std::vector<std::string_view> words = split(line, ' ');
-        const auto place = std::ranges::find(place_words, words.front(), &PlaceWord::first);
+        const std::optional<baton_place> place = place_named(words.front());
         const CallType* type = words.size() > 1 ? all.find(words[1]) : nullptr;
-        if (type == nullptr || place == place_words.end() || program.size() == most_calls) {
+        if (type == nullptr || !place || program.size() == most_calls) {
             places.emplace_back();
             continue;
         }
 
-        append_moved(program, stored_call(*type, std::span(words).subspan(2), place->second),
+        append_moved(program, stored_call(*type, std::span(words).subspan(2), *place),
                      places);
         places.emplace_back(program.size() - 1);
     }
     return program;
+}
+
+Notation notation_of_calls(const Descriptions& all) {
+    return {to_text, [&all](std::string_view text) { return parse_program(text, all); }};
+}
+
+std::string_view word_for(baton_place place) {
+    return std::ranges::find(place_words, place, &PlaceWord::second)->first;
+}
+
+std::optional<baton_place> place_named(std::string_view word) {
+    const auto entry = std::ranges::find(place_words, word, &PlaceWord::first);
+    return entry == place_words.end() ? std::nullopt : std::optional(entry->second);
 }
 
 void visit_chosen(const Call& call, const std::function<void(const Argument&)>& visit) {
@@ -244,7 +256,8 @@ Program with_releases(Program program, const Descriptions& all, baton_place plac
         for (size_t result = 0; result < results.size(); ++result) {
             for (std::optional<size_t> sort = results[result]; sort;
                  sort = all.resources[*sort].parent) {
-                if (const CallType* release = all.find(all.resources[*sort].release)) {
+                const std::string& name = all.resources[*sort].release;
+                if (const CallType* release = name.empty() ? nullptr : all.find(name)) {
                     add(*release, {index, result}, results[result]);
                 }
             }

@@ -74,6 +74,19 @@ std::string to_text(const Program& program);
 /// Leaves out the calls that are not described.
 Program parse_program(std::string_view text, const Descriptions& all);
 
+/// How a campaign stores its programs.
+struct Notation {
+    std::function<std::string(const Program&)> write;
+    std::function<Program(std::string_view)> read;
+};
+
+/// The two functions above. `all` must outlive it.
+Notation notation_of_calls(const Descriptions& all);
+
+/// The word for a call's place that starts its line, and the reverse.
+std::string_view word_for(baton_place place);
+std::optional<baton_place> place_named(std::string_view word);
+
 /// Visits the parts of the arguments that the call's choices lead to, the outer ones first.
 void visit_chosen(const Call& call, const std::function<void(const Argument&)>& visit);
 void change_chosen(Call& call, const std::function<void(Argument&)>& change);

@@ -5,13 +5,13 @@
 #include "fuzz/calls/helpers.h"
 #include "fuzz/calls/layouts.h"
 #include "fuzz/calls/memory_writer.h"
+#include "fuzz/calls/preparations.h"
 #include "support/text.h"
 #include "target/test/test_case.h"
 
 #include <algorithm>
 #include <array>
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <map>
 
 namespace baton::fuzz {
@@ -26,14 +26,6 @@ constexpr int spare_output = 1000;
 
 /// The C library's headers may not know those from here on.
 constexpr uint64_t first_recent_syscall = 440;
-
-/// What the set-up does first, in this order, if the name of any call fits one of the globs.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> preparations = {
-    {{"keep_mounts_private", "*mount*"},
-     {"keep_ipc_private", "msg* sem* shm* mq_*"},
-     {"set_up_amateur_radio", "*$netrom *$rose"},
-     {"enter_new_network", "socket socket$[!u]* *$tun syz_emit_ethernet"},
-     {"set_up_tap", "syz_emit_ethernet"}}};
 
 constexpr std::string_view ignored_signals = "\t/* In some orders a call raises one of these. */\n"
                                              "\tsignal(SIGPIPE, SIG_IGN);\n"
@@ -105,23 +97,15 @@ public:
     }
 
 private:
-    bool has_call(std::string_view glob) const {
-        return std::ranges::any_of(program_, [&](const Call& call) {
-            return fnmatch(std::string(glob).c_str(), call.type->name.c_str(), 0) == 0;
-        });
-    }
-
     /// Only the calls that have no C types need any.
     std::string preparation() const {
-        if (std::ranges::all_of(program_, [](const Call& call) { return call.text.empty(); })) {
+        if (!all_.has_own_layouts) {
             return "";
         }
 
         std::string text = memory_.set_up();
-        for (const auto& [function, globs] : preparations) {
-            if (std::ranges::any_of(split(globs, ' '), [&](auto glob) { return has_call(glob); })) {
-                text += fmt::format("\t{}();\n", function);
-            }
+        for (const std::string_view function : preparations_for(program_, Thoroughness::Full)) {
+            text += fmt::format("\t{}();\n", function);
         }
         if (std::ranges::any_of(program_, std::identity(), &Call::failing_allocation)) {
             text += "\tallow_failing_allocations();\n";

@@ -105,6 +105,15 @@ Checkout::Checkout(const fs::path& folder)
     add_constants(files_.emplace_back(File{"built in", std::string(built_in_constants)}));
 }
 
+std::vector<std::string_view> Checkout::call_names() const {
+    std::vector<std::string_view> names;
+    for (const auto& [name, entry] : calls_) {
+        names.push_back(name);
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
 std::optional<uint64_t> Checkout::constant(std::string_view name) const {
     const auto known = constants_.find(name);
     return known == constants_.end() ? std::nullopt : std::optional(known->second);

@@ -20,6 +20,9 @@ public:
     const Declaration* type(std::string_view name) { return find(types_, name); }
     const Declaration* flags(std::string_view name) { return find(flags_, name); }
 
+    /// Of all calls, sorted.
+    std::vector<std::string_view> call_names() const;
+
     std::optional<uint64_t> constant(std::string_view name) const;
 
     const fs::path& folder() const { return folder_; }

@@ -69,6 +69,21 @@ Type named(Type type, std::string name) {
     return type;
 }
 
+/// What a call works on is an argument, or a field of a structure that one points to.
+void add_uses(const Type& type, unsigned depth, std::vector<size_t>& uses) {
+    if (type.kind == Kind::Use && type.field.direction != Direction::Out) {
+        uses.push_back(type.resource);
+    } else if (type.kind == Kind::Pointer && depth == 0 && type.direction != Direction::Out) {
+        for (const Type& target : type.parts) {
+            add_uses(target, 1, uses);
+        }
+    } else if (type.kind == Kind::Structure && depth == 1) {
+        for (const Type& field : type.aggregate->fields) {
+            add_uses(field, 2, uses);
+        }
+    }
+}
+
 } // namespace
 
 const CallType* Compiler::call(std::string_view name) {
@@ -78,7 +93,7 @@ const CallType* Compiler::call(std::string_view name) {
         return known == calls_.end() ? nullptr : known->second;
     }
 
-    CallType made = {.name = declaration->name, .origin = declaration->origin};
+    CallType made = {.name = declaration->name, .subsystem = subsystem_of(declaration->origin), .origin = declaration->origin};
     if (!made.name.starts_with("syz_")) {
         const std::optional<uint64_t> number = checkout_.constant("__NR_" + made.syscall());
         if (!number) {
@@ -97,7 +112,20 @@ const CallType* Compiler::call(std::string_view name) {
     }
 
     finish_aggregates();
+    for (const Type& argument : made.arguments) {
+        add_uses(argument, 0, made.uses);
+    }
     return calls_[declaration->name] = &all_.calls.emplace_back(std::move(made));
+}
+
+size_t Compiler::subsystem_of(const Origin& origin) {
+    const std::string name = fs::path(origin.file).stem();
+    const auto known = std::ranges::find(all_.subsystems, name, &Subsystem::name);
+    const auto index = static_cast<size_t>(known - all_.subsystems.begin());
+    if (known == all_.subsystems.end()) {
+        all_.subsystems.push_back({name});
+    }
+    return index;
 }
 
 const Type& Compiler::untyped_pointer() {

@@ -12,8 +12,11 @@ public:
     /// Both must outlive it. What it makes belongs to `all`.
     Compiler(Checkout& checkout, Descriptions& all)
         : checkout_(checkout), scalars_(checkout), all_(all) {
-        all.subsystems.push_back({"syzkaller"});
+        all.has_own_layouts = true;
     }
+
+    const Checkout& checkout() const { return checkout_; }
+    const Descriptions& descriptions() const { return all_; }
 
     /// Null if the checkout does not describe it. A mistake in what it needs is bad input.
     const CallType* call(std::string_view name);
@@ -35,6 +38,7 @@ private:
     Type compile_field(const Member& member, const Declaration& declaration);
     Condition compile_condition(const Term& term, const Origin& origin);
     void finish_aggregates();
+    size_t subsystem_of(const Origin& origin);
 
     Checkout& checkout_;
     Scalars scalars_;

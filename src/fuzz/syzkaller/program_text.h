@@ -4,6 +4,9 @@
 
 namespace baton::fuzz::syzlang {
 
+/// A program's addresses start here, wherever its memory really lies.
+constexpr uint64_t first_written_address = 0x7f0000000000;
+
 /// An argument as a program has it, before its type is known.
 struct Written {
     enum class Kind : uint8_t {
