@@ -36,10 +36,10 @@ static void make_call(const struct baton_step *step, struct pending_call *call)
 {
 	const long *given = call->arguments;
 	const long which = operand_of(step);
-	const long result =
-		which >= BATON_FIRST_PSEUDO_CALL
-			? make_pseudo_call(which, given)
-			: syscall(which, given[0], given[1], given[2], given[3], given[4], given[5]);
+	const long result = which >= BATON_FIRST_PSEUDO_CALL
+				    ? make_pseudo_call(which, given)
+				    : syscall(which, given[0], given[1], given[2], given[3],
+					      given[4], given[5]);
 	const size_t number = __atomic_fetch_add(&state->result_count, 1, __ATOMIC_RELAXED);
 	const int failure = errno == EINTR ? BATON_INTERRUPTED : BATON_FAILED;
 

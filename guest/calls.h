@@ -18,19 +18,19 @@
 #define BATON_GIVEN_MEMORY_SIZE (16ul << 20)
 
 /* The functions of helpers/ that a step can call, with how many arguments each takes. */
-#define BATON_PSEUDO_CALLS(EACH)                \
-	EACH(syz_open_dev, 3)                   \
-	EACH(syz_open_procfs, 2)                \
-	EACH(syz_open_pts, 2)                   \
-	EACH(syz_pidfd_open, 2)                 \
-	EACH(syz_create_resource, 1)            \
-	EACH(syz_init_net_socket, 3)            \
-	EACH(syz_genetlink_get_family_id, 2)    \
-	EACH(syz_emit_ethernet, 3)              \
-	EACH(keep_mounts_private, 0)            \
-	EACH(keep_ipc_private, 0)               \
-	EACH(enter_new_network, 0)              \
-	EACH(set_up_tap, 0)                     \
+#define BATON_PSEUDO_CALLS(EACH)             \
+	EACH(syz_open_dev, 3)                \
+	EACH(syz_open_procfs, 2)             \
+	EACH(syz_open_pts, 2)                \
+	EACH(syz_pidfd_open, 2)              \
+	EACH(syz_create_resource, 1)         \
+	EACH(syz_init_net_socket, 3)         \
+	EACH(syz_genetlink_get_family_id, 2) \
+	EACH(syz_emit_ethernet, 3)           \
+	EACH(keep_mounts_private, 0)         \
+	EACH(keep_ipc_private, 0)            \
+	EACH(enter_new_network, 0)           \
+	EACH(set_up_tap, 0)                  \
 	EACH(map_given_memory, 0)
 
 /* As the number of a system call, this stands for the first of those. */

@@ -172,6 +172,8 @@ struct baton_findings {
 	uint64_t interrupted_sleeps;
 	/* The system calls that a program has made on its way to a thread. */
 	uint64_t set_up_calls;
+	/* A bound on a task's calls that would have let each go round its loop twice, or end. */
+	uint64_t calls_for_two_rounds;
 	/* These may exceed their areas. */
 	uint64_t branches;
 	uint64_t logged_calls;

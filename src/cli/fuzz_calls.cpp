@@ -25,6 +25,9 @@ CampaignCalls::CampaignCalls(const TestOptions& test, std::span<const std::strin
     progress.say(fmt::format("Took {} of syzkaller's, and skipped {} that Baton does not make.",
                              counted(descriptions().calls.size(), "call"),
                              of_syzkaller_->skipped()));
+    for (const std::string& mistake : of_syzkaller_->mistakes()) {
+        progress.say("Warning: " + printable(mistake));
+    }
 }
 
 const fuzz::Descriptions& CampaignCalls::descriptions() const {

@@ -67,9 +67,10 @@ void check_subject(const fuzz::Ledger& known, const FuzzOptions& options) {
     const std::string& subject = options.campaign.facts.at("subject");
     if (const auto fact = known.facts.find("subject");
         fact != known.facts.end() && fact->second != subject) {
-        throw bad_input(fmt::format("the campaign in {} is on {}, and this command on {}",
-                                    options.folder, fact->second, subject),
-                        "Give the same test, --kernel or --syzkaller to go on with it, or another --out.");
+        throw bad_input(
+            fmt::format("the campaign in {} is on {}, and this command on {}", options.folder,
+                        fact->second, subject),
+            "Give the same test, --kernel or --syzkaller to go on with it, or another --out.");
     }
 }
 
@@ -135,8 +136,7 @@ void run_jobs(const FuzzOptions& options, Progress& progress) {
     progress.clear();
 }
 
-void run_here(FuzzOptions& options, Target& target, CampaignCalls* calls,
-              Progress& progress) {
+void run_here(FuzzOptions& options, Target& target, CampaignCalls* calls, Progress& progress) {
     fuzz::CampaignOptions& campaign = options.campaign;
     campaign.shard = options.shards.shard ? options.shards.shard->number : 0;
     campaign.triage.shard = campaign.shard;
@@ -147,7 +147,8 @@ void run_here(FuzzOptions& options, Target& target, CampaignCalls* calls,
     fuzz::Dice dice(baton_mix(baton_mix(baton_mix(0, campaign.strategy.seed), campaign.shard),
                               known.last_sample(campaign.shard).runs));
     const std::unique_ptr<fuzz::Inputs> inputs =
-        calls != nullptr ? fuzz::make_call_inputs(calls->descriptions(), calls->notation(), dice) : fuzz::make_byte_inputs(dice);
+        calls != nullptr ? fuzz::make_call_inputs(calls->descriptions(), calls->notation(), dice)
+                         : fuzz::make_byte_inputs(dice);
     if (!known.corpus.empty()) {
         progress.say(fmt::format("Going on with {}.", counted(known.corpus.size(), "input")));
     }
@@ -259,10 +260,12 @@ void add_fuzz_command(CLI::App& app, CommandBody& chosen) {
     add_test_options(*command, options->test);
     command->remove_option(command->get_option("TEST"));
 
-    add_value(*command, "TEST", "", options->tests,
-              "Test cases or .syz programs as seeds, or one test that reads bytes with baton_input()");
+    add_value(
+        *command, "TEST", "", options->tests,
+        "Test cases or .syz programs as seeds, or one test that reads bytes with baton_input()");
     add_value(*command, "--only", "NAME,...", options->only,
-              fmt::format("Subsystems: {}. With --syzkaller: its files, or globs for calls", fmt::join(fuzz::shipped_subsystems(), ", ")))
+              fmt::format("Subsystems: {}. With --syzkaller: its files, or globs for calls",
+                          fmt::join(fuzz::shipped_subsystems(), ", ")))
         ->delimiter(',')
         ->allow_extra_args(false);
     add_value(*command, "--descriptions", "FILE", options->descriptions,

@@ -297,7 +297,8 @@ std::vector<Option> option_table(RunOptions& options) {
         {"--max-records", "", "Limit the trace of a run to this many records",
          whole(options.record_limit, 1)},
         {"--cflag", "", "A flag for compiling the test", arguments(options.compiler_flags, "FLAG")},
-        {"--syzkaller", "", "A checkout of syzkaller, to fuzz its calls or for a .syz program (then: $SYZKALLER)",
+        {"--syzkaller", "",
+         "A checkout of syzkaller, to fuzz its calls or for a .syz program (then: $SYZKALLER)",
          tied(options.syzkaller, {Type::Text, "DIR"}, as_given)},
         {"--isolation", "",
          "Between runs, reset the process where that is sound, fork anew, or restore the VM",
@@ -306,7 +307,8 @@ std::vector<Option> option_table(RunOptions& options) {
                                     {"snapshot", Isolation::Snapshot}})},
         {"--run-timeout", "", "Call a longer run a hang (default: 10)",
          seconds(options.run_time_out)},
-        {"--setup-timeout", "", "Give the modules, that script and a program's set-up so long (default: 60)",
+        {"--setup-timeout", "",
+         "Give the modules, that script and a program's set-up so long (default: 60)",
          seconds(options.setup_time_out)},
 
         // The command line sets this through --kernel and --executor sched-ext.

@@ -141,8 +141,7 @@ Verdict Findings::verdict_given(bool doubt) const {
 std::optional<std::string> Findings::reason_for_doubt() const {
     if (skipped) {
         const std::string_view said = reason_for_exit(*skipped);
-        return "the test asked to be skipped" +
-               (said.empty() ? "" : ": " + std::string(said));
+        return "the test asked to be skipped" + (said.empty() ? "" : ": " + std::string(said));
     }
     if (losses.divergences > 0) {
         return "the test behaves differently under the same plan";

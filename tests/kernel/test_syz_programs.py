@@ -44,6 +44,28 @@ class Races(CommandTest):
         self.assertEqual(tomllib.loads(schedule)["async"], ["2", "3"])
 
 
+class Campaigns(CommandTest):
+    def test_a_seed_leads_to_a_regression_test(self):
+        fuzz = ["fuzz", SYZLANG / "timer.syz", *RACY, "--only", "timerfd_*"]
+        result = self.json(*fuzz, "--max-findings", 1, "--max-runs", 100000, status=FAILURE)
+        [found] = result["failures"]
+        self.assertIn("timerfd", found["title"])
+        self.assertNotIn("--syzkaller", found["replay"])
+        self.baton("test", "baton-campaign/findings", "--kernel", "races", status=FAILURE)
+        self.baton("test", "baton-campaign/findings", "--kernel", KERNEL)
+
+        self.assertIn("with syzkaller's calls", self.refusal("fuzz", "--kernel", "races"))
+
+    def test_all_calls_run_without_a_finding_and_the_campaign_goes_on(self):
+        first = self.baton("fuzz", *FIXED, "--max-runs", 200)
+        self.assertIn("mistakes.txt:4", first.stderr)
+
+        result = self.json("fuzz", *FIXED, "--max-runs", 50)
+        self.assertEqual((result["runs"], result["spoilt_runs"]), (250, 0))
+        self.assertGreater(result["branches"], 1000)
+        self.assertGreater(result["pairs"], 0)
+
+
 class PseudoCalls(CommandTest):
     def test_each_opens_what_it_names(self):
         self.write("files/greeting", "hello")

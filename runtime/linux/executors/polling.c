@@ -85,7 +85,8 @@ static bool is_spin_place(unsigned long place)
 static void remember_places(unsigned int count)
 {
 	for (unsigned int index = 0; index < count; index++) {
-		if (spin_place_count < ARRAY_SIZE(spin_places) && !is_spin_place(tick_places[index]))
+		if (spin_place_count < ARRAY_SIZE(spin_places) &&
+		    !is_spin_place(tick_places[index]))
 			spin_places[spin_place_count++] = tick_places[index];
 	}
 }
@@ -106,8 +107,9 @@ static bool spins(struct baton_thread *thread)
 		return is_spinning;
 
 	tick_places[ticks % USER_SPIN_TICKS] = registers->ip;
-	is_spinning |= repeats_of(&thread->registers, baton_mix(hash_of_registers(registers),
-								 thread->user_ticks.value)) >= EQUAL_TICKS;
+	is_spinning |=
+		repeats_of(&thread->registers, baton_mix(hash_of_registers(registers),
+							 thread->user_ticks.value)) >= EQUAL_TICKS;
 	if (is_spinning)
 		remember_places(min_t(unsigned int, ticks + 1, USER_SPIN_TICKS));
 	return is_spinning;
@@ -119,8 +121,8 @@ bool baton_holder_spins_alone(void)
 }
 
 /*
- * One look could catch a thread on its only way through the loop. So could the next, if the host has
- * not let it run meanwhile: unless its registers show that it has, it takes several more.
+ * One look could catch a thread on its only way through the loop. So could the next, if the host
+ * has not let it run meanwhile: unless its registers show that it has, it takes several more.
  */
 static bool is_seen_spinning(const struct pt_regs *registers)
 {

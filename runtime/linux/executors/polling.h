@@ -4,9 +4,9 @@
  * The signs are ticks that find the thread in user mode again and again, and the same system call
  * made many times in a row. Such a thread gives way.
  *
- * Ticks take up to 0.1 s to tell. So the instructions of a loop that they have found are remembered,
- * and from then on a faster timer looks for those. Threads that meet at a barrier again and again
- * then lose only a few milliseconds each time.
+ * Ticks take up to 0.1 s to tell. So the instructions of a loop that they have found are
+ * remembered, and from then on a faster timer looks for those. Threads that meet at a barrier again
+ * and again then lose only a few milliseconds each time.
  */
 #ifndef BATON_LINUX_POLLING_H
 #define BATON_LINUX_POLLING_H

@@ -76,12 +76,17 @@ static void count_syscall(struct baton_task *slot, const struct pt_regs *registe
 		WRITE_ONCE(*is_past_set_up, true);
 
 	/* A task that is about to exit need not be retired. */
-	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls)
-		slot->is_retired |= READ_ONCE(*is_past_set_up)
-					    ? slot->syscalls - slot->set_up_calls >= baton_program.syscalls
-					    : slot->syscalls / SET_UP_CALLS_PER_CALL >= baton_program.syscalls;
+	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls) {
+		const unsigned int count = READ_ONCE(*is_past_set_up)
+						   ? slot->history.count
+						   : slot->syscalls / SET_UP_CALLS_PER_CALL;
 
-	slot->set_up_calls += !READ_ONCE(*is_past_set_up);
+		slot->is_retired |= count >= baton_program.syscalls;
+	}
+
+	if (READ_ONCE(*is_past_set_up) && !slot->is_retired)
+		baton_add_to_history(&slot->history,
+				     baton_mix(baton_mix(registers->ip, registers->sp), number));
 	WRITE_ONCE(slot->syscalls, slot->syscalls + 1);
 }
 
@@ -125,6 +130,14 @@ bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, lo
 	if (!xchg(&has_retired, true))
 		baton_alert_watcher();
 	return false;
+}
+
+void baton_note_end_for_bounds(const struct baton_task *slot)
+{
+	u64 *most = &baton_mailbox->findings.calls_for_two_rounds;
+
+	*most = max_t(u64, *most,
+		      is_cut ? baton_calls_for_two_rounds(&slot->history) : slot->history.count);
 }
 
 static bool is_to_be_cut(void)

@@ -47,9 +47,9 @@ static struct {
 	struct nsproxy *namespaces;
 } launch;
 
-#define for_each_process_in_set_up(process)                                                      \
+#define for_each_process_in_set_up(process)                                                    \
 	for (struct process *process = processes; process < processes + ARRAY_SIZE(processes); \
-	     process++)                                                                          \
+	     process++)                                                                        \
 		if (READ_ONCE(process->task))
 
 static bool is_reproducer(void)
@@ -124,7 +124,8 @@ static bool add_process(struct task_struct *task, struct process *parent)
 		process++;
 
 	if (process < processes + ARRAY_SIZE(processes) && !launch.is_killed) {
-		*process = (struct process){.task = task, .parent = parent, .is_helper = parent && is_helper(parent)};
+		*process = (struct process){
+			.task = task, .parent = parent, .is_helper = parent && is_helper(parent)};
 		WRITE_ONCE(process_count, process_count + 1);
 		if (parent)
 			parent->children++;

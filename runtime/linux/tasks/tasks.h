@@ -11,6 +11,7 @@
 #define BATON_TASKS_H
 
 #include "../runtime.h"
+#include "call_history.h"
 
 /* A task's slot. The tasks of a program have one even if the run is not controlled. */
 struct baton_task {
@@ -22,7 +23,8 @@ struct baton_task {
 
 	/* These are for bounds.c. */
 	unsigned int syscalls;
-	unsigned int set_up_calls;
+	/* Those since the end of the set-up. */
+	struct baton_call_history history;
 	unsigned int rounds;
 	u64 first_spawn_place;
 	bool has_waited;

@@ -136,7 +136,8 @@ std::string ArgumentMaker::choose_bytes(const Type& type, Direction direction) {
     } else if (direction != Direction::Out && !type.words.empty()) {
         bytes = dice_.among(type.words);
     } else {
-        bytes.resize(choose_count(type.range, dice_.one_in(8) ? 2 * page_bytes : most_chosen_bytes));
+        bytes.resize(
+            choose_count(type.range, dice_.one_in(8) ? 2 * page_bytes : most_chosen_bytes));
         const bool is_zero = direction == Direction::Out || dice_.one_in(2);
         std::generate_n(bytes.begin(), is_zero ? 0 : std::min(bytes.size(), most_chosen_bytes),
                         [&] { return static_cast<char>(dice_.any()); });

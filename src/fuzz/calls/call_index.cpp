@@ -61,9 +61,9 @@ void CallIndex::add_usable_calls() {
         known = usable_.size();
         for (const CallType& call : all_.calls) {
             Record& record = records_[&call];
-            if (record.is_usable ||
-                !std::ranges::all_of(call.arguments,
-                                     [&](const Type& one) { return can_give(one); })) {
+            if (record.is_usable || !std::ranges::all_of(call.arguments, [&](const Type& one) {
+                    return can_give(one);
+                })) {
                 continue;
             }
 

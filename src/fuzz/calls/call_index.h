@@ -9,8 +9,8 @@ namespace baton::fuzz {
 /// Which calls can be made, and what they make and use.
 ///
 /// Baton's own descriptions fit its kernel. syzkaller's are for every driver, and a kernel has few
-/// of those. So there a call counts as a maker of a resource only once it has made one, and one that
-/// has never succeeded is made less and less often.
+/// of those. So there a call counts as a maker of a resource only once it has made one, and one
+/// that has never succeeded is made less and less often.
 class CallIndex {
 public:
     using Calls = std::vector<const CallType*>;

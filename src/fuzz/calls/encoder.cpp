@@ -68,7 +68,7 @@ public:
     std::optional<std::string> bytes() const {
         const size_t size = steps_.size() * sizeof(baton_step);
         if (!is_possible_ || size > BATON_MAX_INPUT ||
- free_address_ - free_memory_begin > BATON_CALL_MEMORY ||
+            free_address_ - free_memory_begin > BATON_CALL_MEMORY ||
             variables_.size() > BATON_MAX_VARIABLES) {
             return std::nullopt;
         }
@@ -134,7 +134,8 @@ private:
                 place(field);
             } else {
                 is_possible_ &= field.encoding.size <= sizeof(uint64_t);
-                put(BATON_STEP_STORE, field.address - free_memory_begin, field.encoding.size, field);
+                put(BATON_STEP_STORE, field.address - free_memory_begin, field.encoding.size,
+                    field);
             }
         }
     }

@@ -103,8 +103,9 @@ const CallType& Generator::next_type(const Program& program, std::optional<Varia
 
     if (!program.empty() && !dice_.one_in(3)) {
         const size_t subsystem = dice_.among(program).type->subsystem;
-        const auto own = std::ranges::find(
-            index_.subsystems(), subsystem, [](const auto& calls) { return calls.front()->subsystem; });
+        const auto own = std::ranges::find(index_.subsystems(), subsystem, [](const auto& calls) {
+            return calls.front()->subsystem;
+        });
         if (own != index_.subsystems().end()) {
             return draw(*own, program);
         }

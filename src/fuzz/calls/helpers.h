@@ -1,9 +1,9 @@
 // The C functions in guest/helpers/, which a test case needs that is written from a program of
-// syzkaller's. It gets the functions that it calls, each with the lines above it, so a header stands
-// above every function that needs it.
+// syzkaller's. It gets the functions that it calls, each with the lines above it, so a header
+// stands above every function that needs it.
 //
-// A function whose name starts with syz_ is a pseudo-call: one that programs use like a system call,
-// and that syzkaller carries out in user space.
+// A function whose name starts with syz_ is a pseudo-call: one that programs use like a system
+// call, and that syzkaller carries out in user space.
 
 #pragma once
 

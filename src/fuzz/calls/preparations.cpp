@@ -29,7 +29,8 @@ std::vector<std::string_view> preparations_for(const Program& program, Thoroughn
     for (const Preparation& preparation : preparations) {
         const std::string_view globs =
             thoroughness == Thoroughness::Full ? preparation.globs : preparation.quick_globs;
-        if (std::ranges::any_of(program, [&](const Call& call) { return call.type->fits(globs); })) {
+        if (std::ranges::any_of(program,
+                                [&](const Call& call) { return call.type->fits(globs); })) {
             functions.push_back(preparation.function);
         }
     }

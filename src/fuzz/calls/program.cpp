@@ -138,8 +138,7 @@ Program parse_program(std::string_view text, const Descriptions& all) {
             continue;
         }
 
-        append_moved(program, stored_call(*type, std::span(words).subspan(2), *place),
-                     places);
+        append_moved(program, stored_call(*type, std::span(words).subspan(2), *place), places);
         places.emplace_back(program.size() - 1);
     }
     return program;

@@ -105,13 +105,12 @@ Checkout::Checkout(const fs::path& folder)
     add_constants(files_.emplace_back(File{"built in", std::string(built_in_constants)}));
 }
 
-std::vector<std::string_view> Checkout::call_names() const {
-    std::vector<std::string_view> names;
+std::map<std::string_view, std::string_view> Checkout::files_of_calls() const {
+    std::map<std::string_view, std::string_view> files;
     for (const auto& [name, entry] : calls_) {
-        names.push_back(name);
+        files.emplace(name, entry.file->path);
     }
-    std::ranges::sort(names);
-    return names;
+    return files;
 }
 
 std::optional<uint64_t> Checkout::constant(std::string_view name) const {

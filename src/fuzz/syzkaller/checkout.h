@@ -2,6 +2,7 @@
 
 #include "fuzz/syzkaller/syntax.h"
 
+#include <map>
 #include <unordered_map>
 
 namespace baton::fuzz::syzlang {
@@ -20,8 +21,8 @@ public:
     const Declaration* type(std::string_view name) { return find(types_, name); }
     const Declaration* flags(std::string_view name) { return find(flags_, name); }
 
-    /// Of all calls, sorted.
-    std::vector<std::string_view> call_names() const;
+    /// The names of all calls, each with the path of its file.
+    std::map<std::string_view, std::string_view> files_of_calls() const;
 
     std::optional<uint64_t> constant(std::string_view name) const;
 

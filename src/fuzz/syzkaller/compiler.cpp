@@ -1,9 +1,11 @@
 #include "fuzz/syzkaller/compiler.h"
 
+#include "fuzz/calls/defaults.h"
 #include "fuzz/calls/structure.h"
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <set>
 
 namespace baton::fuzz::syzlang {
 namespace {
@@ -93,7 +95,36 @@ const CallType* Compiler::call(std::string_view name) {
         return known == calls_.end() ? nullptr : known->second;
     }
 
-    CallType made = {.name = declaration->name, .subsystem = subsystem_of(declaration->origin), .origin = declaration->origin};
+    const size_t resources = all_.resources.size();
+    const size_t aggregates = all_.aggregates.size();
+    try {
+        return calls_[declaration->name] = &all_.calls.emplace_back(compile_call(*declaration));
+    } catch (const Error&) {
+        forget_types_from(resources, aggregates);
+        throw;
+    }
+}
+
+void Compiler::forget_types_from(size_t first_resource, size_t first_aggregate) {
+    std::set<const Aggregate*> unfinished;
+    for (size_t index = first_aggregate; index < all_.aggregates.size(); ++index) {
+        unfinished.insert(&all_.aggregates[index]);
+    }
+
+    std::erase_if(named_, [&](const auto& entry) {
+        const Type& type = entry.second;
+        return type.kind == Kind::Use ? type.resource >= first_resource
+                                      : unfinished.contains(type.aggregate);
+    });
+    pending_.clear();
+    all_.resources.resize(first_resource);
+    all_.aggregates.resize(first_aggregate);
+}
+
+CallType Compiler::compile_call(const Declaration& declaration) {
+    CallType made = {.name = declaration.name,
+                     .subsystem = subsystem_of(declaration.origin),
+                     .origin = declaration.origin};
     if (!made.name.starts_with("syz_")) {
         const std::optional<uint64_t> number = checkout_.constant("__NR_" + made.syscall());
         if (!number) {
@@ -102,20 +133,22 @@ const CallType* Compiler::call(std::string_view name) {
         made.number = *number;
     }
 
-    for (const Member& member : declaration->members) {
+    for (const Member& member : declaration.members) {
         made.arguments.push_back(named(compile(member.type, made.origin), member.name));
     }
-    if (declaration->type) {
-        const Type result = compile(*declaration->type, made.origin);
+    if (declaration.type) {
+        const Type result = compile(*declaration.type, made.origin);
         made.returns_one = result.kind == Kind::Use;
         made.results.resize(made.returns_one ? 1 : 0, result.resource);
     }
 
     finish_aggregates();
     for (const Type& argument : made.arguments) {
+        // This finds a type that contains itself.
+        default_argument(argument, all_);
         add_uses(argument, 0, made.uses);
     }
-    return calls_[declaration->name] = &all_.calls.emplace_back(std::move(made));
+    return made;
 }
 
 size_t Compiler::subsystem_of(const Origin& origin) {

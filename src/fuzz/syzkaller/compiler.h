@@ -18,7 +18,8 @@ public:
     const Checkout& checkout() const { return checkout_; }
     const Descriptions& descriptions() const { return all_; }
 
-    /// Null if the checkout does not describe it. A mistake in what it needs is bad input.
+    /// Null if the checkout does not describe it. A mistake in what it needs is bad input, and
+    /// leaves the descriptions as they were.
     const CallType* call(std::string_view name);
 
     /// The pointer through which a program gives any structure as bytes and variables.
@@ -31,6 +32,8 @@ private:
         Declaration declaration;
     };
 
+    CallType compile_call(const Declaration& declaration);
+    void forget_types_from(size_t first_resource, size_t first_aggregate);
     Type compile(Term term, const Origin& origin, unsigned depth = 0);
     Type compile_named(const Term& term, const Origin& origin, unsigned depth);
     Type compile_array(const Term& term, const Origin& origin, unsigned depth);

@@ -47,9 +47,9 @@ FuzzedCalls::FuzzedCalls(const fs::path& checkout, std::span<const std::string> 
     std::set<std::string> unmatched(only.begin(), only.end());
     compiler_.untyped_pointer();
 
-    for (const std::string_view name : checkout_.call_names()) {
+    for (const auto& [name, path] : checkout_.files_of_calls()) {
         const CallType named = {.name = std::string(name)};
-        const std::string file = fs::path(checkout_.call(name)->origin.file).stem();
+        const std::string file = fs::path(path).stem();
         bool is_wanted = only.empty();
         for (const std::string& choice : only) {
             if (choice == file || named.fits(choice) || choice == named.syscall()) {
@@ -61,9 +61,13 @@ FuzzedCalls::FuzzedCalls(const fs::path& checkout, std::span<const std::string> 
     }
 
     if (!unmatched.empty()) {
-        throw bad_input(fmt::format("{} has no file {}.txt, and no call of that name",
-                                    checkout_.folder().string(), *unmatched.begin()),
-                        "Give --only such a file's name, as socket_unix, or calls, as 'timerfd_*'.");
+        throw bad_input(
+            fmt::format("{} has no file {}.txt, and no call of that name",
+                        checkout_.folder().string(), *unmatched.begin()),
+            "Give --only such a file's name, as socket_unix, or calls, as 'timerfd_*'.");
+    }
+    if (calls_.empty() && !mistakes_.empty()) {
+        throw bad_input(*mistakes_.begin(), "Mend the description, or choose other calls.");
     }
     if (calls_.empty()) {
         throw bad_input("Baton makes none of those calls when it fuzzes",
@@ -87,22 +91,31 @@ bool FuzzedCalls::can_make(const syzlang::Declaration& call) const {
 }
 
 bool FuzzedCalls::add(std::string_view name) {
-    const syzlang::Declaration* call = checkout_.call(name);
-    if (call == nullptr || !can_make(*call)) {
-        return false;
+    try {
+        const syzlang::Declaration* call = checkout_.call(name);
+        if (call != nullptr && can_make(*call)) {
+            calls_.emplace(name, compiler_.call(name));
+        }
+    } catch (const Error& mistake) {
+        mistakes_.insert(mistake.what());
     }
+    return calls_.contains(name);
+}
 
-    calls_.emplace(name, compiler_.call(name));
-    return true;
+/// Empty if it returns nothing. A mistake is of interest only in a call that is to be made.
+std::string FuzzedCalls::result_of(std::string_view name) {
+    try {
+        return checkout_.call(name)->type.value_or(syzlang::Term()).text;
+    } catch (const Error&) {
+        return "";
+    }
 }
 
 /// What the chosen calls take as an argument, and none of them returns, gets the calls that do.
 void FuzzedCalls::add_makers() {
     std::multimap<std::string, std::string_view> makers;
-    for (const std::string_view name : checkout_.call_names()) {
-        if (const std::optional<syzlang::Term>& result = checkout_.call(name)->type) {
-            makers.emplace(result->text, name);
-        }
+    for (const auto& [name, path] : checkout_.files_of_calls()) {
+        makers.emplace(result_of(name), name);
     }
 
     std::set<size_t> made;

@@ -21,11 +21,10 @@ const CallType& described(syzlang::Compiler& compiler, const std::string& name,
 
 std::string describe_misfits(const fs::path& path, const fs::path& checkout,
                              const std::set<unsigned>& lines) {
-    return printable(
-        fmt::format("Some arguments of {} do not fit the descriptions in {}, and got their defaults: "
-                    "see line{} {}. It may have been made with another version of syzkaller.",
-                    path.string(), checkout.string(), lines.size() == 1 ? "" : "s",
-                    fmt::join(lines, ", ")));
+    return printable(fmt::format(
+        "Some arguments of {} do not fit the descriptions in {}, and got their defaults: "
+        "see line{} {}. It may have been made with another version of syzkaller.",
+        path.string(), checkout.string(), lines.size() == 1 ? "" : "s", fmt::join(lines, ", ")));
 }
 
 } // namespace

@@ -36,7 +36,8 @@ public:
 
 private:
     std::string name_of(Variable variable) {
-        return fmt::format("r{}", names_.try_emplace(variable.number(), names_.size()).first->second);
+        return fmt::format("r{}",
+                           names_.try_emplace(variable.number(), names_.size()).first->second);
     }
 
     std::string print(std::span<const Argument> arguments) {

@@ -23,7 +23,8 @@ std::string as_words(const std::vector<std::string>& words) {
     return text;
 }
 
-std::vector<std::string> environment_with(const std::vector<std::string>& given, std::optional<Framework> framework) {
+std::vector<std::string> environment_with(const std::vector<std::string>& given,
+                                          std::optional<Framework> framework) {
     std::vector<std::string> variables = {"PATH=/bin", "HOME=" BATON_SCRATCH_FOLDER};
     if (framework == Framework::Ltp) {
         variables.push_back(fmt::format("KCONFIG_PATH={}", guest_config_path));
@@ -158,7 +159,7 @@ GuestTest load_guest_program(const fs::path& path, const std::vector<std::string
 
     GuestTest test = {.path = path,
                       .is_program = true,
-.framework = framework,
+                      .framework = framework,
                       .may_start_threads =
                           !image.starts_with("#!") && ElfFile(image).mentions("pthread_create")};
     add_file(test, built, arguments.front());

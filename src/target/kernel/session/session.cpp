@@ -372,6 +372,7 @@ Attempt Session::run(const Plan& plan, const Request& request) {
                        .fork_reason = message_in(mailbox.fork_reason),
                        .tasks = mailbox.findings.tasks,
                        .laps = mailbox.findings.laps,
+                       .calls_for_two_rounds = mailbox.findings.calls_for_two_rounds,
                        .awaits_run = mailbox.findings.awaits_run != 0};
     Run& run = attempt.run;
 

@@ -28,6 +28,8 @@ struct Attempt {
     /// The tasks that the test started, and the laps that they began after their first.
     uint64_t tasks = 0;
     uint64_t laps = 0;
+    /// A bound on each task's system calls that lets it go round its loop twice.
+    uint64_t calls_for_two_rounds = 0;
     /// A program has said that it cannot do what it is for. The run has that as its failure.
     bool gave_up = false;
     /// A program waits at its first thread, so the next run needs no set-up.

@@ -185,6 +185,8 @@ void VmRunner::fit_to_program() {
         set_up_calls_ = choose_start();
     }
 
+    ProgramBounds& bounds = options_.settings.bounds;
+    const bool has_given_bound = bounds.syscalls != 0;
     Attempt trial;
     do {
         vm_.reset();
@@ -192,9 +194,13 @@ void VmRunner::fit_to_program() {
         trial = run_in_guest({.policy = plain_policy()});
     } while (learn_from(trial));
 
+    if (bounds.start && !has_given_bound && !trial.run.failure && trial.calls_for_two_rounds > 0) {
+        bounds.syscalls =
+            static_cast<uint32_t>(std::min<uint64_t>(bounds.syscalls, trial.calls_for_two_rounds));
+    }
+
     cannot_run_ = trial.gave_up;
-    if (options_.settings.bounds.start && vm_ && !trial.awaits_run &&
-        set_up_calls_ > longest_repeated_set_up) {
+    if (bounds.start && vm_ && !trial.awaits_run && set_up_calls_ > longest_repeated_set_up) {
         restore_every_run("its set-up is long, and serves only one run");
     }
 
@@ -305,26 +311,26 @@ Attempt VmRunner::run_in_guest(const Plan& plan) {
 Request VmRunner::next_request() const {
     // The fuzzer has better things to do than to wait for a generated call.
     const double time_out = options_.run_time_out / (is_on_trial_ ? 2 : 1);
-    return {.settings = options_.settings,
-            .must_fork = forks(),
-            .time_out = time_out,
-            .timer_allowance = test_.makes_calls ? 0 : time_out * timer_allowance_factor,
-            .set_up_time_out = options_.setup_time_out,
-            .pattern = pattern_.get(),
-            .record_limit = options_.record_limit,
-            .program = {.is_one = test_.is_program,
-                        .framework = mailbox_framework(test_.framework),
-                        .starts_at_thread =
-                            options_.settings.bounds.start == ProgramStart::FirstThread,
-                        .follows_from_start = follows_from_start_,
-                        .laps = options_.settings.bounds.laps,
-                        .syscalls = options_.settings.bounds.syscalls,
-                        .far_ms = static_cast<uint32_t>(
-                            std::min(options_.run_time_out * 1000 / 2, double{UINT32_MAX}))},
-            .is_trial = is_on_trial_,
-            .input = input_,
-            .covers = needs_.covers && !is_warming_up_,
-            .logs_calls = needs_.logs_calls};
+    return {
+        .settings = options_.settings,
+        .must_fork = forks(),
+        .time_out = time_out,
+        .timer_allowance = test_.makes_calls ? 0 : time_out * timer_allowance_factor,
+        .set_up_time_out = options_.setup_time_out,
+        .pattern = pattern_.get(),
+        .record_limit = options_.record_limit,
+        .program = {.is_one = test_.is_program,
+                    .framework = mailbox_framework(test_.framework),
+                    .starts_at_thread = options_.settings.bounds.start == ProgramStart::FirstThread,
+                    .follows_from_start = follows_from_start_,
+                    .laps = options_.settings.bounds.laps,
+                    .syscalls = options_.settings.bounds.syscalls,
+                    .far_ms = static_cast<uint32_t>(
+                        std::min(options_.run_time_out * 1000 / 2, double{UINT32_MAX}))},
+        .is_trial = is_on_trial_,
+        .input = input_,
+        .covers = needs_.covers && !is_warming_up_,
+        .logs_calls = needs_.logs_calls};
 }
 
 Attempt VmRunner::request(const Plan& plan) {

@@ -229,7 +229,9 @@ void prepare(Snapshot& snapshot, Preparation preparation, KernelSymbols& symbols
     preparation.files.push_back({BATON_MODULE_LIST, list});
 
     snapshot.advance(preparation.disks, [&](Qemu& qemu, const SharedRam& shared) {
-        return Preparer(preparation, qemu, shared, symbols).run() ? Snapshot::StepResult::Keep : Snapshot::StepResult::Unanswered;
+        return Preparer(preparation, qemu, shared, symbols).run()
+                   ? Snapshot::StepResult::Keep
+                   : Snapshot::StepResult::Unanswered;
     });
 }
 

@@ -13,7 +13,8 @@ struct FirstReply {
     std::string output;
 };
 
-/// Makes the request that the mailbox describes, and waits for up to `time_out` once it is taken up.
+/// Makes the request that the mailbox describes, and waits for up to `time_out` once it is taken
+/// up.
 FirstReply request_first_reply(Qemu& qemu, const SharedRam& shared, double time_out);
 
 /// The set-up script and the host's mkfs programs that it names, with the libraries that are not

@@ -179,7 +179,7 @@ std::optional<Framework> kind_by_executable(const ElfFile& elf) {
 } // namespace
 
 std::optional<Framework> framework_of(const fs::path& program,
-                                                   const std::vector<std::string>& compiler_flags) {
+                                      const std::vector<std::string>& compiler_flags) {
     const fs::path file = is_source(program) ? program : locate_test(program);
     if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {
         return std::nullopt;

@@ -1,0 +1,107 @@
+#include "fuzz/calls/encoder.h"
+#include "fuzz/calls/generator.h"
+#include "fuzz/syzkaller/fuzzed_calls.h"
+
+#include <gmock/gmock.h>
+
+namespace baton::fuzz {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+constexpr const char* own_checkout = BATON_TESTS_DIR "/syzlang";
+
+std::vector<std::string> names_in(const CallIndex::Calls& calls) {
+    std::vector<std::string> names;
+    for (const CallType* call : calls) {
+        names.push_back(call->name);
+    }
+    return names;
+}
+
+std::vector<std::string> names_in(const FuzzedCalls& fuzzed) {
+    std::vector<std::string> names;
+    for (const CallType& call : fuzzed.descriptions().calls) {
+        names.push_back(call.name);
+    }
+    return names;
+}
+
+TEST(FuzzedCalls, AChosenCallBringsItsMakerAndClose) {
+    const FuzzedCalls fuzzed(own_checkout, std::vector<std::string>{"timerfd_s*"});
+    EXPECT_THAT(names_in(fuzzed),
+                UnorderedElementsAre("timerfd_settime", "timerfd_create", "close"));
+    EXPECT_TRUE(fuzzed.mistakes().empty());
+}
+
+TEST(FuzzedCalls, WhatCannotBeMadeIsSkippedAndAMistakeHasItsLine) {
+    const FuzzedCalls fuzzed(own_checkout, {});
+    for (const char* name : {"exit_group", "tkill", "syz_usb_connect", "syz_mount_image"}) {
+        EXPECT_THAT(names_in(fuzzed), Not(Contains(name)));
+    }
+
+    EXPECT_EQ(fuzzed.mistakes().size(), 4);
+    EXPECT_THAT(fuzzed.mistakes(), Contains(HasSubstr("mistakes.txt:14")));
+    EXPECT_THAT(names_in(fuzzed), Contains("ioctl$chain"));
+    EXPECT_THROW(FuzzedCalls(own_checkout, std::vector<std::string>{"no_such_file"}), Error);
+}
+
+TEST(FuzzedCalls, ACallIsUsableOnceItsResourceHasBeenMade) {
+    FuzzedCalls fuzzed(own_checkout, std::vector<std::string>{"timerfd_*"});
+    const Program program = fuzzed.notation().read("1 r0 = timerfd_create(0x0, 0x0)\n");
+    CallIndex index(fuzzed.descriptions());
+
+    index.note_results(program, "-");
+    EXPECT_THAT(names_in(index.usable()), ElementsAre("timerfd_create"));
+    EXPECT_GT(index.rarity_of(*program[0].type), 1);
+
+    index.note_results(program, "+");
+    EXPECT_THAT(names_in(index.usable()),
+                UnorderedElementsAre("timerfd_create", "timerfd_settime", "close"));
+    EXPECT_EQ(index.rarity_of(*program[0].type), 1);
+}
+
+TEST(FuzzedCalls, EveryProgramIsStoredAsItRuns) {
+    FuzzedCalls fuzzed(own_checkout, {});
+    const Descriptions& all = fuzzed.descriptions();
+    const Notation notation = fuzzed.notation();
+    Dice dice(1);
+    Generator generator(all, dice);
+    std::set<const CallType*> made;
+
+    Program program;
+    for (int round = 0; round < 400; ++round) {
+        program = round % 4 == 0 ? generator.fresh() : generator.mutate(program, program);
+        generator.note_run(program, std::string(program.size(), BATON_SUCCEEDED));
+
+        const std::string text = notation.write(program);
+        const Program stored = notation.read(text);
+        ASSERT_TRUE(encode(program, all)) << text;
+        ASSERT_EQ(encode(stored, all), encode(program, all)) << text;
+        for (const Call& call : program) {
+            made.insert(call.type);
+        }
+    }
+    EXPECT_EQ(made.size(), all.calls.size());
+}
+
+TEST(FuzzedCalls, ASeedLosesOnlyWhatCannotBeMade) {
+    const TemporaryDirectory scratch;
+    write_file(scratch.path() / "seed.syz", "pipe(&(0x7f0000000100)={<r1=>0x0, <r2=>0x0})\n"
+                                            "exit_group(0x0)\n"
+                                            "write(r2, &(0x7f0000000000)='ab', 0x2) (async)\n");
+    FuzzedCalls fuzzed(own_checkout, std::vector<std::string>{"getpid"});
+    std::vector<std::string> left_out;
+
+    const Program seed = fuzzed.read_seed(scratch.path() / "seed.syz", left_out);
+    EXPECT_EQ(fuzzed.notation().write(seed), "1 pipe(&AUTO={<r0=>0x0, <r1=>0x0})\n"
+                                             "1 write(r1, &AUTO='ab', 0x2)\n");
+    EXPECT_THAT(left_out, ElementsAre("exit_group"));
+}
+
+} // namespace
+} // namespace baton::fuzz
