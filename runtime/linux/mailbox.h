@@ -172,7 +172,7 @@ struct baton_findings {
 	uint64_t interrupted_sleeps;
 	/* The system calls that a program has made on its way to a thread. */
 	uint64_t set_up_calls;
-	/* A bound on a task's calls that would have let each go round its loop twice, or end. */
+	/* A bound on a task's calls that would have allowed two rounds of the program, or 0. */
 	uint64_t calls_for_two_rounds;
 	/* These may exceed their areas. */
 	uint64_t branches;
@@ -182,6 +182,10 @@ struct baton_findings {
 	uint32_t is_past_set_up;
 	/* It is about to start a thread, and waits there for the next run. */
 	uint32_t awaits_run;
+	/* It has further identical processes, which have not been started. */
+	uint32_t has_idle_copies;
+	/* The wait status of the process in which the run began. */
+	int32_t root_status;
 	uint32_t cut;
 	uint32_t stall;
 	/* In a stall, one more than the context that each one waits for, or 0. */

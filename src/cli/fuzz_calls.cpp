@@ -1,6 +1,7 @@
 #include "cli/fuzz_calls.h"
 
 #include "cli/syz_test.h"
+#include "fuzz/calls/arrangement.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/seeds.h"
 #include "support/text.h"
@@ -89,8 +90,9 @@ std::vector<std::string> CampaignCalls::inputs_from_seed(const TestOptions& test
                                        : program_of_test_case(test, progress);
     const fuzz::Notation stored = notation();
     std::vector<std::string> inputs;
-    if (fuzz::is_race(seed)) {
-        inputs.push_back(stored.write(seed));
+    for (const fuzz::Program& race :
+         fuzz::is_race(seed) ? std::vector<fuzz::Program>{seed} : fuzz::races_of_neighbours(seed)) {
+        inputs.push_back(stored.write(race));
     }
     for (fuzz::Call& call : seed) {
         call.place = BATON_IN_THREAD_1;

@@ -72,6 +72,9 @@ public:
     virtual void retire_race(Ledger::Tries& /*tries*/) {}
     virtual void add_tries(const Ledger::Tries& /*tries*/) {}
 
+    /// A warning about what the kernel seems to lack. May be empty.
+    virtual std::string describe_unreachable() const { return {}; }
+
     /// Whether an input of the corpus belongs to the second phase.
     virtual bool is_race(const std::string& /*input*/) const { return false; }
 };

@@ -21,6 +21,8 @@ struct Assumptions {
     /// A running thread handled a signal before its next point. A real one may get a little
     /// further.
     bool prompt_signals = false;
+    /// Of a program's identical processes, only the first was started.
+    bool one_copy = false;
     /// Files without hooks. Only their calls, atomic instructions and spin loops are points.
     std::set<std::string> plain_code;
 
@@ -30,6 +32,7 @@ struct Assumptions {
         instant_disk |= other.instant_disk;
         real_time_outs |= other.real_time_outs;
         prompt_signals |= other.prompt_signals;
+        one_copy |= other.one_copy;
         plain_code.insert(other.plain_code.begin(), other.plain_code.end());
         return *this;
     }

@@ -38,6 +38,7 @@ struct Losses {
     uint64_t outside_events = 0;
     uint64_t unhooked_instructions = 0;
     uint64_t stuck_in_set_up = 0;
+    uint64_t cut_early = 0;
 
     Losses& operator+=(const Losses& other);
 
@@ -116,6 +117,8 @@ inline constexpr LossKind loss_kinds[] = {
      "had no hook and could not be followed, so orders among its accesses were not tried"},
     {&Losses::stuck_in_set_up, "stuck_in_set_up", Completeness::Spoilt, "run",
      "did not get past the program's set-up, and so never came to the calls that race"},
+    {&Losses::cut_early, "cut_early", Completeness::Spoilt, "run",
+     "had to be ended before the program began to repeat itself; raise --max-syscalls"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

@@ -61,6 +61,9 @@ std::string describe_assumptions(const Assumptions& assumptions) {
     if (assumptions.prompt_signals) {
         parts.emplace_back("a signal arrives as soon as it is sent");
     }
+    if (assumptions.one_copy) {
+        parts.emplace_back("only one of its identical processes runs (--start-at)");
+    }
     if (!assumptions.plain_code.empty()) {
         parts.push_back(fmt::format("the plain accesses of {} race with nothing",
                                     fmt::join(assumptions.plain_code, ", ")));

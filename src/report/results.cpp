@@ -129,7 +129,11 @@ std::string describe_bounds(const ProgramBounds& bounds) {
     if (bounds.syscalls > 0) {
         parts.push_back(counted(bounds.syscalls, "system call") + " (--max-syscalls)");
     }
-    return fmt::format("Each task got {}. If the program only needs longer, raise --run-timeout.",
+    if (parts.empty()) {
+        return "Its calls would have waited for ever, and its tasks were killed.";
+    }
+    return fmt::format("Each task got {}, and what the program does after that was not searched. "
+                       "Raise that bound, or --run-timeout if the program ends in time.",
                        fmt::join(parts, " and "));
 }
 

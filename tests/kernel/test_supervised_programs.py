@@ -71,6 +71,17 @@ class Reproducers(FrameworkTest):
         """)
         result = self.explore(test)
         self.assertEqual((outputs(result), result["warnings"]), ({"lap"}, []))
+        self.assertIn("only one of its identical processes runs", result["bound"])
+
+    def test_a_lap_that_crashes_is_inconclusive(self):
+        test = self.reproducer("""
+            for (;;) {
+                if (!fork()) { in_thread(""); *(volatile int *)8 = 0; }
+                wait(NULL);
+            }
+        """)
+        result = self.explore(test, runs=2, status=INCONCLUSIVE)
+        self.assertIn("died of a signal", "\n".join(result["warnings"]))
 
     def test_copies_without_a_loop_are_launched_again(self):
         test = self.reproducer("""
@@ -103,26 +114,50 @@ class Reproducers(FrameworkTest):
 
 
 class LtpTests(FrameworkTest):
-    def test_endless_rounds_at_a_barrier_end_after_the_second(self):
+    def explore_rounds(self, preparation):
         test = self.ltp_test("""
             pthread_t thread;
             pthread_create(&thread, NULL, rounds, NULL);
             rounds("x")
-        """, """
+        """, f"""
             static unsigned long arrivals, spins;
-            void *rounds(void *word) {
-                for (;;) {
+            void *rounds(void *word) {{
+                for (int round = 0;; round++) {{
+                    for (int call = 0; word && call < {preparation}; call++) getuid();
                     unsigned long all = (__atomic_add_fetch(&arrivals, 1, 5) + 1) / 2 * 2;
                     while (__atomic_load_n(&arrivals, 5) < all) spins++;
                     write(1, word, word != NULL);
-                    getppid();
-                }
-            }
+                }}
+            }}
         """)
-        result = self.explore(test, "--run-timeout", 4, runs=2)
-        [outcome] = result["outcomes"]
-        self.assertLess(self.schedule_of(outcome)["max-syscalls"], 10)
-        self.assertRegex(outcome["output"], "^x{2,4}$")
+        return self.explore(test, "--run-timeout", 8, runs=1)
+
+    def test_endless_rounds_at_a_barrier_end_after_the_second(self):
+        """The first thread's own loop is longer than the usual bound, and is no round."""
+        result = self.explore_rounds(110)
+        self.assertRegex(result["outcomes"][0]["output"], "^x{2,5}$")
+        self.assertEqual(result["losses"]["cut_early"], 0)
+
+    def test_a_bound_that_falls_before_any_repetition_is_a_loss(self):
+        self.assertEqual(self.explore_rounds("2000 + round")["losses"]["cut_early"], 1)
+
+    def test_its_own_process_is_in_the_run_once_it_forks(self):
+        test = self.ltp_test("""
+            int ends[2];
+            char byte;
+            pipe(ends);
+            if (!fork()) { in_thread("child"); read(ends[0], &byte, 1); _exit(0); }
+            usleep(20000);
+            write(ends[1], "x", 1);
+            wait(NULL);
+            dprintf(1, " and parent")
+        """)
+        self.assertEqual(outputs(self.explore(test, runs=1)), {"child and parent"})
+
+    def test_a_check_of_priorities_is_inconclusive(self):
+        test = self.ltp_test('in_thread(""); nice(1); exit(1)')
+        result = self.explore(test, runs=1, status=INCONCLUSIVE)
+        self.assertIn("had set a priority", "\n".join(result["warnings"]))
 
     def test_it_finds_the_kernel_s_config(self):
         test = self.ltp_test("""

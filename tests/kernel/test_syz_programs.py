@@ -56,6 +56,11 @@ class Campaigns(CommandTest):
 
         self.assertIn("with syzkaller's calls", self.refusal("fuzz", "--kernel", "races"))
 
+    def test_a_device_that_never_opens_is_named(self):
+        result = self.json("fuzz", *FIXED, "--only", "syz_open_dev$missing,getpid",
+                           "--max-runs", 20, status=INCONCLUSIVE)
+        self.assertIn("among them syz_open_dev$missing", "\n".join(result["warnings"]))
+
     def test_all_calls_run_without_a_finding_and_the_campaign_goes_on(self):
         first = self.baton("fuzz", *FIXED, "--max-runs", 200)
         self.assertIn("mistakes.txt:4", first.stderr)

@@ -39,8 +39,9 @@ static const char *const function_names[] = {
 	/* It only wakes the log's readers. */
 	"wake_up_klogd_work_func",
 
-	/* Baton's own: see executors/polling.c. */
+	/* Baton's own, in executors/. */
 	"baton_look_for_spin",
+	"baton_wake_task",
 
 	/* The block layer's watchdog. */
 	"blk_rq_timed_out_timer",

@@ -154,7 +154,7 @@ bool baton_wait_until(struct baton_thread *thread, bool (*done)(struct baton_thr
 	return true;
 }
 
-static void wake_task(struct irq_work *work)
+static void baton_wake_task(struct irq_work *work)
 {
 	struct task_struct *task =
 		READ_ONCE(container_of(work, struct baton_thread, wake_up)->task);
@@ -165,7 +165,7 @@ static void wake_task(struct irq_work *work)
 
 void baton_init_wake_up(struct baton_thread *thread)
 {
-	thread->wake_up = IRQ_WORK_INIT_HARD(wake_task);
+	thread->wake_up = IRQ_WORK_INIT_HARD(baton_wake_task);
 }
 
 void baton_wake_thread(struct baton_thread *thread)
@@ -180,5 +180,5 @@ void baton_wake_thread(struct baton_thread *thread)
 	if (irqs_disabled())
 		irq_work_queue_on(&thread->wake_up, task_cpu(task));
 	else
-		wake_task(&thread->wake_up);
+		baton_wake_task(&thread->wake_up);
 }

@@ -8,6 +8,7 @@
 
 #include "../control/watcher.h"
 #include "../executors/polling.h"
+#include "call_history.h"
 #include "sleeps.h"
 #include "tasks.h"
 #include "threads.h"
@@ -36,6 +37,7 @@ void baton_reset_bounds(void)
 {
 	has_retired = false;
 	is_cut = false;
+	baton_reset_call_history();
 	seen.activity = 0;
 	seen.since_ns = sched_clock();
 	baton_mailbox->findings.is_past_set_up =
@@ -46,7 +48,7 @@ void baton_reset_bounds(void)
 /* The first child of an LTP test is the test proper, which may still have its own set-up. */
 void baton_note_spawn_for_bounds(const struct baton_task *parent, const struct task_struct *child)
 {
-	if (!thread_group_leader((struct task_struct *)child) ||
+	if (baton_program.starts_at_thread || !thread_group_leader((struct task_struct *)child) ||
 	    (baton_program.framework == BATON_LTP && parent && parent->parent))
 		WRITE_ONCE(baton_mailbox->findings.is_past_set_up, true);
 }
@@ -68,6 +70,22 @@ static bool uses_data_area(const struct pt_regs *registers, long number)
 	return false;
 }
 
+/* A reproducer makes all its calls through syscall(), so only the return address tells them apart.
+ */
+static u32 place_of(const struct pt_regs *registers, long number)
+{
+	u64 caller = 0;
+
+	if (baton_program.framework == BATON_SYZKALLER && number != __NR_futex) {
+		struct baton_thread *muted = baton_begin_mute();
+
+		if (copy_from_user_nofault(&caller, (void __user *)registers->sp, sizeof(caller)))
+			caller = 0;
+		baton_end_mute(muted);
+	}
+	return baton_mix(baton_mix(baton_mix(registers->ip, registers->sp), number), caller);
+}
+
 static void count_syscall(struct baton_task *slot, const struct pt_regs *registers, long number)
 {
 	u32 *is_past_set_up = &baton_mailbox->findings.is_past_set_up;
@@ -78,15 +96,18 @@ static void count_syscall(struct baton_task *slot, const struct pt_regs *registe
 	/* A task that is about to exit need not be retired. */
 	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls) {
 		const unsigned int count = READ_ONCE(*is_past_set_up)
-						   ? slot->history.count
+						   ? slot->syscalls_after_set_up
 						   : slot->syscalls / SET_UP_CALLS_PER_CALL;
 
 		slot->is_retired |= count >= baton_program.syscalls;
 	}
 
-	if (READ_ONCE(*is_past_set_up) && !slot->is_retired)
-		baton_add_to_history(&slot->history,
-				     baton_mix(baton_mix(registers->ip, registers->sp), number));
+	if (READ_ONCE(*is_past_set_up) && !slot->is_retired && !READ_ONCE(has_retired) &&
+	    slot->thread.stage == BATON_STAGE_CONTROLLED)
+		baton_add_to_call_history(slot - baton_tasks, place_of(registers, number),
+					  slot->syscalls_after_set_up);
+
+	slot->syscalls_after_set_up += READ_ONCE(*is_past_set_up);
 	WRITE_ONCE(slot->syscalls, slot->syscalls + 1);
 }
 
@@ -130,14 +151,6 @@ bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, lo
 	if (!xchg(&has_retired, true))
 		baton_alert_watcher();
 	return false;
-}
-
-void baton_note_end_for_bounds(const struct baton_task *slot)
-{
-	u64 *most = &baton_mailbox->findings.calls_for_two_rounds;
-
-	*most = max_t(u64, *most,
-		      is_cut ? baton_calls_for_two_rounds(&slot->history) : slot->history.count);
 }
 
 static bool is_to_be_cut(void)
@@ -194,6 +207,7 @@ static void cut(void)
 	const bool is_still = baton_hold_still(&baton_the_run);
 
 	is_cut = true;
+	baton_mailbox->findings.calls_for_two_rounds = baton_calls_for_two_rounds();
 	rcu_read_lock();
 	baton_mailbox->findings.cut = baton_root_is_gone() ? BATON_CUT_LEFTOVERS : BATON_CUT_ALL;
 	for_each_task_slot(slot)

@@ -21,7 +21,6 @@ bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, lo
 
 /* `parent` is NULL for a thread of a test case. */
 void baton_note_spawn_for_bounds(const struct baton_task *parent, const struct task_struct *child);
-void baton_note_end_for_bounds(const struct baton_task *slot);
 
 /*
  * All tasks sleep for good. A reproducer's calls are free to do that, and its loop would kill them.

@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
- * Finds the period of a task's system calls. A test that repeats one race for minutes, as LTP's do,
- * has nothing new after its second round, and every further round makes a search longer.
+ * Finds the period of a program's system calls. A test that repeats one race for minutes, as LTP's
+ * do, has nothing new after its second round, and every further round makes a search longer.
+ *
+ * A round has calls of at least two tasks. A loop of one task alone may be only a part of one.
  */
 #ifndef BATON_LINUX_CALL_HISTORY_H
 #define BATON_LINUX_CALL_HISTORY_H
 
 #include <linux/types.h>
 
-/* A hash of the place of each of a task's first calls. */
-struct baton_call_history {
-	u32 places[128];
-	unsigned int count;
-};
+void baton_reset_call_history(void);
 
-void baton_add_to_history(struct baton_call_history *history, u32 place);
+/* Only for the holder of the baton. `earlier_calls` is how many this task has made before. */
+void baton_add_to_call_history(unsigned int task, u32 place, unsigned int earlier_calls);
 
-/* The calls up to the end of the second round, or all of them if they do not end in a loop. */
-unsigned int baton_calls_for_two_rounds(const struct baton_call_history *history);
+/* The most calls that a task has made by the end of the second round, or 0 if they do not repeat.
+ */
+unsigned int baton_calls_for_two_rounds(void);
 
 #endif

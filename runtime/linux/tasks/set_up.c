@@ -40,6 +40,7 @@ static struct {
 	bool is_admitted;
 	bool has_had_run;
 	bool is_killed;
+	bool has_idle_copies;
 	/* Since the last run. */
 	bool has_forked;
 	unsigned int laps;
@@ -248,10 +249,27 @@ static u64 word_at(unsigned long address)
 	return copy_from_user_nofault(&word, (const void __user *)address, sizeof(word)) ? 0 : word;
 }
 
-static bool starts_thread(const struct pt_regs *registers, long number)
+static u64 clone_flags_of(const struct pt_regs *registers, long number)
 {
-	return (number == __NR_clone && (registers->di & CLONE_THREAD)) ||
-	       (number == __NR_clone3 && (word_at(registers->di) & CLONE_THREAD));
+	if (number == __NR_clone)
+		return registers->di;
+	if (number == __NR_clone3)
+		return word_at(registers->di);
+	return number == __NR_vfork ? CLONE_VFORK : 0;
+}
+
+/*
+ * An LTP test may race with its own children, or wait for them, so its first fork ends its set-up
+ * too. It runs other programs through vfork().
+ */
+static bool ends_set_up(const struct process *process, const struct pt_regs *registers, long number)
+{
+	const u64 flags = clone_flags_of(registers, number);
+
+	if (flags & CLONE_THREAD)
+		return true;
+	return launch.settings.framework == BATON_LTP && baton_starts_a_task(number) &&
+	       !(flags & CLONE_VFORK) && process->parent && !is_helper(process);
 }
 
 /* A reproducer's first process does so once it has started all its copies. */
@@ -283,10 +301,11 @@ void baton_note_syscall_in_set_up(struct pt_regs *registers, long number)
 		return;
 
 	baton_count(set_up_calls);
-	if (starts_thread(registers, number)) {
+	if (ends_set_up(process, registers, number)) {
 		arrive(process);
 		hold(process, registers, number);
 	} else if (!may_go_on()) {
+		launch.has_idle_copies |= is_reproducer() && baton_starts_a_task(number);
 		hold(process, registers, number);
 	} else if (is_reproducer() && sleeps_for_ever(registers, number)) {
 		kill_program();
@@ -320,6 +339,8 @@ static bool has_settled(void)
 long baton_await_thread(void)
 {
 	if (launch.is_admitted) {
+		baton_mailbox->findings.has_idle_copies = launch.has_idle_copies;
+
 		/* A supervisor would take the end of a run that was cut short for a crash. */
 		if (!is_reproducer() && baton_mailbox->findings.cut == BATON_CUT_ALL)
 			kill_program();

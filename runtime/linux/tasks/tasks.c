@@ -231,7 +231,8 @@ static void finish(struct baton_thread *thread)
 		this_cpu_write(baton_running, NULL);
 	}
 
-	baton_note_end_for_bounds(baton_slot_of(thread));
+	if (baton_program.is_one && current->tgid == root_process && current->exit_code)
+		baton_mailbox->findings.root_status = current->exit_code;
 	free_slot(baton_slot_of(thread));
 	if (baton_program.is_one)
 		baton_count_unfinished(-1);

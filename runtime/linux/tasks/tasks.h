@@ -11,7 +11,6 @@
 #define BATON_TASKS_H
 
 #include "../runtime.h"
-#include "call_history.h"
 
 /* A task's slot. The tasks of a program have one even if the run is not controlled. */
 struct baton_task {
@@ -23,8 +22,7 @@ struct baton_task {
 
 	/* These are for bounds.c. */
 	unsigned int syscalls;
-	/* Those since the end of the set-up. */
-	struct baton_call_history history;
+	unsigned int syscalls_after_set_up;
 	unsigned int rounds;
 	u64 first_spawn_place;
 	bool has_waited;

@@ -112,6 +112,30 @@ Program arrange_change(const Program& program, const Meeting& meeting, Call agai
     return arrange(longer, {meeting.second, meeting.second + 1}, dice);
 }
 
+std::vector<Program> races_of_neighbours(const Program& program) {
+    std::vector<Program> races;
+    std::vector<size_t> indices;
+
+    for (size_t first = 0; first < program.size(); ++first) {
+        indices.push_back(first);
+        for (size_t second = first; second < std::min(first + 2, program.size()); ++second) {
+            indices.push_back(second);
+            Program race = select(program, indices);
+            indices.pop_back();
+
+            for (Call& call : race) {
+                call.place = BATON_IN_SETUP;
+            }
+            race[first].place = BATON_IN_THREAD_1;
+            race.back().place = BATON_IN_THREAD_2;
+            if (!uses_of(race[first]).empty() && is_runnable(race)) {
+                races.push_back(std::move(race));
+            }
+        }
+    }
+    return races;
+}
+
 bool is_runnable(const Program& race) {
     return std::ranges::none_of(race, [&](const Call& call) {
         return call.place == BATON_IN_THREAD_2 &&

@@ -19,6 +19,10 @@ Program arrange(const Program& program, const Meeting& meeting, Dice& dice);
 /// stays in the set-up, so the second starts out in the state in which it was traced.
 Program arrange_change(const Program& program, const Meeting& meeting, Call again, Dice& dice);
 
+/// For a seed whose calls stand in one row. Each call that uses a resource races with the next, and
+/// with a copy of itself.
+std::vector<Program> races_of_neighbours(const Program& program);
+
 /// Whether neither thread uses what the other has yet to make.
 bool is_runnable(const Program& race);
 

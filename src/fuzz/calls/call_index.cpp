@@ -108,6 +108,15 @@ void CallIndex::note_results(const Program& program, std::string_view results) {
     }
 }
 
+CallIndex::Calls CallIndex::failed_openers() const {
+    Calls failed;
+    std::ranges::copy_if(usable_, std::back_inserter(failed), [&](const CallType* call) {
+        const Record& record = records_.at(call);
+        return only_opens(*call) && !record.has_succeeded && record.failures > 0;
+    });
+    return failed;
+}
+
 uint64_t CallIndex::rarity_of(const CallType& call) const {
     const Record& record = records_.at(&call);
     const uint64_t forgiven = only_opens(call) ? 0 : forgiven_failures;

@@ -21,6 +21,9 @@ public:
     /// `results` has a baton_call_result for each call.
     void note_results(const Program& program, std::string_view results);
 
+    /// The calls that would open something, and have only ever failed.
+    Calls failed_openers() const;
+
     /// One in so many draws of it should lead to a call.
     uint64_t rarity_of(const CallType& call) const;
 

@@ -9,6 +9,7 @@
 #include "fuzz/calls/test_writer.h"
 #include "fuzz/inputs.h"
 #include "runtime/core/hash.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -125,6 +126,25 @@ public:
 
     void retire_race(Ledger::Tries& tries) override { queue_.retire(last_, tries); }
     void add_tries(const Ledger::Tries& tries) override { queue_.add_tries(tries); }
+
+    std::string describe_unreachable() const override {
+        constexpr size_t most_named = 5;
+        const CallIndex& index = generator_.index();
+        std::vector<std::string> names;
+        for (const CallType* call : index.failed_openers()) {
+            names.push_back(call->name);
+        }
+        if (names.empty()) {
+            return "";
+        }
+
+        const size_t count = names.size();
+        names.resize(std::min(count, most_named));
+        return fmt::format("{} that would open something never did, among them {}. The kernel may "
+                           "lack a driver. {} had nothing to work on.",
+                           counted(count, "call"), fmt::join(names, ", "),
+                           counted(all_.calls.size() - index.usable().size(), "call"));
+    }
 
     bool is_race(const std::string& input) const override { return fuzz::is_race(parse(input)); }
 

@@ -27,6 +27,8 @@ public:
     /// `results` has a baton_call_result for each call that has returned.
     void note_run(const Program& program, std::string_view results);
 
+    const CallIndex& index() const { return index_; }
+
 private:
     std::vector<Variable> variables(const Program& program, size_t end,
                                     std::optional<size_t> wanted) const;

@@ -73,10 +73,10 @@ public:
             totals_.deadline = options.time_out ? totals_.seconds + *options.time_out : 0;
         }
 
-        news_.facts = options.facts;
-        news_.facts["build"] = build_;
-        news_.facts["started"] =
+        facts_["build"] = build_;
+        facts_["started"] =
             fmt::format("{:020}", std::chrono::system_clock::now().time_since_epoch().count());
+        news_.facts = facts_;
         take_in(known);
     }
 
@@ -104,6 +104,12 @@ public:
         store_.write(news_);
         news_ = {};
         since_saving_ = {};
+    }
+
+    void finish() {
+        news_.facts = facts_;
+        news_.facts["unreachable"] = inputs_.describe_unreachable();
+        save();
     }
 
 private:
@@ -327,6 +333,7 @@ private:
     Dice& dice_;
     Store& store_;
     const CampaignOptions& options_;
+    std::map<std::string, std::string> facts_ = options_.facts;
     Progress& progress_;
     const StrategyKind& kind_;
     std::string build_;
@@ -367,7 +374,7 @@ void run_campaign(Target& target, Inputs& inputs, Dice& dice, Store& store, cons
     }
 
     progress.clear();
-    campaign.save();
+    campaign.finish();
 }
 
 } // namespace baton::fuzz

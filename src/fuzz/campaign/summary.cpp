@@ -103,6 +103,9 @@ std::vector<std::string> Summary::warnings() const {
     if (totals_.lossy_runs > 0) {
         sentences.push_back(counted(totals_.lossy_runs, "run") + " lost records or control.");
     }
+    if (!fact("unreachable").empty()) {
+        sentences.push_back(printable(fact("unreachable")));
+    }
     return sentences;
 }
 

@@ -2,6 +2,7 @@
 
 #include "failure/process_failure.h"
 
+#include <csignal>
 #include <sys/wait.h>
 
 namespace baton {
@@ -37,6 +38,11 @@ ExitMeaning meaning_of(int wait_status, std::optional<Framework> framework) {
         return meaning_in_ltp(WEXITSTATUS(wait_status));
     }
     return is_skip(wait_status) ? ExitMeaning::Skipped : ExitMeaning::Failed;
+}
+
+bool is_crash_of_reproducer(int wait_status) {
+    return WIFSIGNALED(wait_status) || WEXITSTATUS(wait_status) == SIGSEGV ||
+           WEXITSTATUS(wait_status) == SIGBUS;
 }
 
 } // namespace baton

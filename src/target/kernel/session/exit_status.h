@@ -17,4 +17,7 @@ enum class ExitMeaning : uint8_t {
 
 ExitMeaning meaning_of(int wait_status, std::optional<Framework> framework);
 
+/// Its handler of faults exits with the signal's number.
+bool is_crash_of_reproducer(int wait_status);
+
 } // namespace baton

@@ -11,9 +11,11 @@
 #include "target/kernel/session/stall.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <utility>
 
@@ -31,6 +33,12 @@ constexpr uint64_t kernel_text_start = 0xffffffff81000000;
 
 uint64_t excess(uint64_t size, uint64_t capacity) {
     return size > capacity ? size - capacity : 0;
+}
+
+bool has_set_priority(const baton_mailbox& mailbox) {
+    return std::ranges::any_of(std::array{SYS_setpriority, SYS_sched_setattr}, [&](int number) {
+        return (mailbox.syscalls[number / 64] >> number % 64 & 1) != 0;
+    });
 }
 
 void renumber(baton_findings& findings, const WorkKeys::Ids& ids) {
@@ -211,6 +219,7 @@ void Session::note_assumptions(Run& run, const Settings& settings) const {
     const baton_findings& findings = shared_.mailbox().findings;
     run.assumptions.instant_disk = findings.disk_interrupts > 0;
     run.assumptions.real_time_outs = findings.real_time_outs > 0;
+    run.assumptions.one_copy = findings.has_idle_copies != 0;
     if (findings.long_timer_ns == 0) {
         return;
     }
@@ -306,6 +315,19 @@ void Session::read_reply(Attempt& attempt) const {
                       !(test_.framework == Framework::Syzkaller && is_past_set_up);
     if (attempt.gave_up || meaning == ExitMeaning::Failed) {
         run.failure = read_process_failure(status, run.output);
+    }
+
+    if (test_.framework == Framework::Syzkaller && run.losses.cut_runs == 0 &&
+        is_crash_of_reproducer(mailbox.findings.root_status)) {
+        run.losses.early_exits = 1;
+        run.notes.emplace_back(
+            "The reproducer died of a signal, so its later calls were not made.");
+    }
+    if (test_.framework == Framework::Ltp && run.failure && has_set_priority(mailbox)) {
+        run.failure.reset();
+        run.losses.lost_control = 1;
+        run.notes.emplace_back("The test failed after it had set a priority, which means nothing "
+                               "while Baton decides who runs.");
     }
 }
 

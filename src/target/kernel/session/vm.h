@@ -28,7 +28,7 @@ struct Attempt {
     /// The tasks that the test started, and the laps that they began after their first.
     uint64_t tasks = 0;
     uint64_t laps = 0;
-    /// A bound on each task's system calls that lets it go round its loop twice.
+    /// A bound on each task's system calls that allows two rounds, or 0 if they do not repeat.
     uint64_t calls_for_two_rounds = 0;
     /// A program has said that it cannot do what it is for. The run has that as its failure.
     bool gave_up = false;

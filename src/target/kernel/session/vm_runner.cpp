@@ -14,6 +14,8 @@ namespace {
 
 /// What each task of a program gets whose loops start no task. Every call is a thousand records.
 constexpr uint32_t usual_syscall_bound = 100;
+/// For a second trial, if it has not been seen to repeat itself within those.
+constexpr uint32_t largest_syscall_bound = 1000;
 
 /// A run may wait for long timers for so many times its time-out. By default that is two minutes,
 /// after which the kernel itself calls a task hung.
@@ -180,6 +182,22 @@ uint64_t VmRunner::choose_start() {
     return set_up.system_calls;
 }
 
+void VmRunner::bound_to_two_rounds(const Attempt& trial) {
+    uint32_t& bound = options_.settings.bounds.syscalls;
+    uint64_t needed = trial.calls_for_two_rounds;
+
+    if (needed == 0) {
+        bound = largest_syscall_bound;
+        ++warm_ups_;
+        const Attempt longer = run_in_guest({.policy = plain_policy()});
+        const bool has_ended = !longer.timed_out && longer.run.losses.cut_runs == 0;
+        needed = has_ended ? largest_syscall_bound : longer.calls_for_two_rounds;
+    }
+
+    cuts_early_ = needed == 0;
+    bound = cuts_early_ ? usual_syscall_bound : static_cast<uint32_t>(needed);
+}
+
 void VmRunner::fit_to_program() {
     if (!set_up_calls_) {
         set_up_calls_ = choose_start();
@@ -194,9 +212,9 @@ void VmRunner::fit_to_program() {
         trial = run_in_guest({.policy = plain_policy()});
     } while (learn_from(trial));
 
-    if (bounds.start && !has_given_bound && !trial.run.failure && trial.calls_for_two_rounds > 0) {
-        bounds.syscalls =
-            static_cast<uint32_t>(std::min<uint64_t>(bounds.syscalls, trial.calls_for_two_rounds));
+    if (bounds.start && !has_given_bound && bounds.syscalls != 0 && !trial.run.failure &&
+        plain_policy() != BATON_POLICY_UNCONTROLLED) {
+        bound_to_two_rounds(trial);
     }
 
     cannot_run_ = trial.gave_up;
@@ -257,6 +275,7 @@ Run VmRunner::conclude(Attempt attempt) {
     if (restores_every_run()) {
         vm_.reset();
     }
+    attempt.run.losses.cut_early = cuts_early_ ? attempt.run.losses.cut_runs : 0;
     if (attempt.gave_up && (cannot_run_ || test_.framework == Framework::Syzkaller)) {
         attempt.run.notes.push_back(fmt::format("The program gave up with {}: {}",
                                                 attempt.run.failure->title,

@@ -46,6 +46,9 @@ private:
     /// Settles where a program's runs begin. Returns the system calls that it makes before that.
     uint64_t choose_start();
 
+    /// `trial` was cut at the usual bound on system calls.
+    void bound_to_two_rounds(const Attempt& trial);
+
     /// Finds out whether a program starts tasks, and whether it ends by itself.
     void fit_to_program();
 
@@ -84,6 +87,8 @@ private:
     std::optional<uint64_t> set_up_calls_;
     /// The program gives up even in the plainest order, so no order is to blame for that.
     bool cannot_run_ = false;
+    /// Its bound was chosen without knowing how long a round of it is.
+    bool cuts_early_ = false;
     std::string fork_reason_;
     std::string snapshot_reason_;
     bool time_outs_recur_ = false;
