@@ -52,6 +52,7 @@ void confine_housekeeping(void);
 void load_modules(void);
 /* Loads those again that a run has unloaded, or asks for the VM to be restored. */
 void reload_modules(void);
+void turn_off_needless_modprobe(void);
 
 /* preparation.c */
 

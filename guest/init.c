@@ -137,6 +137,7 @@ int main(void)
 		load_calls(&test);
 	else
 		unpack_files("");
+	turn_off_needless_modprobe();
 	if (mailbox->program.is_one)
 		serve_program();
 	if (mailbox->loads_quietly)

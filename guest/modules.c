@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "guest.h"
@@ -150,4 +152,17 @@ void reload_modules(void)
 		if (!is_loaded(&modules[index]) && !reload(&modules[index]))
 			mailbox->needs_restore = true;
 	}
+}
+
+/* The kernel would start it for each protocol that it lacks, as a process outside the order. */
+void turn_off_needless_modprobe(void)
+{
+	struct utsname system;
+	struct stat list;
+	char path[PATH_MAX];
+
+	uname(&system);
+	snprintf(path, sizeof(path), "/lib/modules/%s/modules.dep", system.release);
+	if (stat(path, &list) || list.st_size == 0)
+		write_setting("/proc/sys/kernel/modprobe", "\n");
 }

@@ -2,12 +2,9 @@
 /* Runs a program as it comes. Init keeps out of its way, on the housekeeping CPU. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -140,26 +137,12 @@ static int run_from_thread(const struct command *command, pid_t *first)
 	return status;
 }
 
-/* The kernel would start it for each protocol that it lacks, as a process outside the order. */
-static void turn_off_needless_modprobe(void)
-{
-	struct utsname system;
-	struct stat modules;
-	char path[PATH_MAX];
-
-	uname(&system);
-	snprintf(path, sizeof(path), "/lib/modules/%s/modules.dep", system.release);
-	if (stat(path, &modules) || modules.st_size == 0)
-		write_setting("/proc/sys/kernel/modprobe", "\n");
-}
-
 void serve_program(void)
 {
 	const struct command command = {read_words(BATON_ARGUMENTS_PATH),
 					read_words(BATON_ENVIRONMENT_PATH)};
 	pid_t first = 0;
 
-	turn_off_needless_modprobe();
 	move_to_cpu(housekeeping_cpu());
 	for (;;) {
 		const int status = mailbox->program.starts_at_thread

@@ -186,6 +186,8 @@ struct baton_findings {
 	uint32_t has_idle_copies;
 	/* The wait status of the process in which the run began. */
 	int32_t root_status;
+	/* A signal has stopped one of the test's processes. */
+	uint32_t is_stopped;
 	uint32_t cut;
 	uint32_t stall;
 	/* In a stall, one more than the context that each one waits for, or 0. */

@@ -16,15 +16,13 @@ namespace {
 /// does is a failure.
 class KernelFailuresOnly final : public WrappedTarget {
 public:
-    KernelFailuresOnly(std::unique_ptr<Target> inner, std::vector<std::string> warnings,
-                       bool may_stop)
-        : WrappedTarget(std::move(inner)), warnings_(std::move(warnings)), may_stop_(may_stop) {}
+    KernelFailuresOnly(std::unique_ptr<Target> inner, std::vector<std::string> warnings)
+        : WrappedTarget(std::move(inner)), warnings_(std::move(warnings)) {}
 
     Run execute(const Plan& plan) override {
         Run run = inner().execute(plan);
         const std::string kind = run.failure ? run.failure->kind : "";
-        if (is_one_of(kind, {"exit", "signal", "abort"}) ||
-            (run.failure && is_stop(*run.failure))) {
+        if (is_one_of(kind, {"exit", "signal", "abort"})) {
             run.failure.reset();
             ++run.losses.early_exits;
         }
@@ -34,18 +32,7 @@ public:
     }
 
 private:
-    /// A stop in the set-up, or of the thread that awaits the others, shows as a hang in nothing.
-    bool is_stop(const Failure& failure) const {
-        return is_one_of(failure.kind, {"deadlock", "hang"}) &&
-               (contains(failure.title, "do_signal_stop") ||
-                contains(failure.title, "ptrace_stop") ||
-                (may_stop_ &&
-                 (failure.title == "hang" || failure.title.starts_with("hang in the process") ||
-                  failure.title == "hang in test_end")));
-    }
-
     std::vector<std::string> warnings_;
-    bool may_stop_;
 };
 
 fs::path checkout_for(const TestOptions& options) {
@@ -133,8 +120,7 @@ std::unique_ptr<Target> SyzTest::open_source(std::string_view source) {
         check_kernel();
     }
     options_.target.is_kernel_open = true;
-    return std::make_unique<KernelFailuresOnly>(std::move(target), warnings_,
-                                                fuzz::may_stop_itself(file_.calls));
+    return std::make_unique<KernelFailuresOnly>(std::move(target), warnings_);
 }
 
 std::unique_ptr<Target> SyzTest::open_race(const fuzz::AsyncCalls& async) {

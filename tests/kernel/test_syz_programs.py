@@ -58,7 +58,7 @@ class Campaigns(CommandTest):
 
     def test_a_device_that_never_opens_is_named(self):
         result = self.json("fuzz", *FIXED, "--only", "syz_open_dev$missing,getpid",
-                           "--max-runs", 20, status=INCONCLUSIVE)
+                           "--max-runs", 100)
         self.assertIn("among them syz_open_dev$missing", "\n".join(result["warnings"]))
 
     def test_all_calls_run_without_a_finding_and_the_campaign_goes_on(self):
@@ -113,6 +113,13 @@ class Verdicts(CommandTest):
         result = self.json("explore", program, *FIXED, "--max-runs", 1, "--run-timeout", 2,
                            status=INCONCLUSIVE)
         self.assertEqual(result["failures"], [])
+
+    def test_a_protocol_that_the_kernel_lacks_starts_no_helper(self):
+        program = self.write("lacks.syz", "socket(0x10, 0x3, 0x14) (async)\ngetpid()\n")
+        run = self.json("trace", program, *FIXED, "--all")
+        names = "\n".join(point["name"] for point in run["points"])
+        self.assertIn("netlink_create", names)
+        self.assertNotIn("usermodehelper", names)
 
     def test_a_program_whose_calls_all_fail_gives_no_pass(self):
         program = self.write("bad.syz", "close(0x9) (async)\nclose(0xa)\n")

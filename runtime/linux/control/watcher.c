@@ -166,6 +166,11 @@ static bool is_running_process(struct task_struct *task)
 	return !(task->flags & PF_KTHREAD) && !is_global_init(task) && task_is_running(task);
 }
 
+static bool is_stopped(struct task_struct *task)
+{
+	return task_is_stopped_or_traced(task);
+}
+
 /* The host does not take the time in which the test only waits for a long timer for a hang. */
 static void report_timer_wait(const struct baton_run *run, bool is_run_controlled)
 {
@@ -277,9 +282,11 @@ static int watch(void *unused)
 		ktime_t pause = ms_to_ktime(ROUND_MS);
 		const bool is_on = smp_load_acquire(&watching);
 
-		if (is_on && is_controlled(run) && sched_clock() >= next_round_ns) {
+		if (sched_clock() >= next_round_ns) {
 			next_round_ns = sched_clock() + (ROUND_MS - 1) * NSEC_PER_MSEC;
-			check_run(run);
+			baton_mailbox->findings.is_stopped = baton_is_any_task(is_stopped);
+			if (is_on && is_controlled(run))
+				check_run(run);
 		}
 
 		report_timer_wait(run, is_on && is_controlled(run));

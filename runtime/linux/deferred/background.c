@@ -210,22 +210,36 @@ static void release(baton_item_test test, u64 newest)
 	baton_release_kept(test, &newest);
 }
 
+/* The seconds that the current request has taken. */
+static struct {
+	u32 request;
+	u64 second_began_ns;
+	bool is_old;
+	/* The newest item that was kept when this second began. */
+	u64 newest;
+} age;
+
 /* Returns the number of the newest item that has been kept for too long in this request, or 0. */
 static u64 newest_overdue(void)
 {
-	static u32 request;
-	static u64 since_ns;
-	static u64 newest_then;
-	const bool is_same_request = request == READ_ONCE(baton_mailbox->request);
-	const u64 overdue = is_same_request ? newest_then : 0;
+	const u32 request = READ_ONCE(baton_mailbox->request);
+	const u64 overdue = request == age.request ? age.newest : 0;
 
-	if (is_same_request && sched_clock() - since_ns < LONGEST_KEEP_NS)
+	if (request == age.request && sched_clock() - age.second_began_ns < LONGEST_KEEP_NS)
 		return 0;
 
-	request = READ_ONCE(baton_mailbox->request);
-	since_ns = sched_clock();
-	newest_then = baton_newest_kept();
+	age.is_old = request == age.request;
+	age.request = request;
+	age.second_began_ns = sched_clock();
+	age.newest = baton_newest_kept();
 	return overdue;
+}
+
+/* A request to a loop device is in flight until its work has run, so that alone must not last. */
+static bool is_all_else_quiet(void)
+{
+	return (age.is_old && !baton_is_racing()) ||
+	       (!baton_has_io_in_flight() && !baton_is_any_task(is_busy_kernel_thread));
 }
 
 /* From the end of the set-up to the start of the run, it is Baton that waits, and not the test. */
@@ -241,9 +255,8 @@ bool baton_release_awaited_items(void)
 	const u64 newest = baton_newest_kept();
 	const bool has_items = READ_ONCE(baton_kept_items) && is_request_open();
 	const bool waits = has_items && is_test_waiting() && !is_run_about_to_start();
-	const bool is_quiet =
-		waits && !baton_has_io_in_flight() && !baton_is_any_task(is_busy_kernel_thread);
 	const u64 overdue = has_items ? newest_overdue() : 0;
+	const bool is_quiet = waits && is_all_else_quiet();
 
 	/* One look may fall between a sleep and the wake-up of the task that is to end it. */
 	if (is_quiet && newest_when_quiet)

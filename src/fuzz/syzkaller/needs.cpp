@@ -65,16 +65,4 @@ std::vector<Need> needs_of_kernel(const Program& program) {
     return needs;
 }
 
-bool may_stop_itself(const Program& program) {
-    for (size_t index = 0; index < program.size(); ++index) {
-        // 0x13 is SIGSTOP, and the next three numbers are those of a terminal's stops.
-        for (const char* glob : {"*kill(*, 0x1[3-6])", "*sig*(*, 0x1[3-6], *", "ptrace*"}) {
-            if (fnmatch(glob, summary_of(program, index).c_str(), 0) == 0) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 } // namespace baton::fuzz

@@ -21,7 +21,4 @@ struct Need {
 
 std::vector<Need> needs_of_kernel(const Program& program);
 
-/// Whether it has a call that can stop its own process, which nothing would then continue.
-bool may_stop_itself(const Program& program);
-
 } // namespace baton::fuzz

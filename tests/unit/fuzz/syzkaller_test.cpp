@@ -5,7 +5,6 @@
 #include "fuzz/syzkaller/needs.h"
 #include "fuzz/syzkaller/reducer.h"
 #include "fuzz/syzkaller/threads.h"
-#include "support/embedded.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -198,7 +197,12 @@ TEST(SyzHelpers, EachCompilesWithJustWhatItCalls) {
     std::vector<std::string> command = {"cc", "-fsyntax-only", "-Wall", "-Werror",
                                         "-Wno-unused-function"};
 
-    for (const std::string_view line : lines_of(embedded_file("helpers/helpers.c"))) {
+    std::string helpers;
+    for (const auto& file : fs::directory_iterator(BATON_TESTS_DIR "/../guest/helpers")) {
+        helpers += read_file(file.path());
+    }
+
+    for (const std::string_view line : lines_of(helpers)) {
         if (line.starts_with("static ")) {
             const std::string_view head = line.substr(0, line.find('('));
             const std::string_view name = head.substr(head.find_last_of(" *") + 1);

@@ -274,6 +274,14 @@ Run Session::collect(const Request& request) {
     return run;
 }
 
+bool Session::is_stopped_for_good() const {
+    const baton_findings& findings = shared_.mailbox().findings;
+
+    // With several processes, a stopped one may be only a part of a deadlock.
+    return findings.is_stopped != 0 && findings.stall != BATON_STALL_CYCLE && !test_.is_program &&
+           !test_.may_spawn;
+}
+
 void Session::check_reply() const {
     const uint32_t kind = shared_.mailbox().reply_kind;
     const std::string message = message_in(shared_.mailbox().message);
@@ -419,6 +427,9 @@ Attempt Session::run(const Plan& plan, const Request& request) {
     if (cause) {
         run.losses.lost_control = 1;
         run.notes.push_back(*cause);
+    } else if (!run.failure && ending != Ending::Replied && is_stopped_for_good()) {
+        run.failure = {"signal", "stopped by a signal",
+                       "A signal has stopped the test's process, and nothing continues it.\n"};
     } else if (!run.failure && ending == Ending::TimedOut) {
         read_time_out(attempt, request, cpus);
     } else if (!run.failure && ending == Ending::Unfinished) {

@@ -40,6 +40,7 @@ private:
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
     void note_assumptions(Run& run, const Settings& settings) const;
     Run collect(const Request& request);
+    bool is_stopped_for_good() const;
     void check_reply() const;
     void read_reply(Attempt& attempt) const;
     void read_time_out(Attempt& attempt, const Request& request, const std::string& cpus) const;
