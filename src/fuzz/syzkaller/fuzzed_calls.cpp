@@ -129,8 +129,8 @@ void FuzzedCalls::add_makers() {
     std::ranges::for_each(all_.calls, note_results);
 
     // The list grows meanwhile.
-    for (size_t index = 0; index < all_.calls.size(); ++index) {
-        for (const Type& argument : all_.calls[index].arguments) {
+    for (size_t next = 0; next < all_.calls.size();) {
+        for (const Type& argument : all_.calls[next++].arguments) {
             if (argument.kind != Type::Kind::Use || !made.insert(argument.resource).second) {
                 continue;
             }

@@ -15,6 +15,7 @@ executor = "sched-ext"
 points = "all"
 arguments = ["-n", ""]
 environment = ["A=1"]
+start-at = "thread"
 laps = 2
 max-syscalls = 9
 fail-on-output = ""
@@ -92,11 +93,11 @@ TEST(Options, EachTargetRefusesWhatItCannotObey) {
         return keys;
     };
 
-    EXPECT_EQ(refused_by(Option::Process),
-              "points environment laps max-syscalls interrupt-sleeps fail-allocations modules copy "
-              "disks devices append setup ");
+    EXPECT_EQ(refused_by(Option::Process), "points environment start-at laps max-syscalls "
+                                           "interrupt-sleeps fail-allocations modules copy "
+                                           "disks devices append setup ");
     EXPECT_EQ(refused_by(Option::KernelCase),
-              "arguments environment laps max-syscalls spurious-wakeups copy ");
+              "arguments environment start-at laps max-syscalls spurious-wakeups copy ");
     EXPECT_EQ(refused_by(Option::KernelProgram), "spurious-wakeups interrupt-sleeps input ");
 }
 

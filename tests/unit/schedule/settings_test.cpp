@@ -90,7 +90,7 @@ TEST(Settings, TheSampleOfAProgramOnAKernelOpensWhole) {
                                .grain = Grain::SyscallsAndLocks,
                                .on_kernel = true,
                                .environment = {"DEBUG=1"},
-                               .bounds = {ProgramStart::FirstThread, 1, 100}};
+                               .bounds = {.laps = 1, .syscalls = 100}};
 
     EXPECT_EQ(schedule.settings, settings);
     EXPECT_EQ(schedule.label(schedule.switches.at(0).to), "task 2");

@@ -276,7 +276,8 @@ Run VmRunner::conclude(Attempt attempt) {
         vm_.reset();
     }
     attempt.run.losses.cut_early = cuts_early_ ? attempt.run.losses.cut_runs : 0;
-    if (attempt.gave_up && (cannot_run_ || test_.framework == Framework::Syzkaller)) {
+    if (attempt.gave_up && attempt.run.failure &&
+        (cannot_run_ || test_.framework == Framework::Syzkaller)) {
         attempt.run.notes.push_back(fmt::format("The program gave up with {}: {}",
                                                 attempt.run.failure->title,
                                                 printable(reason_for_exit(attempt.run.output))));
