@@ -12,7 +12,7 @@
 #include <stdint.h>
 #endif
 
-#define BATON_ABI_VERSION 9
+#define BATON_ABI_VERSION 10
 
 #define BATON_MAX_CONTEXTS 256
 #define BATON_MAX_ACTIONS 1024
@@ -37,6 +37,8 @@
 #define BATON_PENDING_TIME_OUT 40
 /* The obstacle of a switch to a context that another keeps from their common CPU. */
 #define BATON_SHARED_CPU 48
+/* The one that membarrier() changes, after which every thread sees all earlier stores. */
+#define BATON_EVERY_CPU 56
 /* The one that stands for a program's signals, masks and handlers. */
 #define BATON_SIGNALS 64
 /* The one that stands for whatever a spin loop without hooks may be reading. */
@@ -75,6 +77,11 @@ enum baton_action_kind {
 	BATON_PICK,
 	/* The point is an allocation, which is to fail. This action leaves no record. */
 	BATON_FAIL,
+	/*
+	 * The point is an atomic access, which is to miss a write that has been made already: see
+	 * BATON_MISSED. `argument` is the lower half of that write's hash. With 0 it is prevented.
+	 */
+	BATON_MISS,
 };
 
 struct baton_action {
@@ -262,6 +269,16 @@ enum baton_record_kind {
 
 	/* `size` is an enum baton_signal_step, and `value` the thread that gets the signal. */
 	BATON_SIGNAL,
+
+	/*
+	 * The context's last point is reordered: it takes effect just before the write whose hash
+	 * is `point`. It reads what that write has replaced, and what it writes is replaced at
+	 * once. The `value` of each write stays what came before it in this order, and `address` is
+	 * what the memory really holds.
+	 */
+	BATON_MISSED,
+	/* Two of these follow an atomic write of 16 bytes, with the halves of its `value`. */
+	BATON_HALF,
 };
 
 /* Saved runs hold these numbers. A handler that is left by a jump has no end. */
@@ -285,7 +302,10 @@ enum baton_cause {
 enum baton_record_flag {
 	BATON_HAS_VALUE = 1 << 0,
 	BATON_ATOMIC = 1 << 1,
-	/* Announced by the code, not the compiler: an atomic, a bit operation, a user copy. */
+	/*
+	 * Announced by the code, not the compiler: an atomic, a bit operation, a user copy. In a
+	 * program it is an atomic that no hook carries out, and that so cannot be reordered.
+	 */
 	BATON_ANNOUNCED = 1 << 2,
 	/* Part of a memcpy, memmove or memset. */
 	BATON_BULK = 1 << 3,
@@ -293,6 +313,8 @@ enum baton_record_flag {
 	BATON_INSIDE_LOCK = 1 << 4,
 	/* A lock that is taken for reading, so that others can hold it too. */
 	BATON_SHARED = 1 << 5,
+	/* For a write: it is a compare-and-swap that has failed, and so has only read. */
+	BATON_SWAP_FAILED = 1 << 5,
 	/* An attempt at a lock that does not wait. For a write: it has failed spuriously. */
 	BATON_TRY = 1 << 6,
 	/* Whole pages, which a smaller allocator may carve up. */
@@ -305,6 +327,8 @@ enum baton_record_flag {
 	BATON_UNCHECKED = 1 << 8,
 	/* A lock whose waiters spin. */
 	BATON_SPINNING_LOCK = 1 << 9,
+	/* For a write: it is a compare-and-swap. */
+	BATON_COMPARES = 1 << 9,
 	/* An atomic's memory order. Relaxed has neither of the first two, seq_cst is not weak. */
 	BATON_ACQUIRES = 1 << 10,
 	BATON_RELEASES = 1 << 11,

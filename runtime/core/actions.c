@@ -263,6 +263,8 @@ void baton_carry_out_actions(struct baton_context *context, const struct baton_r
 			baton_record_arrival(context, *point);
 		arrived = true;
 
+		if (action->kind == BATON_MISS)
+			continue;
 		if (action->kind == BATON_WAKE_BEFORE)
 			set_flag(context, index);
 		else if (action->kind == BATON_WAKE_AFTER)
@@ -283,22 +285,72 @@ void baton_carry_out_actions(struct baton_context *context, const struct baton_r
 	}
 }
 
-bool baton_may_allocate(struct baton_context *context, unsigned int flags, uint64_t pc)
+/* The plan's action of this kind at the context's last point, or NULL. */
+static const struct baton_action *action_here(const struct baton_context *context,
+					      enum baton_action_kind kind)
 {
 	const struct baton_plan *plan = context->run->plan;
-	struct baton_record *record = baton_point(context, BATON_REQUEST, flags, pc, 0, 0);
+
+	if (!context->run->action_filter[(uint8_t)context->last_point])
+		return NULL;
 
 	for (uint32_t index = 0; index < plan->action_count; index++) {
 		const struct baton_action *action = &plan->actions[index];
 
-		if (action->kind != BATON_FAIL || !is_at(action, context, context->last_point))
-			continue;
-
-		if (record)
-			record->flags |= BATON_HAS_VALUE;
-		return false;
+		if (action->kind == kind && is_at(action, context, context->last_point))
+			return action;
 	}
-	return true;
+	return NULL;
+}
+
+bool baton_may_allocate(struct baton_context *context, unsigned int flags, uint64_t pc)
+{
+	struct baton_record *record = baton_point(context, BATON_REQUEST, flags, pc, 0, 0);
+	const bool fails = action_here(context, BATON_FAIL);
+
+	if (fails && record)
+		record->flags |= BATON_HAS_VALUE;
+	return !fails;
+}
+
+static struct baton_record *find_write(const struct baton_run *run, struct baton_record *access,
+				       uint32_t hash)
+{
+	for (struct baton_record *write = access; write-- > run->records;) {
+		if ((uint32_t)write->point == hash && write->kind == BATON_WRITE &&
+		    (write->flags & BATON_ATOMIC) && write->address == access->address &&
+		    write->size == access->size)
+			return write;
+	}
+	return NULL;
+}
+
+struct baton_record *baton_missed_write(struct baton_context *context, struct baton_record *access,
+					uint64_t latest)
+{
+	const struct baton_action *action = action_here(context, BATON_MISS);
+	struct baton_record *write;
+	uint32_t index;
+
+	if (!action)
+		return NULL;
+
+	index = (uint32_t)(action - context->run->plan->actions);
+	write = action->argument ? find_write(context->run, access, action->argument) : NULL;
+	if (!write) {
+		record_result(context, index, action->argument ? BATON_ABANDONED : BATON_PREVENTED,
+			      0);
+		return NULL;
+	}
+
+	/* The host has to check each reordering, so there is none that the trace has no room for.
+	 */
+	record_result(context, index, BATON_DONE, 0);
+	return baton_append(context, (struct baton_record){.kind = BATON_MISSED,
+							   .address = latest,
+							   .point = write->point})
+		       ? write
+		       : NULL;
 }
 
 /*

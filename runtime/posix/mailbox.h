@@ -13,7 +13,7 @@
 #include "../abi.h"
 
 /* Raise the last part with any change to this file. A program holds it in its section ".baton". */
-#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 5)
+#define BATON_POSIX_VERSION (BATON_ABI_VERSION * 1000 + 1)
 #define BATON_POSIX_VARIABLE "BATON_CONTROL"
 
 #define BATON_MAX_MODULES 256
@@ -114,6 +114,8 @@ enum baton_trap_kind {
 	BATON_TRAP_CLOCK,
 	/* The start of a function that changes the C++ stream in its second argument. */
 	BATON_TRAP_STREAM,
+	/* mfence and its kin, or a locked instruction that changes nothing. */
+	BATON_TRAP_FENCE,
 };
 
 /* Registers are numbered as in a ucontext_t. */

@@ -168,6 +168,9 @@ struct thread {
 	/* `pc` is relative to its module. This is the same place as an absolute address. */
 	uintptr_t site;
 	struct baton_record *last_access;
+	/* For a reordered access: the write that it misses, and what stands in for the memory. */
+	struct baton_record *missed_write;
+	_Alignas(16) uint64_t earlier_value[2];
 	bool is_at_hot_site;
 	/* It is in libc's fork(), which holds the allocator's locks. */
 	bool is_forking;

@@ -3,6 +3,7 @@
 #include "cli/syz_test.h"
 #include "support/error.h"
 #include "target/failing_allocations.h"
+#include "target/memory_check.h"
 #include "target/output_pattern.h"
 #include "target/process/build/reproducer.h"
 #include "target/process/process_target.h"
@@ -30,6 +31,9 @@ std::unique_ptr<Target> open_on_kernel(TestKind kind, const TestOptions& options
     const Settings& settings = options.settings;
     refuse_unobeyed(options,
                     kind == TestKind::Program ? Option::KernelProgram : Option::KernelCase);
+    if (settings.memory == Memory::Weak) {
+        throw bad_input("a kernel's accesses cannot be reordered", "Leave --memory weak out.");
+    }
     check_allocation_names(settings.failing_allocations);
 
     std::unique_ptr<Target> target =
@@ -76,7 +80,8 @@ std::unique_ptr<Target> open_locally(TestKind kind, const TestOptions& options) 
     if (program.scratch) {
         refuse_reproducer(program.executable, options);
     }
-    return make_process_target(std::move(program), options);
+    return check_memory_model(make_process_target(std::move(program), options),
+                              options.settings.memory);
 }
 
 bool runs_on_kernel(TestKind kind, const TestOptions& options) {

@@ -51,6 +51,14 @@ enum class RacePolicy : uint8_t {
     Ignore,
 };
 
+/// What atomic accesses may do.
+enum class Memory : uint8_t {
+    /// Weak in a program, and sequential in a kernel.
+    Default,
+    Weak,
+    Sequential,
+};
+
 /// The words that stand for the values of a type.
 template <typename Value>
 using Names = std::vector<std::pair<std::string, Value>>;
@@ -117,6 +125,7 @@ struct Settings {
     /// Whether any number of a run's wake-ups and weak exchanges may be spurious, or none. If this
     /// is not set, one may.
     std::optional<bool> spurious_wake_ups;
+    Memory memory = Memory::Default;
     /// The date at the start of a program's run, in seconds since 1970. 0 is the usual one.
     uint32_t clock_start = 0;
     /// A program's child processes are no contexts, and run as they do without Baton.

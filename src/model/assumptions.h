@@ -23,6 +23,8 @@ struct Assumptions {
     bool prompt_signals = false;
     /// Of a program's identical processes, only the first was started.
     bool one_copy = false;
+    /// Atomics weaker than seq_cst communicated, and could not be reordered.
+    bool sequential_atomics = false;
     /// Files without hooks. Only their calls, atomic instructions and spin loops are points.
     std::set<std::string> plain_code;
 
@@ -33,6 +35,7 @@ struct Assumptions {
         real_time_outs |= other.real_time_outs;
         prompt_signals |= other.prompt_signals;
         one_copy |= other.one_copy;
+        sequential_atomics |= other.sequential_atomics;
         plain_code.insert(other.plain_code.begin(), other.plain_code.end());
         return *this;
     }

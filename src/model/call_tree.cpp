@@ -25,11 +25,17 @@ public:
     void add(RecordIndex index, const Record& record) {
         std::vector<Frame>& stack = stacks_[index_of(record.context())];
         const uint32_t given_count = take_count(record);
-        if (record.pc() != 0) {
+        if (record.pc() != 0 && !record.is_fence()) {
             move_to(stack.back(), record, given_count != 0);
         }
 
-        const Position position = stack.back().position;
+        // A fence has a place, but must not count as a call in any point's name.
+        Position position = stack.back().position;
+        if (record.pc() != 0 && record.is_fence()) {
+            for (const Step& step : code_.call_site(record.pc()).steps) {
+                enter_step(position, step);
+            }
+        }
         tree_.positions_.push_back(without_helpers(position));
         tree_.positions_.back().given_count = given_count;
         if (record.access() == RecordKind::Mark ||

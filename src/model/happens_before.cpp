@@ -1,10 +1,12 @@
 #include "model/happens_before.h"
 
+#include <algorithm>
+
 namespace baton {
 
 HappensBefore::HappensBefore(const Run& run, const SharedMemory& memory)
     : clocks_(run.context_count), fences_(run.context_count),
-      channels_by_cell_(memory.cell_count(), no_channels) {
+      channels_by_cell_(memory.cell_count(), no_channels), reorderings_(reorderings_in(run)) {
     for (Fences& fences : fences_) {
         fences.thread = thread_count_++;
     }
@@ -46,15 +48,21 @@ void HappensBefore::release(Channel& channel, ContextId context, const Clock& cl
     }
 }
 
-void HappensBefore::add_fence(const Record& record) {
-    Clock& clock = clocks_.of(record.context());
-    Fences& fences = fences_[index_of(record.context())];
+/// The value that the access reads or replaces.
+HappensBefore::Channel& HappensBefore::value_at(const Touch& touch, Cell cell) {
+    const auto own = std::ranges::find(reorderings_, touch.record, &Reordering::access);
+    return own == reorderings_.end() ? channels_of(cell).value : replaced_[{own->store, cell}];
+}
 
-    if (record.acquires()) {
+void HappensBefore::add_fence(ContextId context, bool acquires, bool releases) {
+    Clock& clock = clocks_.of(context);
+    Fences& fences = fences_[index_of(context)];
+
+    if (acquires) {
         clock.acquire(fences.observed);
         fences.observed = {};
     }
-    if (record.releases()) {
+    if (releases) {
         fences.released = clock;
     }
 }
@@ -69,10 +77,10 @@ void HappensBefore::add_atomic_read(const Touch& touch, const Record& record) {
 
         Channels& channels = channels_of(cell);
         if (record.acquires()) {
-            acquire(channels.value, record.context());
+            acquire(value_at(touch, cell), record.context());
             acquire(channels.order, record.context());
         } else {
-            observe(channels.value, record.context());
+            observe(value_at(touch, cell), record.context());
             observe(channels.order, record.context());
         }
     }
@@ -82,9 +90,14 @@ void HappensBefore::add_atomic_write(const Touch& touch, const Record& record) {
     const ContextId context = record.context();
     const Clock& clock =
         record.releases() ? clocks_.of(context) : fences_[index_of(record.context())].released;
+    const bool is_missed = std::ranges::count(reorderings_, touch.record, &Reordering::store) > 0;
 
     for (Cell cell = touch.first; cell < touch.end; ++cell) {
-        Channel& channel = channels_of(cell).value;
+        Channel& channel = value_at(touch, cell);
+        if (is_missed) {
+            replaced_[{touch.record, cell}] = channel;
+        }
+
         if (record.is_update()) {
             release(channel, context, clock);
         } else {
@@ -95,15 +108,24 @@ void HappensBefore::add_atomic_write(const Touch& touch, const Record& record) {
     }
 }
 
-void HappensBefore::add_order(Channels& channels, const Record& record) {
-    const ContextId context = record.context();
-    if (record.acquires()) {
+void HappensBefore::add_order(Channels& channels, ContextId context, bool acquires, bool releases) {
+    if (acquires) {
         acquire(channels.order, context);
         acquire(channels.value, context);
     }
-    if (record.releases()) {
+    if (releases) {
         release(channels.order, context, clocks_.of(context));
     }
+}
+
+void HappensBefore::add_touch_of_kernel(const Touch& touch, const Record& record) {
+    add_order(channels_of(touch.first), record.context(), true, true);
+}
+
+void HappensBefore::add_waking(RecordIndex index, const Record& woken) {
+    Clock& clock = clocks_.of(woken.other());
+    clock.advance(index);
+    clock.acquire(clocks_.of(woken.context()));
 }
 
 void HappensBefore::add_lock_operation(Channels& channels, const Record& record) {
@@ -130,12 +152,12 @@ void HappensBefore::add_touch(const Touch& touch, const Record& record) {
     } else if (record.is(RecordKind::Acquired, RecordKind::Unlock)) {
         add_lock_operation(channels_of(touch.first), record);
     } else if (record.is(RecordKind::Order)) {
-        add_order(channels_of(touch.first), record);
+        add_order(channels_of(touch.first), record.context(), record.acquires(), record.releases());
     } else if (record.is_flagged_atomic() && !record.is_inside_lock()) {
         if (record.is(RecordKind::Read) || record.is_update()) {
             add_atomic_read(touch, record);
         }
-        if (record.is(RecordKind::Write)) {
+        if (record.stores()) {
             add_atomic_write(touch, record);
         }
     } else if (record.is(RecordKind::Write) && !record.is_inside_lock()) {

@@ -2,10 +2,12 @@
 
 #include "model/shared_memory.h"
 
+#include <map>
+
 namespace baton {
 
-/// Follows happens-before as C++20 defines it, record by record. One thread runs at a time, so an
-/// atomic read reads from the last write in the trace.
+/// Follows happens-before as C++20 defines it, record by record. An atomic read reads from the last
+/// write in the trace, unless it is reordered.
 class HappensBefore {
 public:
     HappensBefore(const Run& run, const SharedMemory& memory);
@@ -14,13 +16,20 @@ public:
     void add(RecordIndex index, const Record& record) {
         if (clocks_.add(index, record) && record.is(RecordKind::Spawn)) {
             fences_[index_of(record.other())] = {.thread = thread_count_++};
-        } else if (record.is(RecordKind::Order) && record.address() == 0) {
-            add_fence(record);
+        } else if (record.is_fence()) {
+            add_fence(record.context(), record.acquires(), record.releases());
         }
     }
 
     /// Then, if it touches shared memory, here.
     void add_touch(const Touch& touch, const Record& record);
+
+    // These are for order that the kernel or the processor gives, and the language does not.
+
+    /// In place of add_touch(): orders the record with each other one on its object.
+    void add_touch_of_kernel(const Touch& touch, const Record& record);
+    void add_full_fence(ContextId context) { add_fence(context, true, true); }
+    void add_waking(RecordIndex index, const Record& woken);
 
     const Clock& clock_of(ContextId context) { return clocks_.of(context); }
 
@@ -58,10 +67,12 @@ private:
     void observe(Channel& channel, ContextId context);
     void release(Channel& channel, ContextId context, const Clock& clock);
 
-    void add_fence(const Record& record);
+    Channel& value_at(const Touch& touch, Cell cell);
+
+    void add_fence(ContextId context, bool acquires, bool releases);
     void add_atomic_read(const Touch& touch, const Record& record);
     void add_atomic_write(const Touch& touch, const Record& record);
-    void add_order(Channels& channels, const Record& record);
+    void add_order(Channels& channels, ContextId context, bool acquires, bool releases);
     void add_lock_operation(Channels& channels, const Record& record);
 
     ContextClocks clocks_;
@@ -69,6 +80,9 @@ private:
     uint32_t thread_count_ = 0;
     std::vector<uint32_t> channels_by_cell_;
     std::vector<Channels> channels_;
+    std::vector<Reordering> reorderings_;
+    /// For each store that is missed, and each of its cells: the value that it has replaced.
+    std::map<std::pair<RecordIndex, Cell>, Channel> replaced_;
 };
 
 } // namespace baton

@@ -25,6 +25,11 @@ std::string side_of(const CallTree& calls, RecordIndex point) {
 } // namespace
 
 std::string describe_access(const CallTree& calls, RecordIndex point) {
+    if (calls.trace()[point].is_fence()) {
+        const std::string location = calls.location_of(point);
+        return location.empty() ? "fence" : "fence at " + location;
+    }
+
     const std::string object = object_of(calls, point);
     const std::string function = calls.function_of(point);
     return calls.trace().describe_kind(point) + (object.empty() ? "" : " " + object) +

@@ -78,6 +78,8 @@ enum class RecordKind : uint8_t {
     Count = BATON_COUNT,
     Label = BATON_LABEL,
     Decision = BATON_DECISION,
+    Missed = BATON_MISSED,
+    Half = BATON_HALF,
 };
 
 enum class ContextKind : uint8_t {
@@ -133,6 +135,15 @@ enum class SignalStep : uint8_t {
     HandlerEnds = BATON_HANDLER_ENDS,
 };
 
+/// Those of C and C++. Consume counts as Acquire.
+enum class MemoryOrder : uint8_t {
+    Relaxed = 0,
+    Acquire = 1,
+    Release = 2,
+    AcqRel = Acquire | Release,
+    SeqCst,
+};
+
 /// What became of an action of the plan.
 enum class ActionResult : uint8_t {
     None = 0,
@@ -150,6 +161,7 @@ constexpr uint64_t system_calls = BATON_SYSTEM_CALLS;
 constexpr uint64_t pending_wake_up = BATON_PENDING_WAKE_UP;
 constexpr uint64_t pending_time_out = BATON_PENDING_TIME_OUT;
 constexpr uint64_t shared_cpu = BATON_SHARED_CPU;
+constexpr uint64_t every_cpu = BATON_EVERY_CPU;
 
 } // namespace pseudo_address
 
@@ -172,7 +184,7 @@ public:
     /// The memory or the object that the record is about. For a hand-over or a prevented action,
     /// that is what stood in the way. For an Enter or a Queued it is the function. For an early
     /// Woken it is the nanoseconds by which the clock has jumped. For an Exit it is the end of the
-    /// function's frame, or 0.
+    /// function's frame, or 0. For a Missed it is what the memory really held.
     uint64_t address() const { return raw_.address; }
 
     /// How many bytes it is about, which is 0 for most kinds.
@@ -223,6 +235,10 @@ public:
     bool starts_other_than_thread() const { return is_fork() || starts_timers(); }
     bool is_child_exit() const { return access() == RecordKind::Notify && has(BATON_ON_PROCESS); }
     bool has_failed_spuriously() const { return is(RecordKind::Write) && has(BATON_TRY); }
+    bool is_swap() const { return is(RecordKind::Write) && has(BATON_COMPARES); }
+    /// A compare-and-swap that fails is a Write that stores nothing.
+    bool stores() const { return is(RecordKind::Write) && !has(BATON_SWAP_FAILED); }
+    bool is_fence() const { return is(RecordKind::Order) && address() == 0; }
     bool is_failed_allocation() const {
         return access() == RecordKind::Request && has(BATON_HAS_VALUE);
     }
@@ -252,6 +268,25 @@ public:
     bool is_update() const { return has(BATON_UPDATE); }
     bool acquires() const { return has(BATON_ACQUIRES); }
     bool releases() const { return has(BATON_RELEASES); }
+
+    /// For an atomic access or a fence.
+    MemoryOrder memory_order() const {
+        if (!is_weak()) {
+            return MemoryOrder::SeqCst;
+        }
+        return static_cast<MemoryOrder>((acquires() ? 1 : 0) | (releases() ? 2 : 0));
+    }
+
+    /// Gives it that order as well as its own, as far as it can have it.
+    void strengthen(MemoryOrder order) {
+        const bool is_seq_cst = order == MemoryOrder::SeqCst;
+        const auto parts = static_cast<unsigned>(is_seq_cst ? MemoryOrder::AcqRel : order);
+        const bool loads = !is(RecordKind::Write) || is_update();
+
+        raw_.flags |= (parts & 1) != 0 && loads ? BATON_ACQUIRES : 0;
+        raw_.flags |= (parts & 2) != 0 && (stores() || is_fence()) ? BATON_RELEASES : 0;
+        raw_.flags &= is_seq_cst ? ~BATON_WEAK : ~0;
+    }
 
     // Of the other kinds. Each enumeration is None for a record of another kind.
 

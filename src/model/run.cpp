@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <fmt/core.h>
+#include <functional>
 #include <stdexcept>
 
 namespace baton {
@@ -19,7 +20,7 @@ constexpr std::array<std::string_view, BATON_INTERRUPT + 1> kind_words = {
 
 bool is_well_formed(const Record& record, size_t context_count) {
     const baton_record& raw = record.raw();
-    if (raw.kind < BATON_READ || raw.kind > BATON_SIGNAL || raw.context >= context_count) {
+    if (raw.kind < BATON_READ || raw.kind > BATON_HALF || raw.context >= context_count) {
         return false;
     }
     if (raw.kind == BATON_HAND_OVER) {
@@ -71,6 +72,37 @@ std::optional<ContextId> parse_context_label(std::string_view label) {
         return std::nullopt;
     }
     return context_at(number - 1);
+}
+
+std::vector<Reordering> reorderings_in(const Run& run) {
+    const auto last_before = [&](RecordIndex end, const auto& is_wanted) {
+        RecordIndex index = end - 1;
+        while (index != no_record && !is_wanted(run.records[index])) {
+            --index;
+        }
+        return index;
+    };
+
+    std::vector<Reordering> found;
+    for (RecordIndex index = 0; index < run.records.size(); ++index) {
+        const Record& missed = run.records[index];
+        const RecordIndex access = missed.is(RecordKind::Missed)
+                                       ? last_before(index, std::mem_fn(&Record::is_point))
+                                       : no_record;
+        if (access == no_record) {
+            continue;
+        }
+
+        const Record& own = run.records[access];
+        const RecordIndex store = last_before(access, [&](const Record& record) {
+            return record.is(RecordKind::Write) && record.hash() == missed.hash() &&
+                   record.address() == own.address() && record.size() == own.size();
+        });
+        if (store != no_record) {
+            found.push_back({access, store});
+        }
+    }
+    return found;
 }
 
 Losses losses_in(const baton_trace& trace) {

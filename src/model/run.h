@@ -42,6 +42,8 @@ struct Run {
     Assumptions assumptions;
     /// Never saved either. Something that is not in the trace may have ordered its threads.
     bool has_unseen_order = false;
+    /// Nor is this. Whether a plan may reorder its atomic accesses.
+    bool has_weak_memory = false;
     /// What limits the worth of this run, in sentences that are the same for every such run.
     std::vector<std::string> notes;
     /// How long each context took, if the target knows.
@@ -58,6 +60,18 @@ struct Run {
 
     size_t thread_count() const { return context_count - deferred_count; }
 };
+
+/// An atomic access that takes effect before a store which the run has made earlier. A load then
+/// reads a stale value, and what a store writes is replaced at once.
+struct Reordering {
+    RecordIndex access = no_record;
+    RecordIndex store = no_record;
+
+    bool operator==(const Reordering&) const = default;
+};
+
+/// Those that the run has made, in its order.
+std::vector<Reordering> reorderings_in(const Run& run);
 
 /// Those that the runtime counts.
 Losses losses_in(const baton_trace& trace);

@@ -28,6 +28,7 @@ struct Trace::Analyses {
     std::optional<ConflictIndex> conflicts;
     std::optional<std::vector<CommunicationPoint>> communication;
     std::optional<CallTree> calls;
+    std::optional<std::vector<Reordering>> reorderings;
 };
 
 Trace::Trace(const Run& run, const CodeMap& code)
@@ -94,6 +95,16 @@ std::span<const CommunicationPoint> Trace::communication() const {
 
 const CallTree& Trace::calls() const {
     return made_once(analyses_->calls, *this);
+}
+
+std::span<const Reordering> Trace::reorderings() const {
+    std::optional<std::vector<Reordering>>& made = analyses_->reorderings;
+    return made ? *made : made.emplace(reorderings_in(run()));
+}
+
+RecordIndex Trace::store_missed_by(RecordIndex access) const {
+    const auto found = std::ranges::find(reorderings(), access, &Reordering::access);
+    return found == reorderings().end() ? no_record : found->store;
 }
 
 RecordIndex Trace::queueing_of(ContextId context) const {

@@ -39,6 +39,10 @@ public:
     const ConflictIndex& conflicts() const;
     std::span<const CommunicationPoint> communication() const;
     const CallTree& calls() const;
+    std::span<const Reordering> reorderings() const;
+
+    /// The store that a reordered access has missed, or no_record.
+    RecordIndex store_missed_by(RecordIndex access) const;
 
     /// What the record's context holds just before it.
     HeldLocks locks_at(RecordIndex record) const {

@@ -46,6 +46,9 @@ void Resolution::doubt_for(uint64_t obstacle) {
 
 Resolver::Resolver(Schedule schedule) : schedule_(std::move(schedule)) {
     for (const Switch& step : schedule_.switches) {
+        if (step.misses) {
+            stores_[switches_.size()] = {step.misses->name, step.misses->clues};
+        }
         switches_.push_back({step.before, {step.location, step.statement}});
     }
     for (const Constraint& constraint : schedule_.constraints) {
@@ -58,23 +61,42 @@ Resolver::Resolver(Schedule schedule) : schedule_(std::move(schedule)) {
 }
 
 void Resolver::take_as_found(std::span<const PointHash> hashes) {
+    std::vector<Wanted*> points;
+    for (size_t index = 0; index < switches_.size(); ++index) {
+        points.push_back(&switches_[index]);
+        if (stores_.contains(index)) {
+            points.push_back(&stores_.at(index));
+        }
+    }
+    for (Wanted& wanted : constrained_) {
+        points.push_back(&wanted);
+    }
+
     for (size_t index = 0; index < hashes.size(); ++index) {
-        const bool is_switch = index < switches_.size();
-        (is_switch ? switches_[index] : constrained_.at(index - switches_.size())).hash =
-            hashes[index];
+        points.at(index)->hash = hashes[index];
     }
     unqueued_.clear();
+}
+
+/// How many switches, from the first, have all their points.
+size_t Resolver::found_switch_count() const {
+    size_t count = 0;
+    while (count < switches_.size() && switches_[count].is_found() &&
+           (!stores_.contains(count) || stores_.at(count).is_found())) {
+        ++count;
+    }
+    return count;
 }
 
 /// A constraint leaves the order free, so its points may be looked for with any context first. In
 /// the last order, each `then` that is known waits for its `first`, which may exist only that way.
 size_t Resolver::orders() const {
-    const bool has_switches = std::ranges::all_of(switches_, &Wanted::is_found);
+    const bool has_switches = found_switch_count() == switches_.size();
     return has_switches && (switches_.empty() || has_main_thread_) ? 2 + context_count_ : 1;
 }
 
 std::optional<Plan> Resolver::next() {
-    const bool has_all = std::ranges::all_of(switches_, &Wanted::is_found) &&
+    const bool has_all = found_switch_count() == switches_.size() &&
                          std::ranges::all_of(constrained_, &Wanted::is_found) && unqueued_.empty();
     const Resolution so_far = resolution();
     if (has_all || so_far.ambiguous || fruitless_ >= orders() * tries_for_each_order) {
@@ -230,6 +252,14 @@ bool Resolver::look_for(Wanted& wanted, const CallTree& calls,
     return true;
 }
 
+bool Resolver::look_for_switch(size_t index, const CallTree& calls) {
+    const Switch& written = schedule_.switches[index];
+    if (written.misses) {
+        return look_for_pair(switches_[index], stores_.at(index), calls);
+    }
+    return is_known(written.to) && look_for(switches_[index], calls, renumbered(written.to));
+}
+
 /// The context of either point may be what tells the other's short form apart.
 bool Resolver::look_for_pair(Wanted& first, Wanted& then, const CallTree& calls) const {
     const auto context_of = [&](const Wanted& wanted) -> std::optional<ContextId> {
@@ -288,10 +318,8 @@ void Resolver::observe(const Trace& trace) {
     bool found = unqueued_.size() < unqueued;
 
     // Only the first that is missing: the run took another way than the schedule after it.
-    const auto step = std::ranges::find_if_not(switches_, &Wanted::is_found);
-    if (step != switches_.end()) {
-        const Switch& written = schedule_.switches[static_cast<size_t>(step - switches_.begin())];
-        found |= is_known(written.to) && look_for(*step, calls, renumbered(written.to));
+    if (const size_t next = found_switch_count(); next < switches_.size()) {
+        found |= look_for_switch(next, calls);
     }
     for (size_t index = 0; index < constrained_.size(); index += 2) {
         found |= look_for_pair(constrained_[index], constrained_[index + 1], calls);
@@ -325,6 +353,10 @@ Schedule Resolver::schedule_as_found() const {
         step.to = renumbered(step.to);
         step.location = switches_[index].clues.location;
         step.statement = switches_[index].clues.statement;
+        if (step.misses) {
+            step.misses = {stores_.at(index).name, stores_.at(index).clues};
+            step.to = step.before.context;
+        }
     }
     for (size_t index = 0; index < schedule.constraints.size(); ++index) {
         const Wanted& first = constrained_[index * 2];
@@ -372,10 +404,20 @@ Resolution Resolver::resolution() const {
     result.switch_actions.resize(switches_.size());
     for (size_t index = 0; index < switches_.size() && is_usable(switches_[index]); ++index) {
         const Switch& step = result.schedule.switches[index];
+        const PointHash point = switches_[index].hash.value_or(PointHash{});
+        if (step.misses && !is_usable(stores_.at(index))) {
+            break;
+        }
+
         result.switch_actions[index] = actions.size();
-        actions.push_back({step.picks ? BATON_PICK : BATON_SWITCH, step.before.context,
-                           switches_[index].hash.value_or(PointHash{}),
-                           static_cast<uint32_t>(step.to)});
+        if (step.misses) {
+            const PointHash store = stores_.at(index).hash.value_or(PointHash{});
+            result.missed_stores[actions.size()] = store;
+            actions.push_back(miss_at(step.before.context, point, store));
+        } else {
+            actions.push_back({step.picks ? BATON_PICK : BATON_SWITCH, step.before.context, point,
+                               static_cast<uint32_t>(step.to)});
+        }
     }
 
     result.constraints.resize(schedule_.constraints.size());

@@ -22,6 +22,8 @@ struct Resolution {
 
     /// The schedule with the names and clues that its points have in this build.
     Schedule schedule;
+    /// The store that a switch is to miss, by the switch's index in the plan.
+    std::map<size_t, PointHash> missed_stores;
     /// Its constraints as they were written, which may leave the thread open.
     std::vector<Constraint> written_constraints;
 
@@ -61,7 +63,8 @@ public:
     explicit Resolver(Schedule schedule);
 
     /// For a schedule whose points were all taken from a run of this very target, which then needs
-    /// no further run: their hashes, for each switch and then for both ends of each constraint.
+    /// no further run: their hashes, for each switch and the store that it misses, and then for
+    /// both ends of each constraint.
     void take_as_found(std::span<const PointHash> hashes);
 
     std::optional<Plan> next();
@@ -82,6 +85,7 @@ private:
         bool is_found() const { return hash.has_value(); }
     };
 
+    size_t found_switch_count() const;
     size_t orders() const;
     void hold_back(Plan& plan) const;
     ContextId renumbered(ContextId context) const;
@@ -90,12 +94,15 @@ private:
     void count_only_threads(const Trace& trace);
     void follow_starts(const CallTree& calls);
     bool look_for(Wanted& wanted, const CallTree& calls, std::optional<ContextId> not_in) const;
+    bool look_for_switch(size_t index, const CallTree& calls);
     bool look_for_pair(Wanted& first, Wanted& then, const CallTree& calls) const;
     void check_for_cycle(const CallTree& calls) const;
     Schedule schedule_as_found() const;
 
     Schedule schedule_;
     std::vector<Wanted> switches_;
+    /// By the number of its switch, each store that is to be missed.
+    std::map<size_t, Wanted> stores_;
     /// Two for each constraint.
     std::vector<Wanted> constrained_;
     /// The numbers that the schedule's contexts have in this build, where their starts tell.

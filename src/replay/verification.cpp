@@ -2,6 +2,7 @@
 
 #include "model/hand_overs.h"
 #include "model/turns.h"
+#include "model/weak_memory/reorderings.h"
 #include "replay/constraints.h"
 #include "support/text.h"
 
@@ -147,13 +148,18 @@ private:
         if (done == no_record && step.picks && arrived_at(resolution_.plan.actions[*action])) {
             return {{Ordering::Prevented,
                      fmt::format("\"{}\" {}", to_string(step.before),
-                                 step.is_spurious ? "cannot fail spuriously"
-                                                  : "does not choose among waiters")}};
+                                 step.misses        ? "is no atomic access that can be reordered"
+                                 : step.is_spurious ? "cannot fail spuriously"
+                                                    : "does not choose among waiters")}};
         }
         if (done == no_record || (last_switch_ && done < *last_switch_)) {
             return not_reached(step.before);
         }
         last_switch_ = done;
+        if (step.misses) {
+            return departure_of_reordering(step, *step.misses,
+                                           resolution_.missed_stores.at(*action), done);
+        }
 
         const std::string target = schedule_.label(step.to);
         if (trace_[done].result() == ActionResult::Abandoned && was_cancelled(step.to, done)) {
@@ -187,6 +193,28 @@ private:
             return {{Ordering::Prevented, why_blocked(step.to, end)}};
         }
         return std::nullopt;
+    }
+
+    std::optional<OrderingResult> departure_of_reordering(const Switch& step,
+                                                          const MissedStore& missed,
+                                                          PointHash store_hash,
+                                                          RecordIndex done) const {
+        if (trace_[done].result() == ActionResult::Done) {
+            return std::nullopt;
+        }
+
+        const RecordIndex access = trace_.previous_point(step.before.context, done);
+        const RecordIndex store = find_point(trace_, missed.name.context, store_hash);
+        const std::string start = fmt::format(R"("{}" cannot miss "{}": )", to_string(step.before),
+                                              to_string(missed.name));
+        if (store > access) {
+            return {{Ordering::Stale, start + "that had not been made yet"}};
+        }
+        if (!trace_[store].stores() || !trace_[store].is_flagged_atomic() ||
+            trace_[store].address() != trace_[access].address()) {
+            return {{Ordering::Stale, start + "that is no atomic store to the same variable"}};
+        }
+        return {{Ordering::Prevented, start + explain_forbidden(trace_.calls(), {access, store})}};
     }
 
     bool was_cancelled(ContextId context, RecordIndex when) const {

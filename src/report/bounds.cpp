@@ -29,11 +29,16 @@ std::string describe_schedules(const Bound& bound) {
     }
 
     if (!bound.preemptions) {
-        return "every schedule";
+        return bound.has_reorderings ? "every schedule and reordering" : "every schedule";
     }
-    return *bound.preemptions == 0
-               ? "every schedule with no preemption"
-               : "every schedule with up to " + counted(*bound.preemptions, "preemption");
+
+    const char* const more = !bound.has_reorderings    ? ""
+                             : *bound.preemptions <= 1 ? " or reordering"
+                                                       : " or reorderings";
+    return (*bound.preemptions == 0
+                ? "every schedule with no preemption"
+                : "every schedule with up to " + counted(*bound.preemptions, "preemption")) +
+           more;
 }
 
 std::string_view describe_stops(StopPoints stops) {
@@ -63,6 +68,9 @@ std::string describe_assumptions(const Assumptions& assumptions) {
     }
     if (assumptions.one_copy) {
         parts.emplace_back("only one of its identical processes runs (--start-at)");
+    }
+    if (assumptions.sequential_atomics) {
+        parts.emplace_back("its weak atomics are never reordered");
     }
     if (!assumptions.plain_code.empty()) {
         parts.push_back(fmt::format("the plain accesses of {} race with nothing",

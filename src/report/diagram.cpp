@@ -3,6 +3,7 @@
 #include "report/columns.h"
 #include "report/key_points.h"
 #include "report/narrator.h"
+#include "report/reordering_text.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -44,7 +45,7 @@ public:
                                 counted(key_.omitted_preemptions,
                                         failure ? "earlier preemption" : "later preemption"));
         }
-        return text;
+        return text + describe_reorderings(calls_);
     }
 
 private:
@@ -117,6 +118,7 @@ private:
             phrases.push_back("(was " + old + ")");
         }
 
+        phrases.push_back(narrator_.describe_reordering(point));
         if (point == key_.faulty_access) {
             phrases.emplace_back("<==");
         }

@@ -3,6 +3,7 @@
 #include "report/bounds.h"
 #include "report/diagram.h"
 #include "report/race_text.h"
+#include "report/reordering_text.h"
 #include "support/json_text.h"
 
 #include <fmt/core.h>
@@ -25,12 +26,27 @@ Json to_json(const Losses& losses) {
 
 void add_exhibit(Json& object, const Exhibit& exhibit) {
     object["preemptions"] = exhibit.preemptions;
+    object["reorderings"] = exhibit.reorderings;
     object["schedule"] = or_null(exhibit.schedule);
     if (!exhibit.test_case.empty()) {
         object["test_case"] = exhibit.test_case;
     }
     object["run"] = or_null(exhibit.run);
     object["diagram"] = exhibit.diagram;
+}
+
+Json to_json(const Advice& advice) {
+    Json changes = Json::array();
+    for (const OrderChange& change : advice.changes) {
+        changes.push_back({{"operation", change.operation},
+                           {"location", change.location},
+                           {"from", to_string(change.from)},
+                           {"to", to_string(change.to)}});
+    }
+    return {{"changes", changes},
+            {"runs", advice.runs},
+            {"bound", describe_bound(advice.bound)},
+            {"complete", advice.complete}};
 }
 
 void add_findings(Json& object, const Findings& findings, const Results& results) {
@@ -46,6 +62,7 @@ void add_findings(Json& object, const Findings& findings, const Results& results
         entry["output"] = found.example.run.output;
         entry["eager_timeout"] = was_woken_by(found.example.run, WakeCause::EagerTime);
         entry["spurious_wakeup"] = was_woken_by(found.example.run, WakeCause::Spurious);
+        entry["advice"] = found.advice ? to_json(*found.advice) : Json();
         add_exhibit(entry, results.failures[index]);
         object[found.confirmed ? "failures" : "unconfirmed_failures"].push_back(entry);
     }

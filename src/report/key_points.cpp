@@ -72,6 +72,7 @@ public:
 
         add_origins(trace_, chosen_);
         drop_repeats();
+        add_reorderings();
 
         result_.records = std::move(chosen_);
         return std::move(result_);
@@ -210,6 +211,19 @@ private:
             add_refusal(hand_over);
         }
         return shown > 0;
+    }
+
+    /// With what has told the reordered access's context that it comes after the store.
+    void add_reorderings() {
+        for (const Reordering& reordering : trace_.reorderings()) {
+            std::vector<Edge> between = edges_where([&](const Edge& edge) {
+                return edge.from > reordering.store && edge.to < reordering.access &&
+                       trace_[edge.to].context() == trace_[reordering.access].context();
+            });
+            std::ranges::reverse(between);
+            add_edges(between, edges_around_a_preemption);
+            chosen_.insert({reordering.access, reordering.store});
+        }
     }
 
     /// The context that was let in may come to a lock that the stopped one holds.

@@ -21,6 +21,19 @@ std::string listed(std::vector<std::string> names) {
     return fmt::format("{}", fmt::join(names, ", "));
 }
 
+/// What the access found when it was made. A reordered write may have come before it since.
+std::optional<uint64_t> value_found(const Trace& trace, RecordIndex access) {
+    const auto first = std::ranges::find(trace.reorderings(), access, &Reordering::store);
+    return first == trace.reorderings().end() ? trace[access].value()
+                                              : value_found(trace, first->access);
+}
+
+/// What the memory held when a reordered access was made.
+uint64_t real_value_at(const Trace& trace, RecordIndex access) {
+    const std::span rest = std::span(trace.run().records).subspan(access);
+    return std::ranges::find(rest, RecordKind::Missed, &Record::kind)->address();
+}
+
 } // namespace
 
 const std::string& Narrator::object_name(uint64_t address) {
@@ -109,6 +122,21 @@ std::string Narrator::describe_waking(RecordIndex woken) const {
     default:
         return wait->object == 0 ? "(its sleep is over)" : "(times out)";
     }
+}
+
+std::string Narrator::describe_reordering(RecordIndex point) const {
+    if (trace_.store_missed_by(point) != no_record) {
+        return trace_[point].stores() ? "(overwritten by the delayed write)" : "(stale)";
+    }
+
+    std::vector<std::string> labels;
+    for (const auto& [access, store] : trace_.reorderings()) {
+        const std::string label = trace_.label(trace_[access].context());
+        if (store == point && std::ranges::count(labels, label) == 0) {
+            labels.push_back(label);
+        }
+    }
+    return labels.empty() ? "" : "(not yet visible to " + listed(labels) + ")";
 }
 
 Phrases Narrator::describe_wait(const Wait& wait, HeldLocks held) {
@@ -200,6 +228,16 @@ std::optional<uint64_t> value_written(const Trace& trace, RecordIndex write, siz
     const Record& own = trace[write];
     bool is_next_point = true;
 
+    // What a reordered write stores is seen only by those that miss the same store, and by that.
+    if (const RecordIndex missed = trace.store_missed_by(write); missed != no_record) {
+        for (const auto& [access, store] : trace.reorderings()) {
+            if (store == missed && access > write) {
+                return value_found(trace, access);
+            }
+        }
+        return trace[missed].value();
+    }
+
     // Once a trace is half full, accesses may be missing from it.
     const RecordIndex end = trace.run().losses.records == 0 ? trace.size() : trace.size() / 2;
     for (RecordIndex index = write + 1; index < end && index - write <= reach; ++index) {
@@ -207,11 +245,14 @@ std::optional<uint64_t> value_written(const Trace& trace, RecordIndex write, siz
         const bool is_exact =
             record.address() == own.address() && record.size() == own.size() && record.value();
 
+        if (record.is_access() && is_exact && trace.store_missed_by(index) != no_record) {
+            return real_value_at(trace, index);
+        }
         if (record.is_access() && is_exact) {
             // A kernel may announce an access and then check it again, before it is made.
             if (!is_next_point || record.context() != own.context() ||
                 record.value() != own.value() || !trace.semantics().may_record_twice) {
-                return record.value();
+                return value_found(trace, index);
             }
         } else if (record.is(RecordKind::Write, RecordKind::Free, RecordKind::Allocate) &&
                    record.overlaps(own.address(), own.size())) {

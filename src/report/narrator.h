@@ -25,6 +25,8 @@ public:
     /// These are in brackets.
     std::string describe_woken(RecordIndex notify) const;
     std::string describe_waking(RecordIndex woken) const;
+    /// Empty unless the point is a reordered access, or a store that one has missed.
+    std::string describe_reordering(RecordIndex point) const;
     Phrases describe_wait(const Wait& wait, HeldLocks held);
 
 private:

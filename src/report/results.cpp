@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <ranges>
 #include <regex>
 #include <set>
 
@@ -56,6 +55,7 @@ Exhibit exhibit(const Example& example, std::string_view stem, const Target& tar
     const CallTree& calls = trace.calls();
     Exhibit result = {.diagram = draw_diagram(calls),
                       .preemptions = count_preemptions(run),
+                      .reorderings = trace.reorderings().size(),
                       .schedule = options.schedule};
     if (options.folder.empty()) {
         return result;
@@ -105,20 +105,6 @@ Exhibit exhibit_race(const Hazards::Race& race, const Target& target, ResultOpti
     options.settings.only_race = race.title;
     options.settings.suppressions.clear();
     return exhibit(*race.example, "race", target, options, taken);
-}
-
-void describe_weak_atomics(const Findings& findings, std::vector<std::string>& sentences) {
-    constexpr size_t most_shown = 10;
-    const std::set<std::string>& weak = findings.hazards.weak_atomics();
-    if (!weak.empty() && !findings.has_confirmed_failure()) {
-        std::string sentence = "Every order was sequentially consistent. These weaker atomics "
-                               "communicated, and their reorderings were not explored:";
-        for (const std::string& atomic : weak | std::views::take(most_shown)) {
-            sentence += "\n  " + printable(atomic);
-        }
-        sentences.push_back(weak.size() > most_shown ? sentence + "\n  and more, which --json lists"
-                                                     : sentence);
-    }
 }
 
 std::string describe_bounds(const ProgramBounds& bounds) {
@@ -200,7 +186,6 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
         results.warnings.push_back(describe_bounds(*results.target.program));
     }
     std::ranges::copy(race_warnings(findings), std::back_inserter(results.warnings));
-    describe_weak_atomics(findings, results.warnings);
     if (findings.outcomes.size() > Findings::most_examples) {
         const std::string unlisted = fmt::format(", and {} had outcomes that are not listed",
                                                  counted(findings.unlisted_outcome_runs, "run"));

@@ -10,6 +10,7 @@ namespace baton {
 struct Exhibit {
     std::string diagram;
     size_t preemptions = 0;
+    size_t reorderings = 0;
     fs::path schedule;
     fs::path run;
     /// One in C that fails in the same way. Its schedule lies beside it.

@@ -2,6 +2,7 @@
 
 #include "report/bounds.h"
 #include "report/race_text.h"
+#include "report/reordering_text.h"
 #include "support/text.h"
 #include "support/unicode.h"
 
@@ -59,9 +60,10 @@ std::string outcome_table(const Findings& findings, const Results& results, bool
 }
 
 std::string failure_section(const FoundFailure& found, const Exhibit& exhibit) {
-    const std::string how = found.example.plan.policy == BATON_POLICY_UNCONTROLLED
-                                ? "with no control of the order, so there is no schedule"
-                                : "with " + counted(exhibit.preemptions, "preemption");
+    std::string how = found.example.plan.policy == BATON_POLICY_UNCONTROLLED
+                          ? "with no control of the order, so there is no schedule"
+                          : "with " + counted(exhibit.preemptions, "preemption");
+    how += exhibit.reorderings == 0 ? "" : " and " + counted(exhibit.reorderings, "reordering");
 
     std::string text = fmt::format("\n{}: {}\nFirst in run {}, {}.\n",
                                    found.confirmed ? "Failure" : "Unconfirmed failure",
@@ -76,7 +78,9 @@ std::string failure_section(const FoundFailure& found, const Exhibit& exhibit) {
         !contains(found.failure.report, printable(indent(output, "  ")))) {
         text += output_block(found.example.run.output);
     }
-    return text + block("Order", exhibit.diagram);
+    return text + block("Order", exhibit.diagram) +
+           block("The weakest memory orders that remove it",
+                 found.advice ? describe_advice(*found.advice) : "");
 }
 
 std::string replay_line(const std::string& command, const Exhibit& exhibit) {
@@ -119,9 +123,13 @@ std::string extent_of(const Exploration& exploration) {
 /// The one that needs most preemptions, and of those the one with fewest runs. A search that skips
 /// equivalent orders may give the most ordinary outcome only once.
 size_t hardest_outcome(const Results& results) {
+    const auto cost = [&](size_t index) {
+        return results.outcomes[index].preemptions + results.outcomes[index].reorderings;
+    };
+
     size_t hardest = 0;
     for (size_t index = 0; index < results.outcomes.size(); ++index) {
-        if (results.outcomes[index].preemptions >= results.outcomes[hardest].preemptions) {
+        if (cost(index) >= cost(hardest)) {
             hardest = index;
         }
     }

@@ -10,7 +10,7 @@ struct PlanAction {
     baton_action_kind kind = BATON_SWITCH;
     ContextId context = {};
     PointHash point = {};
-    /// The context to switch to, or a flag.
+    /// The context to switch to, a flag, or a part of the hash of the store to miss.
     uint32_t argument = 0;
 
     auto operator<=>(const PlanAction&) const = default;
@@ -19,6 +19,11 @@ struct PlanAction {
 /// Passes the baton to a context just before the point.
 inline PlanAction switch_at(const Record& point, ContextId to) {
     return {BATON_SWITCH, point.context(), point.hash(), static_cast<uint32_t>(to)};
+}
+
+/// Has an atomic access take effect before a store that has been made.
+inline PlanAction miss_at(ContextId context, PointHash access, PointHash store) {
+    return {BATON_MISS, context, access, static_cast<uint32_t>(store)};
 }
 
 /// What the runtime obeys in one run. Its points belong to one build.

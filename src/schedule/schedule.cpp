@@ -8,6 +8,19 @@
 #include <set>
 
 namespace baton {
+namespace {
+
+Switch describe_reordering(const CallTree& calls, Reordering reordering) {
+    Clues clues = clues_for(calls, reordering.access);
+    return {.before = calls.name_of(reordering.access),
+            .to = calls.trace()[reordering.access].context(),
+            .location = std::move(clues.location),
+            .statement = std::move(clues.statement),
+            .picks = true,
+            .misses = {{calls.name_of(reordering.store), clues_for(calls, reordering.store)}}};
+}
+
+} // namespace
 
 Schedule describe_order(const Plan& plan, const CallTree& calls) {
     const Trace& trace = calls.trace();
@@ -16,6 +29,13 @@ Schedule describe_order(const Plan& plan, const CallTree& calls) {
     for (const RecordIndex index : done_actions(plan, trace.run())) {
         const PlanAction& action = plan.actions[trace[index].action_number()];
         const RecordIndex point = trace.arrival_before(index);
+        if (action.kind == BATON_MISS) {
+            const RecordIndex access = trace.previous_point(action.context, index);
+            if (const RecordIndex store = trace.store_missed_by(access); store != no_record) {
+                schedule.switches.push_back(describe_reordering(calls, {access, store}));
+            }
+        }
+
         const bool picks = action.kind == BATON_PICK;
         if ((action.kind != BATON_SWITCH && !picks) || point == no_record) {
             continue;
@@ -50,7 +70,7 @@ void describe_result(Schedule& schedule, const Run& run) {
 void describe_starts(Schedule& schedule, const CallTree& calls) {
     std::set<ContextId> named(schedule.order.begin(), schedule.order.end());
     for (const Switch& step : schedule.switches) {
-        named.insert({step.before.context, step.to});
+        named.insert({step.before.context, step.misses ? step.misses->name.context : step.to});
     }
     for (const Constraint& constraint : schedule.constraints) {
         named.insert({constraint.first.context, constraint.then.context});

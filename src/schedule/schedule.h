@@ -21,7 +21,15 @@ struct Clues {
     bool operator==(const Clues&) const = default;
 };
 
-/// Just before a point, the baton passes to another context.
+/// The store that a reordered access does not yet see.
+struct MissedStore {
+    Name name;
+    Clues clues;
+
+    bool operator==(const MissedStore&) const = default;
+};
+
+/// Just before a point, the baton passes to another context, or the run makes another choice there.
 struct Switch {
     Name before;
     ContextId to = {};
@@ -30,10 +38,12 @@ struct Switch {
     /// The point's Clues.
     std::string location;
     std::string statement;
-    /// The baton stays, and `to` is the waiter that the point wakes.
+    /// The baton stays. `to` is the waiter that the point wakes, or else the point's own context.
     bool picks = false;
     /// It wakes `to` for no reason. If it `picks`, the point is a weak exchange, which fails.
     bool is_spurious = false;
+    /// If it `picks`: the point is an atomic access, which takes effect before this store.
+    std::optional<MissedStore> misses;
 
     bool operator==(const Switch&) const = default;
 };

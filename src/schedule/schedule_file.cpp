@@ -17,7 +17,7 @@ std::string clue_line(std::string_view key, const std::string& value) {
     return value.empty() ? "" : optional_line(key, value);
 }
 
-std::string constrained_lines(const std::string& key, const Name& name, const Clues& clues) {
+std::string point_lines(const std::string& key, const Name& name, const Clues& clues) {
     return optional_line(key, to_string(name)) + clue_line(key + "-location", clues.location) +
            clue_line(key + "-statement", clues.statement);
 }
@@ -78,7 +78,7 @@ public:
 
         if (const toml::node* first = file.get("first")) {
             schedule.first = context(*first);
-        } else if (!schedule.switches.empty()) {
+        } else if (!schedule.switches.empty() && !schedule.switches.front().misses) {
             schedule.first = context_before(schedule.switches.front());
         } else if (!schedule.order.empty()) {
             schedule.first = schedule.order.front();
@@ -261,8 +261,35 @@ private:
         return found;
     }
 
+    Switch read_reordering(const toml::table& table) const {
+        allow_only(table, {"before", "location", "statement", "misses", "misses-location",
+                           "misses-statement"});
+
+        const Name access = name(required(table, "before"));
+        const Name store = name(required(table, "misses"));
+        if (store.short_form.empty() && store.access != RecordKind::Write) {
+            throw error(table.source(), "only an atomic write can be missed");
+        }
+        if (access.short_form.empty() && access.access != RecordKind::Read &&
+            access.access != RecordKind::Write) {
+            throw error(table.source(), "only an atomic read or write can miss a write");
+        }
+
+        Clues own = clues(table, "");
+        return {.before = access,
+                .to = access.context,
+                .location = std::move(own.location),
+                .statement = std::move(own.statement),
+                .picks = true,
+                .misses = {{store, clues(table, "misses-")}}};
+    }
+
     Switch read_switch(const toml::table& table) const {
-        allow_only(table, {"before", "to", "wakes", "blocks", "spurious", "location", "statement"});
+        if (table.contains("misses")) {
+            return read_reordering(table);
+        }
+        allow_only(table, {"before", "to", "wakes", "misses", "blocks", "spurious", "location",
+                           "statement"});
 
         const bool picks = table.contains("wakes");
         if (picks && table.contains("to")) {
@@ -272,12 +299,13 @@ private:
         const Name before = name(required(table, "before"));
         const bool is_spurious = flag(table, "spurious");
         const bool fails = is_spurious && !picks && !table.contains("to");
+        Clues own = clues(table, "");
         Switch result = {.before = before,
                          .to = fails ? before.context
                                      : context(required(table, picks ? "wakes" : "to")),
                          .blocks = flag(table, "blocks"),
-                         .location = unescaped(text(table, "location").value_or("")),
-                         .statement = printable_text(table, "statement").value_or(""),
+                         .location = std::move(own.location),
+                         .statement = std::move(own.statement),
                          .picks = picks || fails,
                          .is_spurious = is_spurious};
         if (is_spurious && picks) {
@@ -302,16 +330,16 @@ private:
 
         Constraint result = {.first = name(required(table, "first")),
                              .then = name(required(table, "then")),
-                             .first_clues = clues(table, "first"),
-                             .then_clues = clues(table, "then"),
+                             .first_clues = clues(table, "first-"),
+                             .then_clues = clues(table, "then-"),
                              .origin = fmt::format("{}:{}", origin(), table.source().begin.line)};
         refuse_one_context(result);
         return result;
     }
 
-    Clues clues(const toml::table& table, const std::string& key) const {
-        return {unescaped(text(table, key + "-location").value_or("")),
-                printable_text(table, key + "-statement").value_or("")};
+    Clues clues(const toml::table& table, const std::string& start) const {
+        return {unescaped(text(table, start + "location").value_or("")),
+                printable_text(table, start + "statement").value_or("")};
     }
 
     mutable std::map<ContextId, ContextKind> kinds_;
@@ -350,7 +378,9 @@ std::string format_schedule(const Schedule& schedule) {
         text += fmt::format("\n[[switch]]\nbefore = {}\n", quoted(to_string(step.before)));
         text += clue_line("location", step.location);
         text += clue_line("statement", step.statement);
-        if (!step.picks || !step.is_spurious) {
+        if (step.misses) {
+            text += point_lines("misses", step.misses->name, step.misses->clues);
+        } else if (!step.picks || !step.is_spurious) {
             text += fmt::format("{} = {}\n", step.picks ? "wakes" : "to",
                                 quoted(schedule.label(step.to)));
         }
@@ -359,8 +389,8 @@ std::string format_schedule(const Schedule& schedule) {
     }
     for (const Constraint& constraint : schedule.constraints) {
         text += "\n[[constraint]]\n";
-        text += constrained_lines("first", constraint.first, constraint.first_clues);
-        text += constrained_lines("then", constraint.then, constraint.then_clues);
+        text += point_lines("first", constraint.first, constraint.first_clues);
+        text += point_lines("then", constraint.then, constraint.then_clues);
     }
     return text;
 }

@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 baton_library(baton_search
-    SOURCES exploration.cpp explorer.cpp
+    SOURCES adviser.cpp exploration.cpp explorer.cpp
             findings.cpp focus.cpp hazards.cpp jobs.cpp minimiser.cpp strategy.cpp
             observation.cpp planned_turns.cpp dpor/backtrack_points.cpp dpor/frontier.cpp dpor/systematic.cpp
             ranking/contenders.cpp ranking/report_hints.cpp ranking/suspect_queue.cpp

@@ -33,6 +33,8 @@ struct Bound {
 
     Kind kind = Kind::Preemptions;
     std::optional<unsigned> preemptions;
+    /// Whether the test has reorderings, each of which counts as one of those.
+    bool has_reorderings = false;
     /// For a random one. Only PCT has a depth.
     uint64_t seed = 0;
     std::optional<unsigned> depth;

@@ -20,6 +20,8 @@ struct ExplorationOptions {
     bool require_complete = false;
     /// Unless the user has said what a data race is, one fails a program that has no other failure.
     bool judges_races = false;
+    /// Whether to look for the memory orders that would remove each failure.
+    bool advises = false;
     std::optional<GivenReport> report;
 
     /// For more than one job, `open_another` gives the targets of the others.

@@ -50,6 +50,7 @@ public:
                 fail_for_race(std::move(*first_race_));
             }
             minimise_failures();
+            advise_on_failures();
         } catch (const Interrupted&) {
             result_.interrupted = true;
         } catch (const Error& error) {
@@ -189,6 +190,9 @@ private:
         conclude_races();
         coverage.bound.stops = target_.info().semantics.stops;
         coverage.bound.assumptions = result_.findings.assumptions;
+        coverage.bound.assumptions.sequential_atomics =
+            kind_.reverses ? result_.findings.hazards.has_sequential_atomics()
+                           : !result_.findings.hazards.weak_atomics().empty();
         coverage.bound.shard = options_.strategy.shard;
 
         const std::vector<std::string>& focus = options_.strategy.focus;
@@ -277,6 +281,7 @@ private:
         if (kind_.reverses) {
             seen.reversible();
             seen.backtracks();
+            seen.reorderings();
         }
     }
 
@@ -360,6 +365,15 @@ private:
                 found.failure = failure_of(found.example.run);
                 result_.minimisation_runs += done.runs;
                 result_.minimisation_cut_short |= done.cut_short;
+            }
+        }
+    }
+
+    void advise_on_failures() {
+        const AdviceOptions options = {options_.strategy.preemptions, fails_on_races_};
+        for (FoundFailure& found : result_.findings.failures) {
+            if (found.confirmed && !kind_.uncontrolled && options_.advises) {
+                found.advice = advise(target_, found.example, options, progress_);
             }
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/trace.h"
-#include "search/example.h"
+#include "search/adviser.h"
 #include "search/hazards.h"
 #include "support/error.h"
 
@@ -18,6 +18,7 @@ struct FoundFailure {
     /// False for one that was seen and did not come again from a fresh start.
     bool confirmed = true;
     Example example;
+    std::optional<Advice> advice;
 };
 
 /// The runs without a failure that gave one output.

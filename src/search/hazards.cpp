@@ -1,6 +1,7 @@
 #include "search/hazards.h"
 
 #include "model/race_report.h"
+#include "model/weak_memory/reorderings.h"
 
 #include <algorithm>
 
@@ -30,7 +31,10 @@ void Hazards::add(const Plan& plan, const Trace& trace, const RaceFilter& filter
     if (!trace.semantics().sees_every_wait) {
         return;
     }
-    for (const RecordIndex point : find_weak_communication(trace)) {
+
+    const std::vector<RecordIndex> weak = find_weak_communication(trace);
+    has_sequential_atomics_ |= !weak.empty() && !allows_reordering(trace);
+    for (const RecordIndex point : weak) {
         if (weak_atomics_.size() < most_listed && weak_sites_.insert(trace[point].pc()).second) {
             weak_atomics_.insert(describe_access(trace.calls(), point));
         }

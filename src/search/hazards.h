@@ -36,6 +36,9 @@ public:
     /// Atomics weaker than seq_cst through which threads communicated.
     const std::set<std::string>& weak_atomics() const { return weak_atomics_; }
 
+    /// Whether that was so in a run in which they could not be reordered.
+    bool has_sequential_atomics() const { return has_sequential_atomics_; }
+
     /// Source files without which some accesses could not be judged.
     std::set<std::string> missing_files;
 
@@ -51,6 +54,7 @@ private:
     /// One for each race: that of its example.
     std::vector<Rank> ranks_;
     std::set<std::string> weak_atomics_;
+    bool has_sequential_atomics_ = false;
 };
 
 } // namespace baton

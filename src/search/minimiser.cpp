@@ -28,6 +28,8 @@ constexpr size_t finest_move = 64;
 struct Cost {
     /// A schedule is saved as switches, so any plan of those is better than one of constraints.
     bool has_constraints = false;
+    /// A failure that needs fewer of these happens on more processors.
+    size_t reorderings = 0;
     size_t switches = 0;
     size_t preemptions = 0;
 
@@ -38,7 +40,8 @@ Cost cost_of(const Plan& plan, const Run& run) {
     const auto held_back = std::ranges::count(run.records, Reason::Hold, &Record::reason);
     const bool has_constraints =
         std::ranges::count(plan.actions, BATON_WAIT_BEFORE, &PlanAction::kind) > 0;
-    return {has_constraints, choices_made(plan, run).size() + static_cast<size_t>(held_back),
+    return {has_constraints, reorderings_in(run).size(),
+            choices_made(plan, run).size() + static_cast<size_t>(held_back),
             count_preemptions(run)};
 }
 

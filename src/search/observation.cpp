@@ -27,6 +27,11 @@ const std::vector<Reversible>& Observation::reversible() const {
     return reversible_ ? *reversible_ : reversible_.emplace(find_reversible(trace_, conflicting_));
 }
 
+const PossibleReorderings& Observation::reorderings() const {
+    return reorderings_ ? *reorderings_
+                        : reorderings_.emplace(find_possible_reorderings(trace_, reversible()));
+}
+
 bool Observation::has_communication() const {
     return !conflicting_.empty() ||
            std::ranges::any_of(trace_.conflicts().all(), &Event::contested) ||

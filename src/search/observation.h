@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/conflicts.h"
-#include "model/reversible.h"
+#include "model/weak_memory/reorderings.h"
 #include "search/dpor/backtrack_points.h"
 #include "target/target.h"
 
@@ -27,6 +27,7 @@ public:
 
     const BacktrackPoints& backtracks() const;
     const std::vector<Reversible>& reversible() const;
+    const PossibleReorderings& reorderings() const;
 
     /// Whether any events conflict, work was cancelled, or a context blocked on an object.
     bool has_communication() const;
@@ -38,6 +39,7 @@ private:
     std::vector<RecordIndex> conflicting_;
     mutable std::optional<BacktrackPoints> backtracks_;
     mutable std::optional<std::vector<Reversible>> reversible_;
+    mutable std::optional<PossibleReorderings> reorderings_;
 };
 
 } // namespace baton

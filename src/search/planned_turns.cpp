@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace baton {
+namespace {
+
+bool keeps_baton(const PlanAction& action) {
+    return action.kind == BATON_PICK || action.kind == BATON_MISS;
+}
+
+} // namespace
 
 std::vector<PlannedTurn> planned_turns_of(const Trace& trace) {
     std::vector<PlannedTurn> turns;
@@ -37,7 +44,7 @@ std::vector<PlanAction> choices_made(const Plan& plan, const Run& run) {
     std::vector<PlanAction> done;
     for (const RecordIndex index : done_actions(plan, run)) {
         const PlanAction& action = plan.actions[run.records[index].action_number()];
-        if (action.kind == BATON_SWITCH || action.kind == BATON_PICK) {
+        if (action.kind == BATON_SWITCH || keeps_baton(action)) {
             done.push_back(action);
         }
     }
@@ -69,8 +76,7 @@ Plan plan_for(const std::vector<PlannedTurn>& turns, const Plan& base, Successor
     }
     plan.order.insert(plan.order.begin(), followers.begin(), followers.end());
 
-    std::ranges::copy_if(base.actions, std::back_inserter(plan.actions),
-                         [](const PlanAction& action) { return action.kind == BATON_PICK; });
+    std::ranges::copy_if(base.actions, std::back_inserter(plan.actions), keeps_baton);
     return plan;
 }
 

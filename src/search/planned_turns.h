@@ -16,7 +16,7 @@ struct PlannedTurn : Turn {
 
 std::vector<PlannedTurn> planned_turns_of(const Trace& trace);
 
-/// The plan's switches and picks that were carried out, in that order.
+/// The plan's switches, picks and reorderings that were carried out, in that order.
 std::vector<PlanAction> choices_made(const Plan& plan, const Run& run);
 
 /// Where a context stops by itself, and another than before is to follow.
@@ -25,7 +25,7 @@ enum class Successors : uint8_t {
     Choose,
 };
 
-/// The plan that gives these turns, as far as one can. It has the picks and the order of `base`.
+/// The plan that gives these turns, as far as one can. It has the other choices of `base`.
 Plan plan_for(const std::vector<PlannedTurn>& turns, const Plan& base, Successors successors);
 
 } // namespace baton

@@ -23,8 +23,9 @@ unsigned preemptions_in(const Schedule& schedule) {
     const auto preempts = [](const Switch& step) {
         const bool is_exit =
             step.before.access == RecordKind::End && step.before.context == ContextId{};
-        return step.is_spurious || (!step.picks && step.before.access != RecordKind::Block &&
-                                    (step.before.access != RecordKind::End || is_exit));
+        return step.is_spurious || step.misses ||
+               (!step.picks && step.before.access != RecordKind::Block &&
+                (step.before.access != RecordKind::End || is_exit));
     };
     const auto switches = static_cast<size_t>(std::ranges::count_if(schedule.switches, preempts));
     return static_cast<unsigned>(switches + std::max<size_t>(schedule.constraints.size(), 1) - 1);

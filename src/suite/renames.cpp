@@ -28,7 +28,8 @@ bool follow_missing(const CallTree& calls, const Resolution& resolution, Schedul
         Switch& step = schedule.switches[index];
         if (!resolution.switch_actions[index]) {
             Clues clues = {step.location, step.statement};
-            const bool changed = follow(calls, step.before, clues);
+            bool changed = follow(calls, step.before, clues);
+            changed |= step.misses && follow(calls, step.misses->name, step.misses->clues);
             step.location = clues.location;
             step.statement = clues.statement;
             return changed;

@@ -2,7 +2,8 @@ add_subdirectory(kernel/build)
 add_subdirectory(process/build)
 
 baton_library(baton_target
-    SOURCES failing_allocations.cpp failure_label.cpp hang.cpp output_capture.cpp output_pattern.cpp
+    SOURCES failing_allocations.cpp failure_label.cpp hang.cpp memory_check.cpp
+            output_capture.cpp output_pattern.cpp
             race_check.cpp test/elf_file.cpp test/skip_check.cpp test/source_file.cpp test/test_case.cpp
     USES baton_schedule PkgConfig::libdw)
 

@@ -28,7 +28,8 @@ Schedule starts_of(const CallTree& calls, ContextId context) {
 void drop_unused_starts(Schedule& schedule) {
     std::vector<ContextId> named = schedule.order;
     for (const Switch& step : schedule.switches) {
-        named.insert(named.end(), {step.before.context, step.to});
+        named.insert(named.end(),
+                     {step.before.context, step.misses ? step.misses->name.context : step.to});
     }
     for (const Constraint& constraint : schedule.constraints) {
         named.insert(named.end(), {constraint.first.context, constraint.then.context});

@@ -270,7 +270,8 @@ void Workbench::show(const Result& result) {
 
     std::set<RecordIndex> pinned;
     for (const Switch& step : result.schedule.switches) {
-        pinned.insert(view.calls().find(step.before));
+        pinned.insert({view.calls().find(step.before),
+                       view.calls().find(step.misses ? step.misses->name : step.before)});
     }
     for (const Constraint& constraint : result.schedule.constraints) {
         pinned.insert({view.calls().find(constraint.first), view.calls().find(constraint.then)});

@@ -62,8 +62,12 @@ void Workbench::find_tags() {
     for (const Switch& step : schedule.switches) {
         tag(step.before, fmt::format("{} {}", ++number,
                                      !step.picks        ? "switch"
+                                     : step.misses      ? "misses"
                                      : step.is_spurious ? "fails"
                                                         : "wakes"));
+        if (step.misses) {
+            tag(step.misses->name, fmt::format("{} missed", number));
+        }
     }
     for (const Constraint& constraint : schedule.constraints) {
         tag(constraint.first, fmt::format("{} first", ++number));
@@ -86,6 +90,10 @@ std::vector<OrderItem> Workbench::order() const {
     std::vector<OrderItem> items;
     items.reserve(draft_.size());
     for (const Switch& step : schedule.switches) {
+        if (step.misses) {
+            items.push_back({"misses", end_at(step.before), end_at(step.misses->name)});
+            continue;
+        }
         items.push_back({!step.picks        ? "switch to"
                          : step.is_spurious ? "fails in"
                                             : "wakes",

@@ -5,7 +5,6 @@
 #include "../process/start.h"
 #include "../signals/handlers.h"
 #include "../sync/fairness.h"
-#include "../sync/waits.h"
 #include "addresses.h"
 #include "heap.h"
 #include "hooks.h"
@@ -224,6 +223,11 @@ void baton_order(struct thread *self, unsigned int flags, const void *object)
 	baton_note(&self->context, BATON_ORDER, flags, 0, baton_trace_address(object), 0);
 }
 
+void baton_fence(struct thread *self, unsigned int flags)
+{
+	baton_note(&self->context, BATON_ORDER, flags, self->pc, 0, 0);
+}
+
 void baton_hook_start(uintptr_t pc)
 {
 	baton_take_control();
@@ -237,8 +241,7 @@ void baton_hook_access(uintptr_t pc, const volatile void *address, size_t size, 
 {
 	const bool writes = flags & BATON_HOOK_WRITES;
 
-	if (!baton_self || (!(flags & BATON_ATOMIC) &&
-			    baton_leave_out(baton_self, pc, (uintptr_t)address, size, writes)))
+	if (!baton_self || baton_leave_out(baton_self, pc, (uintptr_t)address, size, writes))
 		return;
 
 	CONTROLLED_AT(self, pc);
@@ -292,36 +295,4 @@ void baton_hook_benign(const volatile void *address, size_t size)
 		benign_ranges[benign_count - 1].begin = begin;
 	if (begin + size > benign_ranges[benign_count - 1].end)
 		benign_ranges[benign_count - 1].end = begin + size;
-}
-
-static bool is_itself(const struct baton_context *context, const void *itself)
-{
-	return context == itself;
-}
-
-void baton_hook_weak_swap(bool *fails)
-{
-	struct thread *self = baton_self;
-
-	if (!self || !self->last_access || baton_run->context_count == 1)
-		return;
-
-	baton_self = NULL;
-	*fails = baton_pick(&self->context, is_itself, &self->context);
-	if (*fails) {
-		self->last_access->flags |= BATON_TRY;
-		baton_has_been_spurious = true;
-	} else if (baton_may_be_spurious()) {
-		baton_note_value(&self->context, BATON_OPTION, self->context.id, 0);
-	}
-	baton_self = self;
-}
-
-void baton_hook_failed(unsigned int flags)
-{
-	const unsigned int order = BATON_ACQUIRES | BATON_RELEASES;
-	struct baton_record *record = baton_self ? baton_self->last_access : NULL;
-
-	if (record)
-		record->flags = (uint16_t)((record->flags & ~order) | (flags & BATON_ACQUIRES));
 }

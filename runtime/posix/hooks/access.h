@@ -34,6 +34,9 @@ struct baton_record *baton_call_point(struct thread *self, long number);
 /* Records an acquire or a release on `object`, from which the host derives happens-before. */
 void baton_order(struct thread *self, unsigned int flags, const void *object);
 
+/* `flags` give its memory order. */
+void baton_fence(struct thread *self, unsigned int flags);
+
 #pragma GCC visibility pop
 
 #endif

@@ -28,46 +28,58 @@ static unsigned int flags_for(int order)
 	}
 }
 
-#define ANNOUNCE(address, flags) \
-	FORWARD(baton_hook_access, CALLER, address, sizeof(*(address)), BATON_ATOMIC | (flags))
+/* Gives the memory on which to carry the access out. */
+#define ANNOUNCE(address, flags)                                                  \
+	((typeof(address))FORWARD_OR(address, baton_hook_atomic, CALLER, address, \
+				     sizeof(*(address)), flags))
 
-#define ANNOUNCE_UPDATE(address, order) \
-	ANNOUNCE(address, BATON_HOOK_WRITES | BATON_UPDATE | flags_for(order))
+#define ANNOUNCE_UPDATE(address, flags) \
+	ANNOUNCE(address, BATON_HOOK_WRITES | BATON_UPDATE | (flags))
+
+static inline void end_write(const volatile void *address, const volatile void *place)
+{
+	if (place != address)
+		FORWARD(baton_hook_reordered);
+}
 
 /*
  * All is built on compare-and-swap, the one operation that the CPU has at every width. A first
  * guess that was torn only makes it go round again.
  */
-#define UPDATE(bits, address, result)                                                    \
-	({                                                                               \
-		word##bits old = *(address);                                             \
-		for (word##bits seen;                                                    \
-		     (seen = __sync_val_compare_and_swap(address, old, result)) != old;) \
-			old = seen;                                                      \
-		old;                                                                     \
+#define UPDATE(bits, address, announcement, result)                                    \
+	({                                                                             \
+		volatile word##bits *const place = (announcement);                     \
+		word##bits old = *place;                                               \
+		for (word##bits seen;                                                  \
+		     (seen = __sync_val_compare_and_swap(place, old, result)) != old;) \
+			old = seen;                                                    \
+		end_write(address, place);                                             \
+		old;                                                                   \
 	})
 
 #define UPDATE_HOOK(bits, name, result)                                                     \
 	COMPILER_HOOK word##bits __tsan_atomic##bits##_##name(volatile word##bits *address, \
 							      word##bits value, int order)  \
 	{                                                                                   \
-		ANNOUNCE_UPDATE(address, order);                                            \
-		return UPDATE(bits, address, (word##bits)(result));                         \
+		return UPDATE(bits, address, ANNOUNCE_UPDATE(address, flags_for(order)),    \
+			      (word##bits)(result));                                        \
 	}
 
 /* Returns whether it has swapped, and leaves what was there in `found`. */
-#define COMPARE_AND_SWAP(address, expected, found, is_weak)                              \
-	({                                                                               \
-		bool fails = false;                                                      \
-		ANNOUNCE_UPDATE(address, order);                                         \
-		if ((is_weak) && *(address) == (expected))                               \
-			FORWARD(baton_hook_weak_swap, &fails);                           \
-		(found) = fails ? (expected)                                             \
-				: __sync_val_compare_and_swap(address, expected, value); \
-		fails |= (found) != (expected);                                          \
-		if (fails)                                                               \
-			FORWARD(baton_hook_failed, flags_for(failure_order));            \
-		!fails;                                                                  \
+#define COMPARE_AND_SWAP(address, expected, found, is_weak)                                       \
+	({                                                                                        \
+		typeof(address) place =                                                           \
+			ANNOUNCE_UPDATE(address, BATON_COMPARES | flags_for(order));              \
+		bool fails = false;                                                               \
+		if ((is_weak) && *place == (expected))                                            \
+			FORWARD(baton_hook_weak_swap, &fails);                                    \
+		(found) =                                                                         \
+			fails ? (expected) : __sync_val_compare_and_swap(place, expected, value); \
+		fails |= (found) != (expected);                                                   \
+		if (fails)                                                                        \
+			FORWARD(baton_hook_failed, flags_for(failure_order));                     \
+		end_write(address, place);                                                        \
+		!fails;                                                                           \
 	})
 
 #define SWAP_HOOK(bits, strength, is_weak)                                                       \
@@ -88,15 +100,19 @@ static unsigned int flags_for(int order)
 	COMPILER_HOOK word##bits __tsan_atomic##bits##_load(volatile word##bits *address,       \
 							    int order)                          \
 	{                                                                                       \
-		ANNOUNCE(address, flags_for(order) & ~BATON_RELEASES);                          \
+		volatile word##bits *const place =                                              \
+			ANNOUNCE(address, flags_for(order) & ~BATON_RELEASES);                  \
+                                                                                                \
 		return load;                                                                    \
 	}                                                                                       \
                                                                                                 \
 	COMPILER_HOOK void __tsan_atomic##bits##_store(volatile word##bits *address,            \
 						       word##bits value, int order)             \
 	{                                                                                       \
-		ANNOUNCE(address, BATON_HOOK_WRITES | (flags_for(order) & ~BATON_ACQUIRES));    \
-		UPDATE(bits, address, value);                                                   \
+		const unsigned int flags =                                                      \
+			BATON_HOOK_WRITES | (flags_for(order) & ~BATON_ACQUIRES);               \
+                                                                                                \
+		UPDATE(bits, address, ANNOUNCE(address, flags), value);                         \
 	}                                                                                       \
                                                                                                 \
 	COMPILER_HOOK word##bits __tsan_atomic##bits##_compare_exchange_val(                    \
@@ -119,15 +135,15 @@ static unsigned int flags_for(int order)
 	UPDATE_HOOK(bits, fetch_xor, old ^ value)                                               \
 	UPDATE_HOOK(bits, fetch_nand, ~(old & value))
 
-ATOMIC_HOOKS(8, __atomic_load_n(address, __ATOMIC_SEQ_CST))
-ATOMIC_HOOKS(16, __atomic_load_n(address, __ATOMIC_SEQ_CST))
-ATOMIC_HOOKS(32, __atomic_load_n(address, __ATOMIC_SEQ_CST))
-ATOMIC_HOOKS(64, __atomic_load_n(address, __ATOMIC_SEQ_CST))
-ATOMIC_HOOKS(128, __sync_val_compare_and_swap(address, 0, 0))
+ATOMIC_HOOKS(8, __atomic_load_n(place, __ATOMIC_SEQ_CST))
+ATOMIC_HOOKS(16, __atomic_load_n(place, __ATOMIC_SEQ_CST))
+ATOMIC_HOOKS(32, __atomic_load_n(place, __ATOMIC_SEQ_CST))
+ATOMIC_HOOKS(64, __atomic_load_n(place, __ATOMIC_SEQ_CST))
+ATOMIC_HOOKS(128, __sync_val_compare_and_swap(place, 0, 0))
 
 COMPILER_HOOK void __tsan_atomic_thread_fence(int order)
 {
-	FORWARD(baton_hook_order, CALLER, NULL, flags_for(order));
+	FORWARD(baton_hook_fence, CALLER, flags_for(order));
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 

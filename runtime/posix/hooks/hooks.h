@@ -13,11 +13,13 @@
 
 #ifdef BATON_IN_LIBRARY
 #define BATON_HOOK __attribute__((weak, visibility("default")))
-#define FORWARD(hook, ...) (hook ? hook(__VA_ARGS__) : (void)0)
+#define FORWARD_OR(otherwise, hook, ...) (hook ? hook(__VA_ARGS__) : (otherwise))
 #else
 #define BATON_HOOK __attribute__((visibility("default")))
-#define FORWARD(hook, ...) hook(__VA_ARGS__)
+#define FORWARD_OR(otherwise, hook, ...) hook(__VA_ARGS__)
 #endif
+
+#define FORWARD(hook, ...) FORWARD_OR((void)0, hook, __VA_ARGS__)
 
 #define COMPILER_HOOK __attribute__((visibility("hidden")))
 #define CALLER ((uintptr_t)__builtin_return_address(0))
@@ -46,10 +48,20 @@ BATON_HOOK void baton_hook_ignore(int step);
 /* The data races on these bytes are intended. */
 BATON_HOOK void baton_hook_benign(const volatile void *address, size_t size);
 
+/*
+ * Announces an atomic access, and returns the memory on which to carry it out. That is `address`
+ * unless the access is reordered, and then baton_hook_reordered() has to follow a write.
+ */
+BATON_HOOK volatile void *baton_hook_atomic(uintptr_t pc, volatile void *address, size_t size,
+					    unsigned int flags);
+BATON_HOOK void baton_hook_reordered(void);
+
 /* The weak compare-and-swap just announced would succeed. Sets `fails` if it is not to. */
 BATON_HOOK void baton_hook_weak_swap(bool *fails);
 
 /* The compare-and-swap just announced has failed, and so had the memory order in `flags`. */
 BATON_HOOK void baton_hook_failed(unsigned int flags);
+
+BATON_HOOK void baton_hook_fence(uintptr_t pc, unsigned int flags);
 
 #endif

@@ -68,8 +68,8 @@ static enum trap_effect pass_update(struct thread *self, uintptr_t address, size
 static void pass_atomic(struct thread *self, const struct baton_trap *trap, uintptr_t address)
 {
 	baton_access(self, (const void *)address, trap->size, BATON_WRITE,
-		     BATON_ATOMIC | BATON_UPDATE | BATON_ACQUIRES | BATON_RELEASES |
-			     (trap->is_checked ? 0 : BATON_UNCHECKED));
+		     BATON_ATOMIC | BATON_ANNOUNCED | BATON_UPDATE | BATON_ACQUIRES |
+			     BATON_RELEASES | (trap->is_checked ? 0 : BATON_UNCHECKED));
 	if (!trap->is_checked && !self->context.spin.repeated)
 		baton_order(self, 0, UNSEEN_MEMORY);
 }
@@ -154,6 +154,9 @@ enum trap_effect baton_pass_unhooked(struct thread *self, const struct baton_tra
 		return TRAP_ON_SHARED_MEMORY;
 	case BATON_TRAP_CLOCK:
 		read_time_stamp(self, trap, registers);
+		break;
+	case BATON_TRAP_FENCE:
+		baton_fence(self, BATON_ACQUIRES | BATON_RELEASES);
 		break;
 	default:
 		pass_pause(self);

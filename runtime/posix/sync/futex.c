@@ -33,7 +33,8 @@ static long wait_on_futex(struct thread *self, const struct futex_call *call, ui
 		return -EINVAL;
 
 	baton_sync_point(self, BATON_WAIT, 0, call->word, sizeof(*call->word));
-	baton_access(self, call->word, sizeof(*call->word), BATON_READ, BATON_ATOMIC);
+	baton_access(self, call->word, sizeof(*call->word), BATON_READ,
+		     BATON_ATOMIC | BATON_ANNOUNCED);
 	if (*call->word != call->value)
 		return -EAGAIN;
 	if (!baton_sleep(self, wait))

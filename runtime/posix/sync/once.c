@@ -39,7 +39,8 @@ static int try_guard(void *word)
 static void release(struct thread *self, int *word, int value)
 {
 	if (value != *word)
-		baton_access(self, word, sizeof(*word), BATON_WRITE, BATON_ATOMIC | BATON_RELEASES);
+		baton_access(self, word, sizeof(*word), BATON_WRITE,
+			     BATON_ATOMIC | BATON_ANNOUNCED | BATON_RELEASES);
 
 	baton_begin_release(self, word, sizeof(*word), 0);
 	*word = value;
@@ -82,7 +83,8 @@ static void end_attempt(const struct attempt *attempt)
 
 void baton_run_once(struct thread *self, int *word, void (*routine)(void))
 {
-	baton_access(self, word, sizeof(*word), BATON_READ, BATON_ATOMIC | BATON_ACQUIRES);
+	baton_access(self, word, sizeof(*word), BATON_READ,
+		     BATON_ATOMIC | BATON_ANNOUNCED | BATON_ACQUIRES);
 	if ((*word & baton_once_done) || !acquire(self, word, baton_once_done, try_once))
 		return;
 

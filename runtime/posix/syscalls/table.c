@@ -25,6 +25,7 @@
 #include "../time/timers.h"
 #include "dispatch.h"
 
+#include <linux/membarrier.h>
 #include <stdio.h>
 
 struct row {
@@ -50,6 +51,17 @@ static long change_segments(struct thread *self, const struct syscall *call)
 {
 	baton_call_point(self, call->number);
 	baton_order(self, BATON_ACQUIRES | BATON_RELEASES, baton_run);
+	return baton_perform(call);
+}
+
+static long fence_every_thread(struct thread *self, const struct syscall *call)
+{
+	const long command = call->arguments[0];
+
+	if (command &
+	    (MEMBARRIER_CMD_GLOBAL | MEMBARRIER_CMD_GLOBAL_EXPEDITED |
+	     MEMBARRIER_CMD_PRIVATE_EXPEDITED | MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE))
+		baton_order(self, 0, (const void *)BATON_EVERY_CPU);
 	return baton_perform(call);
 }
 
@@ -302,7 +314,7 @@ static const struct row rows[] = {
 	INDEPENDENT(set_mempolicy),
 
 	/* One thread runs at a time, so memory is always in order. */
-	INDEPENDENT(membarrier),
+	MODELLED(membarrier, fence_every_thread),
 
 	/* They ask about the process or the machine, and no other thread changes the answer. */
 	INDEPENDENT(getpid),

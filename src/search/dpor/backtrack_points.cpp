@@ -72,7 +72,8 @@ void BacktrackPoints::find_costs() {
             action.kind == BATON_SWITCH
                 ? rouses || fork_of(action, place).preempts ||
                       has_given_way(context_at(action.argument), place)
-                : action.kind == BATON_PICK && context_at(action.argument) == action.context;
+                : action.kind == BATON_MISS ||
+                      (action.kind == BATON_PICK && context_at(action.argument) == action.context);
         preemptions_.push_back(static_cast<uint16_t>(preemptions_.back() + (preempts ? 1 : 0)));
     }
 }
@@ -191,7 +192,9 @@ Branch BacktrackPoints::branch_at(RecordIndex place, const PlanAction& action,
             .action = action,
             .first = done_->first,
             .preemptions = static_cast<uint16_t>(preemptions_[kept] + (preempts ? 1 : 0)),
-            .identity = identity_after(identities_[kept], action)};
+            .identity = identity_after(identities_[kept], action),
+            .reorders = action.kind == BATON_MISS || (!trace_.reorderings().empty() &&
+                                                      trace_.reorderings().front().access < place)};
 }
 
 std::optional<Branch> BacktrackPoints::switch_to(const Fork& fork, ContextId context) const {
@@ -235,6 +238,13 @@ Branch BacktrackPoints::pick(RecordIndex option) const {
         option,
         {BATON_PICK, record.context(), notify.hash(), static_cast<uint32_t>(record.other())},
         record.other() == record.context());
+}
+
+Branch BacktrackPoints::reorder(Reordering reordering) const {
+    const Record& access = trace_[reordering.access];
+    return branch_at(reordering.access,
+                     miss_at(access.context(), access.hash(), trace_[reordering.store].hash()),
+                     true);
 }
 
 std::vector<uint64_t> BacktrackPoints::identities_taken() const {

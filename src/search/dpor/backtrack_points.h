@@ -21,6 +21,9 @@ struct Branch {
     uint64_t identity = 0;
     /// Whether no further branches are to be made from its run.
     bool is_leaf = false;
+    /// Whether its plan has a reordering, and whether that is the first of two instructions.
+    bool reorders = false;
+    bool is_first_of_its_kind = false;
 
     size_t switches() const { return kept + (action ? 1 : 0); }
     Plan plan() const;
@@ -63,6 +66,9 @@ public:
 
     /// For an Option. A weak exchange that fails costs as much as a preemption.
     Branch pick(RecordIndex option) const;
+
+    /// This too costs as much as a preemption.
+    Branch reorder(Reordering reordering) const;
 
     /// The plans that would only ask for what this run did anyway.
     std::vector<uint64_t> identities_taken() const;

@@ -27,7 +27,11 @@ bool Frontier::is_within_bounds(const Branch& branch) const {
 
 void Frontier::enqueue(const Branch& branch) {
     const unsigned least = bounds_.by_switches ? bounds_.required : 0;
-    queues_[{std::max<unsigned>(branch.preemptions, least), branch.switches()}].push_back(branch);
+    const Tier tier = !branch.reorders              ? Tier::Sequential
+                      : branch.is_first_of_its_kind ? Tier::NewReordering
+                                                    : Tier::Reordering;
+    queues_[{std::max<unsigned>(branch.preemptions, least), tier, branch.switches()}].push_back(
+        branch);
     states_[branch.identity].is_queued = true;
     ++queued_;
     open(branch);
@@ -39,6 +43,7 @@ void Frontier::open(const Branch& branch) {
 }
 
 void Frontier::add(const Branch& branch) {
+    has_reorderings_ |= branch.reorders;
     if (const auto known = states_.find(branch.identity); known != states_.end()) {
         known->second.is_needed = true;
         return;
@@ -95,17 +100,30 @@ void Frontier::deal() {
 }
 
 std::optional<Branch> Frontier::take() {
+    return take_from(std::nullopt);
+}
+
+std::optional<Branch> Frontier::take_reordering(bool only_first_of_its_kind) {
+    std::optional<Branch> branch = take_from(Tier::NewReordering);
+    return branch || only_first_of_its_kind ? branch : take_from(Tier::Reordering);
+}
+
+std::optional<Branch> Frontier::take_from(std::optional<Tier> tier) {
     if (is_time_to_deal()) {
         deal();
     }
 
-    while (!queues_.empty()) {
-        std::deque<Branch>& queue = queues_.begin()->second;
-        Branch branch = std::move(queue.front());
-        queue.pop_front();
+    for (auto queue = queues_.begin(); queue != queues_.end();) {
+        if (tier && queue->first.tier != tier) {
+            ++queue;
+            continue;
+        }
+
+        Branch branch = std::move(queue->second.front());
+        queue->second.pop_front();
         --queued_;
-        if (queue.empty()) {
-            queues_.erase(queues_.begin());
+        if (queue->second.empty()) {
+            queue = queues_.erase(queue);
         }
 
         if (std::exchange(states_[branch.identity].is_queued, false)) {
@@ -155,10 +173,11 @@ void Frontier::miss(const Branch& branch) {
 Coverage Frontier::coverage() const {
     const unsigned first_open =
         std::min(first_gap_, open_.empty() ? UINT32_MAX : open_.begin()->first);
-    Coverage coverage = {.bound = {.preemptions = bounds_.required},
-                         .complete = first_open > bounds_.required,
-                         .unreached = unreached_,
-                         .deal = deal_.value_or(0)};
+    Coverage coverage = {
+        .bound = {.preemptions = bounds_.required, .has_reorderings = has_reorderings_},
+        .complete = first_open > bounds_.required,
+        .unreached = unreached_,
+        .deal = deal_.value_or(0)};
 
     for (const auto& [preemptions, count] : open_) {
         (preemptions <= bounds_.required ? coverage.remaining : coverage.beyond) += count;

@@ -32,7 +32,11 @@ public:
     /// A plan that would only repeat a run.
     void rule_out(uint64_t identity);
 
+    /// Of those that cost the same, the ones with a reordering come last.
     std::optional<Branch> take();
+
+    /// Takes one with a reordering out of turn, one that is the first of its kind if there is any.
+    std::optional<Branch> take_reordering(bool only_first_of_its_kind);
 
     /// Takes a branch out of turn, added or not. Returns false if it has been taken before.
     bool claim(const Branch& branch);
@@ -60,7 +64,22 @@ private:
         uint16_t preemptions = 0;
     };
 
-    using Rank = std::pair<unsigned, size_t>;
+    enum class Tier : uint8_t {
+        Sequential,
+        NewReordering,
+        Reordering,
+    };
+
+    struct Rank {
+        unsigned preemptions;
+        Tier tier;
+        size_t switches;
+
+        auto operator<=>(const Rank&) const = default;
+    };
+
+    /// The first in the tier, or in any.
+    std::optional<Branch> take_from(std::optional<Tier> tier);
 
     /// All shards search alike until enough branches wait. Then each keeps its share of those, and
     /// whatever it finds later, which may be known to no other.
@@ -82,6 +101,7 @@ private:
     unsigned first_gap_ = UINT32_MAX;
     uint64_t unreached_ = 0;
     bool has_overflowed_ = false;
+    bool has_reorderings_ = false;
     /// A hash of the identities that were dealt out.
     std::optional<uint64_t> deal_;
 };

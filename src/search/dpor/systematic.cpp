@@ -76,6 +76,7 @@ public:
                 search_.frontier_.add(backtracks_.pick(index));
             }
         }
+        add_reorderings();
         if (search_.races_ == Races::All) {
             add_iterations();
         }
@@ -108,6 +109,18 @@ public:
     }
 
 private:
+    void add_reorderings() {
+        for (const Reordering& reordering : seen_.reorderings().all) {
+            if (search_.focus_.has(trace_, reordering.access) ||
+                search_.focus_.has(trace_, reordering.store)) {
+                search_.frontier_.add(search_.branch_for(seen_, reordering));
+            }
+        }
+        if (seen_.reorderings().is_cut_short) {
+            search_.frontier_.note_gap(1);
+        }
+    }
+
     /// A loop that looks like a spin may count its iterations, as a poll with a limit does. So each
     /// is tried as a run's only preemption. Going on from there would multiply the whole search.
     void add_iterations() {
@@ -301,6 +314,25 @@ void Systematic::wake_dormant() {
         dormant_count_ -= stretch.dormant.size();
         for (const auto& [identity, dormant] : stretch.dormant) {
             offer(dormant.first, dormant.second, has_effect);
+        }
+    }
+}
+
+Branch Systematic::branch_for(const Observation& seen, Reordering reordering) {
+    Branch branch = seen.backtracks().reorder(reordering);
+    const unsigned cost = std::max<unsigned>(branch.preemptions, frontier_.bounds().required);
+    const auto [lowest, is_new] = reordered_sites_.try_emplace(
+        {seen.trace().site_of(reordering.access), seen.trace().site_of(reordering.store)}, cost);
+
+    branch.is_first_of_its_kind = is_new || cost < lowest->second;
+    lowest->second = std::min(lowest->second, cost);
+    return branch;
+}
+
+void Systematic::add_new_reorderings(const Observation& seen) {
+    for (const Reordering& reordering : seen.reorderings().all) {
+        if (const Branch branch = branch_for(seen, reordering); branch.is_first_of_its_kind) {
+            frontier_.add(branch);
         }
     }
 }

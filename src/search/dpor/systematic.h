@@ -30,6 +30,9 @@ public:
     /// For a run of another strategy's plan.
     void branch_from(const Observation& seen);
 
+    /// For a run that is no part of this search: adds the reorderings of new pairs of instructions.
+    void add_new_reorderings(const Observation& seen);
+
     Coverage coverage() const;
 
 private:
@@ -44,12 +47,15 @@ private:
 
     void offer(const Branch& branch, uint64_t stretch, uint64_t second_stretch);
     void wake_dormant();
+    Branch branch_for(const Observation& seen, Reordering reordering);
 
     Frontier frontier_;
     Focus focus_;
     Races races_;
     std::unordered_set<PointHash> communicating_;
     std::unordered_map<uint64_t, Stretch> stretches_;
+    /// For the sites of an access and a store: the lowest cost at which they were reordered.
+    std::map<std::pair<SiteHash, SiteHash>, unsigned> reordered_sites_;
     size_t dormant_count_ = 0;
     bool communicated_ = false;
 };

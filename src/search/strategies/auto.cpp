@@ -1,7 +1,8 @@
 // The default: three searches that share their runs. The suspects have the first runs to
 // themselves.
 // After those, the systematic search has most, since only it can end, and the sampler gets more or
-// fewer by whether its runs still show anything new.
+// fewer by whether its runs still show anything new. Reorderings come after the sequentially
+// consistent orders, but get a share of the runs meanwhile, as a budget may never cover those.
 
 #include "search/dpor/systematic.h"
 #include "search/ranking/suspect_queue.h"
@@ -16,6 +17,10 @@ constexpr uint64_t opening_runs = 64;
 constexpr uint64_t suspect_interval = 3;
 constexpr uint64_t least_sample_interval = 3;
 constexpr uint64_t most_sample_interval = 8;
+
+/// After the opening, one run in so many is a reordering of new instructions. Later it is any.
+constexpr uint64_t reordering_interval = 4;
+constexpr uint64_t runs_before_any_reordering = 1000;
 
 class Auto final : public Strategy {
 public:
@@ -34,13 +39,16 @@ public:
         }
 
         std::optional<Plan> plan;
-        if (issued_ >= next_sample_) {
+        if (issued_ >= opening_runs && issued_ % reordering_interval == 0) {
+            plan = start(search_.frontier().take_reordering(issued_ < runs_before_any_reordering));
+        }
+        if (!plan && issued_ >= next_sample_) {
             plan = next_sample();
         }
         if (!plan && (issued_ < opening_runs || issued_ % suspect_interval == 0)) {
             plan = next_suspect();
         }
-        plan = plan ? plan : next_branch();
+        plan = plan ? plan : start(search_.frontier().take());
         plan = plan ? plan : next_suspect();
 
         // With runs outstanding, the frontier is only waiting for them.
@@ -54,6 +62,11 @@ public:
         running_.pop_front();
         if (job.branch && !search_.observe(*job.branch, seen)) {
             return;
+        }
+
+        if (!job.branch && !search_.focus().is_set() && search_.frontier().bounds().deepens &&
+            seen.run().losses.kept_control()) {
+            search_.add_new_reorderings(seen);
         }
 
         const bool is_new = sampler_.learn(seen, search_.focus());
@@ -78,8 +91,7 @@ private:
         bool is_sample = false;
     };
 
-    std::optional<Plan> next_branch() {
-        const std::optional<Branch> branch = search_.frontier().take();
+    std::optional<Plan> start(const std::optional<Branch>& branch) {
         if (!branch) {
             return std::nullopt;
         }

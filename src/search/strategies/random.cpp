@@ -1,6 +1,7 @@
 // The strategies that leave every choice to a policy of the runtime: see runtime/core/policies.c.
 // Their papers decide before each operation that another thread can see. Which those are is learnt
-// from the runs, starting with one that has no switch, and so is PCT's number of steps.
+// from the runs, starting with one that has no switch, and so is PCT's number of steps. Half of the
+// runs that could have a reordering are made again with one.
 
 #include "search/strategies/steps.h"
 #include "search/strategy.h"
@@ -22,6 +23,10 @@ public:
             return std::exchange(has_begun_, true) ? std::nullopt : std::optional(Plan{});
         }
 
+        if (reordered_) {
+            return std::exchange(reordered_, std::nullopt);
+        }
+
         Plan plan = steps_.plan(policy_, random_());
         plan.depth = depth_;
         return plan;
@@ -31,6 +36,13 @@ public:
         steps_.learn(seen, focus_);
         has_learnt_ = true;
         communicated_ = communicated_ || seen.has_communication();
+
+        const std::vector<Reordering>& possible = seen.reorderings().all;
+        if (!possible.empty() && random_() % 2 == 0) {
+            const Branch branch = seen.backtracks().reorder(possible[random_() % possible.size()]);
+            reordered_ = branch.switches() <= BATON_MAX_ACTIONS ? std::optional(branch.plan())
+                                                                : std::nullopt;
+        }
     }
 
     Coverage coverage() const override {
@@ -48,6 +60,7 @@ private:
     std::mt19937_64 random_;
     Focus focus_;
     Steps steps_;
+    std::optional<Plan> reordered_;
     bool has_begun_ = false;
     bool has_learnt_ = false;
     bool communicated_ = false;

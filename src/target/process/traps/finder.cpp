@@ -189,7 +189,8 @@ private:
                 target && (*target < code.front().address() || *target > code.back().address())) {
                 callees_.insert(*target);
             }
-            if (add(code[index].as_atomic()) || add(code[index].as_clock_reading())) {
+            if (add(code[index].as_atomic()) || add(code[index].as_fence()) ||
+                add(code[index].as_clock_reading())) {
                 continue;
             }
 

@@ -130,21 +130,33 @@ std::optional<baton_trap> Instruction::on_memory_operand() const {
     return trap;
 }
 
+bool Instruction::is_locked() const {
+    return (decoded_.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
+           decoded_.mnemonic == ZYDIS_MNEMONIC_XCHG;
+}
+
 std::optional<baton_trap> Instruction::as_atomic() const {
-    if ((decoded_.attributes & ZYDIS_ATTRIB_HAS_LOCK) == 0 &&
-        decoded_.mnemonic != ZYDIS_MNEMONIC_XCHG) {
-        return std::nullopt;
+    std::optional<baton_trap> trap =
+        is_locked() && !as_fence() ? on_memory_operand() : std::nullopt;
+    if (trap) {
+        trap->kind = BATON_TRAP_ATOMIC;
     }
+    return trap;
+}
+
+std::optional<baton_trap> Instruction::as_fence() const {
+    const ZydisMnemonic name = decoded_.mnemonic;
+    const bool is_named_so = name == ZYDIS_MNEMONIC_MFENCE || name == ZYDIS_MNEMONIC_SFENCE ||
+                             name == ZYDIS_MNEMONIC_LFENCE;
 
     // To add 0 to a word of the stack is the usual fence.
-    std::optional<baton_trap> trap = on_memory_operand();
     const auto& constant = decoded_.raw.imm[0];
-    if (!trap || (trap->base == REG_RSP && constant.size != 0 && constant.value.u == 0)) {
-        return std::nullopt;
-    }
-
-    trap->kind = BATON_TRAP_ATOMIC;
-    return trap;
+    const std::optional<baton_trap> word =
+        is_locked() && constant.size != 0 && constant.value.u == 0 ? on_memory_operand()
+                                                                   : std::nullopt;
+    return is_named_so || (word && word->base == REG_RSP)
+               ? std::optional(trap_of_kind(BATON_TRAP_FENCE))
+               : std::nullopt;
 }
 
 std::optional<baton_trap> Instruction::as_pause() const {

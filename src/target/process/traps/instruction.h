@@ -29,6 +29,7 @@ public:
 
     /// Each gives the trap if the instruction is of that sort, and could run in a stub.
     std::optional<baton_trap> as_atomic() const;
+    std::optional<baton_trap> as_fence() const;
     std::optional<baton_trap> as_pause() const;
     std::optional<baton_trap> as_clock_reading() const;
     std::optional<baton_trap> as_access() const;
@@ -38,6 +39,7 @@ private:
     using Operands = std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT>;
 
     Operands operands() const;
+    bool is_locked() const;
     baton_trap trap_of_kind(baton_trap_kind kind) const;
     std::optional<baton_trap> on_memory_operand() const;
 

@@ -1,0 +1,217 @@
+#include "model/weak_memory/atomic_history.h"
+
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace baton {
+namespace {
+
+bool is_atomic_access(const Record& record) {
+    return record.is_access() && record.is_flagged_atomic();
+}
+
+bool have_same_bytes(const Touch& one, const Touch& other) {
+    return one.first == other.first && one.end == other.end;
+}
+
+/// Whether the statement calls an atomic operation of C or C++, or a builtin that stands for one.
+bool names_standard_atomic(std::string_view statement) {
+    constexpr std::array<std::string_view, 6> names = {
+        "__atomic_",     "__c11_atomic_",   "atomic_compare_exchange_",
+        "atomic_fetch_", "atomic_exchange", "atomic_flag_test_and_set"};
+    return !contains(statement, "__sync_") &&
+           std::ranges::any_of(names, [&](auto name) { return contains(statement, name); });
+}
+
+} // namespace
+
+AtomicHistory::AtomicHistory(const Trace& trace)
+    : trace_(trace), order_(trace.run(), trace.memory()), touches_(trace.memory().touches()),
+      locations_by_cell_(trace.memory().cell_count(), no_location) {
+    // At first, a cell has the number of the earliest cell that an atomic has in common with it.
+    for (const Touch& touch : touches_) {
+        for (Cell cell = touch.first; is_atomic_access(trace[touch.record]) && cell < touch.end;
+             ++cell) {
+            locations_by_cell_[cell] = std::min(locations_by_cell_[cell], touch.first);
+        }
+    }
+
+    LocationIndex count = 0;
+    for (Cell cell = 0; cell < locations_by_cell_.size(); ++cell) {
+        if (LocationIndex& own = locations_by_cell_[cell]; own != no_location) {
+            own = own == cell ? count++ : locations_by_cell_[own];
+        }
+    }
+    locations_.resize(count);
+}
+
+const Touch* AtomicHistory::next_touch() const {
+    return !touches_.empty() && touches_.front().record == next_ ? touches_.data() : nullptr;
+}
+
+void AtomicHistory::advance_to(RecordIndex end) {
+    for (; next_ < end; ++next_) {
+        const Touch* touch = next_touch();
+        add(trace_[next_], touch);
+        touches_ = touches_.subspan(touch == nullptr ? 0 : 1);
+    }
+}
+
+/// The kernel has such a barrier where it waits or wakes. So has a locked instruction, and a __sync
+/// builtin. The hooks take the last for a seq_cst operation, and only the source tells them apart.
+bool AtomicHistory::is_full_barrier(const Record& record) const {
+    if (record.is(RecordKind::Wait, RecordKind::Notify)) {
+        return true;
+    }
+    if (!is_atomic_access(record) || !record.is_update() || record.is_weak()) {
+        return false;
+    }
+
+    const auto [is_standard, is_new] = standard_updates_.try_emplace(record.pc());
+    if (is_new && !record.is_announced()) {
+        const CodeMap& code = trace_.code();
+        const SourceFrame* place = code.call_site(record.pc()).steps.back().frame;
+        is_standard->second =
+            place != nullptr && names_standard_atomic(code.symbols().statement_at(*place));
+    }
+    return !is_standard->second;
+}
+
+void AtomicHistory::add(const Record& record, const Touch* touch) {
+    const ContextId context = record.context();
+    const bool is_barrier = is_full_barrier(record);
+    const bool is_fence = is_barrier || (record.is_fence() && !record.is_weak());
+    const bool is_access = touch != nullptr && is_atomic_access(record);
+    if (is_fence || is_access) {
+        operations_.push_back({.record = next_,
+                               .strand = clock_of(context).owner(),
+                               .clock = clock_of(context),
+                               .is_seq_cst = is_fence || !record.is_weak(),
+                               .is_fence = is_fence});
+    }
+
+    order_.add(next_, record);
+    if (is_barrier) {
+        order_.add_full_fence(context);
+    }
+    if (touch != nullptr &&
+        record.is(RecordKind::Order, RecordKind::Call, RecordKind::Wait, RecordKind::Notify)) {
+        order_.add_touch_of_kernel(*touch, record);
+    } else if (touch != nullptr) {
+        order_.add_touch(*touch, record);
+    }
+    if (is_barrier) {
+        order_.add_full_fence(context);
+    }
+
+    if (is_fence) {
+        operations_.back().clock = clock_of(context);
+        has_fences_ = true;
+    }
+    if (is_access) {
+        add_access(operations_.back(), *touch);
+    } else if (touch != nullptr &&
+               record.is(RecordKind::Write, RecordKind::Free, RecordKind::Allocate)) {
+        forget_stores(*touch);
+    } else {
+        add_waking(record);
+    }
+}
+
+/// A wait that is too long to be ordered outlasts any store's way to the other processors.
+void AtomicHistory::add_waking(const Record& record) {
+    if (record.is(RecordKind::Block)) {
+        is_rousable_[index_of(record.context())] = record.is_rousable();
+    } else if (record.cause() == WakeCause::Context) {
+        order_.add_waking(next_, record);
+    } else if ((record.cause() == WakeCause::Time && !is_rousable_[index_of(record.other())]) ||
+               (record.is(RecordKind::Order) && record.address() == pseudo_address::every_cpu)) {
+        last_flush_ = next_;
+    }
+}
+
+void AtomicHistory::forget_stores(const Touch& touch) {
+    for (Cell cell = touch.first; cell < touch.end; ++cell) {
+        if (const LocationIndex index = locations_by_cell_[cell]; index != no_location) {
+            locations_[index].first_missable = locations_[index].stores.size();
+        }
+    }
+}
+
+void AtomicHistory::add_access(AtomicOperation& operation, const Touch& touch) {
+    const auto own = static_cast<OperationIndex>(operations_.size() - 1);
+    operation.location = locations_by_cell_[touch.first];
+    AtomicLocation& location = locations_[operation.location];
+    std::vector<OperationIndex>& stores = location.stores;
+
+    if (location.last_touch != nullptr && !have_same_bytes(*location.last_touch, touch)) {
+        location.first_missable = stores.size();
+    }
+    location.last_touch = &touch;
+    location.operations[operation.strand].push_back(own);
+
+    auto next = stores.end();
+    if (const RecordIndex missed = trace_.store_missed_by(next_); missed != no_record) {
+        next = std::ranges::find(stores, missed, [&](auto store) { return (*this)[store].record; });
+        first_missed_ = std::min(first_missed_, missed);
+    }
+    if (!trace_[next_].stores()) {
+        operation.store = next == stores.begin() ? no_operation : *(next - 1);
+        return;
+    }
+
+    operation.store = own;
+    const auto place = static_cast<size_t>(next - stores.begin());
+    stores.insert(next, own);
+    for (size_t later = place; later < stores.size(); ++later) {
+        AtomicOperation& store = operations_[stores[later]];
+        store.position = static_cast<uint32_t>(later + 1);
+        if (!trace_[store.record].is_update()) {
+            location.first_of_last_updates = later + 1;
+        }
+    }
+}
+
+uint32_t AtomicHistory::rank_of(const AtomicOperation& operation) const {
+    if (operation.store == no_operation) {
+        return 1;
+    }
+
+    const AtomicOperation& store = operations_[operation.store];
+    return 2 * store.position + (store.record == operation.record ? 0 : 1);
+}
+
+std::optional<LocationIndex> AtomicHistory::next_location() const {
+    const Record& record = trace_[next_];
+    const Touch* touch = next_touch();
+    if (touch == nullptr || !is_atomic_access(record) || record.is_announced()) {
+        return std::nullopt;
+    }
+
+    const LocationIndex index = locations_by_cell_[touch->first];
+    const Touch* last = locations_[index].last_touch;
+    const bool can_miss =
+        last != nullptr && have_same_bytes(*last, *touch) && !is_full_barrier(record);
+    return can_miss ? std::optional(index) : std::nullopt;
+}
+
+OperationIndex AtomicHistory::latest_seen(LocationIndex location) {
+    const Clock& clock = clock_of(trace_[next_].context());
+    OperationIndex latest = no_operation;
+
+    // By coherence, a strand's ranks on one location never go down.
+    for (const auto& [strand, own] : locations_[location].operations) {
+        const auto unseen = std::ranges::partition_point(own, [&](OperationIndex index) {
+            return clock.includes(operations_[index].strand, operations_[index].record);
+        });
+        if (unseen != own.begin() &&
+            (latest == no_operation ||
+             rank_of(operations_[latest]) < rank_of(operations_[unseen[-1]]))) {
+            latest = unseen[-1];
+        }
+    }
+    return latest;
+}
+
+} // namespace baton

@@ -1,0 +1,40 @@
+// Which reorderings the C++20 memory model allows in a run.
+//
+// A run makes one access at a time, and each usually takes effect after all that came before it. A
+// reordered access takes effect before some stores that have been made: it *misses* them. That is
+// allowed if coherence, the atomicity of read-modify-writes and the order of seq_cst operations all
+// hold for the run so far. An access that misses nothing can never break them, so the rest of the
+// run needs no check.
+
+#pragma once
+
+#include "model/call_tree.h"
+#include "model/reversible.h"
+
+namespace baton {
+
+/// Code without hooks may order the threads unseen, so with that no reordering is known to be real.
+bool allows_reordering(const Trace& trace);
+
+struct PossibleReorderings {
+    std::vector<Reordering> all;
+    /// Whether a long run has more than could be looked for.
+    bool is_cut_short = false;
+};
+
+/// Those that give something that no order of the threads does, as the store is in the access's
+/// causal past (Lahav and Margalit, PLDI 2019). Otherwise the two are among the `races`, and the
+/// search runs the access first. Correct locks and reference counts thus have none.
+///
+/// A compare-and-swap may turn out to be forbidden, since its result decides what it is.
+PossibleReorderings find_possible_reorderings(const Trace& trace,
+                                              std::span<const Reversible> races);
+
+/// The first of the run's own that the model does not allow.
+std::optional<Reordering> find_forbidden_reordering(const Trace& trace);
+
+/// Why the access cannot miss the store, such as "thread 2's fence at a.c:9 and thread 1's fence at
+/// a.c:17 keep them in order".
+std::string explain_forbidden(const CallTree& calls, Reordering reordering);
+
+} // namespace baton

@@ -1,0 +1,49 @@
+#include "report/reordering_text.h"
+
+#include "model/race_report.h"
+#include "model/weak_memory/total_store_order.h"
+#include "report/bounds.h"
+#include "support/text.h"
+
+#include <array>
+#include <fmt/core.h>
+
+namespace baton {
+
+std::string_view to_string(MemoryOrder order) {
+    constexpr std::array<std::string_view, 5> words = {"relaxed", "acquire", "release", "acq_rel",
+                                                       "seq_cst"};
+    return words.at(static_cast<size_t>(order));
+}
+
+std::string describe_reorderings(const CallTree& calls) {
+    const Trace& trace = calls.trace();
+    const auto describe = [&](RecordIndex point) {
+        return trace.label(trace[point].context()) + "'s " + describe_access(calls, point);
+    };
+
+    std::string text;
+    for (const auto& [access, store] : trace.reorderings()) {
+        text += fmt::format("\nReordered: {}\n  took effect before {}.\n", describe(access),
+                            describe(store));
+    }
+    if (text.empty()) {
+        return text;
+    }
+    return text + (obeys_total_store_order(trace)
+                       ? "x86 can do that too.\n"
+                       : "x86 cannot do that, but a weaker processor or the compiler may.\n");
+}
+
+std::string describe_advice(const Advice& advice) {
+    std::string text;
+    for (const OrderChange& change : advice.changes) {
+        text += fmt::format("{}: {} in place of {}\n", change.operation, to_string(change.to),
+                            to_string(change.from));
+    }
+    return text + fmt::format("\nWith that, the failure came in none of {}: {}{}.\n",
+                              counted(advice.runs, "run"), advice.complete ? "" : "short of ",
+                              describe_bound(advice.bound));
+}
+
+} // namespace baton

@@ -1,0 +1,265 @@
+// Finds the weakest memory orders that remove a failure, with no rebuild. An order is only a flag
+// of a record, from which the model works out what is allowed. So a change is tried by editing
+// traces.
+//
+// It starts from strong orders everywhere, and weakens one place after another for as long as all
+// the failing runs that it knows stay forbidden, much as VSync does (Oberhauser et al., ASPLOS
+// 2021). Then it searches with the result. A new failing run joins the others, and it starts again.
+
+#include "search/adviser.h"
+
+#include "model/race_report.h"
+#include "search/strategy.h"
+#include "support/text.h"
+#include "target/memory_check.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace baton {
+namespace {
+
+/// For all the work on one failure, and for each of its searches.
+constexpr double most_seconds = 10;
+constexpr uint64_t most_runs = 2000;
+
+bool has_weak_order(const Record& record) {
+    return record.is_weak() && (record.is_fence() || record.is_access());
+}
+
+/// The memory order for each place in the source, by its number. Relaxed changes nothing.
+using Orders = std::vector<MemoryOrder>;
+
+class Adviser {
+public:
+    Adviser(Target& target, const Example& example, const AdviceOptions& options)
+        : target_(target), options_(options), title_(failure_of(example.run).title),
+          preemptions_(options.preemptions.value_or(static_cast<unsigned>(
+              std::max<size_t>(usual_preemptions(true), example.plan.actions.size())))) {
+        failing_runs_.push_back(locate(example.run));
+    }
+
+    std::optional<Advice> advise(Progress& progress) {
+        while (has_time()) {
+            const std::optional<Orders> orders = weakest_orders();
+            if (!orders) {
+                break;
+            }
+
+            Advice advice = {.changes = describe(*orders)};
+            progress.status(
+                fmt::format("Trying {} of memory order", counted(advice.changes.size(), "change")));
+            if (search(*orders, advice)) {
+                return advice.changes.empty() ? std::nullopt : std::optional(std::move(advice));
+            }
+        }
+        return std::nullopt;
+    }
+
+private:
+    /// A weak operation in the source.
+    struct Place {
+        Record operation;
+        int column = 0;
+        OrderChange change;
+    };
+
+    /// A run as the target has made it, with the place of each of its weak operations.
+    struct LocatedRun {
+        Run run;
+        std::vector<std::pair<RecordIndex, size_t>> operations;
+    };
+
+    bool has_time() const { return watch_.seconds() < most_seconds; }
+
+    size_t place_of(const Trace& trace, RecordIndex index) {
+        const Record& record = trace[index];
+        const auto [known, is_new_site] = places_by_site_.try_emplace(trace.site_of(index));
+        if (!is_new_site) {
+            return known->second;
+        }
+
+        // All that a macro does has one column, so the variable has to tell too.
+        const CallTree& calls = trace.calls();
+        const Place own = {
+            record,
+            calls.place_of(index) == nullptr ? 0 : calls.place_of(index)->column,
+            {describe_access(calls, index), calls.location_of(index), record.memory_order()}};
+        const auto same = std::ranges::find_if(places_, [&](const Place& place) {
+            return place.change.operation == own.change.operation && place.column == own.column;
+        });
+        known->second = static_cast<size_t>(same - places_.begin());
+        if (same == places_.end()) {
+            places_.push_back(own);
+        }
+        return known->second;
+    }
+
+    LocatedRun locate(Run run) {
+        LocatedRun located = {std::move(run)};
+        const Trace trace(located.run, target_.code());
+
+        for (RecordIndex index = 0; index < trace.size(); ++index) {
+            if (!has_weak_order(trace[index])) {
+                continue;
+            }
+
+            // A compare-and-swap shows the order that it has been given only when it succeeds.
+            const size_t number = place_of(trace, index);
+            if (Place& place = places_[number];
+                trace[index].stores() && !place.operation.stores()) {
+                place.operation = trace[index];
+                place.change.from = trace[index].memory_order();
+            }
+            located.operations.emplace_back(index, number);
+        }
+        return located;
+    }
+
+    static Run with_orders(const LocatedRun& located, const Orders& orders) {
+        Run run = located.run;
+        for (const auto& [record, place] : located.operations) {
+            if (place < orders.size()) {
+                run.records[record].strengthen(orders[place]);
+            }
+        }
+        return run;
+    }
+
+    /// The target has judged races without the changes, so that is done again.
+    bool fails(const Trace& trace) const {
+        const std::optional<Failure>& failure = trace.run().failure;
+        if (failure && failure->kind != data_race_kind) {
+            return true;
+        }
+        return options_.fails_on_races &&
+               std::ranges::any_of(find_data_races(trace).races, [&](const DataRace& race) {
+                   return target_.race_filter().admits(trace, race);
+               });
+    }
+
+    bool is_removed(const LocatedRun& failing, const Orders& orders) const {
+        const Run run = with_orders(failing, orders);
+        const Trace trace(run, target_.code());
+        return find_forbidden_reordering(trace) || !fails(trace);
+    }
+
+    bool removes_all(const Orders& orders) const {
+        return std::ranges::all_of(failing_runs_,
+                                   [&](const LocatedRun& run) { return is_removed(run, orders); });
+    }
+
+    std::optional<Orders> weakest_orders() const {
+        using enum MemoryOrder;
+        Orders orders(places_.size(), AcqRel);
+        if (!removes_all(orders)) {
+            std::ranges::fill(orders, SeqCst);
+        }
+        if (!removes_all(orders)) {
+            return std::nullopt;
+        }
+
+        // Where either would do, a fence is to be strengthened rather than the accesses around it.
+        for (const bool of_fences : {false, true}) {
+            for (size_t place = 0; place < orders.size() && has_time(); ++place) {
+                if (places_[place].operation.is_fence() == of_fences) {
+                    weaken(orders, place);
+                }
+            }
+        }
+        return has_time() ? std::optional(orders) : std::nullopt;
+    }
+
+    void weaken(Orders& orders, size_t place) const {
+        using enum MemoryOrder;
+        const MemoryOrder known_to_do = orders[place];
+        for (const MemoryOrder order : {Relaxed, Acquire, Release, AcqRel}) {
+            orders[place] = order;
+            if (order == known_to_do || removes_all(orders)) {
+                return;
+            }
+        }
+        orders[place] = known_to_do;
+    }
+
+    std::vector<OrderChange> describe(const Orders& orders) const {
+        std::vector<OrderChange> changes;
+        for (size_t place = 0; place < orders.size(); ++place) {
+            if (orders[place] != MemoryOrder::Relaxed) {
+                Record changed = places_[place].operation;
+                changed.strengthen(orders[place]);
+                changes.push_back(places_[place].change);
+                changes.back().to = changed.memory_order();
+            }
+        }
+        return changes;
+    }
+
+    /// A failure that no order removes is another bug, unless it is the one in question.
+    bool has_to_go(const LocatedRun& located) const {
+        const std::optional<Failure>& failure = located.run.failure;
+        return (failure && failure->title == title_) ||
+               is_removed(located, Orders(places_.size(), MemoryOrder::SeqCst));
+    }
+
+    /// Returns whether the orders hold. Otherwise there is one more failing run.
+    bool search(const Orders& orders, Advice& advice) {
+        const std::unique_ptr<Strategy> strategy =
+            make_auto({.preemptions = preemptions_, .sees_every_wait = true});
+
+        for (; advice.runs < most_runs && has_time(); ++advice.runs) {
+            std::optional<Plan> plan = strategy->next();
+            if (!plan) {
+                break;
+            }
+
+            LocatedRun located;
+            Plan allowed = *plan;
+            Run run = execute_within_model(allowed, target_.code(), [&](const Plan& next) {
+                located = locate(target_.execute(next));
+                return with_orders(located, orders);
+            });
+
+            const Observation seen(std::move(*plan), std::move(run), target_.code());
+            if (fails(seen.trace()) && has_to_go(located)) {
+                failing_runs_.push_back(std::move(located));
+                return false;
+            }
+            strategy->observe(seen);
+            losses_ += seen.run().losses;
+        }
+
+        advice.bound = strategy->coverage().bound;
+        advice.complete = strategy->coverage().complete && !losses_.spoil_completeness();
+        return true;
+    }
+
+    Target& target_;
+    const AdviceOptions& options_;
+    std::string title_;
+    unsigned preemptions_;
+    Stopwatch watch_;
+    Losses losses_;
+
+    std::vector<Place> places_;
+    std::unordered_map<SiteHash, size_t> places_by_site_;
+    std::vector<LocatedRun> failing_runs_;
+};
+
+} // namespace
+
+std::optional<Advice> advise(Target& target, const Example& example, const AdviceOptions& options,
+                             Progress& progress) {
+    const bool may_be_for_order =
+        !reorderings_in(example.run).empty() || failure_of(example.run).kind == data_race_kind;
+    if (!may_be_for_order || !allows_reordering(Trace(example.run, target.code())) ||
+        std::ranges::none_of(example.run.records, has_weak_order)) {
+        return std::nullopt;
+    }
+
+    std::optional<Advice> advice = Adviser(target, example, options).advise(progress);
+    progress.clear();
+    return advice;
+}
+
+} // namespace baton
