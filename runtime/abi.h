@@ -319,6 +319,8 @@ enum baton_record_flag {
 	BATON_TRY = 1 << 6,
 	/* Whole pages, which a smaller allocator may carve up. */
 	BATON_PAGES = 1 << 7,
+	/* For a compare-and-swap: its order on failure is weaker than seq_cst. */
+	BATON_FAILS_WEAKLY = 1 << 7,
 	/* For BATON_SPAWN: the call starts a process. For BATON_NOTIFY: the process ends there. */
 	BATON_ON_PROCESS = 1 << 7,
 	/* For BATON_SPAWN: the thread is the runtime's own, and stands for a process's timers. */

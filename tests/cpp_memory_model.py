@@ -161,12 +161,15 @@ class Execution:
                        if store != reader and (source is None or (source, store) in modified)}
         return closure(self.reads_from | modified | read_before)
 
-    def allowed_by(self):
-        """Which of "c++" and "rc11" allow it. The second also orders a fence before a seq_cst
-        access that it happens before, where the first asks for "strongly happens before"."""
+    def is_allowed(self, by_rc11):
+        """RC11, which repairs C11, forbids a little more than C++20 does. A thread's own stores
+        continue its release sequence, and a fence precedes all that it happens before."""
         everything = identity(self.operations)
         fences = identity(event for event, own in self.operations.items() if own.kind == "fence")
-        release_sequences = everything | closure(compose(self.reads_from, identity(self.stores)))
+        own_stores = {pair for order in self.orders for pair in in_order(order)} & self.sequenced
+        release_sequences = compose(
+            everything | own_stores if by_rc11 else everything,
+            everything | closure(compose(self.reads_from, identity(self.stores))))
         synchronises = compose(
             self.with_order("release", "acq_rel", "seq_cst"),
             everything | compose(fences, self.sequenced), release_sequences, self.reads_from,
@@ -176,7 +179,7 @@ class Execution:
 
         coherence = self.coherence()
         if any(one == other or (other, one) in happens_before for one, other in coherence):
-            return set()
+            return False
 
         seq_cst = self.with_order("seq_cst")
         strongly = closure(self.sequenced | compose(seq_cst, synchronises, seq_cst) |
@@ -184,11 +187,9 @@ class Execution:
         total = compose(seq_cst, strongly, seq_cst) | compose(
             seq_cst | compose(seq_cst & fences, happens_before), coherence,
             seq_cst | compose(happens_before, seq_cst & fences))
-        if not is_acyclic(total):
-            return set()
-
-        total |= compose(seq_cst & fences, happens_before, seq_cst)
-        return {"c++", "rc11"} if is_acyclic(total) else {"c++"}
+        if by_rc11:
+            total |= compose(seq_cst & fences, happens_before, seq_cst)
+        return is_acyclic(total)
 
 
 def executions_of(threads):
@@ -221,8 +222,9 @@ def outcomes_of(threads):
     """The outcomes by each of "c++", "rc11" and "sequential"."""
     outcomes = {"c++": set(), "rc11": set(), "sequential": set()}
     for execution in executions_of(threads):
-        for model in execution.allowed_by():
-            outcomes[model].add(execution.outcome())
+        for model in ("c++", "rc11"):
+            if execution.is_allowed(by_rc11=model == "rc11"):
+                outcomes[model].add(execution.outcome())
         if is_acyclic(execution.sequenced | execution.coherence()):
             outcomes["sequential"].add(execution.outcome())
     return outcomes

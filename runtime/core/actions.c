@@ -326,7 +326,7 @@ static struct baton_record *find_write(const struct baton_run *run, struct baton
 }
 
 struct baton_record *baton_missed_write(struct baton_context *context, struct baton_record *access,
-					uint64_t latest)
+					baton_write_test may_miss, const void *argument)
 {
 	const struct baton_action *action = action_here(context, BATON_MISS);
 	struct baton_record *write;
@@ -337,9 +337,12 @@ struct baton_record *baton_missed_write(struct baton_context *context, struct ba
 
 	index = (uint32_t)(action - context->run->plan->actions);
 	write = action->argument ? find_write(context->run, access, action->argument) : NULL;
-	if (!write) {
-		record_result(context, index, action->argument ? BATON_ABANDONED : BATON_PREVENTED,
-			      0);
+	if (action->argument && !write) {
+		record_result(context, index, BATON_ABANDONED, 0);
+		return NULL;
+	}
+	if (!write || !may_miss(write, argument)) {
+		record_result(context, index, BATON_PREVENTED, 0);
 		return NULL;
 	}
 
@@ -347,7 +350,7 @@ struct baton_record *baton_missed_write(struct baton_context *context, struct ba
 	 */
 	record_result(context, index, BATON_DONE, 0);
 	return baton_append(context, (struct baton_record){.kind = BATON_MISSED,
-							   .address = latest,
+							   .address = access->value,
 							   .point = write->point})
 		       ? write
 		       : NULL;

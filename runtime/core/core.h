@@ -361,13 +361,15 @@ typedef bool (*baton_wait_test)(const struct baton_context *context, const void 
 struct baton_context *baton_pick(struct baton_context *context, baton_wait_test waits,
 				 const void *argument);
 
+typedef bool (*baton_write_test)(struct baton_record *write, const void *argument);
+
 /*
- * After the point of an atomic access, whose record is the trace's `access`: the write that the
- * plan has it miss, or NULL. `latest` is what the memory holds. The caller carries the reordering
- * out.
+ * After the point of an atomic access, whose record is `access`: the write that the plan has it
+ * miss, or NULL if it names none, or one that `may_miss` refuses. `access` has what the memory
+ * holds. The caller carries the reordering out.
  */
 struct baton_record *baton_missed_write(struct baton_context *context, struct baton_record *access,
-					uint64_t latest);
+					baton_write_test may_miss, const void *argument);
 
 /* The context is about to allocate. Returns false if the plan makes that fail. */
 bool baton_may_allocate(struct baton_context *context, unsigned int flags, uint64_t pc);

@@ -122,6 +122,29 @@ void HappensBefore::add_touch_of_kernel(const Touch& touch, const Record& record
     add_order(channels_of(touch.first), record.context(), true, true);
 }
 
+void HappensBefore::add_plain_access(const Touch& touch, const Record& record) {
+    const ContextId context = record.context();
+    const bool writes = record.is(RecordKind::Write);
+
+    for (Cell cell = touch.first; cell < touch.end; ++cell) {
+        Channels& channels = channels_of(cell);
+        add_order(channels, context, true, false);
+        if (writes) {
+            acquire(channels.readers, context);
+        }
+    }
+    for (Cell cell = touch.first; cell < touch.end; ++cell) {
+        Channels& channels = channels_of(cell);
+        release(writes ? channels.order : channels.readers, context, clocks_.of(context));
+    }
+}
+
+void HappensBefore::continue_release(const Touch& touch, ContextId context, const Clock& released) {
+    for (Cell cell = touch.first; cell < touch.end; ++cell) {
+        release(value_at(touch, cell), context, released);
+    }
+}
+
 void HappensBefore::add_waking(RecordIndex index, const Record& woken) {
     Clock& clock = clocks_.of(woken.other());
     clock.advance(index);

@@ -24,12 +24,16 @@ public:
     /// Then, if it touches shared memory, here.
     void add_touch(const Touch& touch, const Record& record);
 
-    // These are for order that the kernel or the processor gives, and the language does not.
+    // These are for order that C++20 does not give, but the kernel, the processor or C does.
 
     /// In place of add_touch(): orders the record with each other one on its object.
     void add_touch_of_kernel(const Touch& touch, const Record& record);
+    /// After add_touch() for a plain access: orders it after those that it conflicts with.
+    void add_plain_access(const Touch& touch, const Record& record);
     void add_full_fence(ContextId context) { add_fence(context, true, true); }
     void add_waking(RecordIndex index, const Record& woken);
+    /// After add_touch() for a store: has it pass on an earlier release of its thread's too.
+    void continue_release(const Touch& touch, ContextId context, const Clock& released);
 
     const Clock& clock_of(ContextId context) { return clocks_.of(context); }
 

@@ -67,12 +67,6 @@ Plan make_directed(const Plan& random, Run& run) {
         plan.actions.push_back({decision.picks ? BATON_PICK : BATON_SWITCH, decision.context,
                                 decision.point, static_cast<uint32_t>(decision.to)});
     }
-
-    if (plan.actions.size() == BATON_MAX_ACTIONS) {
-        run.notes.push_back(fmt::format("A random run made the {} switches that a schedule can "
-                                        "hold, and went on without any. `pct` makes far fewer.",
-                                        BATON_MAX_ACTIONS));
-    }
     return plan;
 }
 

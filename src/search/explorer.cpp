@@ -292,6 +292,12 @@ private:
         }
 
         FoundFailure* found = result_.findings.add(seen.plan(), seen.trace());
+        if (kind_.is_random && seen.plan().actions.size() == BATON_MAX_ACTIONS) {
+            result_.findings.add_notes(
+                {.notes = {fmt::format("A random run made the {} switches that a schedule can "
+                                       "hold, and went on without any. `pct` makes far fewer.",
+                                       BATON_MAX_ACTIONS)}});
+        }
         look_for_races(seen, target.race_filter());
         if (!are_for_races_.front()) {
             strategy_->observe(seen);

@@ -24,8 +24,25 @@ static size_t words_in(const struct baton_record *access)
 	return access->size == WIDE ? 2 : 1;
 }
 
+/*
+ * A compare-and-swap must not succeed between another update and what that has read. The host
+ * cannot foresee whether it would, and the run might hang before the host gets to check it.
+ */
+static bool is_atomic_before(struct baton_record *write, const void *expected)
+{
+	const unsigned __int128 *wanted = expected;
+	unsigned __int128 replaced = 0;
+
+	if (!wanted || !(write->flags & BATON_UPDATE))
+		return true;
+
+	for (size_t word = 0; word < words_in(write); word++)
+		replaced |= (unsigned __int128)holder_of(write, word)->value << 64 * word;
+	return replaced != *wanted;
+}
+
 static volatile void *reorder(struct thread *self, struct baton_record *access,
-			      volatile void *address)
+			      volatile void *address, const unsigned __int128 *expected)
 {
 	const bool is_wide_write = access->size == WIDE && access->kind == BATON_WRITE;
 
@@ -33,7 +50,7 @@ static volatile void *reorder(struct thread *self, struct baton_record *access,
 		baton_note_value(&self->context, BATON_HALF, ((volatile uint64_t *)address)[word],
 				 0);
 
-	self->missed_write = baton_missed_write(&self->context, access, access->value);
+	self->missed_write = baton_missed_write(&self->context, access, is_atomic_before, expected);
 	if (!self->missed_write)
 		return address;
 
@@ -46,7 +63,7 @@ static volatile void *reorder(struct thread *self, struct baton_record *access,
 }
 
 volatile void *baton_hook_atomic(uintptr_t pc, volatile void *address, size_t size,
-				 unsigned int flags)
+				 unsigned int flags, const unsigned __int128 *expected)
 {
 	CONTROLLED_AT(self, pc);
 
@@ -55,7 +72,7 @@ volatile void *baton_hook_atomic(uintptr_t pc, volatile void *address, size_t si
 
 	baton_access(self, address, size, flags & BATON_HOOK_WRITES ? BATON_WRITE : BATON_READ,
 		     flags | BATON_ATOMIC);
-	return self->last_access ? reorder(self, self->last_access, address) : address;
+	return self->last_access ? reorder(self, self->last_access, address, expected) : address;
 }
 
 void baton_hook_reordered(void)

@@ -29,12 +29,22 @@ static unsigned int flags_for(int order)
 }
 
 /* Gives the memory on which to carry the access out. */
-#define ANNOUNCE(address, flags)                                                  \
+#define ANNOUNCE_WITH(address, flags, expected)                                   \
 	((typeof(address))FORWARD_OR(address, baton_hook_atomic, CALLER, address, \
-				     sizeof(*(address)), flags))
+				     sizeof(*(address)), flags, expected))
 
-#define ANNOUNCE_UPDATE(address, flags) \
-	ANNOUNCE(address, BATON_HOOK_WRITES | BATON_UPDATE | (flags))
+#define ANNOUNCE(address, flags) ANNOUNCE_WITH(address, flags, NULL)
+
+static unsigned int flags_for_update(int order)
+{
+	return BATON_HOOK_WRITES | BATON_UPDATE | flags_for(order);
+}
+
+static unsigned int flags_for_swap(int order, int failure_order)
+{
+	return flags_for_update(order) | BATON_COMPARES |
+	       (flags_for(failure_order) & BATON_WEAK ? BATON_FAILS_WEAKLY : 0);
+}
 
 static inline void end_write(const volatile void *address, const volatile void *place)
 {
@@ -61,15 +71,16 @@ static inline void end_write(const volatile void *address, const volatile void *
 	COMPILER_HOOK word##bits __tsan_atomic##bits##_##name(volatile word##bits *address, \
 							      word##bits value, int order)  \
 	{                                                                                   \
-		return UPDATE(bits, address, ANNOUNCE_UPDATE(address, flags_for(order)),    \
+		return UPDATE(bits, address, ANNOUNCE(address, flags_for_update(order)),    \
 			      (word##bits)(result));                                        \
 	}
 
 /* Returns whether it has swapped, and leaves what was there in `found`. */
 #define COMPARE_AND_SWAP(address, expected, found, is_weak)                                       \
 	({                                                                                        \
+		const word128 compared = (expected);                                              \
 		typeof(address) place =                                                           \
-			ANNOUNCE_UPDATE(address, BATON_COMPARES | flags_for(order));              \
+			ANNOUNCE_WITH(address, flags_for_swap(order, failure_order), &compared);  \
 		bool fails = false;                                                               \
 		if ((is_weak) && *place == (expected))                                            \
 			FORWARD(baton_hook_weak_swap, &fails);                                    \

@@ -50,10 +50,11 @@ BATON_HOOK void baton_hook_benign(const volatile void *address, size_t size);
 
 /*
  * Announces an atomic access, and returns the memory on which to carry it out. That is `address`
- * unless the access is reordered, and then baton_hook_reordered() has to follow a write.
+ * unless the access is reordered, and then baton_hook_reordered() has to follow a write. `expected`
+ * is NULL for all but a compare-and-swap.
  */
 BATON_HOOK volatile void *baton_hook_atomic(uintptr_t pc, volatile void *address, size_t size,
-					    unsigned int flags);
+					    unsigned int flags, const unsigned __int128 *expected);
 BATON_HOOK void baton_hook_reordered(void);
 
 /* The weak compare-and-swap just announced would succeed. Sets `fails` if it is not to. */

@@ -101,6 +101,12 @@ void AtomicHistory::add(const Record& record, const Touch* touch) {
     } else if (touch != nullptr) {
         order_.add_touch(*touch, record);
     }
+
+    // This adds order only where there is a data race, as there is by design in a sequence lock.
+    // The processor's barriers hold for plain accesses too, so such code may well be right.
+    if (touch != nullptr && record.is_access() && !record.is_flagged_atomic()) {
+        order_.add_plain_access(*touch, record);
+    }
     if (is_barrier) {
         order_.add_full_fence(context);
     }
@@ -139,6 +145,18 @@ void AtomicHistory::forget_stores(const Touch& touch) {
     }
 }
 
+/// In C, and in C++ before C++20, a thread's later stores to a location pass on its release.
+void AtomicHistory::continue_release_sequence(AtomicLocation& location, const Touch& touch) {
+    const ContextId context = trace_[next_].context();
+    const Clock& clock = clock_of(context);
+    if (trace_[next_].releases()) {
+        location.releases[clock.owner()] = clock;
+    } else if (const auto last = location.releases.find(clock.owner());
+               last != location.releases.end()) {
+        order_.continue_release(touch, context, last->second);
+    }
+}
+
 void AtomicHistory::add_access(AtomicOperation& operation, const Touch& touch) {
     const auto own = static_cast<OperationIndex>(operations_.size() - 1);
     operation.location = locations_by_cell_[touch.first];
@@ -161,6 +179,7 @@ void AtomicHistory::add_access(AtomicOperation& operation, const Touch& touch) {
         return;
     }
 
+    continue_release_sequence(location, touch);
     operation.store = own;
     const auto place = static_cast<size_t>(next - stores.begin());
     stores.insert(next, own);

@@ -37,6 +37,8 @@ struct AtomicLocation {
     size_t first_of_last_updates = 0;
     /// Each strand's operations, in program order.
     std::map<Strand, std::vector<OperationIndex>> operations;
+    /// Each strand's clock at its last release store.
+    std::map<Strand, Clock> releases;
     const Touch* last_touch = nullptr;
 };
 
@@ -84,6 +86,7 @@ private:
     void add(const Record& record, const Touch* touch);
     void add_waking(const Record& record);
     void add_access(AtomicOperation& operation, const Touch& touch);
+    void continue_release_sequence(AtomicLocation& location, const Touch& touch);
     void forget_stores(const Touch& touch);
     bool is_full_barrier(const Record& record) const;
 

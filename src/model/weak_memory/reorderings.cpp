@@ -225,7 +225,7 @@ PossibleReorderings find_possible_reorderings(const Trace& trace,
             break;
         }
 
-        // A compare-and-swap that misses a store may fail, and so be a relaxed load.
+        // A compare-and-swap that misses a store may fail, and so be a load.
         const bool stores = access.is(RecordKind::Write) && !access.is_swap();
         AccessRules rules(trace, history, event.record);
         if (rules.location() == no_location || (stores && rules.has_only_updates_to_miss())) {
@@ -236,8 +236,8 @@ PossibleReorderings find_possible_reorderings(const Trace& trace,
         if (const auto past = pasts.find(event.record); past != pasts.end()) {
             unseen = in_causal_past(unseen, trace, history, *past->second);
         }
-        for (const OperationIndex store :
-             rules.within_seq_cst_order(unseen, !access.is_weak() && !access.is_swap(), steps)) {
+        for (const OperationIndex store : rules.within_seq_cst_order(
+                 unseen, !access.is_weak() && !access.may_fail_weakly(), steps)) {
             if (!stores || rules.can_store_before(store)) {
                 found.all.push_back({event.record, history[store].record});
             }

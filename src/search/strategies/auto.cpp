@@ -18,9 +18,11 @@ constexpr uint64_t suspect_interval = 3;
 constexpr uint64_t least_sample_interval = 3;
 constexpr uint64_t most_sample_interval = 8;
 
-/// After the opening, one run in so many is a reordering of new instructions. Later it is any.
-constexpr uint64_t reordering_interval = 4;
+/// Most bugs that need no reordering are found in the first runs. After those, every other run is a
+/// reordering of new instructions while there are any. Much later, one run in four is any other.
+constexpr uint64_t runs_before_new_reorderings = 12;
 constexpr uint64_t runs_before_any_reordering = 1000;
+constexpr uint64_t reordering_interval = 4;
 
 class Auto final : public Strategy {
 public:
@@ -39,8 +41,10 @@ public:
         }
 
         std::optional<Plan> plan;
-        if (issued_ >= opening_runs && issued_ % reordering_interval == 0) {
-            plan = start(search_.frontier().take_reordering(issued_ < runs_before_any_reordering));
+        if (issued_ >= runs_before_new_reorderings && issued_ % 2 == 0) {
+            const bool takes_any =
+                issued_ >= runs_before_any_reordering && issued_ % reordering_interval == 0;
+            plan = start(search_.frontier().take_reordering(!takes_any));
         }
         if (!plan && issued_ >= next_sample_) {
             plan = next_sample();

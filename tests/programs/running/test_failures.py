@@ -167,11 +167,6 @@ class Failures(CommandTest):
         self.assertIn("c:2: ", self.refusal("explore", FAULTY / "benign-race.c", "--suppressions",
                                             self.write("c", "# Known.\nraces:work\n")))
 
-    def test_pass_lists_weak_atomics(self):
-        result = self.json("explore", FAULTY / "relaxed-atomics.c")
-        self.assertTrue(result["weak_atomics"])
-        self.assertIn("their reorderings were not explored", result["warnings"][0])
-
     def test_gdb_stops_at_the_failure(self):
         for name, function in [("lost-update.c", "main"), ("free-vs-use.cpp", "print_price"),
                                ("lock-order.cpp", "transfer")]:
