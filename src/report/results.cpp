@@ -206,8 +206,10 @@ std::vector<std::string> describe_gaps(const Exploration& exploration) {
     std::vector<std::string> sentences;
 
     if (coverage.unreached > 0) {
+        const std::string& place = exploration.unreached_place;
         sentences.push_back(counted(coverage.unreached, "point") +
-                            " did not come again when Baton tried to switch there.");
+                            " did not come again when Baton tried to switch there." +
+                            (place.empty() ? "" : printable(" The first is in " + place + ".")));
     }
     if (coverage.communicated == false && coverage.remaining == 0 &&
         !exploration.findings.reason_for_doubt() && exploration.findings.failures.empty()) {

@@ -32,6 +32,8 @@ struct ExplorationOptions {
 struct Exploration {
     Findings findings;
     Coverage coverage;
+    /// The function, file and line of the coverage's first unreached point. May be empty.
+    std::string unreached_place;
     /// Executions that were made only to confirm a failure.
     uint64_t confirmations = 0;
     /// Those that were made to minimise failures, and whether a smaller schedule may be left.

@@ -187,6 +187,13 @@ private:
             coverage.complete = false;
             coverage.covered_preemptions.reset();
         }
+        if (coverage.unreached > 0 && coverage.unreached_pc != 0) {
+            const Step& step = target_.code().call_site(coverage.unreached_pc).steps.front();
+            result_.unreached_place =
+                step.frame == nullptr
+                    ? step.name
+                    : fmt::format("{} ({}:{})", step.name, step.frame->file, step.frame->line);
+        }
         conclude_races();
         coverage.bound.stops = target_.info().semantics.stops;
         coverage.bound.assumptions = result_.findings.assumptions;

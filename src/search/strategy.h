@@ -22,6 +22,8 @@ struct Coverage {
     std::optional<unsigned> covered_preemptions;
     /// Plans whose point did not come again, though they were tried several times.
     uint64_t unreached = 0;
+    /// The first of those points, or 0.
+    uint64_t unreached_pc = 0;
     /// Plans that it knows of and has not run: those that completeness needs, and the others.
     uint64_t remaining = 0;
     uint64_t beyond = 0;

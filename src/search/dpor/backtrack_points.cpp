@@ -187,9 +187,11 @@ Branch BacktrackPoints::branch_at(RecordIndex place, const PlanAction& action,
                                   bool preempts) const {
     const auto kept = static_cast<uint16_t>(std::ranges::lower_bound(action_places_, place) -
                                             action_places_.begin());
+    const RecordIndex point = trace_.previous_point(action.context, place + 1);
     return {.base = done_,
             .kept = kept,
             .action = action,
+            .pc = point == no_record ? 0 : trace_[point].pc(),
             .first = done_->first,
             .preemptions = static_cast<uint16_t>(preemptions_[kept] + (preempts ? 1 : 0)),
             .identity = identity_after(identities_[kept], action),

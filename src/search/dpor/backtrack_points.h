@@ -15,6 +15,8 @@ struct Branch {
     uint16_t kept = 0;
     /// Nothing if it only has another context go first.
     std::optional<PlanAction> action;
+    /// Where in the code that is, for a message if the point does not come again.
+    uint64_t pc = 0;
     ContextId first = {};
     uint16_t preemptions = 0;
     /// Equal for equal plans.

@@ -165,6 +165,7 @@ void Frontier::miss(const Branch& branch) {
     } else if (++state.tries < most_tries) {
         enqueue(branch);
     } else {
+        unreached_pc_ = unreached_ == 0 ? branch.pc : unreached_pc_;
         unreached_ += branch.preemptions <= bounds_.required ? 1 : 0;
         note_gap(branch.preemptions);
     }
@@ -177,6 +178,7 @@ Coverage Frontier::coverage() const {
         .bound = {.preemptions = bounds_.required, .has_reorderings = has_reorderings_},
         .complete = first_open > bounds_.required,
         .unreached = unreached_,
+        .unreached_pc = unreached_pc_,
         .deal = deal_.value_or(0)};
 
     for (const auto& [preemptions, count] : open_) {

@@ -100,6 +100,7 @@ private:
 
     unsigned first_gap_ = UINT32_MAX;
     uint64_t unreached_ = 0;
+    uint64_t unreached_pc_ = 0;
     bool has_overflowed_ = false;
     bool has_reorderings_ = false;
     /// A hash of the identities that were dealt out.

@@ -12,6 +12,7 @@ EXAMPLES = {
     "wrong-waiter.cpp": ("deadlock", "lost wake-up", 0),
     "free-vs-use.cpp": ("use-after-free", "use-after-free in print_price", 1),
     "one-hour-timeout.cpp": ("assert", "reason != nullptr", 1),
+    "missing-release.c": ("assert", "== 42", 0),
 }
 
 

@@ -66,6 +66,21 @@ TEST(ScheduleFile, TheSampleOfAProgramOpensWhole) {
     EXPECT_EQ(parse(format_schedule(schedule)), schedule);
 }
 
+TEST(ScheduleFile, AReorderingNamesTheStoreThatIsMissed) {
+    const std::string start = "[[switch]]\nbefore = 'thread 3: reader: read value'\n";
+    const Schedule schedule = parse("format = 1\nmemory = 'weak'\n" + start +
+                                    "misses = 'thread 2: writer: write value'\n"
+                                    "misses-location = 'a.c:13'");
+
+    const MissedStore missed = schedule.switches.at(0).misses.value_or(MissedStore());
+    EXPECT_EQ(to_string(missed.name), "thread 2: writer: write value");
+    EXPECT_EQ(missed.clues.location, "a.c:13");
+    EXPECT_EQ(schedule.first, ContextId{});
+    EXPECT_EQ(parse(format_schedule(schedule)), schedule);
+    EXPECT_CONTAINS(problem_after_format(start + "misses = 'thread 2: writer: read value'"),
+                    "only an atomic write can be missed");
+}
+
 TEST(ScheduleFile, RefusesOneForAnotherTest) {
     const std::string text = "format = 1\ntest = 'race.c'";
 
