@@ -1,5 +1,6 @@
 #include "replay/resolver.h"
 
+#include "model/weak_memory/reorderings.h"
 #include "replay/constraints.h"
 #include "replay/written_names.h"
 #include "schedule/cycles.h"
@@ -254,10 +255,23 @@ bool Resolver::look_for(Wanted& wanted, const CallTree& calls,
 
 bool Resolver::look_for_switch(size_t index, const CallTree& calls) {
     const Switch& written = schedule_.switches[index];
-    if (written.misses) {
-        return look_for_pair(switches_[index], stores_.at(index), calls);
+    if (!written.misses) {
+        return is_known(written.to) && look_for(switches_[index], calls, renumbered(written.to));
     }
-    return is_known(written.to) && look_for(switches_[index], calls, renumbered(written.to));
+
+    Wanted& access = switches_[index];
+    Wanted& store = stores_.at(index);
+    const bool found = look_for_pair(access, store, calls);
+
+    // The target would refuse it too, but only after a run that the fixed code cannot really have.
+    if (access.hash && store.hash && schedule_.constraints.empty()) {
+        const Trace& trace = calls.trace();
+        const Reordering wanted = {find_point(trace, access.name.context, *access.hash),
+                                   find_point(trace, store.name.context, *store.hash)};
+        store.cannot_be_missed = wanted.store < wanted.access && wanted.access != no_record &&
+                                 is_forbidden(trace, wanted);
+    }
+    return found;
 }
 
 /// The context of either point may be what tells the other's short form apart.
@@ -413,7 +427,8 @@ Resolution Resolver::resolution() const {
         if (step.misses) {
             const PointHash store = stores_.at(index).hash.value_or(PointHash{});
             result.missed_stores[actions.size()] = store;
-            actions.push_back(miss_at(step.before.context, point, store));
+            actions.push_back(miss_at(step.before.context, point,
+                                      stores_.at(index).cannot_be_missed ? PointHash{} : store));
         } else {
             actions.push_back({step.picks ? BATON_PICK : BATON_SWITCH, step.before.context, point,
                                static_cast<uint32_t>(step.to)});

@@ -81,6 +81,8 @@ private:
         /// Why it is missing, or how the match is inexact.
         std::string remark;
         bool ambiguous = false;
+        /// For a store: the memory model does not let its switch miss it.
+        bool cannot_be_missed = false;
 
         bool is_found() const { return hash.has_value(); }
     };

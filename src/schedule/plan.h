@@ -21,7 +21,8 @@ inline PlanAction switch_at(const Record& point, ContextId to) {
     return {BATON_SWITCH, point.context(), point.hash(), static_cast<uint32_t>(to)};
 }
 
-/// Has an atomic access take effect before a store that has been made.
+/// Has an atomic access take effect before a store that has been made. With no store, the
+/// action is prevented.
 inline PlanAction miss_at(ContextId context, PointHash access, PointHash store) {
     return {BATON_MISS, context, access, static_cast<uint32_t>(store)};
 }

@@ -20,7 +20,7 @@ baton_library(baton_kernel_target
             kernel/vm/initramfs.cpp kernel/vm/kvm.cpp kernel/vm/machine_checks.cpp
             kernel/vm/preparation.cpp
             kernel/vm/qemu.cpp kernel/vm/qmp.cpp kernel/vm/shared_ram.cpp kernel/vm/snapshot.cpp
-            kernel/vm/snapshot_file.cpp kernel/vm/vm_files.cpp
+            kernel/vm/snapshot_file.cpp kernel/vm/vm_files.cpp kernel/vm/vm_time.cpp
     USES baton_target baton_kernel_build nlohmann_json::nlohmann_json)
 
 baton_library(baton_process_target

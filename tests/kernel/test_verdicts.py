@@ -2,9 +2,11 @@
 
 import errno
 import json
+import os
+import subprocess
 import unittest
 
-from harness import FAILURE, INCONCLUSIVE, KERNEL, CommandTest, freeze, outputs
+from harness import FAILURE, INCONCLUSIVE, KERNEL, CommandTest, children_of, freeze, outputs
 
 HEAD = """
     #define _GNU_SOURCE
@@ -127,6 +129,24 @@ class Pause(VerdictTest):
         result = json.loads(search.communicate()[0])
         self.assertEqual(result["failures"] + result["unconfirmed_failures"], [])
         self.assertEqual((result["verdict"], result["runs"]), ("pass", 24))
+
+    def test_a_starved_emulator_is_no_hang(self):
+        """The last run needs a second of a CPU, of which it then gets an eighth."""
+        test = self.case(end="""static volatile long count;
+                                for (count = 0; count < 100000000; count++);""")
+        search = self.start_until(r"\b1 run,", "explore", *test, "--run-timeout", 5,
+                                  "--min-runs", 2, "--max-runs", 2, "--json")
+        cpu = {min(os.sched_getaffinity(0))}
+        (qemu,) = children_of(search.pid, "qemu")
+        for thread in os.listdir(f"/proc/{qemu}/task"):
+            os.sched_setaffinity(int(thread), cpu)
+        for _ in range(7):
+            hog = self.enterContext(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            self.addCleanup(hog.kill)
+            os.sched_setaffinity(hog.pid, cpu)
+
+        result = json.loads(search.communicate()[0])
+        self.assertEqual(result["failures"] + result["unconfirmed_failures"], [])
 
 
 if __name__ == "__main__":

@@ -246,6 +246,16 @@ PossibleReorderings find_possible_reorderings(const Trace& trace,
     return found;
 }
 
+bool is_forbidden(const Trace& trace, Reordering reordering) {
+    AtomicHistory history(trace);
+    const Obstacle obstacle = obstacle_to(trace, history, reordering);
+
+    // A compare-and-swap that fails may be free of the other obstacles.
+    return trace[reordering.access].is_swap()
+               ? obstacle == Obstacle::HappensBefore || obstacle == Obstacle::Other
+               : obstacle != Obstacle::None;
+}
+
 std::optional<Reordering> find_forbidden_reordering(const Trace& trace) {
     if (trace.reorderings().empty()) {
         return std::nullopt;

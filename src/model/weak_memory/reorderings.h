@@ -30,6 +30,9 @@ struct PossibleReorderings {
 PossibleReorderings find_possible_reorderings(const Trace& trace,
                                               std::span<const Reversible> races);
 
+/// For a run in which the access has not missed that store: whether it is certain that it cannot.
+bool is_forbidden(const Trace& trace, Reordering reordering);
+
 /// The first of the run's own that the model does not allow.
 std::optional<Reordering> find_forbidden_reordering(const Trace& trace);
 

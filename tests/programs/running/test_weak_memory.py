@@ -9,6 +9,7 @@ from harness import BAD_INPUT, FAILURE, CommandTest, repeats
 HEADER = """\
 #define _GNU_SOURCE
 #include <assert.h>
+#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <poll.h>
 #include <pthread.h>
@@ -202,6 +203,19 @@ class Schedules(WeakMemoryTest):
         self.assertIn(f"ordered by thread 2's atomic write y in one (t.c:{FIRST_LINE + 1}) and "
                       f"thread 3's atomic read y in other (t.c:{FIRST_LINE + 4})",
                       result["ordering_reason"])
+
+    def test_the_fixed_code_is_never_made_to_fail(self):
+        """A FIFO is not undone after a run, so it shows even one that Baton has thrown away."""
+        log = self.fifo("log", b"-")
+        check = 'assert(load(x, relaxed) || write(open("log", O_WRONLY), "!", 1) < 0);'
+        failure = self.failure_of(program(PUBLISH, [CONSUME[0], "{", check, "}"]))
+        self.assertIn(b"!", log.read(4096))
+
+        log.write(b"-")
+        fixed = program([PUBLISH[0], "store(y, 1, release);"],
+                        ["if (load(y, acquire))", "{", check, "}"])
+        self.assertEqual(self.replay(fixed, failure)["ordering"], "prevented")
+        self.assertEqual(log.read(4096), b"-")
 
     def test_fences_prevent_it_and_are_named(self):
         failure = self.failure_of(store_buffering(";"))

@@ -152,7 +152,7 @@ bool Session::sleeps_in_cycle(uint64_t record_count) const {
     return ends_in_cycle(Trace(run, code_));
 }
 
-Session::Ending Session::await_reply(const Request& request, RunningTime& time) {
+Session::Ending Session::await_reply(const Request& request, VmTime& time) {
     baton_mailbox& mailbox = shared_.mailbox();
     TimeLimit limit(request);
     Stopwatch since_record;
@@ -383,7 +383,7 @@ Attempt Session::run(const Plan& plan, const Request& request) {
         code_.symbols().frames_at(CodeAddress{kernel_text_start});
     }
 
-    RunningTime time;
+    VmTime time(*qemu_);
     const bool was_unwatched = since_last_run_.seconds() > RunningTime::shortest_pause;
     const Ending ending = await_reply(request, time);
     since_last_run_ = {};

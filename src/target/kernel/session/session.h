@@ -5,7 +5,7 @@
 #include "target/kernel/session/vm.h"
 #include "target/kernel/session/work_keys.h"
 #include "target/kernel/vm/snapshot.h"
-#include "target/running_time.h"
+#include "target/kernel/vm/vm_time.h"
 
 namespace baton {
 
@@ -35,7 +35,7 @@ private:
     };
 
     void send(const Plan& plan, const Request& request);
-    Ending await_reply(const Request& request, RunningTime& time);
+    Ending await_reply(const Request& request, VmTime& time);
     bool sleeps_in_cycle(uint64_t record_count) const;
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
     void note_assumptions(Run& run, const Settings& settings) const;

@@ -4,7 +4,7 @@
 #include "guest/preparation.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "target/running_time.h"
+#include "target/kernel/vm/vm_time.h"
 #include "target/test/test_case.h"
 
 #include <algorithm>
@@ -166,7 +166,7 @@ FirstReply request_first_reply(Qemu& qemu, const SharedRam& shared, double time_
 
     FirstReply reply;
     OutputCapture capture;
-    for (RunningTime watch; !reply.has_come && !reply.was_reset;) {
+    for (VmTime watch(qemu); !reply.has_come && !reply.was_reset;) {
         shared.drain_output(capture);
         reply.was_reset = qemu.wait() == Qemu::Event::Ended;
         reply.has_come = std::atomic_ref(mailbox.reply).load() != 0;

@@ -69,6 +69,8 @@ public:
     Qemu(const Machine& machine, Start start, const Descriptor& memory, const SharedRam& shared,
          std::span<const Disk> disks);
 
+    pid_t pid() const { return child_ ? child_->pid() : -1; }
+
     /// Connects on first use, and so fails if QEMU did not start.
     Qmp& monitor();
 

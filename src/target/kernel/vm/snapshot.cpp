@@ -4,7 +4,7 @@
 #include "support/text.h"
 #include "target/kernel/vm/kvm.h"
 #include "target/kernel/vm/snapshot_file.h"
-#include "target/running_time.h"
+#include "target/kernel/vm/vm_time.h"
 #include "target/unusable_kernel.h"
 
 #include <algorithm>
@@ -227,7 +227,7 @@ void Snapshot::boot_and_save() {
     }
 
     const double boot_time_out = uses_kvm() ? kvm_boot_time_out : emulated_boot_time_out;
-    for (RunningTime watch; std::atomic_ref(mailbox.guest_version).load() == 0;) {
+    for (VmTime watch(qemu); std::atomic_ref(mailbox.guest_version).load() == 0;) {
         progress_.status(fmt::format("Booting: {:.0f} s", watch.seconds()));
         if (qemu.wait() == Qemu::Event::Ended) {
             throw did_not_boot("did not boot");
