@@ -10,6 +10,15 @@
 #include <fmt/format.h>
 
 namespace baton {
+namespace {
+
+void describe_seed(const fuzz::Program& seed, const std::string& path, const std::string& left_out,
+                   Progress& progress) {
+    progress.say(printable(fmt::format("Took {} from {}.{}", counted(seed.size(), "call"), path,
+                                       left_out.empty() ? "" : " Left out: " + left_out + ".")));
+}
+
+} // namespace
 
 CampaignCalls::CampaignCalls(const TestOptions& test, std::span<const std::string> only,
                              std::span<const fs::path> files, Progress& progress) {
@@ -47,9 +56,7 @@ fuzz::Program CampaignCalls::program_of_syz_file(const std::string& path, Progre
                         "Leave it out, or search it with `baton explore`.");
     }
 
-    progress.say(printable(fmt::format(
-        "Took {} from {}.{}", counted(seed.size(), "call"), path,
-        left_out.empty() ? "" : fmt::format(" Left out: {}.", fmt::join(left_out, ", ")))));
+    describe_seed(seed, path, fmt::to_string(fmt::join(left_out, ", ")), progress);
     return seed;
 }
 
@@ -68,12 +75,10 @@ fuzz::Program CampaignCalls::program_of_test_case(TestOptions test, Progress& pr
                         "Add their subsystem to --only, or describe them with --descriptions.");
     }
 
-    const std::string rest =
-        seed.unknown.empty()
-            ? ""
-            : fmt::format(" Left out: system calls number {}.", fmt::join(seed.unknown, ", "));
-    progress.say(printable(
-        fmt::format("Took {} from {}.{}", counted(seed.program.size(), "call"), test.test, rest)));
+    const std::string left_out =
+        seed.unknown.empty() ? ""
+                             : fmt::format("system calls number {}", fmt::join(seed.unknown, ", "));
+    describe_seed(seed.program, test.test, left_out, progress);
     return std::move(seed.program);
 }
 

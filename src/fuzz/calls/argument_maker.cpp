@@ -27,10 +27,6 @@ constexpr uint64_t usual_pages = 8;
 /// Only so many bytes are not zero, as each word is a step for the guest.
 constexpr uint64_t most_chosen_bytes = 64;
 
-bool is_conditional(const Type& type) {
-    return type.aggregate->fields.front().field.condition != nullptr;
-}
-
 bool can_change(const Argument& argument, Direction direction) {
     const Type& type = *argument.type;
     const bool has_fixed_length = type.range.low == type.range.high;
@@ -47,7 +43,7 @@ bool can_change(const Argument& argument, Direction direction) {
     case Kind::Array:
         return !has_fixed_length;
     case Kind::Union:
-        return !is_conditional(type);
+        return !type.is_conditional_union();
     case Kind::Pointer:
         return type.is_optional || argument.parts.empty();
     default:

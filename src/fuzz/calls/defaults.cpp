@@ -37,7 +37,7 @@ Argument default_at(const Type& type, const Descriptions& all, unsigned depth) {
         std::ranges::for_each(type.aggregate->fields, add);
     } else if (type.kind == Kind::Union) {
         const std::vector<Type>& options = type.aggregate->fields;
-        argument.is_automatic = options.front().field.condition != nullptr;
+        argument.is_automatic = type.is_conditional_union();
         argument.choice = argument.is_automatic ? options.size() - 1 : 0;
         add(options[argument.choice]);
     }
@@ -205,8 +205,7 @@ void make_automatic(Call& call, const Descriptions& all) {
             const Type& type = *part.type;
             part.is_automatic = type.kind == Kind::Length || type.kind == Kind::Offset ||
                                 (type.kind == Kind::Pointer && !part.parts.empty()) ||
-                                (type.kind == Kind::Union &&
-                                 type.aggregate->fields.front().field.condition != nullptr);
+                                type.is_conditional_union();
         });
         settle(call, all);
     }

@@ -151,4 +151,8 @@ Descriptions load_descriptions(std::span<const std::string> only, std::span<cons
     return all;
 }
 
+bool Type::is_conditional_union() const {
+    return kind == Kind::Union && aggregate->fields.front().field.condition != nullptr;
+}
+
 } // namespace baton::fuzz

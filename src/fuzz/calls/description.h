@@ -158,6 +158,9 @@ struct Type {
         return kind == Kind::Range || kind == Kind::One || kind == Kind::Any || kind == Kind::Use ||
                kind == Kind::Bytes;
     }
+
+    /// A union whose option is chosen by conditions on other fields.
+    bool is_conditional_union() const;
 };
 
 /// The fields of a Structure, or the options of a Union. Types share it, and may be recursive.

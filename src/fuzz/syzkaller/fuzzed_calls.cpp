@@ -147,7 +147,7 @@ void FuzzedCalls::add_makers() {
 
 Program FuzzedCalls::read_seed(const fs::path& path, std::vector<std::string>& left_out) {
     // Reading it must not add the calls that are left out to the campaign's descriptions.
-    const ProgramFile file = read_program_file(path, checkout_.folder());
+    const ProgramFile file = read_program_file(path, checkout_);
     std::string text;
     for (const Call& call : file.calls) {
         if (add(call.type->name)) {

@@ -27,17 +27,25 @@ std::string describe_misfits(const fs::path& path, const fs::path& checkout,
         path.string(), checkout.string(), lines.size() == 1 ? "" : "s", fmt::join(lines, ", ")));
 }
 
-} // namespace
+/// Lines may end in LF, CR LF or CR. A program's strings have these characters only as escapes.
+std::string read_program_text(const fs::path& path) {
+    std::string text(without_byte_order_mark(read_input_file(path, "test")));
+    for (size_t index = 0; index < text.size(); ++index) {
+        if (text[index] == '\r' && text[index + 1] != '\n') {
+            text[index] = '\n';
+        }
+    }
+    return text;
+}
 
-ProgramFile read_program_file(const fs::path& path, const fs::path& checkout) {
-    const std::string text = read_input_file(path, "test");
-    syzlang::Checkout declarations(checkout);
+ProgramFile read_program(const std::string& text, const fs::path& path,
+                         syzlang::Checkout& checkout) {
     ProgramFile file = {std::make_unique<Descriptions>()};
-    syzlang::Compiler compiler(declarations, *file.descriptions);
+    syzlang::Compiler compiler(checkout, *file.descriptions);
     syzlang::ProgramReader reader(compiler);
 
     Origin origin = {path};
-    for (const std::string_view line : lines_of(without_byte_order_mark(text))) {
+    for (const std::string_view line : lines_of(text)) {
         ++origin.line;
         if (trim(line).empty() || trim(line).starts_with('#')) {
             continue;
@@ -63,12 +71,23 @@ ProgramFile read_program_file(const fs::path& path, const fs::path& checkout) {
     }
 
     if (!reader.misfit_lines().empty()) {
-        file.warnings.push_back(
-            describe_misfits(path, compiler.checkout().folder(), reader.misfit_lines()));
+        file.warnings.push_back(describe_misfits(path, checkout.folder(), reader.misfit_lines()));
     }
     compiler.call(exit_call_name);
     file.calls = std::move(reader.calls());
     return file;
+}
+
+} // namespace
+
+ProgramFile read_program_file(const fs::path& path, const fs::path& checkout) {
+    const std::string text = read_program_text(path);
+    syzlang::Checkout declarations(checkout);
+    return read_program(text, path, declarations);
+}
+
+ProgramFile read_program_file(const fs::path& path, syzlang::Checkout& checkout) {
+    return read_program(read_program_text(path), path, checkout);
 }
 
 } // namespace baton::fuzz

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fuzz/calls/program.h"
+#include "fuzz/syzkaller/checkout.h"
 
 namespace baton::fuzz {
 
@@ -22,5 +23,8 @@ struct ProgramFile {
 /// `checkout` is syzkaller's. Whatever is wrong with either is bad input, but for an argument that
 /// does not fit its description: as in syzkaller, that gets its default.
 ProgramFile read_program_file(const fs::path& path, const fs::path& checkout);
+
+/// The same, with a checkout that has been read already.
+ProgramFile read_program_file(const fs::path& path, syzlang::Checkout& checkout);
 
 } // namespace baton::fuzz

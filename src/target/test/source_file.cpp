@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fmt/core.h>
+#include <strings.h>
 
 namespace baton {
 namespace {
@@ -21,7 +22,9 @@ bool is_source(const fs::path& path) {
 }
 
 bool is_syz_program(const fs::path& path) {
-    return path.extension() == ".syz" || path.extension() == ".prog";
+    const fs::path extension = path.extension();
+    return strcasecmp(extension.c_str(), ".syz") == 0 ||
+           strcasecmp(extension.c_str(), ".prog") == 0;
 }
 
 Language language_of(const fs::path& source) {

@@ -1,7 +1,10 @@
+#include "fuzz/calls/arrangement.h"
 #include "fuzz/calls/encoder.h"
 #include "fuzz/calls/generator.h"
 #include "fuzz/syzkaller/fuzzed_calls.h"
+#include "target/test/source_file.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 namespace baton::fuzz {
@@ -101,6 +104,43 @@ TEST(FuzzedCalls, ASeedLosesOnlyWhatCannotBeMade) {
     EXPECT_EQ(fuzzed.notation().write(seed), "1 pipe(&AUTO={<r0=>0x0, <r1=>0x0})\n"
                                              "1 write(r1, &AUTO='ab', 0x2)\n");
     EXPECT_THAT(left_out, ElementsAre("exit_group"));
+}
+
+TEST(FuzzedCalls, ASeedReadsAlikeHoweverItWasSaved) {
+    const TemporaryDirectory scratch;
+    const fs::path path = scratch.path() / "SEED.SYZ";
+    FuzzedCalls fuzzed(own_checkout, std::vector<std::string>{"getpid"});
+    std::vector<std::string> left_out;
+    EXPECT_TRUE(is_syz_program(path));
+
+    for (const char* end : {"\n", "\r\n", "\r"}) {
+        write_file(path, fmt::format("\ufeff# A comment.{0}getpid(){0}{0}close(0x9){0}", end));
+        EXPECT_EQ(fuzzed.notation().write(fuzzed.read_seed(path, left_out)),
+                  "1 r0 = getpid()\n1 close(0x9)\n");
+    }
+}
+
+TEST(FuzzedCalls, ASeedNeedsNoSecondReadingOfTheCheckout) {
+    const TemporaryDirectory scratch;
+    fs::copy(own_checkout, scratch.path() / "checkout", fs::copy_options::recursive);
+    FuzzedCalls fuzzed(scratch.path() / "checkout", std::vector<std::string>{"getpid"});
+    std::vector<std::string> left_out;
+
+    fs::remove_all(scratch.path() / "checkout");
+    write_file(scratch.path() / "seed.syz", "pipe(&AUTO={<r0=>0x0, <r1=>0x0})\nclose(r0)\n");
+    EXPECT_EQ(fuzzed.read_seed(scratch.path() / "seed.syz", left_out).size(), 2);
+}
+
+TEST(FuzzedCalls, EachCallOfASeedWithoutARaceMeetsItselfAndTheNext) {
+    FuzzedCalls fuzzed(own_checkout, std::vector<std::string>{"pipe", "write"});
+    const Program seed = fuzzed.notation().read("1 pipe(&AUTO={<r0=>0x0, <r1=>0x0})\n"
+                                                "1 write(r1, &AUTO='ab', 0x2)\n"
+                                                "1 close(r0)\n");
+    std::vector<std::string> races;
+    std::ranges::transform(races_of_neighbours(seed), std::back_inserter(races), describe_race);
+
+    EXPECT_THAT(races,
+                ElementsAre("write against write", "close against write", "close against close"));
 }
 
 } // namespace
