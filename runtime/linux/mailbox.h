@@ -95,6 +95,8 @@ struct baton_program {
 	uint32_t only_sets_up;
 	/* Follow it from its first system call, and not only once it starts a task. */
 	uint32_t follows_from_start;
+	/* Note its calls, to find `calls_for_two_rounds`. */
+	uint32_t looks_for_rounds;
 	/* What a task may do before it is retired, or 0: see bounds.c. */
 	uint32_t laps;
 	uint32_t syscalls;
@@ -145,6 +147,8 @@ enum baton_cut {
 	BATON_CUT_ALL,
 	/* Those that its first process left behind. */
 	BATON_CUT_LEFTOVERS,
+	/* All of a reproducer's, which slept with nothing left to wake them. */
+	BATON_CUT_SLEEPERS,
 };
 
 /* What the kernel has to say of one run beside its trace. The host clears it. */
@@ -170,8 +174,10 @@ struct baton_findings {
 	uint64_t tasks;
 	uint64_t laps;
 	uint64_t interrupted_sleeps;
-	/* The system calls that a program has made on its way to a thread. */
+	/* The system calls that a program has made in its set-up. */
 	uint64_t set_up_calls;
+	/* With BATON_CUT_SLEEPERS, the function of a system call that had not returned, or 0. */
+	uint64_t blocked_function;
 	/* A bound on a task's calls that would have allowed two rounds of the program, or 0. */
 	uint64_t calls_for_two_rounds;
 	/* These may exceed their areas. */
@@ -180,6 +186,8 @@ struct baton_findings {
 
 	/* A program has got past its set-up in this run. */
 	uint32_t is_past_set_up;
+	/* A bound has kept it from calls that may differ from those that it has made. */
+	uint32_t is_cut_early;
 	/* It is about to start a thread, and waits there for the next run. */
 	uint32_t awaits_run;
 	/* It has further identical processes, which have not been started. */

@@ -6,6 +6,7 @@
 #include "fuzz/calls/seeds.h"
 #include "support/text.h"
 #include "target/process/build/program.h"
+#include "target/test/source_file.h"
 
 #include <fmt/format.h>
 

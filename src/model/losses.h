@@ -39,6 +39,7 @@ struct Losses {
     uint64_t unhooked_instructions = 0;
     uint64_t stuck_in_set_up = 0;
     uint64_t cut_early = 0;
+    uint64_t blocked_runs = 0;
 
     Losses& operator+=(const Losses& other);
 
@@ -119,6 +120,9 @@ inline constexpr LossKind loss_kinds[] = {
      "did not get past the program's set-up, and so never came to the calls that race"},
     {&Losses::cut_early, "cut_early", Completeness::Spoilt, "run",
      "had to be ended before the program began to repeat itself; raise --max-syscalls"},
+    {&Losses::blocked_runs, "blocked_runs", Completeness::Spoilt, "run",
+     "blocked for ever and had to be killed; a reproducer may do that, but a lost wake-up looks "
+     "the same"},
 };
 
 static_assert(sizeof(Losses) == std::size(loss_kinds) * sizeof(uint64_t), "each member has a row");

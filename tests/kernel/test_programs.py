@@ -4,7 +4,7 @@ import subprocess
 import tomllib
 import unittest
 
-from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats
+from harness import FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats, up_to
 
 PROGRAMS = ROOT / "bench/kernel-programs"
 HEAD = """
@@ -219,6 +219,7 @@ class Bounds(ProgramTest):
         """)
         result = self.explore(test, runs=2)
         self.assertEqual((outputs(result), result["losses"]["cut_runs"]), ({"x"}, 2))
+        self.assertEqual(result["losses"]["cut_early"], 2)
         self.assertIn("1 lap", "\n".join(result["warnings"]))
         self.assertEqual(outputs(self.explore(test, "--laps", 3, runs=2)), {"xxx"})
 
@@ -231,21 +232,41 @@ class Bounds(ProgramTest):
         result = self.explore(test, "--run-timeout", 4, runs=1)
         self.assertIn("100 system calls", "\n".join(result["warnings"]))
 
+    def test_calls_beyond_a_bound_leave_the_search_incomplete(self):
+        """The program ends by itself, though its thread has been stopped short."""
+        test = self.program("""
+            pthread_t thread;
+            pthread_create(&thread, NULL, work, NULL);
+            usleep(1000);
+        """, 'void *work(void *x) { for (int n = 0; n < 20; n++) getppid(); return x; }')
+
+        self.assertTrue(self.explore(test, *up_to(0), "--max-syscalls", 50, runs=50)["complete"])
+        result = self.explore(test, *up_to(0), "--max-syscalls", 10, runs=50)
+        self.assertFalse(result["complete"])
+        self.assertEqual(result["losses"]["cut_early"], result["runs"])
+
     def test_what_a_program_leaves_behind_is_killed(self):
         result = self.explore(self.program('if (!fork()) pause(); puts("done");'), runs=2)
         self.assertEqual(outputs(result), {"done"})
         self.assertIn("left processes behind", "\n".join(result["warnings"]))
 
     def test_tasks_beyond_the_limit_are_reported(self):
+        """A set-up cannot have so many processes, so the runs begin at the first task after all."""
         test = self.program("""
             int ends[2];
             pipe(ends);
             for (int n = 0; n < 65; n++)
                 if (!fork()) { close(ends[1]); _exit(read(ends[0], &n, 1)); }
             close(ends[1]);
-            while (wait(NULL) > 0) continue;
-        """)
-        result = self.explore(test, "--run-timeout", 60, runs=1)
+            for (int status; wait(&status) > 0;)
+                if (status) puts("killed");
+
+            pthread_t thread;
+            pthread_create(&thread, NULL, rest, NULL);
+            pthread_join(thread, NULL);
+        """, "void *rest(void *x) { return x; }")
+        result = self.explore(test, "--start-at", "thread", "--run-timeout", 60, runs=1)
+        self.assertEqual(outputs(result), {""})
         self.assertEqual(result["losses"]["uncontrolled_tasks"], 2)
 
 

@@ -171,6 +171,14 @@ static bool is_stopped(struct task_struct *task)
 	return task_is_stopped_or_traced(task);
 }
 
+/* The host asks this only of a test case whose run does not end, in whichever phase. */
+static void report_stop(void)
+{
+	if (READ_ONCE(baton_mailbox->request) != READ_ONCE(baton_mailbox->reply) &&
+	    !READ_ONCE(baton_mailbox->program.is_one))
+		baton_mailbox->findings.is_stopped = baton_is_any_task(is_stopped);
+}
+
 /* The host does not take the time in which the test only waits for a long timer for a hang. */
 static void report_timer_wait(const struct baton_run *run, bool is_run_controlled)
 {
@@ -284,7 +292,7 @@ static int watch(void *unused)
 
 		if (sched_clock() >= next_round_ns) {
 			next_round_ns = sched_clock() + (ROUND_MS - 1) * NSEC_PER_MSEC;
-			baton_mailbox->findings.is_stopped = baton_is_any_task(is_stopped);
+			report_stop();
 			if (is_on && is_controlled(run))
 				check_run(run);
 		}

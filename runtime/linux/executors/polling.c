@@ -5,6 +5,7 @@
 #include <asm/unistd.h>
 
 #include "../internals/timekeeping.h"
+#include "../tasks/arguments.h"
 #include "../tasks/threads.h"
 #include "sched_ext.h"
 
@@ -33,12 +34,11 @@ static u64 lone_moment;
 
 static u64 hash_of_arguments(const struct pt_regs *registers)
 {
-	const unsigned long words[] = {registers->di,  registers->si, registers->dx,
-				       registers->r10, registers->r8, registers->r9};
+	const struct baton_arguments arguments = baton_arguments_in(registers);
 	u64 hash = 0;
 
-	for (size_t index = 0; index < ARRAY_SIZE(words); index++)
-		hash = baton_mix(hash, words[index]);
+	for (size_t index = 0; index < ARRAY_SIZE(arguments.words); index++)
+		hash = baton_mix(hash, arguments.words[index]);
 	return hash;
 }
 

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0
 #include "bounds.h"
 
+#include <asm/syscall.h>
 #include <asm/unistd.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
-#include <linux/uaccess.h>
+#include <linux/sched/task_stack.h>
 
 #include "../control/watcher.h"
 #include "../executors/polling.h"
+#include "arguments.h"
 #include "call_history.h"
+#include "set_up.h"
 #include "sleeps.h"
 #include "tasks.h"
 #include "threads.h"
@@ -45,26 +48,38 @@ void baton_reset_bounds(void)
 		(baton_program.framework == BATON_LTP && baton_program.follows_from_start);
 }
 
-/* The first child of an LTP test is the test proper, which may still have its own set-up. */
-void baton_note_spawn_for_bounds(const struct baton_task *parent, const struct task_struct *child)
+static bool is_past_set_up(void)
 {
-	if (baton_program.starts_at_thread || !thread_group_leader((struct task_struct *)child) ||
-	    (baton_program.framework == BATON_LTP && parent && parent->parent))
+	return READ_ONCE(baton_mailbox->findings.is_past_set_up);
+}
+
+/* The first child of an LTP test is the test proper, which may still have its own set-up. */
+static bool spawn_ends_set_up(const struct baton_task *parent, struct task_struct *child)
+{
+	if (baton_program.starts_at_thread)
+		return true;
+	if (!thread_group_leader(child))
+		return baton_program.framework != BATON_SYZKALLER || !baton_has_vhci_open();
+	return baton_program.framework == BATON_LTP && parent && parent->parent;
+}
+
+void baton_note_spawn_for_bounds(const struct baton_task *parent, struct task_struct *child)
+{
+	if (!is_past_set_up() && spawn_ends_set_up(parent, child))
 		WRITE_ONCE(baton_mailbox->findings.is_past_set_up, true);
 }
 
 static bool uses_data_area(const struct pt_regs *registers, long number)
 {
-	const unsigned long words[] = {registers->di,  registers->si, registers->dx,
-				       registers->r10, registers->r8, registers->r9};
+	const struct baton_arguments arguments = baton_arguments_in(registers);
 
 	/* The sandbox passes flags to unshare() and clone() that look like an address there. */
 	if (number == __NR_unshare || number == __NR_mmap || baton_starts_a_task(number))
 		return false;
 
-	for (size_t index = 0; index < ARRAY_SIZE(words); index++) {
-		if (words[index] - OLD_DATA_AREA < DATA_AREA_SIZE ||
-		    words[index] - NEW_DATA_AREA < DATA_AREA_SIZE)
+	for (size_t index = 0; index < ARRAY_SIZE(arguments.words); index++) {
+		if (arguments.words[index] - OLD_DATA_AREA < DATA_AREA_SIZE ||
+		    arguments.words[index] - NEW_DATA_AREA < DATA_AREA_SIZE)
 			return true;
 	}
 	return false;
@@ -74,40 +89,44 @@ static bool uses_data_area(const struct pt_regs *registers, long number)
  */
 static u32 place_of(const struct pt_regs *registers, long number)
 {
-	u64 caller = 0;
+	const bool is_indirect = baton_program.framework == BATON_SYZKALLER && number != __NR_futex;
+	const u64 caller = is_indirect ? baton_word_at(registers->sp) : 0;
 
-	if (baton_program.framework == BATON_SYZKALLER && number != __NR_futex) {
-		struct baton_thread *muted = baton_begin_mute();
-
-		if (copy_from_user_nofault(&caller, (void __user *)registers->sp, sizeof(caller)))
-			caller = 0;
-		baton_end_mute(muted);
-	}
 	return baton_mix(baton_mix(baton_mix(registers->ip, registers->sp), number), caller);
+}
+
+/* Unless the calls that the task would have made are known to be nothing new, they are a loss. */
+static void retire(struct baton_task *slot, bool would_only_repeat)
+{
+	if (!slot->is_retired && !would_only_repeat)
+		WRITE_ONCE(baton_mailbox->findings.is_cut_early, true);
+	slot->is_retired = true;
 }
 
 static void count_syscall(struct baton_task *slot, const struct pt_regs *registers, long number)
 {
-	u32 *is_past_set_up = &baton_mailbox->findings.is_past_set_up;
+	unsigned int count;
 
-	if (baton_program.framework == BATON_SYZKALLER && uses_data_area(registers, number))
-		WRITE_ONCE(*is_past_set_up, true);
+	if (!is_past_set_up() && baton_program.framework == BATON_SYZKALLER &&
+	    uses_data_area(registers, number))
+		WRITE_ONCE(baton_mailbox->findings.is_past_set_up, true);
 
 	/* A task that is about to exit need not be retired. */
-	if (number != __NR_exit && number != __NR_exit_group && baton_program.syscalls) {
-		const unsigned int count = READ_ONCE(*is_past_set_up)
-						   ? slot->syscalls_after_set_up
-						   : slot->syscalls / SET_UP_CALLS_PER_CALL;
+	count = is_past_set_up() ? slot->syscalls_after_set_up
+				 : slot->syscalls / SET_UP_CALLS_PER_CALL;
+	if (baton_program.syscalls && count >= baton_program.syscalls && number != __NR_exit &&
+	    number != __NR_exit_group)
+		retire(slot, false);
 
-		slot->is_retired |= count >= baton_program.syscalls;
-	}
-
-	if (READ_ONCE(*is_past_set_up) && !slot->is_retired && !READ_ONCE(has_retired) &&
-	    slot->thread.stage == BATON_STAGE_CONTROLLED)
+	if (baton_program.looks_for_rounds && is_past_set_up() && !slot->is_retired &&
+	    !READ_ONCE(has_retired) && slot->thread.stage == BATON_STAGE_CONTROLLED)
 		baton_add_to_call_history(slot - baton_tasks, place_of(registers, number),
 					  slot->syscalls_after_set_up);
 
-	slot->syscalls_after_set_up += READ_ONCE(*is_past_set_up);
+	if (is_past_set_up())
+		slot->syscalls_after_set_up++;
+	else
+		baton_count(set_up_calls);
 	WRITE_ONCE(slot->syscalls, slot->syscalls + 1);
 }
 
@@ -136,11 +155,18 @@ static bool begins_next_round(struct baton_task *slot, const struct pt_regs *reg
 	return is_new_round;
 }
 
+/* Each lap of a reproducer's loop makes the same calls. Any other loop may end, and more follow. */
+static bool are_laps_alike(void)
+{
+	return baton_program.framework == BATON_SYZKALLER && !baton_program.starts_at_thread;
+}
+
 bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, long number)
 {
 	if (begins_next_round(slot, registers, number)) {
 		baton_count(laps);
-		slot->is_retired |= ++slot->rounds == baton_program.laps;
+		if (++slot->rounds == baton_program.laps)
+			retire(slot, are_laps_alike());
 	}
 
 	count_syscall(slot, registers, number);
@@ -202,14 +228,14 @@ static enum rest classify_tasks(u64 *activity)
 }
 
 /* The tasks still close their files and unmap their memory under control, and in a fixed order. */
-static void cut(void)
+static void cut(enum baton_cut kind)
 {
 	const bool is_still = baton_hold_still(&baton_the_run);
 
 	is_cut = true;
 	baton_mailbox->findings.calls_for_two_rounds = baton_calls_for_two_rounds();
 	rcu_read_lock();
-	baton_mailbox->findings.cut = baton_root_is_gone() ? BATON_CUT_LEFTOVERS : BATON_CUT_ALL;
+	baton_mailbox->findings.cut = baton_root_is_gone() ? BATON_CUT_LEFTOVERS : kind;
 	for_each_task_slot(slot)
 	{
 		struct task_struct *task = READ_ONCE(slot->thread.task);
@@ -223,12 +249,33 @@ static void cut(void)
 		baton_let_go(&baton_the_run);
 }
 
+/* A task that waits for another task is chosen only if all do. */
+static u64 find_blocked_function(void)
+{
+	u64 function = 0;
+
+	rcu_read_lock();
+	for_each_task_slot(slot)
+	{
+		struct task_struct *task = READ_ONCE(slot->thread.task);
+		const unsigned long number = task ? task_pt_regs(task)->orig_ax : NR_syscalls;
+
+		if (number < NR_syscalls && (!function || !is_wait(number)))
+			function = (u64)sys_call_table[number];
+	}
+	rcu_read_unlock();
+	return function;
+}
+
 bool baton_cut_idle_reproducer(void)
 {
 	if (baton_program.framework != BATON_SYZKALLER || is_cut)
 		return false;
 
-	cut();
+	baton_mailbox->findings.blocked_function = find_blocked_function();
+
+	/* If a task has been retired, the others may only be waiting for that one. */
+	cut(READ_ONCE(has_retired) ? BATON_CUT_ALL : BATON_CUT_SLEEPERS);
 	return true;
 }
 
@@ -256,7 +303,7 @@ void baton_bound_run(void)
 		return;
 
 	if (is_to_be_cut())
-		cut();
+		cut(BATON_CUT_ALL);
 	else if (rest == REST_ALL)
 		baton_end_far_sleep();
 }

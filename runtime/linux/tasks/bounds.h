@@ -20,11 +20,12 @@ void baton_reset_bounds(void);
 bool baton_allows_syscall(struct baton_task *slot, struct pt_regs *registers, long number);
 
 /* `parent` is NULL for a thread of a test case. */
-void baton_note_spawn_for_bounds(const struct baton_task *parent, const struct task_struct *child);
+void baton_note_spawn_for_bounds(const struct baton_task *parent, struct task_struct *child);
 
 /*
  * All tasks sleep for good. A reproducer's calls are free to do that, and its loop would kill them.
- * Only what does not end then is a deadlock. Returns whether they have been killed now.
+ * Only what does not end then is a deadlock. A lost wake-up would look the same, so the host counts
+ * a loss. Returns whether they have been killed now.
  */
 bool baton_cut_idle_reproducer(void);
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0 */
 /*
  * Finds the period of a program's system calls. A test that repeats one race for minutes, as LTP's
- * do, has nothing new after its second round, and every further round makes a search longer.
+ * do, seldom has anything new after its second round, and every further round makes a search
+ * longer.
  *
- * A round has calls of at least two tasks. A loop of one task alone may be only a part of one.
+ * A round has calls of at least two tasks. A loop of one task alone may be only a part of one. So
+ * may a loop of two, and no history shows that a loop never ends. The period therefore only chooses
+ * a bound, and what that cuts off is a loss all the same.
  */
 #ifndef BATON_LINUX_CALL_HISTORY_H
 #define BATON_LINUX_CALL_HISTORY_H

@@ -2,12 +2,14 @@
 #include "set_up.h"
 
 #include <asm/unistd.h>
+#include <linux/fdtable.h>
+#include <linux/miscdevice.h>
 #include <linux/nsproxy.h>
 #include <linux/sched/signal.h>
 #include <linux/swait.h>
 #include <linux/task_work.h>
-#include <linux/uaccess.h>
 
+#include "arguments.h"
 #include "tasks.h"
 #include "threads.h"
 
@@ -23,6 +25,8 @@ struct process {
 	unsigned int children;
 	/* It descends from another program, such as the shell of a call to system(). */
 	bool is_helper;
+	/* It, or a process that it descends from, has started the thread that answers for vhci. */
+	bool has_set_up_vhci;
 	struct callback_head hold;
 };
 
@@ -109,6 +113,14 @@ static void kill_program(void)
 	rcu_read_unlock();
 }
 
+/* The program has started a task that cannot be followed, which the host counts as a loss. */
+static void give_up_program(void)
+{
+	baton_mailbox->spawned++;
+	baton_mailbox->findings.cut = BATON_CUT_ALL;
+	kill_program();
+}
+
 static bool is_helper(const struct process *process)
 {
 	return process->is_helper || (process->parent && !(process->task->flags & PF_FORKNOEXEC));
@@ -125,8 +137,10 @@ static bool add_process(struct task_struct *task, struct process *parent)
 		process++;
 
 	if (process < processes + ARRAY_SIZE(processes) && !launch.is_killed) {
-		*process = (struct process){
-			.task = task, .parent = parent, .is_helper = parent && is_helper(parent)};
+		*process = (struct process){.task = task,
+					    .parent = parent,
+					    .is_helper = parent && is_helper(parent),
+					    .has_set_up_vhci = parent && parent->has_set_up_vhci};
 		WRITE_ONCE(process_count, process_count + 1);
 		if (parent)
 			parent->children++;
@@ -178,10 +192,21 @@ void baton_note_spawn_in_set_up(struct task_struct *child)
 	if (!parent && current != READ_ONCE(launch.launcher))
 		return;
 
+	/* Any other thread would have ended the set-up. */
+	if (parent && !thread_group_leader(child)) {
+		parent->has_set_up_vhci = true;
+		return;
+	}
+
 	WRITE_ONCE(launch.launcher, NULL);
 	launch.has_forked = true;
-	if (!add_process(child, parent))
-		do_send_sig_info(SIGKILL, SEND_SIG_PRIV, child, PIDTYPE_TGID);
+	if (add_process(child, parent))
+		return;
+
+	/* A set-up that went on without one of its processes would not be the program's own. */
+	do_send_sig_info(SIGKILL, SEND_SIG_PRIV, child, PIDTYPE_TGID);
+	if (!READ_ONCE(launch.is_killed))
+		give_up_program();
 }
 
 /* A process has ended. If that was the root's parent, only the next copy could follow. */
@@ -241,21 +266,25 @@ static void hold(struct process *process, struct pt_regs *registers, long number
 	task_work_add(current, &process->hold, TWA_RESUME);
 }
 
-/* The first word of what an argument points to, or 0. */
-static u64 word_at(unsigned long address)
-{
-	u64 word;
-
-	return copy_from_user_nofault(&word, (const void __user *)address, sizeof(word)) ? 0 : word;
-}
-
 static u64 clone_flags_of(const struct pt_regs *registers, long number)
 {
 	if (number == __NR_clone)
 		return registers->di;
 	if (number == __NR_clone3)
-		return word_at(registers->di);
+		return baton_word_at(registers->di);
 	return number == __NR_vfork ? CLONE_VFORK : 0;
+}
+
+static int is_vhci(const void *unused, struct file *file, unsigned int descriptor)
+{
+	const struct inode *inode = file_inode(file);
+
+	return S_ISCHR(inode->i_mode) && inode->i_rdev == MKDEV(MISC_MAJOR, VHCI_MINOR);
+}
+
+bool baton_has_vhci_open(void)
+{
+	return iterate_fd(current->files, 0, is_vhci, NULL);
 }
 
 /*
@@ -267,7 +296,7 @@ static bool ends_set_up(const struct process *process, const struct pt_regs *reg
 	const u64 flags = clone_flags_of(registers, number);
 
 	if (flags & CLONE_THREAD)
-		return true;
+		return !is_reproducer() || process->has_set_up_vhci || !baton_has_vhci_open();
 	return launch.settings.framework == BATON_LTP && baton_starts_a_task(number) &&
 	       !(flags & CLONE_VFORK) && process->parent && !is_helper(process);
 }
@@ -276,7 +305,7 @@ static bool ends_set_up(const struct process *process, const struct pt_regs *reg
 static bool sleeps_for_ever(const struct pt_regs *registers, long number)
 {
 	return (number == __NR_nanosleep || number == __NR_clock_nanosleep) &&
-	       word_at(number == __NR_nanosleep ? registers->di : registers->dx) >
+	       baton_word_at(number == __NR_nanosleep ? registers->di : registers->dx) >
 		       launch.settings.far_ms / MSEC_PER_SEC;
 }
 
@@ -288,9 +317,7 @@ static void arrive(struct process *process)
 		return;
 	}
 
-	baton_mailbox->spawned++;
-	baton_mailbox->findings.cut = BATON_CUT_ALL;
-	kill_program();
+	give_up_program();
 }
 
 void baton_note_syscall_in_set_up(struct pt_regs *registers, long number)

@@ -27,6 +27,12 @@ void baton_release_namespaces(void);
 
 bool baton_is_supervisor(const struct task_struct *task);
 
+/*
+ * Whether the current task has a virtual Bluetooth controller open. A reproducer's sandbox opens
+ * one, and starts a thread that answers for it until it is up. That thread is part of the set-up.
+ */
+bool baton_has_vhci_open(void);
+
 /* These are called for tasks that belong to no run. */
 void baton_note_spawn_in_set_up(struct task_struct *child);
 void baton_note_syscall_in_set_up(struct pt_regs *registers, long number);

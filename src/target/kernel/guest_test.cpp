@@ -94,6 +94,14 @@ void add_copy(GuestTest& test, const Copy& copy) {
     }
 }
 
+/// A reproducer's sandbox may start a thread for its virtual Bluetooth controller, which does not
+/// count. All reproducers that have that sandbox choose the size of their other threads' stacks.
+bool may_start_threads(const std::string& image, std::optional<Framework> framework) {
+    const bool has_vhci = framework == Framework::Syzkaller && contains(image, "/dev/vhci");
+    return !image.starts_with("#!") &&
+           ElfFile(image).mentions(has_vhci ? "pthread_attr_setstacksize" : "pthread_create");
+}
+
 } // namespace
 
 std::vector<fs::path> files_to_copy(const fs::path& source) {
@@ -160,8 +168,7 @@ GuestTest load_guest_program(const fs::path& path, const std::vector<std::string
     GuestTest test = {.path = path,
                       .is_program = true,
                       .framework = framework,
-                      .may_start_threads =
-                          !image.starts_with("#!") && ElfFile(image).mentions("pthread_create")};
+                      .may_start_threads = may_start_threads(image, framework)};
     add_file(test, built, arguments.front());
     test.files.push_back({BATON_ARGUMENTS_PATH, as_words(arguments)});
     test.files.push_back(

@@ -1,7 +1,6 @@
 #include "target/kernel/session/session.h"
 
 #include "failure/kernel_report.h"
-#include "failure/process_failure.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/hang.h"
@@ -11,12 +10,9 @@
 #include "target/kernel/session/stall.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cmath>
 #include <fmt/core.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <utility>
 
 namespace baton {
@@ -33,12 +29,6 @@ constexpr uint64_t kernel_text_start = 0xffffffff81000000;
 
 uint64_t excess(uint64_t size, uint64_t capacity) {
     return size > capacity ? size - capacity : 0;
-}
-
-bool has_set_priority(const baton_mailbox& mailbox) {
-    return std::ranges::any_of(std::array{SYS_setpriority, SYS_sched_setattr}, [&](int number) {
-        return (mailbox.syscalls[number / 64] >> number % 64 & 1) != 0;
-    });
 }
 
 void renumber(baton_findings& findings, const WorkKeys::Ids& ids) {
@@ -152,9 +142,31 @@ bool Session::sleeps_in_cycle(uint64_t record_count) const {
     return ends_in_cycle(Trace(run, code_));
 }
 
-Session::Ending Session::await_reply(const Request& request, VmTime& time) {
+bool Session::is_in_traced_set_up() const {
+    baton_mailbox& mailbox = shared_.mailbox();
+    return test_.is_program && std::atomic_ref(mailbox.phase).load() == BATON_PHASE_THREADS &&
+           std::atomic_ref(mailbox.findings.is_past_set_up).load() == 0;
+}
+
+/// A set-up that is traced, such as a sandbox, can be slow, and the kernel can also hang in it. To
+/// tell those apart, the run gets its time once more, in which to begin one further system call.
+Session::Ending Session::await_end(const Request& request, VmTime& time) {
+    const Ending ending = await_reply(request, time, [] { return false; });
+    if (ending != Ending::TimedOut || request.is_trial || !is_in_traced_set_up()) {
+        return ending;
+    }
+
+    const std::atomic_ref calls(shared_.mailbox().findings.set_up_calls);
+    const uint64_t earlier_calls = calls.load();
+    return await_reply(request, time,
+                       [&] { return calls.load() != earlier_calls || !is_in_traced_set_up(); });
+}
+
+Session::Ending Session::await_reply(const Request& request, VmTime& time,
+                                     const std::function<bool()>& has_set_up_gone_on) {
     baton_mailbox& mailbox = shared_.mailbox();
     TimeLimit limit(request);
+    limit.start_at(time.seconds());
     Stopwatch since_record;
     uint64_t record_count = 0;
     bool looked_for_cycle = false;
@@ -176,6 +188,10 @@ Session::Ending Session::await_reply(const Request& request, VmTime& time) {
 
         if (std::atomic_ref(mailbox.findings.stall).load() != BATON_STALL_NONE) {
             return Ending::Stalled;
+        }
+
+        if (has_set_up_gone_on()) {
+            return Ending::SlowSetUp;
         }
 
         if (request.is_trial && std::atomic_ref(mailbox.findings.laps).load() > 0 &&
@@ -234,6 +250,23 @@ void Session::note_assumptions(Run& run, const Settings& settings) const {
     }
 }
 
+void Session::note_cut(Run& run) const {
+    const baton_findings& findings = shared_.mailbox().findings;
+
+    // A program may end by itself although one of its tasks has been retired.
+    run.losses.cut_early = findings.is_cut_early != 0 ? 1 : 0;
+    run.losses.cut_runs = findings.cut == BATON_CUT_ALL ? 1 : run.losses.cut_early;
+    run.losses.blocked_runs = findings.cut == BATON_CUT_SLEEPERS ? 1 : 0;
+
+    if (findings.cut == BATON_CUT_LEFTOVERS) {
+        run.notes.emplace_back("The program left processes behind, which were killed.");
+    }
+    if (findings.cut == BATON_CUT_SLEEPERS && findings.blocked_function != 0) {
+        run.notes.push_back(fmt::format("Among the calls that never returned is {}.",
+                                        code_.function(findings.blocked_function).name));
+    }
+}
+
 Run Session::collect(const Request& request) {
     baton_mailbox& mailbox = shared_.mailbox();
     const baton_trace trace = mailbox.trace;
@@ -259,10 +292,7 @@ Run Session::collect(const Request& request) {
     run.losses.left_running = mailbox.findings.left_running;
     run.losses.pending_timers = mailbox.findings.pending_timers;
     run.losses.device_interrupts = mailbox.findings.device_interrupts;
-    run.losses.cut_runs = mailbox.findings.cut == BATON_CUT_ALL ? 1 : 0;
-    if (mailbox.findings.cut == BATON_CUT_LEFTOVERS) {
-        run.notes.emplace_back("The program left processes behind, which were killed.");
-    }
+    note_cut(run);
     if (mailbox.findings.interrupted_sleeps > 0) {
         run.notes.emplace_back("A call would have waited for ever or ran on, and was interrupted.");
     }
@@ -299,43 +329,13 @@ void Session::check_reply() const {
 
 void Session::read_reply(Attempt& attempt) const {
     const baton_mailbox& mailbox = shared_.mailbox();
-    Run& run = attempt.run;
-    const bool was_cut = run.losses.cut_runs > 0 && WIFSIGNALED(mailbox.wait_status) &&
-                         WTERMSIG(mailbox.wait_status) == SIGKILL;
-
-    // Generated calls are free to kill their process.
-    const int status = was_cut || test_.makes_calls ? 0 : mailbox.wait_status;
-
-    const ExitMeaning meaning = meaning_of(status, test_.framework);
-    const bool is_past_set_up = mailbox.findings.is_past_set_up != 0;
 
     check_reply();
-    attempt.reusable = mailbox.needs_restore == 0 && run.losses.left_running == 0;
+    attempt.reusable = mailbox.needs_restore == 0 && attempt.run.losses.left_running == 0;
     if (test_.is_program && attempt.phase == BATON_PHASE_SETUP) {
-        run.failure = {"exit", "it ended without starting a thread"};
-        return;
-    }
-
-    run.skipped = meaning == ExitMeaning::Skipped;
-    run.losses.early_exits = status == 0 && attempt.phase < BATON_PHASE_END ? 1 : 0;
-    run.losses.stuck_in_set_up = run.losses.cut_runs > 0 && !is_past_set_up ? 1 : 0;
-    attempt.gave_up = meaning == ExitMeaning::GaveUp &&
-                      !(test_.framework == Framework::Syzkaller && is_past_set_up);
-    if (attempt.gave_up || meaning == ExitMeaning::Failed) {
-        run.failure = read_process_failure(status, run.output);
-    }
-
-    if (test_.framework == Framework::Syzkaller && run.losses.cut_runs == 0 &&
-        is_crash_of_reproducer(mailbox.findings.root_status)) {
-        run.losses.early_exits = 1;
-        run.notes.emplace_back(
-            "The reproducer died of a signal, so its later calls were not made.");
-    }
-    if (test_.framework == Framework::Ltp && run.failure && has_set_priority(mailbox)) {
-        run.failure.reset();
-        run.losses.lost_control = 1;
-        run.notes.emplace_back("The test failed after it had set a priority, which means nothing "
-                               "while Baton decides who runs.");
+        attempt.run.failure = {"exit", "it ended without starting a thread"};
+    } else {
+        read_exit_status(mailbox, test_, attempt);
     }
 }
 
@@ -343,14 +343,6 @@ void Session::read_time_out(Attempt& attempt, const Request& request,
                             const std::string& cpus) const {
     Run& run = attempt.run;
     attempt.timed_out = true;
-
-    // A set-up that is traced, such as a sandbox, can be slow.
-    if (test_.is_program && !request.is_trial && attempt.phase == BATON_PHASE_THREADS &&
-        shared_.mailbox().findings.is_past_set_up == 0) {
-        run.losses.stuck_in_set_up = 1;
-        run.notes.emplace_back("The set-up was still going on. Raise --run-timeout.");
-        return;
-    }
 
     run.failure = request.is_trial ? Failure{"hang", "hang"} : hang(attempt, request.time_out);
     run.failure->report += cpus;
@@ -385,7 +377,7 @@ Attempt Session::run(const Plan& plan, const Request& request) {
 
     VmTime time(*qemu_);
     const bool was_unwatched = since_last_run_.seconds() > RunningTime::shortest_pause;
-    const Ending ending = await_reply(request, time);
+    const Ending ending = await_end(request, time);
     since_last_run_ = {};
 
     const std::string cpus = ending == Ending::TimedOut && !request.is_trial
@@ -432,6 +424,10 @@ Attempt Session::run(const Plan& plan, const Request& request) {
                        "A signal has stopped the test's process, and nothing continues it.\n"};
     } else if (!run.failure && ending == Ending::TimedOut) {
         read_time_out(attempt, request, cpus);
+    } else if (!run.failure && ending == Ending::SlowSetUp) {
+        attempt.timed_out = true;
+        run.losses.stuck_in_set_up = 1;
+        run.notes.emplace_back("The set-up was still going on. Raise --run-timeout.");
     } else if (!run.failure && ending == Ending::Unfinished) {
         attempt.timed_out = true;
         run.losses.unfinished_runs = 1;

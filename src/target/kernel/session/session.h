@@ -7,6 +7,8 @@
 #include "target/kernel/vm/snapshot.h"
 #include "target/kernel/vm/vm_time.h"
 
+#include <functional>
+
 namespace baton {
 
 /// Writes what the guest reads before its first request.
@@ -32,13 +34,19 @@ private:
         TimedOut,
         /// Its time was up while it waited for a long timer.
         Unfinished,
+        /// Its time was up in a program's set-up, which was still making system calls.
+        SlowSetUp,
     };
 
     void send(const Plan& plan, const Request& request);
-    Ending await_reply(const Request& request, VmTime& time);
+    bool is_in_traced_set_up() const;
+    Ending await_end(const Request& request, VmTime& time);
+    Ending await_reply(const Request& request, VmTime& time,
+                       const std::function<bool()>& has_set_up_gone_on);
     bool sleeps_in_cycle(uint64_t record_count) const;
     void note_function(Run& run, uint64_t function, std::string_view fate) const;
     void note_assumptions(Run& run, const Settings& settings) const;
+    void note_cut(Run& run) const;
     Run collect(const Request& request);
     bool is_stopped_for_good() const;
     void check_reply() const;

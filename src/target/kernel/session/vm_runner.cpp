@@ -1,7 +1,7 @@
 #include "target/kernel/session/vm_runner.h"
 
-#include "failure/process_failure.h"
 #include "support/text.h"
+#include "target/kernel/session/exit_status.h"
 #include "target/running_time.h"
 #include "target/unusable_kernel.h"
 
@@ -194,8 +194,7 @@ void VmRunner::bound_to_two_rounds(const Attempt& trial) {
         needed = has_ended ? largest_syscall_bound : longer.calls_for_two_rounds;
     }
 
-    cuts_early_ = needed == 0;
-    bound = cuts_early_ ? usual_syscall_bound : static_cast<uint32_t>(needed);
+    bound = needed == 0 ? usual_syscall_bound : static_cast<uint32_t>(needed);
 }
 
 void VmRunner::fit_to_program() {
@@ -275,15 +274,7 @@ Run VmRunner::conclude(Attempt attempt) {
     if (restores_every_run()) {
         vm_.reset();
     }
-    attempt.run.losses.cut_early = cuts_early_ ? attempt.run.losses.cut_runs : 0;
-    if (attempt.gave_up && attempt.run.failure &&
-        (cannot_run_ || test_.framework == Framework::Syzkaller)) {
-        attempt.run.notes.push_back(fmt::format("The program gave up with {}: {}",
-                                                attempt.run.failure->title,
-                                                printable(reason_for_exit(attempt.run.output))));
-        attempt.run.failure.reset();
-        attempt.run.losses.stuck_in_set_up = 1;
-    }
+    excuse_giving_up(test_, cannot_run_, attempt);
     if (!attempt.failed_in_setup() || !attempt.run.failure) {
         if (!attempt.run.failure && !attempt.run.skipped) {
             attempt.run.failure = std::move(attempt.output_match);
@@ -343,6 +334,7 @@ Request VmRunner::next_request() const {
                     .framework = mailbox_framework(test_.framework),
                     .starts_at_thread = options_.settings.bounds.start == ProgramStart::FirstThread,
                     .follows_from_start = follows_from_start_,
+                    .looks_for_rounds = is_on_trial_,
                     .laps = options_.settings.bounds.laps,
                     .syscalls = options_.settings.bounds.syscalls,
                     .far_ms = static_cast<uint32_t>(

@@ -87,8 +87,6 @@ private:
     std::optional<uint64_t> set_up_calls_;
     /// The program gives up even in the plainest order, so no order is to blame for that.
     bool cannot_run_ = false;
-    /// Its bound was chosen without knowing how long a round of it is.
-    bool cuts_early_ = false;
     std::string fork_reason_;
     std::string snapshot_reason_;
     bool time_outs_recur_ = false;
