@@ -7,7 +7,7 @@ import tomllib
 import unittest
 import zlib
 
-from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs
+from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, KERNEL, ROOT, CommandTest, outputs, repeats
 
 SYZLANG = ROOT / "tests/syzlang"
 CHECKOUT = ("--syzkaller", SYZLANG)
@@ -93,6 +93,34 @@ class PseudoCalls(CommandTest):
         result = self.json("explore", program, *FIXED, "--max-runs", 1)
         self.assertEqual(outputs(result), {"hello0x0000000000000010"})
         self.assertNotIn("failed", "".join(result["warnings"]))
+
+
+class FailingAllocations(CommandTest):
+    def explore(self, kernel, **keywords):
+        program = self.write("faults.syz", """
+            timerfd_create(0x0, 0x0) (fail_nth: 1)
+            timerfd_create(0x0, 0x0) (fail_nth: 1000)
+            timerfd_create(0x0, 0x0) (async)
+            timerfd_create(0x0, 0x0)
+        """)
+        return self.json(
+            "explore", program, *CHECKOUT, "--kernel", kernel, "--max-runs", 20, **keywords
+        )
+
+    def test_a_kernel_without_fault_injection_gives_no_pass(self):
+        result = self.explore(KERNEL, status=INCONCLUSIVE)
+        self.assertIn("lacks CONFIG_FAULT_INJECTION", result["inconclusive_because"])
+
+    # It needs a kernel of its own, and the option changes nearly every file of one.
+    if repeats(False, True):
+        def test_only_the_named_allocation_fails(self):
+            small = ROOT / "tests/kernel/small.config"
+            self.baton("kernel", "build", "--name", "faults", *self.source_options(),
+                       "--config", "fault-injection", "--config", small)
+            result = self.explore("faults")
+            self.assertIn("1 failed call:\n  call 1, timerfd_create: Cannot allocate memory",
+                          "".join(result["warnings"]))
+            self.assertEqual({kind for kind, count in result["losses"].items() if count}, set())
 
 
 class Verdicts(CommandTest):
