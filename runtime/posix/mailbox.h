@@ -114,8 +114,10 @@ enum baton_trap_kind {
 	BATON_TRAP_CLOCK,
 	/* The start of a function that changes the C++ stream in its second argument. */
 	BATON_TRAP_STREAM,
-	/* mfence and its kin, or a locked instruction that changes nothing. */
+	/* mfence, cpuid, or a locked instruction that changes nothing; then sfence and lfence. */
 	BATON_TRAP_FENCE,
+	BATON_TRAP_STORE_FENCE,
+	BATON_TRAP_LOAD_FENCE,
 };
 
 /* Registers are numbered as in a ucontext_t. */

@@ -119,7 +119,7 @@ inline constexpr LossKind loss_kinds[] = {
     {&Losses::stuck_in_set_up, "stuck_in_set_up", Completeness::Spoilt, "run",
      "did not get past the program's set-up, and so never came to the calls that race"},
     {&Losses::cut_early, "cut_early", Completeness::Spoilt, "run",
-     "had to be ended before the program began to repeat itself; raise --max-syscalls"},
+     "had a task stopped at a bound, so its later calls were not searched"},
     {&Losses::blocked_runs, "blocked_runs", Completeness::Spoilt, "run",
      "blocked for ever and had to be killed; a reproducer may do that, but a lost wake-up looks "
      "the same"},

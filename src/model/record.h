@@ -236,7 +236,7 @@ public:
     bool is_child_exit() const { return access() == RecordKind::Notify && has(BATON_ON_PROCESS); }
     bool has_failed_spuriously() const { return is(RecordKind::Write) && has(BATON_TRY); }
     bool is_swap() const { return is(RecordKind::Write) && has(BATON_COMPARES); }
-    bool may_fail_weakly() const { return is_swap() && has(BATON_FAILS_WEAKLY); }
+    bool may_fail_weakly() const { return is_update() && has(BATON_FAILS_WEAKLY); }
     /// A compare-and-swap that fails is a Write that stores nothing.
     bool stores() const { return is(RecordKind::Write) && !has(BATON_SWAP_FAILED); }
     bool is_fence() const { return is(RecordKind::Order) && address() == 0; }
@@ -286,7 +286,10 @@ public:
 
         raw_.flags |= (parts & 1) != 0 && loads ? BATON_ACQUIRES : 0;
         raw_.flags |= (parts & 2) != 0 && (stores() || is_fence()) ? BATON_RELEASES : 0;
-        raw_.flags &= is_seq_cst ? ~(BATON_WEAK | BATON_FAILS_WEAKLY) : ~0;
+        raw_.flags &= is_seq_cst ? ~BATON_WEAK : ~0;
+
+        // It stays an atomic of C or C++, which the model must not take for a __sync builtin.
+        raw_.flags |= is_update() ? BATON_FAILS_WEAKLY : 0;
     }
 
     // Of the other kinds. Each enumeration is None for a record of another kind.

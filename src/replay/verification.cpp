@@ -189,8 +189,10 @@ private:
         }
 
         if (!step.picks && !step.blocks && trace_.turns().blocks_after(done)) {
-            const RecordIndex end = trace_.turns().at(trace_.turns().at(done).end).end;
-            return {{Ordering::Prevented, why_blocked(step.to, end)}};
+            const Turn& turn = trace_.turns().at(trace_.turns().at(done).end);
+            if (!has_refused_reordering(turn)) {
+                return {{Ordering::Prevented, why_blocked(step.to, turn.end)}};
+            }
         }
         return std::nullopt;
     }
@@ -214,7 +216,19 @@ private:
             trace_[store].address() != trace_[access].address()) {
             return {{Ordering::Stale, start + "that is no atomic store to the same variable"}};
         }
-        return {{Ordering::Prevented, start + explain_forbidden(trace_.calls(), {access, store})}};
+
+        const Refusal refusal = explain_forbidden(trace_.calls(), {access, store});
+        return {{refusal.is_certain ? Ordering::Prevented : Ordering::Undecided,
+                 start + refusal.reason}};
+    }
+
+    /// A context may go on to wait only because a reordering in that turn has been refused.
+    bool has_refused_reordering(const Turn& turn) const {
+        return std::ranges::any_of(resolution_.missed_stores, [&](const auto& missed) {
+            const RecordIndex action = records_[missed.first];
+            return action >= turn.begin && action < turn.end &&
+                   trace_[action].result() == ActionResult::Prevented;
+        });
     }
 
     bool was_cancelled(ContextId context, RecordIndex when) const {

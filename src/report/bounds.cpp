@@ -72,6 +72,9 @@ std::string describe_assumptions(const Assumptions& assumptions) {
     if (assumptions.sequential_atomics) {
         parts.emplace_back("its weak atomics are never reordered");
     }
+    if (assumptions.guessed_barriers) {
+        parts.emplace_back("a seq_cst update in a macro, or without source, is a full barrier");
+    }
     if (!assumptions.plain_code.empty()) {
         parts.push_back(fmt::format("the plain accesses of {} race with nothing",
                                     fmt::join(assumptions.plain_code, ", ")));

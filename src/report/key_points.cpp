@@ -21,6 +21,7 @@ constexpr size_t edges_before_a_failure = 2;
 constexpr size_t edges_without_preemption = 4;
 constexpr size_t most_preemptions = 4;
 constexpr size_t most_first_waits = 6;
+constexpr size_t longest_chain = 4;
 
 /// How many of its last reads may have led a context to fail or to wait.
 constexpr size_t deciding_reads = 16;
@@ -51,6 +52,7 @@ public:
 
     KeyRecords select() {
         const bool preempted = add_preemptions();
+        add_reorderings();
         if (is_stall(trace_.run())) {
             add_stall();
         } else if (trace_.run().failure) {
@@ -72,7 +74,6 @@ public:
 
         add_origins(trace_, chosen_);
         drop_repeats();
-        add_reorderings();
 
         result_.records = std::move(chosen_);
         return std::move(result_);
@@ -138,7 +139,8 @@ private:
             const Record* last = std::exchange(previous[record.context()], &record);
             const bool polls = last != nullptr && record.is(RecordKind::Read) &&
                                last->pc() == record.pc() && last->address() == record.address() &&
-                               last->value() == record.value();
+                               last->value() == record.value() &&
+                               trace_.store_missed_by(*index) == no_record;
             index =
                 polls && *index != result_.failure_after ? chosen_.erase(index) : std::next(index);
         }
@@ -213,16 +215,28 @@ private:
         return shown > 0;
     }
 
-    /// With what has told the reordered access's context that it comes after the store.
+    /// With the chain of communication by which the reordered access comes after the store.
     void add_reorderings() {
         for (const Reordering& reordering : trace_.reorderings()) {
-            std::vector<Edge> between = edges_where([&](const Edge& edge) {
-                return edge.from > reordering.store && edge.to < reordering.access &&
-                       trace_[edge.to].context() == trace_[reordering.access].context();
-            });
-            std::ranges::reverse(between);
-            add_edges(between, edges_around_a_preemption);
-            chosen_.insert({reordering.access, reordering.store});
+            const RecordIndex access = reordering.access;
+            const RecordIndex store = reordering.store;
+            chosen_.insert({access, store});
+
+            RecordIndex end = access;
+            for (size_t links = 0;
+                 links < longest_chain && trace_[end].context() != trace_[store].context();
+                 ++links) {
+                const auto link =
+                    std::find_if(edges_.rbegin(), edges_.rend(), [&](const Edge& edge) {
+                        return edge.from >= store && edge.to <= end && edge.to != access &&
+                               trace_[edge.to].context() == trace_[end].context();
+                    });
+                if (link == edges_.rend()) {
+                    break;
+                }
+                chosen_.insert({link->from, link->to});
+                end = link->from;
+            }
         }
     }
 

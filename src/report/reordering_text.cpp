@@ -1,6 +1,7 @@
 #include "report/reordering_text.h"
 
 #include "model/race_report.h"
+#include "model/weak_memory/atomic_sources.h"
 #include "model/weak_memory/total_store_order.h"
 #include "report/bounds.h"
 #include "support/text.h"
@@ -19,7 +20,12 @@ std::string_view to_string(MemoryOrder order) {
 std::string describe_reorderings(const CallTree& calls) {
     const Trace& trace = calls.trace();
     const auto describe = [&](RecordIndex point) {
-        return trace.label(trace[point].context()) + "'s " + describe_access(calls, point);
+        const Step* library = library_function_behind(trace, point);
+        return trace.label(trace[point].context()) + "'s " +
+               (library == nullptr ? describe_access(calls, point)
+                                   : fmt::format("{} inside the library's {} (called at {})",
+                                                 trace.describe_kind(point), library->name,
+                                                 calls.location_of(point)));
     };
 
     std::string text;

@@ -115,9 +115,6 @@ std::string describe_bounds(const ProgramBounds& bounds) {
     if (bounds.syscalls > 0) {
         parts.push_back(counted(bounds.syscalls, "system call") + " (--max-syscalls)");
     }
-    if (parts.empty()) {
-        return "Its calls would have waited for ever, and its tasks were killed.";
-    }
     return fmt::format("Each task got {}, and what the program does after that was not searched. "
                        "Raise that bound, or --run-timeout if the program ends in time.",
                        fmt::join(parts, " and "));
@@ -182,8 +179,9 @@ Results prepare_results(Findings& findings, const Target& target, const ResultOp
                 fmt::format("A run that only prepared the others failed: {}.", printable(title)));
         }
     }
-    if (findings.losses.cut_runs > 0 && results.target.program) {
-        results.warnings.push_back(describe_bounds(*results.target.program));
+    if (const ProgramBounds bounds = results.target.program.value_or(ProgramBounds());
+        findings.losses.cut_runs > 0 && (bounds.laps > 0 || bounds.syscalls > 0)) {
+        results.warnings.push_back(describe_bounds(bounds));
     }
     std::ranges::copy(race_warnings(findings), std::back_inserter(results.warnings));
     if (findings.outcomes.size() > Findings::most_examples) {

@@ -303,6 +303,13 @@ private:
         if (edited.empty() || statement_remains_near(edited.front())) {
             return {};
         }
+
+        // An edit in place, as of a memory order, leaves both the name and the line.
+        Points named = nth(those(edited, [&](RecordIndex point) { return has_field(point); }),
+                           name_.occurrence);
+        if (!named.empty() && is_at_line(named.front())) {
+            return named;
+        }
         return nth_if_alike(edited, name_.occurrence);
     }
 

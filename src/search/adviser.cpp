@@ -9,6 +9,7 @@
 #include "search/adviser.h"
 
 #include "model/race_report.h"
+#include "model/weak_memory/atomic_sources.h"
 #include "search/strategy.h"
 #include "support/text.h"
 #include "target/memory_check.h"
@@ -27,15 +28,18 @@ bool has_weak_order(const Record& record) {
     return record.is_weak() && (record.is_fence() || record.is_access());
 }
 
+/// A compare-and-swap has another order for that case.
+bool has_failed(const Record& record) {
+    return record.is_swap() && !record.stores();
+}
+
 /// The memory order for each place in the source, by its number. Relaxed changes nothing.
 using Orders = std::vector<MemoryOrder>;
 
 class Adviser {
 public:
     Adviser(Target& target, const Example& example, const AdviceOptions& options)
-        : target_(target), options_(options), title_(failure_of(example.run).title),
-          preemptions_(options.preemptions.value_or(static_cast<unsigned>(
-              std::max<size_t>(usual_preemptions(true), example.plan.actions.size())))) {
+        : target_(target), options_(options), title_(failure_of(example.run).title) {
         failing_runs_.push_back(locate(example.run));
     }
 
@@ -72,27 +76,29 @@ private:
 
     bool has_time() const { return watch_.seconds() < most_seconds; }
 
-    size_t place_of(const Trace& trace, RecordIndex index) {
-        const Record& record = trace[index];
-        const auto [known, is_new_site] = places_by_site_.try_emplace(trace.site_of(index));
-        if (!is_new_site) {
-            return known->second;
+    /// Nothing for an atomic of the library's own, whose order is not the user's to change.
+    std::optional<size_t> find_place(const Trace& trace, RecordIndex index) {
+        if (library_function_behind(trace, index) != nullptr) {
+            return std::nullopt;
         }
 
-        // All that a macro does has one column, so the variable has to tell too.
+        const Record& record = trace[index];
         const CallTree& calls = trace.calls();
         const Place own = {
             record,
             calls.place_of(index) == nullptr ? 0 : calls.place_of(index)->column,
-            {describe_access(calls, index), calls.location_of(index), record.memory_order()}};
+            {describe_access(calls, index) + (has_failed(record) ? ", on failure" : ""),
+             calls.location_of(index), record.memory_order()}};
+
+        // All that a macro does has one column, so the variable has to tell too.
         const auto same = std::ranges::find_if(places_, [&](const Place& place) {
             return place.change.operation == own.change.operation && place.column == own.column;
         });
-        known->second = static_cast<size_t>(same - places_.begin());
+        const auto number = static_cast<size_t>(same - places_.begin());
         if (same == places_.end()) {
             places_.push_back(own);
         }
-        return known->second;
+        return number;
     }
 
     LocatedRun locate(Run run) {
@@ -104,14 +110,14 @@ private:
                 continue;
             }
 
-            // A compare-and-swap shows the order that it has been given only when it succeeds.
-            const size_t number = place_of(trace, index);
-            if (Place& place = places_[number];
-                trace[index].stores() && !place.operation.stores()) {
-                place.operation = trace[index];
-                place.change.from = trace[index].memory_order();
+            const auto [known, is_new] =
+                places_by_site_.try_emplace({trace.site_of(index), has_failed(trace[index])});
+            if (is_new) {
+                known->second = find_place(trace, index);
             }
-            located.operations.emplace_back(index, number);
+            if (const std::optional<size_t> place = known->second) {
+                located.operations.emplace_back(index, *place);
+            }
         }
         return located;
     }
@@ -205,7 +211,7 @@ private:
     /// Returns whether the orders hold. Otherwise there is one more failing run.
     bool search(const Orders& orders, Advice& advice) {
         const std::unique_ptr<Strategy> strategy =
-            make_auto({.preemptions = preemptions_, .sees_every_wait = true});
+            make_auto({.preemptions = options_.preemptions, .sees_every_wait = true});
 
         for (; advice.runs < most_runs && has_time(); ++advice.runs) {
             std::optional<Plan> plan = strategy->next();
@@ -237,12 +243,11 @@ private:
     Target& target_;
     const AdviceOptions& options_;
     std::string title_;
-    unsigned preemptions_;
     Stopwatch watch_;
     Losses losses_;
 
     std::vector<Place> places_;
-    std::unordered_map<SiteHash, size_t> places_by_site_;
+    std::map<std::pair<SiteHash, bool>, std::optional<size_t>> places_by_site_;
     std::vector<LocatedRun> failing_runs_;
 };
 

@@ -26,7 +26,7 @@ struct Advice {
 };
 
 struct AdviceOptions {
-    /// The bound within which the changes have to hold. Nothing is the usual one.
+    /// The bound within which the changes have to hold. With none, it goes as deep as it can.
     std::optional<unsigned> preemptions;
     bool fails_on_races = false;
 };

@@ -31,6 +31,14 @@ unsigned preemptions_in(const Schedule& schedule) {
     return static_cast<unsigned>(switches + std::max<size_t>(schedule.constraints.size(), 1) - 1);
 }
 
+/// A missing barrier often shows with no preemption at all, and what half a fix leaves only with
+/// some.
+bool needs_usual_search(const Schedule& schedule) {
+    return preemptions_in(schedule) <= usual_preemptions(true) &&
+           std::ranges::any_of(schedule.switches,
+                               [](const Switch& step) { return step.misses.has_value(); });
+}
+
 bool names_no_point(const Schedule& schedule) {
     return schedule.switches.empty() && schedule.constraints.empty();
 }
@@ -82,6 +90,10 @@ public:
         }
 
         std::optional<unsigned> preemptions = options_.search.strategy.preemptions;
+        if (needs_usual_search(schedule_) && !preemptions) {
+            judge_search(std::nullopt);
+            return;
+        }
         if (!names_no_point(schedule_) || schedule_.failure) {
             preemptions = std::max({preemptions_in(schedule_), preemptions.value_or(0), 1U});
         }

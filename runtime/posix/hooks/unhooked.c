@@ -157,7 +157,13 @@ enum trap_effect baton_pass_unhooked(struct thread *self, const struct baton_tra
 		break;
 	case BATON_TRAP_FENCE:
 		baton_fence(self, BATON_ACQUIRES | BATON_RELEASES);
-		break;
+		return TRAP_WITHOUT_ACCESS;
+	case BATON_TRAP_STORE_FENCE:
+		baton_fence(self, BATON_WEAK | BATON_RELEASES);
+		return TRAP_WITHOUT_ACCESS;
+	case BATON_TRAP_LOAD_FENCE:
+		baton_fence(self, BATON_WEAK | BATON_ACQUIRES);
+		return TRAP_WITHOUT_ACCESS;
 	default:
 		pass_pause(self);
 	}

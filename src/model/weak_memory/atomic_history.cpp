@@ -1,8 +1,7 @@
 #include "model/weak_memory/atomic_history.h"
 
-#include "support/text.h"
-
 #include <algorithm>
+#include <ranges>
 
 namespace baton {
 namespace {
@@ -13,15 +12,6 @@ bool is_atomic_access(const Record& record) {
 
 bool have_same_bytes(const Touch& one, const Touch& other) {
     return one.first == other.first && one.end == other.end;
-}
-
-/// Whether the statement calls an atomic operation of C or C++, or a builtin that stands for one.
-bool names_standard_atomic(std::string_view statement) {
-    constexpr std::array<std::string_view, 6> names = {
-        "__atomic_",     "__c11_atomic_",   "atomic_compare_exchange_",
-        "atomic_fetch_", "atomic_exchange", "atomic_flag_test_and_set"};
-    return !contains(statement, "__sync_") &&
-           std::ranges::any_of(names, [&](auto name) { return contains(statement, name); });
 }
 
 } // namespace
@@ -58,24 +48,31 @@ void AtomicHistory::advance_to(RecordIndex end) {
     }
 }
 
-/// The kernel has such a barrier where it waits or wakes. So has a locked instruction, and a __sync
-/// builtin. The hooks take the last for a seq_cst operation, and only the source tells them apart.
+/// The kernel has such a barrier where it blocks, wakes, or compares a futex's word. So has a
+/// locked instruction of inline assembly, and a __sync builtin.
 bool AtomicHistory::is_full_barrier(const Record& record) const {
-    if (record.is(RecordKind::Wait, RecordKind::Notify)) {
+    if (record.is(RecordKind::Block) || record.cause() == WakeCause::Context) {
         return true;
     }
-    if (!is_atomic_access(record) || !record.is_update() || record.is_weak()) {
+    if (!is_atomic_access(record) || record.is_weak()) {
+        return false;
+    }
+    if (record.is_announced()) {
+        return record.acquires() == record.releases();
+    }
+    if (!record.is_update() || record.may_fail_weakly()) {
         return false;
     }
 
-    const auto [is_standard, is_new] = standard_updates_.try_emplace(record.pc());
-    if (is_new && !record.is_announced()) {
-        const CodeMap& code = trace_.code();
-        const SourceFrame* place = code.call_site(record.pc()).steps.back().frame;
-        is_standard->second =
-            place != nullptr && names_standard_atomic(code.symbols().statement_at(*place));
+    const auto [syntax, is_new] = update_syntaxes_.try_emplace(record.pc());
+    if (is_new) {
+        syntax->second = syntax_of_update(trace_.code(), record.pc());
     }
-    return !is_standard->second;
+    return syntax->second != UpdateSyntax::Standard;
+}
+
+bool AtomicHistory::has_guessed_barrier() const {
+    return std::ranges::count(std::views::values(update_syntaxes_), UpdateSyntax::Unknown) > 0;
 }
 
 void AtomicHistory::add(const Record& record, const Touch* touch) {
@@ -95,8 +92,7 @@ void AtomicHistory::add(const Record& record, const Touch* touch) {
     if (is_barrier) {
         order_.add_full_fence(context);
     }
-    if (touch != nullptr &&
-        record.is(RecordKind::Order, RecordKind::Call, RecordKind::Wait, RecordKind::Notify)) {
+    if (touch != nullptr && record.is(RecordKind::Order, RecordKind::Call)) {
         order_.add_touch_of_kernel(*touch, record);
     } else if (touch != nullptr) {
         order_.add_touch(*touch, record);

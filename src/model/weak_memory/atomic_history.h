@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/happens_before.h"
-#include "model/trace.h"
+#include "model/weak_memory/atomic_sources.h"
 
 namespace baton {
 
@@ -59,6 +59,8 @@ public:
     size_t location_count() const { return locations_.size(); }
     const Clock& clock_of(ContextId context) { return order_.clock_of(context); }
     bool has_fences() const { return has_fences_; }
+    /// Whether an update has been taken for a full barrier because its source did not tell.
+    bool has_guessed_barrier() const;
 
     /// The earliest store that a reordering has missed so far, or no_record.
     RecordIndex first_missed() const { return first_missed_; }
@@ -103,7 +105,7 @@ private:
     RecordIndex last_flush_ = 0;
     RecordIndex first_missed_ = no_record;
     bool has_fences_ = false;
-    mutable std::unordered_map<uint64_t, bool> standard_updates_;
+    mutable std::unordered_map<uint64_t, UpdateSyntax> update_syntaxes_;
 };
 
 } // namespace baton

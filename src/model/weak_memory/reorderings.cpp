@@ -136,25 +136,27 @@ bool is_weak_access(const Record& record) {
     return record.is_access() && record.is_flagged_atomic() && record.is_weak();
 }
 
-/// The record of the access's thread that has brought an operation into its past, and the first in
-/// that operation's thread that could pass it on.
+/// The record by which the operation's thread has passed it on, and that by which the access's
+/// thread has come to know of it. Other threads may lie between the two.
 std::pair<RecordIndex, RecordIndex> find_synchronisation(const Trace& trace, RecordIndex access,
                                                          const AtomicOperation& seen) {
+    const ContextId taker = trace[access].context();
+    AtomicHistory history(trace);
+    RecordIndex acquire = seen.record;
+    for (history.advance_to(acquire + 1);
+         !history.clock_of(taker).includes(seen.strand, seen.record);) {
+        history.advance_to(++acquire + 1);
+    }
+
     RecordIndex release = seen.record;
-    while (release < access && (trace[release].context() != trace[seen.record].context() ||
-                                (!trace[release].releases() &&
-                                 (trace[release].is_access() || !trace[release].is_point())))) {
+    while (history.clock_of(taker).includes(seen.strand, release + 1)) {
         ++release;
     }
 
-    AtomicHistory history(trace);
-    RecordIndex end = seen.record;
-    while (!history.clock_of(trace[access].context()).includes(seen.strand, seen.record)) {
-        history.advance_to(++end);
-    }
-    return {release, trace[end - 1].is_fence()
-                         ? end - 1
-                         : trace.previous_point(trace[access].context(), end)};
+    const auto operation_at = [&](ContextId context, RecordIndex record) {
+        return trace[record].is_fence() ? record : trace.previous_point(context, record + 1);
+    };
+    return {operation_at(trace[seen.record].context(), release), operation_at(taker, acquire)};
 }
 
 /// The first seq_cst operation of the store's thread from there on, and the last of the access's.
@@ -184,6 +186,28 @@ std::string describe_barriers(const CallTree& calls, std::pair<RecordIndex, Reco
         }
     }
     return fmt::format("{}", fmt::join(names, " and "));
+}
+
+std::string reason_for(const CallTree& calls, AtomicHistory& history, Reordering reordering,
+                       Obstacle obstacle) {
+    const Trace& trace = calls.trace();
+    if (obstacle == Obstacle::SeqCstOrder) {
+        return "they are in the order of seq_cst operations, through " +
+               describe_barriers(calls, find_seq_cst_pair(trace, history, reordering));
+    }
+    if (obstacle == Obstacle::Other) {
+        return "a full barrier, a long wait or another kind of access has made it visible";
+    }
+    if (obstacle != Obstacle::HappensBefore) {
+        return "no store can come between a read-modify-write and what that has read";
+    }
+
+    const AtomicOperation& seen = history[history.latest_seen(history.next_location().value_or(0))];
+    if (trace[seen.record].context() == trace[reordering.access].context()) {
+        return "it follows " + describe_barriers(calls, {seen.record, no_record});
+    }
+    return "they are ordered by " +
+           describe_barriers(calls, find_synchronisation(trace, reordering.access, seen));
 }
 
 } // namespace
@@ -243,6 +267,8 @@ PossibleReorderings find_possible_reorderings(const Trace& trace,
             }
         }
     }
+
+    found.guessed_barriers = history.has_guessed_barrier();
     return found;
 }
 
@@ -270,32 +296,24 @@ std::optional<Reordering> find_forbidden_reordering(const Trace& trace) {
     return std::nullopt;
 }
 
-std::string explain_forbidden(const CallTree& calls, Reordering reordering) {
+Refusal explain_forbidden(const CallTree& calls, Reordering reordering) {
     const Trace& trace = calls.trace();
+    if (!trace.run().has_weak_memory) {
+        return {"the memory is sequential (--memory)"};
+    }
     if (!allows_reordering(trace)) {
-        return trace.run().has_weak_memory ? "code without hooks may keep them in order"
-                                           : "the memory is sequential (--memory)";
+        return {"code without hooks may keep them in order", false};
     }
 
     AtomicHistory history(trace);
     const Obstacle obstacle = obstacle_to(trace, history, reordering);
-    if (obstacle == Obstacle::SeqCstOrder) {
-        return "they are in the order of seq_cst operations, through " +
-               describe_barriers(calls, find_seq_cst_pair(trace, history, reordering));
+    const std::string reason = reason_for(calls, history, reordering, obstacle);
+    if (history.has_guessed_barrier()) {
+        return {reason +
+                    ", if each seq_cst update in a macro, or without source, is a full barrier",
+                false};
     }
-    if (obstacle == Obstacle::Other) {
-        return "a full barrier, a long wait or another kind of access has made it visible";
-    }
-    if (obstacle != Obstacle::HappensBefore) {
-        return "no store can come between a read-modify-write and what that has read";
-    }
-
-    const AtomicOperation& seen = history[history.latest_seen(history.next_location().value_or(0))];
-    if (trace[seen.record].context() == trace[reordering.access].context()) {
-        return "it follows " + describe_barriers(calls, {seen.record, no_record});
-    }
-    return "they are ordered by " +
-           describe_barriers(calls, find_synchronisation(trace, reordering.access, seen));
+    return {reason};
 }
 
 } // namespace baton

@@ -20,6 +20,8 @@ struct PossibleReorderings {
     std::vector<Reordering> all;
     /// Whether a long run has more than could be looked for.
     bool is_cut_short = false;
+    /// See Assumptions.
+    bool guessed_barriers = false;
 };
 
 /// Those that give something that no order of the threads does, as the store is in the access's
@@ -36,8 +38,14 @@ bool is_forbidden(const Trace& trace, Reordering reordering);
 /// The first of the run's own that the model does not allow.
 std::optional<Reordering> find_forbidden_reordering(const Trace& trace);
 
-/// Why the access cannot miss the store, such as "thread 2's fence at a.c:9 and thread 1's fence at
-/// a.c:17 keep them in order".
-std::string explain_forbidden(const CallTree& calls, Reordering reordering);
+/// Why an access has not missed a store.
+struct Refusal {
+    /// Such as "they are ordered by thread 2's fence at a.c:9 and thread 1's fence at a.c:17".
+    std::string reason;
+    /// Whether the code forbids it, and not only may do so in a way that Baton cannot see.
+    bool is_certain = true;
+};
+
+Refusal explain_forbidden(const CallTree& calls, Reordering reordering);
 
 } // namespace baton

@@ -53,9 +53,9 @@ bool drains_stores(const Record& record) {
     if (record.is(Write)) {
         return record.is_flagged_atomic() && (record.is_update() || !record.is_weak());
     }
-    return record.is_fence() ? !record.is_weak()
-                             : record.is(Lock, Acquired, Unlock, Wait, Notify, Call, Order, Spawn,
-                                         End, Joined, Woken);
+    return record.is_fence()
+               ? !record.is_weak()
+               : record.is(Lock, Acquired, Unlock, Block, Call, Order, Spawn, End, Joined, Woken);
 }
 
 void add_program_order(const Trace& trace, OrderGraph& graph) {

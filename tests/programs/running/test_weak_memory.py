@@ -4,7 +4,7 @@ import re
 import tomllib
 import unittest
 
-from harness import BAD_INPUT, FAILURE, CommandTest, repeats
+from harness import BAD_INPUT, FAILURE, INCONCLUSIVE, CommandTest, repeats
 
 HEADER = """\
 #define _GNU_SOURCE
@@ -18,6 +18,7 @@ HEADER = """\
 #include <unistd.h>
 atomic_int x, y, z;
 int a, b, ends[2];
+pthread_cond_t nobody_waits;
 """
 FIRST_LINE = HEADER.count("\n") + 2
 
@@ -102,8 +103,58 @@ class Failures(WeakMemoryTest):
         self.assertIn("write x = 1 (was 2)", failure["diagram"])
 
     def test_a_seq_cst_update_is_no_fence(self):
-        failure = self.failure_of(store_buffering("atomic_fetch_add(&z, 1);", "fence(seq_cst);"))
-        self.assertIn("x86 cannot do that", failure["diagram"])
+        for update in ("atomic_fetch_add(&z, 1);", "z++;"):
+            with self.subTest(update):
+                failure = self.failure_of(store_buffering(update, "fence(seq_cst);"))
+                self.assertIn("x86 cannot do that", failure["diagram"])
+
+    def test_what_only_looks_like_a_full_barrier(self):
+        for barrier in ('__asm__ volatile("sfence");', '__asm__ volatile("lfence");',
+                        "pthread_cond_signal(&nobody_waits);"):
+            with self.subTest(barrier):
+                self.assertIn("x86 can do", self.failure_of(store_buffering(barrier))["diagram"])
+
+    def test_advice_on_a_compare_and_swap_that_fails(self):
+        failure = self.failure_of(program(
+            ["store(x, 1, relaxed);", "store(y, 1, release);"],
+            ["int none = 0;", "if (!atomic_compare_exchange_strong_explicit(&y, &none, 2,"
+             " memory_order_acq_rel, relaxed))", CONSUME[1]]))
+        (change,) = failure["advice"]["changes"]
+        self.assertEqual((change["from"], change["to"]), ("relaxed", "acquire"))
+        self.assertIn("on failure", change["operation"])
+
+    def test_advice_on_a_sequence_lock_covers_each_field(self):
+        failure = self.failure_of(program(
+            ["store(z, 1, relaxed);", *PUBLISH, "store(z, 2, release);"],
+            ["int begin = load(z, acquire);", "a = load(x, relaxed);", "b = load(y, relaxed);",
+             "if (begin != 1 && begin == load(z, relaxed)) assert(a == b);"]))
+        self.assertEqual(self.advice_of(failure),
+                         {(1, "relaxed", "release"), (2, "relaxed", "release"),
+                          (7, "relaxed", "acquire"), (8, "relaxed", "acquire")})
+
+    def test_no_advice_on_the_librarys_own_atomics(self):
+        source = self.write("t.cpp", """
+            #include <memory>
+            #include <thread>
+            int main() {
+                auto shared = std::make_shared<int>();
+                std::thread other([copy = shared]() mutable { *copy = 1; copy.reset(); });
+                if (shared.use_count() == 1)
+                    *shared = 2;
+                other.join();
+            }""")
+        (failure,) = self.json("explore", source, status=FAILURE)["failures"]
+        self.assertEqual((failure["kind"], failure["advice"]), ("data-race", None))
+
+    def test_the_diagram_has_each_thread_that_takes_part(self):
+        source = program(["a = load(x, acquire) && !load(y, acquire);"],
+                         ["b = load(y, acquire) && !load(x, acquire);"], "!a || !b")
+        source = source.replace("int main(void) {", """
+            void *set(void *flag) { atomic_store((atomic_int *)flag, 1); return 0; }
+            int main(void) { pthread_t v;
+            pthread_create(&v, 0, set, &x); pthread_create(&v, 0, set, &y);""")
+        heading = self.failure_of(source)["diagram"].splitlines()[0]
+        self.assertEqual(re.findall("[2-5]", heading), ["2", "3", "4", "5"])
 
     def test_what_comes_after_the_stores_does_not_hide_them(self):
         for after in ('assert(write(1, "", 0) == 0);', "fence(seq_cst);", "usleep(10);"):
@@ -147,6 +198,11 @@ class CorrectCode(WeakMemoryTest):
                         '__asm__ volatile("lock addl $0, -4(%%rsp)" ::: "memory", "cc");'):
             with self.subTest(barrier):
                 self.passes(store_buffering(barrier, "fence(seq_cst);"))
+
+    def test_an_update_in_a_macro_may_be_a_barrier_and_the_bound_says_so(self):
+        macro = "#define my_atomic_fetch_add(x) __sync_fetch_and_add(x, 0)\n"
+        result = self.passes(macro + store_buffering("my_atomic_fetch_add(&z);", "fence(seq_cst);"))
+        self.assertIn("in a macro, or without source, is a full barrier", result["bound"])
 
     def test_membarrier_stands_in_for_the_other_threads_fence(self):
         self.passes(store_buffering("atomic_signal_fence(memory_order_seq_cst);",
@@ -204,6 +260,35 @@ class Schedules(WeakMemoryTest):
                       f"thread 3's atomic read y in other (t.c:{FIRST_LINE + 4})",
                       result["ordering_reason"])
 
+    def test_the_reason_names_the_release_that_was_acquired(self):
+        failure = self.failure_of(program([PUBLISH[0], "store(z, 1, release);", PUBLISH[1]], CONSUME))
+        fixed = program([PUBLISH[0], "store(z, 1, release);", "store(y, 1, release);"],
+                        ["if (load(y, acquire))", CONSUME[1]])
+        self.assertIn("by thread 2's atomic write y", self.replay(fixed, failure)["ordering_reason"])
+
+    def test_its_points_are_found_after_their_orders_have_changed(self):
+        def source(write, read):
+            return program([f"store(x, 1, {write});", f"a = load(y, {read});", "store(x, 2, relaxed);"],
+                           [f"store(y, 1, {write});", f"b = load(x, {read});"], "a || b")
+
+        failure = self.failure_of(source("release", "acquire"))
+        self.assertEqual(self.replay(source("seq_cst", "seq_cst"), failure)["ordering"], "prevented")
+
+    def test_code_without_hooks_leaves_it_undecided(self):
+        failure = self.failure_of(program(PUBLISH, CONSUME))
+        unseen = program(['__asm__ volatile("movl $1, %0" : "=m"(a));', *PUBLISH],
+                         [*CONSUME, "b = a;"])
+        self.assertEqual(self.replay(unseen, failure, status=INCONCLUSIVE)["ordering"], "undecided")
+
+    def test_baton_test_goes_deeper_than_the_schedule(self):
+        failure = self.failure_of(program(PUBLISH, CONSUME))
+        (self.folder / failure["schedule"]).rename(self.folder / "t.toml")
+        self.write("t.c", program(
+            ["store(z, 1, relaxed);", PUBLISH[0], "store(y, 1, release);"],
+            ["if (load(y, acquire))", CONSUME[1], "else if (load(x, relaxed))", "assert(load(z, relaxed));"]))
+        (result,) = self.json("test", "t.c", status=FAILURE)["tests"]
+        self.assertIn("prevented", result["reason"])
+
     def test_the_fixed_code_is_never_made_to_fail(self):
         """A FIFO is not undone after a run, so it shows even one that Baton has thrown away."""
         log = self.fifo("log", b"-")
@@ -242,7 +327,7 @@ class Schedules(WeakMemoryTest):
 
         self.write("s.toml", start + 'misses = "one: write y"')
         self.assertIn("no atomic store to the same variable",
-                      self.replay(source, schedule, status=4)["ordering_reason"])
+                      self.replay(source, schedule, status=INCONCLUSIVE)["ordering_reason"])
 
         self.write("s.toml", start + 'misses = "one: write x"\nto = "thread 1"')
         refused = self.baton("replay", "t.c", "--schedule", "s.toml", status=BAD_INPUT)

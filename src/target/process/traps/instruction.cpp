@@ -145,18 +145,22 @@ std::optional<baton_trap> Instruction::as_atomic() const {
 }
 
 std::optional<baton_trap> Instruction::as_fence() const {
-    const ZydisMnemonic name = decoded_.mnemonic;
-    const bool is_named_so = name == ZYDIS_MNEMONIC_MFENCE || name == ZYDIS_MNEMONIC_SFENCE ||
-                             name == ZYDIS_MNEMONIC_LFENCE;
+    if (decoded_.mnemonic == ZYDIS_MNEMONIC_SFENCE) {
+        return trap_of_kind(BATON_TRAP_STORE_FENCE);
+    }
+    if (decoded_.mnemonic == ZYDIS_MNEMONIC_LFENCE) {
+        return trap_of_kind(BATON_TRAP_LOAD_FENCE);
+    }
 
     // To add 0 to a word of the stack is the usual fence.
     const auto& constant = decoded_.raw.imm[0];
     const std::optional<baton_trap> word =
         is_locked() && constant.size != 0 && constant.value.u == 0 ? on_memory_operand()
                                                                    : std::nullopt;
-    return is_named_so || (word && word->base == REG_RSP)
-               ? std::optional(trap_of_kind(BATON_TRAP_FENCE))
-               : std::nullopt;
+    const bool is_full = decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE ||
+                         decoded_.mnemonic == ZYDIS_MNEMONIC_CPUID ||
+                         (word && word->base == REG_RSP);
+    return is_full ? std::optional(trap_of_kind(BATON_TRAP_FENCE)) : std::nullopt;
 }
 
 std::optional<baton_trap> Instruction::as_pause() const {
