@@ -1,7 +1,6 @@
 #include "model/weak_memory/reorderings.h"
 
 #include "model/conflicts.h"
-#include "model/data_races.h"
 #include "model/race_report.h"
 #include "model/weak_memory/seq_cst_order.h"
 
@@ -213,7 +212,7 @@ std::string reason_for(const CallTree& calls, AtomicHistory& history, Reordering
 } // namespace
 
 bool allows_reordering(const Trace& trace) {
-    return trace.run().has_weak_memory && shows_all_order(trace);
+    return trace.run().has_weak_memory && !trace.run().has_unseen_order;
 }
 
 PossibleReorderings find_possible_reorderings(const Trace& trace,
@@ -238,13 +237,16 @@ PossibleReorderings find_possible_reorderings(const Trace& trace,
     PossibleReorderings found;
     uint64_t steps = 0;
 
+    // Once a trace is half full, plain accesses that order threads may be missing from it.
+    const RecordIndex end = trace.run().losses.records == 0 ? trace.size() : trace.size() / 2;
+
     for (const Event& event : trace.conflicts().all()) {
         const Record& access = trace[event.record];
         if (!event.contested || !access.is_access() || !access.is_flagged_atomic() ||
             trace.store_missed_by(event.record) != no_record) {
             continue;
         }
-        if (found.all.size() >= most_reorderings || steps >= most_steps) {
+        if (found.all.size() >= most_reorderings || steps >= most_steps || event.record >= end) {
             found.is_cut_short = true;
             break;
         }

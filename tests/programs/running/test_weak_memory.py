@@ -1,6 +1,7 @@
 """A missing barrier is found, drawn, replayed and named, and one that is there prevents it."""
 
 import re
+import subprocess
 import tomllib
 import unittest
 
@@ -162,6 +163,11 @@ class Failures(WeakMemoryTest):
                 self.assertEqual(self.failure_of(program([*PUBLISH, after], CONSUME))["reorderings"],
                                  1)
 
+    def test_a_buffer_that_the_kernel_fills_does_not_hide_it(self):
+        reader = [*CONSUME, 'assert(write(ends[1], "", 1) + read(ends[0], &a, 1) == 2);']
+        failure = self.failure_of(program(["b = a;", *PUBLISH], reader))
+        self.assertEqual((failure["kind"], failure["reorderings"]), ("assert", 1))
+
     def test_a_stale_load_does_not_synchronise(self):
         """Each thread enters only if it sees that the other has not."""
         failure = self.failure_of(program(
@@ -203,6 +209,13 @@ class CorrectCode(WeakMemoryTest):
         macro = "#define my_atomic_fetch_add(x) __sync_fetch_and_add(x, 0)\n"
         result = self.passes(macro + store_buffering("my_atomic_fetch_add(&z);", "fence(seq_cst);"))
         self.assertIn("in a macro, or without source, is a full barrier", result["bound"])
+
+    def test_a_lock_in_inline_assembly(self):
+        locked = ['for (int busy = 1; busy;) __asm__ volatile("xchg %0, %1" : "+r"(busy), "+m"(a));',
+                  "store(x, load(x, relaxed) + 1, relaxed);",
+                  '__asm__ volatile("movl $0, %0" : "=m"(a) : : "memory");']
+        result = self.passes(program(locked, locked, "x == 2"), "--preemptions", 2)
+        self.assertEqual(result["bound"], "every schedule with up to 2 preemptions")
 
     def test_membarrier_stands_in_for_the_other_threads_fence(self):
         self.passes(store_buffering("atomic_signal_fence(memory_order_seq_cst);",
@@ -276,9 +289,12 @@ class Schedules(WeakMemoryTest):
 
     def test_code_without_hooks_leaves_it_undecided(self):
         failure = self.failure_of(program(PUBLISH, CONSUME))
-        unseen = program(['__asm__ volatile("movl $1, %0" : "=m"(a));', *PUBLISH],
-                         [*CONSUME, "b = a;"])
-        self.assertEqual(self.replay(unseen, failure, status=INCONCLUSIVE)["ordering"], "undecided")
+        subprocess.run(["cc", "-shared", self.write("plain.c", "void plain(void) {}"),
+                        "-o", "libplain.so"], cwd=self.folder, check=True)
+        source = program(["void plain(void); plain();", *PUBLISH], CONSUME)
+        result = self.replay(source, failure, f"--cflag={self.folder / 'libplain.so'}",
+                             status=INCONCLUSIVE)
+        self.assertEqual(result["ordering"], "undecided")
 
     def test_baton_test_goes_deeper_than_the_schedule(self):
         failure = self.failure_of(program(PUBLISH, CONSUME))
