@@ -21,6 +21,15 @@ namespace {
 /// only one run in so many is a probe.
 constexpr uint64_t probe_interval = 32;
 
+/// The function that makes the call, with its file and line. Empty for 0.
+std::string describe_code(const CodeMap& code, uint64_t pc) {
+    const Step* step = pc == 0 ? nullptr : &code.call_site(pc).steps.front();
+    if (step == nullptr || step->frame == nullptr) {
+        return step == nullptr ? "" : step->name;
+    }
+    return fmt::format("{} ({}:{})", step->name, step->frame->file, step->frame->line);
+}
+
 class Explorer final : public Dispatcher {
 public:
     Explorer(Target& target, const ExplorationOptions& options, Progress& progress)
@@ -187,13 +196,8 @@ private:
             coverage.complete = false;
             coverage.covered_preemptions.reset();
         }
-        if (coverage.unreached > 0 && coverage.unreached_pc != 0) {
-            const Step& step = target_.code().call_site(coverage.unreached_pc).steps.front();
-            result_.unreached_place =
-                step.frame == nullptr
-                    ? step.name
-                    : fmt::format("{} ({}:{})", step.name, step.frame->file, step.frame->line);
-        }
+        result_.unreached_place =
+            coverage.unreached > 0 ? describe_code(target_.code(), coverage.unreached_pc) : "";
         conclude_races();
         coverage.bound.stops = target_.info().semantics.stops;
         coverage.bound.assumptions = result_.findings.assumptions;

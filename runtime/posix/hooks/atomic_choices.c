@@ -28,11 +28,14 @@ static size_t words_in(const struct baton_record *access)
  * A compare-and-swap must not succeed between another update and what that has read. The host
  * cannot foresee whether it would, and the run might hang before the host gets to check it.
  */
-static bool is_atomic_before(struct baton_record *write, const void *expected)
+static bool may_miss(struct baton_record *write, const void *expected)
 {
 	const unsigned __int128 *wanted = expected;
 	unsigned __int128 replaced = 0;
 
+	/* Inline assembly leaves no record of a wide value. */
+	if (write->size == WIDE && (write->flags & BATON_ANNOUNCED))
+		return false;
 	if (!wanted || !(write->flags & BATON_UPDATE))
 		return true;
 
@@ -50,7 +53,7 @@ static volatile void *reorder(struct thread *self, struct baton_record *access,
 		baton_note_value(&self->context, BATON_HALF, ((volatile uint64_t *)address)[word],
 				 0);
 
-	self->missed_write = baton_missed_write(&self->context, access, is_atomic_before, expected);
+	self->missed_write = baton_missed_write(&self->context, access, may_miss, expected);
 	if (!self->missed_write)
 		return address;
 

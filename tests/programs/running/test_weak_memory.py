@@ -160,8 +160,8 @@ class Failures(WeakMemoryTest):
     def test_what_comes_after_the_stores_does_not_hide_them(self):
         for after in ('assert(write(1, "", 0) == 0);', "fence(seq_cst);", "usleep(10);"):
             with self.subTest(after):
-                self.assertEqual(self.failure_of(program([*PUBLISH, after], CONSUME))["reorderings"],
-                                 1)
+                failure = self.failure_of(program([*PUBLISH, after], CONSUME))
+                self.assertEqual(failure["reorderings"], 1)
 
     def test_a_buffer_that_the_kernel_fills_does_not_hide_it(self):
         reader = [*CONSUME, 'assert(write(ends[1], "", 1) + read(ends[0], &a, 1) == 2);']
@@ -211,15 +211,17 @@ class CorrectCode(WeakMemoryTest):
         self.assertIn("in a macro, or without source, is a full barrier", result["bound"])
 
     def test_a_lock_in_inline_assembly(self):
-        locked = ['for (int busy = 1; busy;) __asm__ volatile("xchg %0, %1" : "+r"(busy), "+m"(a));',
+        locked = ['for (int busy = 1; busy;)',
+                  '__asm__ volatile("xchg %0, %1" : "+r"(busy), "+m"(a));',
                   "store(x, load(x, relaxed) + 1, relaxed);",
                   '__asm__ volatile("movl $0, %0" : "=m"(a) : : "memory");']
         result = self.passes(program(locked, locked, "x == 2"), "--preemptions", 2)
         self.assertEqual(result["bound"], "every schedule with up to 2 preemptions")
 
     def test_membarrier_stands_in_for_the_other_threads_fence(self):
-        self.passes(store_buffering("atomic_signal_fence(memory_order_seq_cst);",
-                                    "syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0);"))
+        self.passes(store_buffering(
+            "atomic_signal_fence(memory_order_seq_cst);",
+            "syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0);"))
 
     def test_the_kernel_orders_calls_on_one_object(self):
         self.passes(program(
@@ -236,7 +238,8 @@ class CorrectCode(WeakMemoryTest):
 
     def test_a_sequence_lock_whose_data_race_is_ignored(self):
         self.passes(program(
-            ["store(x, 1, relaxed);", "fence(release);", "a = 1;", "b = 1;", "store(x, 2, release);"],
+            ["store(x, 1, relaxed);", "fence(release);", "a = 1;", "b = 1;",
+             "store(x, 2, release);"],
             ["int begin = load(x, acquire), first = a, second = b;", "fence(acquire);",
              "if (begin != 1 && begin == load(x, relaxed)) assert(first == second);"]),
             "--races", "ignore")
@@ -265,7 +268,8 @@ class CorrectCode(WeakMemoryTest):
 class Schedules(WeakMemoryTest):
     def test_a_fix_prevents_it_and_is_named(self):
         failure = self.failure_of(program(PUBLISH, CONSUME))
-        fixed = program([PUBLISH[0], "store(y, 1, release);"], ["if (load(y, acquire))", CONSUME[1]])
+        fixed = program([PUBLISH[0], "store(y, 1, release);"],
+                        ["if (load(y, acquire))", CONSUME[1]])
 
         result = self.replay(fixed, failure)
         self.assertEqual(result["ordering"], "prevented")
@@ -274,18 +278,22 @@ class Schedules(WeakMemoryTest):
                       result["ordering_reason"])
 
     def test_the_reason_names_the_release_that_was_acquired(self):
-        failure = self.failure_of(program([PUBLISH[0], "store(z, 1, release);", PUBLISH[1]], CONSUME))
+        writer = [PUBLISH[0], "store(z, 1, release);", PUBLISH[1]]
+        failure = self.failure_of(program(writer, CONSUME))
         fixed = program([PUBLISH[0], "store(z, 1, release);", "store(y, 1, release);"],
                         ["if (load(y, acquire))", CONSUME[1]])
-        self.assertIn("by thread 2's atomic write y", self.replay(fixed, failure)["ordering_reason"])
+        reason = self.replay(fixed, failure)["ordering_reason"]
+        self.assertIn("by thread 2's atomic write y", reason)
 
     def test_its_points_are_found_after_their_orders_have_changed(self):
         def source(write, read):
-            return program([f"store(x, 1, {write});", f"a = load(y, {read});", "store(x, 2, relaxed);"],
+            return program([f"store(x, 1, {write});", f"a = load(y, {read});",
+                            "store(x, 2, relaxed);"],
                            [f"store(y, 1, {write});", f"b = load(x, {read});"], "a || b")
 
         failure = self.failure_of(source("release", "acquire"))
-        self.assertEqual(self.replay(source("seq_cst", "seq_cst"), failure)["ordering"], "prevented")
+        fixed = source("seq_cst", "seq_cst")
+        self.assertEqual(self.replay(fixed, failure)["ordering"], "prevented")
 
     def test_code_without_hooks_leaves_it_undecided(self):
         failure = self.failure_of(program(PUBLISH, CONSUME))
@@ -301,7 +309,8 @@ class Schedules(WeakMemoryTest):
         (self.folder / failure["schedule"]).rename(self.folder / "t.toml")
         self.write("t.c", program(
             ["store(z, 1, relaxed);", PUBLISH[0], "store(y, 1, release);"],
-            ["if (load(y, acquire))", CONSUME[1], "else if (load(x, relaxed))", "assert(load(z, relaxed));"]))
+            ["if (load(y, acquire))", CONSUME[1], "else if (load(x, relaxed))",
+             "assert(load(z, relaxed));"]))
         (result,) = self.json("test", "t.c", status=FAILURE)["tests"]
         self.assertIn("prevented", result["reason"])
 
