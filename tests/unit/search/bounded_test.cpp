@@ -87,6 +87,21 @@ TEST(Bounded, RunsIndependentThreadsOnce) {
     EXPECT_EQ(search(program, 3).findings.runs, 1);
 }
 
+TEST(Bounded, SaysWhereAPointDidNotComeAgain) {
+    uint64_t runs = 0;
+    const ToyProgram program = threads_that(2, [&](Toy& toy, unsigned thread) {
+        toy.call(thread == 0 ? "path_" + std::to_string(++runs) : "steady", [&] {
+            toy.write("x", 1);
+            toy.write("x", 2);
+        });
+    });
+
+    const Exploration exploration = search(program, 1);
+
+    EXPECT_FALSE(exploration.coverage.complete);
+    EXPECT_TRUE(exploration.unreached_place.starts_with("path_")) << exploration.unreached_place;
+}
+
 TEST(Bounded, RunsEachOrderOfCriticalSectionsOnce) {
     const ToyProgram program = threads_that(4, [](Toy& toy, unsigned thread) {
         toy.write("own" + std::to_string(thread), 1);
