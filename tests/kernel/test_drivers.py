@@ -63,7 +63,9 @@ class Beacon(DriverTest):
         twin = self.json("explore", self.unloading(), "--kernel", KERNEL, *self.FIXED,
                          "--max-runs", 20)
         self.assertEqual(twin["isolation"], "fork")
-        self.assertLess(twin["warm_up_runs"], 4 + twin["runs"] // 16)
+
+        # Each new VM has a warm-up. The checks that runs start alike may take up to eight more.
+        self.assertLessEqual(twin["warm_up_runs"], twin["runs"] // 2)
 
     def test_an_allocation_of_pages_can_fail(self):
         test = self.case('printf("%zd", write(file, text, sizeof(text)));', "read(file, text, 1);",

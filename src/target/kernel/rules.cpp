@@ -37,6 +37,9 @@ void add_housekeeping(RuleList& list) {
                       "mm/vmstat.c", "include/linux/vmstat.h", "lib/percpu_counter.c",
                       "lib/stackdepot.c", "kernel/stacktrace.c", "arch/*/kernel/unwind_*"});
 
+    // Whether a change to a page's rights splits a large page depends on which page it is.
+    list.files(role, {"arch/*/mm/pat/set_memory.c"});
+
     // A process's peak sizes, which only the first run to reach them writes.
     list.functions(role, {"update_hiwater_rss", "update_hiwater_vm"});
 
