@@ -304,10 +304,11 @@ private:
             return {};
         }
 
-        // An edit in place, as of a memory order, leaves both the name and the line.
+        // A change to an atomic's memory order leaves both its name and its line.
         Points named = nth(those(edited, [&](RecordIndex point) { return has_field(point); }),
                            name_.occurrence);
-        if (!named.empty() && is_at_line(named.front())) {
+        if (!named.empty() && calls_.trace()[named.front()].is_flagged_atomic() &&
+            is_at_line(named.front())) {
             return named;
         }
         return nth_if_alike(edited, name_.occurrence);
