@@ -3,6 +3,7 @@
 #include "model/communication.h"
 #include "model/race_report.h"
 #include "model/turns.h"
+#include "report/edges.h"
 #include "report/key_waits.h"
 #include "report/origins.h"
 #include "support/text.h"
@@ -26,28 +27,18 @@ constexpr size_t longest_chain = 4;
 /// How many of its last reads may have led a context to fail or to wait.
 constexpr size_t deciding_reads = 16;
 
-/// A point and the latest one before it that it conflicts with.
-struct Edge {
-    RecordIndex from;
-    RecordIndex to;
-};
-
 bool changes(const Record& record, uint64_t address) {
     return record.is(RecordKind::Write, RecordKind::Free) && record.covers(address);
 }
 
 class Selection {
 public:
-    explicit Selection(const Trace& trace) : trace_(trace) {
+    explicit Selection(const Trace& trace) : trace_(trace), edges_(find_telling_edges(trace)) {
         for (const CommunicationPoint& point : trace.communication()) {
-            if (point.predecessor != no_record && point.protection != Protection::Synchronisation) {
-                edges_.push_back({point.predecessor, point.point});
-            }
             if (const Record& record = trace[point.point]; record.is(RecordKind::Write)) {
                 writers_[record.address()].insert(record.context());
             }
         }
-        drop_idle_edges();
     }
 
     KeyRecords select() {
@@ -80,49 +71,6 @@ public:
     }
 
 private:
-    /// Leaves out what rarely decides anything: a write that changes nothing, and a count of
-    /// references in a kernel, which is a word that several contexts write atomically.
-    void drop_idle_edges() {
-        std::unordered_map<uint64_t, std::set<ContextId>> atomic_writers;
-        std::unordered_map<uint64_t, RecordIndex> last_write;
-        std::set<RecordIndex> idle_writes;
-
-        for (const Edge& edge : edges_) {
-            atomic_writers[trace_[edge.to].address()];
-        }
-        for (RecordIndex index = 0; index < trace_.size(); ++index) {
-            const Record& record = trace_[index];
-            if (!record.value() || !atomic_writers.contains(record.address())) {
-                continue;
-            }
-
-            const auto write = last_write.extract(record.address());
-            if (write && trace_[write.mapped()].size() == record.size() &&
-                trace_[write.mapped()].value() == record.value() &&
-                !trace_.is_atomic(write.mapped())) {
-                idle_writes.insert(write.mapped());
-            }
-            if (record.is(RecordKind::Write)) {
-                last_write[record.address()] = index;
-                if (trace_.is_atomic(index) && !trace_.semantics().traces_test_code) {
-                    atomic_writers[record.address()].insert(record.context());
-                }
-            }
-        }
-
-        const RecordIndex failing = trace_.failing_point();
-        std::vector<Edge> telling = edges_where([&](const Edge& edge) {
-            const bool idle =
-                (trace_[edge.to].is(RecordKind::Read) && idle_writes.contains(edge.from)) ||
-                (trace_[edge.from].is(RecordKind::Read) && idle_writes.contains(edge.to));
-            return edge.to == failing ||
-                   (!idle && atomic_writers[trace_[edge.to].address()].size() < 2);
-        });
-        if (!telling.empty()) {
-            edges_ = std::move(telling);
-        }
-    }
-
     void drop_repeats() {
         // The row of a wait says what the call that led to it was.
         for (const Wait& wait : trace_.waits()) {

@@ -56,7 +56,6 @@ public:
 
     std::span<const AtomicOperation> operations() const { return operations_; }
     const AtomicOperation& operator[](OperationIndex index) const { return operations_[index]; }
-    size_t location_count() const { return locations_.size(); }
     const Clock& clock_of(ContextId context) { return order_.clock_of(context); }
     bool has_fences() const { return has_fences_; }
     /// Whether an update has been taken for a full barrier because its source did not tell.

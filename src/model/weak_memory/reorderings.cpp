@@ -23,17 +23,16 @@ public:
         location_ = history.next_location().value_or(no_location);
     }
 
+    /// How many stores, from the first, happens-before keeps it from missing.
+    size_t seen_count() {
+        const OperationIndex seen = history_.latest_seen(location_);
+        return seen == no_operation ? 0 : history_.rank_of(history_[seen]) / 2;
+    }
+
     /// The stores that coherence lets it miss. They are the last in the modification order.
     std::span<const OperationIndex> unseen_stores(uint64_t& steps) {
-        if (location_ == no_location) {
-            return {};
-        }
-
         const AtomicLocation& location = history_.location(location_);
-        const OperationIndex seen = history_.latest_seen(location_);
-        const size_t first =
-            std::max<size_t>(location.first_missable,
-                             seen == no_operation ? 0 : history_.rank_of(history_[seen]) / 2);
+        const size_t first = std::max(location.first_missable, seen_count());
 
         size_t place = location.stores.size();
         for (; place > first && !history_.is_visible_to_all(location.stores[place - 1]); ++steps) {
@@ -71,6 +70,7 @@ public:
                              history_[location.stores[end - 1]].record);
     }
 
+    /// If this is no_location, the access cannot be reordered, and nothing else may be asked.
     LocationIndex location() const { return location_; }
 
 private:
@@ -103,11 +103,10 @@ Obstacle obstacle_to(const Trace& trace, AtomicHistory& history, Reordering reor
     const std::span<const OperationIndex> unseen = rules.unseen_stores(steps);
     const auto store = std::ranges::find_if(unseen, is_missed);
     if (store == unseen.end()) {
-        const OperationIndex seen = history.latest_seen(rules.location());
         const std::span stores = history.location(rules.location()).stores;
-        const size_t seen_count = seen == no_operation ? 0 : history.rank_of(history[seen]) / 2;
-        return std::ranges::any_of(stores.first(seen_count), is_missed) ? Obstacle::HappensBefore
-                                                                        : Obstacle::Other;
+        return std::ranges::any_of(stores.first(rules.seen_count()), is_missed)
+                   ? Obstacle::HappensBefore
+                   : Obstacle::Other;
     }
     if (access.stores() && !rules.can_store_before(*store)) {
         return Obstacle::Atomicity;
@@ -220,9 +219,8 @@ PossibleReorderings find_possible_reorderings(const Trace& trace,
     const auto is_weak_and_contested = [&](const Event& event) {
         return event.contested && is_weak_access(trace[event.record]);
     };
-    if (!trace.run().has_weak_memory ||
-        std::ranges::none_of(trace.conflicts().all(), is_weak_and_contested) ||
-        !allows_reordering(trace)) {
+    if (!allows_reordering(trace) ||
+        std::ranges::none_of(trace.conflicts().all(), is_weak_and_contested)) {
         return {};
     }
 
