@@ -8,6 +8,14 @@ static void keep_mounts_private(void)
 	unshare(CLONE_NEWNS);
 }
 
+#include <sys/mount.h>
+
+/* Only for a process whose mounts are private. All that a program mounts lies below /tmp. */
+static long syz_unmount_all(long flags)
+{
+	return chdir("/") ?: umount2("/tmp", MNT_DETACH | (int)flags);
+}
+
 #include <sched.h>
 
 /* Its queues, semaphores and shared memory then end with the process, too. */

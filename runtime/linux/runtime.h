@@ -88,7 +88,9 @@ enum baton_stage {
 struct baton_sleep {
 	/* NULL while there is none. */
 	struct hrtimer *timer;
+	/* Its end in the time that orders the sleeps, and by baton_now_ns(). */
 	u64 deadline;
+	u64 due_ns;
 	u64 number;
 	u64 yields_seen;
 	bool is_far;

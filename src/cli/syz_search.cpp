@@ -72,79 +72,105 @@ std::string shortfall_of(const fuzz::Program& calls, const std::vector<int>& err
                : "";
 }
 
-/// Makes `latest` also stand for the earlier searches, none of which has failed.
-void add_earlier(Exploration& latest, const Exploration& earlier) {
-    Findings& findings = latest.findings;
-    findings.runs += earlier.findings.runs;
-    findings.losses += earlier.findings.losses;
-    findings.assumptions += earlier.findings.assumptions;
-    for (FoundFailure& failure : findings.failures) {
-        failure.first_run += earlier.findings.runs;
-    }
-    std::ranges::copy(earlier.findings.failures, std::back_inserter(findings.failures));
+/// Makes `kept` also stand for another search, which has no confirmed failure.
+void add_search(Exploration& kept, const Exploration& other) {
+    Findings& findings = kept.findings;
+    findings.runs += other.findings.runs;
+    findings.losses += other.findings.losses;
+    findings.assumptions += other.findings.assumptions;
+    std::ranges::copy(other.findings.failures, std::back_inserter(findings.failures));
     if (!findings.outcomes.empty()) {
-        findings.outcomes.front().runs += earlier.findings.runs;
+        findings.outcomes.front().runs += other.findings.runs;
     }
-    for (const std::string& note : earlier.findings.notes) {
-        if (std::ranges::count(findings.notes, note) == 0) {
-            findings.notes.push_back(note);
-        }
-    }
+    findings.add_notes({.notes = other.findings.notes});
 
-    Coverage& coverage = latest.coverage;
-    const std::optional<unsigned> covered = earlier.coverage.bound.preemptions;
-    coverage.complete = coverage.complete && earlier.coverage.complete;
+    Coverage& coverage = kept.coverage;
+    const std::optional<unsigned> covered = other.coverage.bound.preemptions;
+    coverage.complete = coverage.complete && other.coverage.complete;
     coverage.covered_preemptions.reset();
-    coverage.unreached += earlier.coverage.unreached;
-    coverage.communicated = std::max(coverage.communicated, earlier.coverage.communicated);
-    coverage.bound.assumptions += earlier.coverage.bound.assumptions;
+    coverage.unreached += other.coverage.unreached;
+    coverage.communicated = std::max(coverage.communicated, other.coverage.communicated);
+    coverage.bound.assumptions += other.coverage.bound.assumptions;
     if (covered && covered < coverage.bound.preemptions.value_or(UINT32_MAX)) {
         coverage.bound.preemptions = covered;
     }
-    latest.search_seconds += earlier.search_seconds;
+    kept.search_seconds += other.search_seconds;
+    kept.interrupted = kept.interrupted || other.interrupted;
 }
 
-/// Searches the races in turn, each with a share of what is left of the budget.
+/// Searches the races in turn, each with a share of what is left of the budget. Only one search's
+/// runs can be saved, as each has a test case of its own.
 class RaceSearch {
 public:
     RaceSearch(SyzTest& test, ExplorationOptions options, Progress& progress)
         : test_(test), options_(std::move(options)), progress_(progress) {}
 
-    /// Returns the last race that it has searched.
-    fuzz::AsyncCalls run(std::span<const fuzz::AsyncCalls> races, Search& search) {
-        size_t done = 0;
-        do {
-            const fuzz::AsyncCalls& async = races[done];
-            progress_.say(describe(async, races.size() > 1));
-            search.target = test_.open_race(async);
+    /// Returns the race whose runs `kept` has.
+    fuzz::AsyncCalls run(std::span<const fuzz::AsyncCalls> races, Search& kept) {
+        fuzz::AsyncCalls kept_race = races.front();
+        kept = search(kept_race, races.size(), races.size() > 1);
 
-            ExplorationOptions share = races.size() > 1 ? share_of(races.size() - done) : options_;
-            share.open_another = [&] {
-                return test_.open_race(async);
-            };
-            Exploration latest = explore(*search.target, share, progress_);
-            if (done++ > 0) {
-                add_earlier(latest, search.exploration);
+        size_t done = 1;
+        for (; done < races.size() && goes_on_after(kept.exploration); ++done) {
+            kept.target->start_afresh();
+            fuzz::AsyncCalls other_race = races[done];
+            Search other = search(other_race, races.size() - done, true);
+            if (says_more(other.exploration.findings, kept.exploration.findings)) {
+                std::swap(kept, other);
+                std::swap(kept_race, other_race);
             }
-            search.exploration = std::move(latest);
-            runs_ = search.exploration.findings.runs;
-        } while (done < races.size() && goes_on_after(search.exploration));
+            add_search(kept.exploration, other.exploration);
+            name_data_races(kept.exploration.findings, other.exploration.findings, other_race);
+        }
 
-        if (done < races.size() && !search.exploration.findings.has_confirmed_failure()) {
-            search.exploration.coverage.complete = false;
-            search.exploration.findings.notes.push_back(
+        if (done < races.size() && !kept.exploration.findings.has_confirmed_failure()) {
+            kept.exploration.coverage.complete = false;
+            kept.exploration.findings.notes.push_back(
                 fmt::format("The budget ended after {} of the {} ways to race the program's calls.",
                             done, races.size()));
         }
-        return races[done - 1];
+        return kept_race;
     }
 
 private:
+    Search search(const fuzz::AsyncCalls& async, size_t races_left, bool is_one_of_many) {
+        progress_.say(describe(async, is_one_of_many));
+        ExplorationOptions share = is_one_of_many ? share_of(races_left) : options_;
+        share.open_another = [&] {
+            return test_.open_race(async);
+        };
+
+        Search made = {test_.open_race(async)};
+        made.exploration = explore(*made.target, share, progress_);
+        for (FoundFailure& failure : made.exploration.findings.failures) {
+            failure.first_run += runs_;
+        }
+        runs_ += made.exploration.findings.runs;
+        return made;
+    }
+
+    static bool says_more(const Findings& one, const Findings& other) {
+        return one.has_confirmed_failure() ||
+               (!one.hazards.races().empty() && other.hazards.races().empty());
+    }
+
+    static void name_data_races(Findings& kept, const Findings& other,
+                                const fuzz::AsyncCalls& async) {
+        for (const Hazards::Race& race : other.hazards.races()) {
+            if (std::ranges::count(kept.hazards.races(), race.title, &Hazards::Race::title) == 0) {
+                kept.notes.push_back(
+                    printable(fmt::format("The search with --async {} also saw a {}.",
+                                          fmt::join(fuzz::words_for(async), ","), race.title)));
+            }
+        }
+    }
+
     std::string describe(const fuzz::AsyncCalls& async, bool is_one_of_many) const {
         const fuzz::Program race = fuzz::in_threads(test_.file(), async);
-        return printable(
-            fmt::format("Racing {}{}.", fuzz::describe_race(race),
-                        is_one_of_many ? fmt::format(" (--async {})", fmt::join(async, ",")) : ""));
+        return printable(fmt::format(
+            "Racing {}{}.", fuzz::describe_race(race),
+            is_one_of_many ? fmt::format(" (--async {})", fmt::join(fuzz::words_for(async), ","))
+                           : ""));
     }
 
     double seconds_left() const {
@@ -156,9 +182,8 @@ private:
         if (options_.max_runs) {
             share.max_runs = std::max<uint64_t>((*options_.max_runs - runs_) / races_left, 1);
         }
-        if (options_.time_out || !options_.max_runs) {
-            share.time_out = std::max(seconds_left() / double(races_left), least_seconds);
-        }
+        (options_.time_out ? share.time_out : share.default_seconds) =
+            std::max(seconds_left() / double(races_left), least_seconds);
         return share;
     }
 
@@ -187,7 +212,8 @@ Search explore_syz_program(TestOptions& test, ExplorationOptions options, Progre
     const std::vector<fuzz::AsyncCalls> races =
         given.empty() ? fuzz::find_races(file, Trace(trial, search.target->code()))
                       : std::vector<fuzz::AsyncCalls>(1, given);
-    const fuzz::AsyncCalls last =
+    search.target->start_afresh();
+    const fuzz::AsyncCalls reported =
         RaceSearch(program, std::move(options), progress).run(races, search);
 
     Exploration& exploration = search.exploration;
@@ -204,10 +230,7 @@ Search explore_syz_program(TestOptions& test, ExplorationOptions options, Progre
     }
 
     test = program.options();
-    test.settings.async_calls.clear();
-    for (const size_t call : last) {
-        test.settings.async_calls.push_back(std::to_string(call));
-    }
+    test.settings.async_calls = fuzz::words_for(reported);
     return search;
 }
 

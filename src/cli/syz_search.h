@@ -11,7 +11,8 @@ struct Search {
     Exploration exploration;
 };
 
-/// Searches each way to race a .syz program, until one fails. `test` then says which was the last.
+/// Searches each way to race a .syz program, until one fails. The result has the runs of that
+/// search, or else of the first that saw a data race, or of the first. `test` then says which.
 Search explore_syz_program(TestOptions& test, ExplorationOptions options, Progress& progress);
 
 /// Takes the calls away that a failure of that search does not need, and writes the rest as a test

@@ -67,10 +67,15 @@ fuzz::AsyncCalls SyzTest::given_async_calls() const {
     for (const std::string& word : options_.settings.async_calls) {
         for (const std::string_view part : split(word, ',')) {
             const std::string number(trim(part));
+            if (number == fuzz::word_for_end) {
+                async.push_back(fuzz::end_of_program);
+                continue;
+            }
             if (!check_whole_number(number, 1, file_.calls.size()).empty()) {
-                throw bad_input(fmt::format("{} has no call number {}", options_.test, number),
-                                fmt::format("It has {}, which --async counts from 1.",
-                                            counted(file_.calls.size(), "call")));
+                throw bad_input(
+                    fmt::format("{} has no call number {}", options_.test, number),
+                    fmt::format("It has {}, which --async counts from 1. It also takes `end`.",
+                                counted(file_.calls.size(), "call")));
             }
             async.push_back(std::stoull(number));
         }

@@ -213,14 +213,15 @@ private:
 
     /// If both ends of a window lie in two calls of one accessor, only those calls tell them apart.
     std::string its_call(RecordIndex end, RecordIndex other) const {
-        if (other == no_record || calls_.function_of(end) != calls_.function_of(other)) {
+        if (other == no_record ||
+            place_of_point(calls_, end).function != place_of_point(calls_, other).function) {
             return "";
         }
 
         const CallTree::Node& call = calls_.node(calls_.node_of(end));
         const CallTree::Node& caller = calls_.node(call.parent);
         if (calls_.node_of(end) == calls_.node_of(other) || call.call_site == nullptr ||
-            caller.step == nullptr) {
+            caller.step == nullptr || caller.step->name == place_of_point(calls_, end).function) {
             return "";
         }
         return fmt::format(" as line {} of {} calls it", call.call_site->line, caller.step->name);

@@ -37,7 +37,8 @@ bool Budget::allows_another_plan() const {
                (plans_ == 0 || !options_.time_out || spent < *options_.time_out);
     }
 
-    const bool has_time = kind_.default_seconds == 0 || spent < kind_.default_seconds;
+    const double longest = options_.default_seconds.value_or(kind_.default_seconds);
+    const bool has_time = longest == 0 || spent < longest;
     const bool has_runs = kind_.default_runs == 0 || plans_ < kind_.default_runs;
     return wants_more_plans() ||
            (has_time && has_runs && !deepening_.is_deep_enough(plans_, spent));

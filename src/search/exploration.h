@@ -25,6 +25,8 @@ struct ExplorationOptions {
     /// A search that ends sooner starts over, until this many runs are done.
     uint64_t min_runs = 0;
     std::optional<double> time_out;
+    /// Replaces the strategy's own limit on the time of a search that has neither of those budgets.
+    std::optional<double> default_seconds;
     bool keep_going = false;
     bool require_complete = false;
     /// Unless the user has said what a data race is, one fails a program that has no other failure.

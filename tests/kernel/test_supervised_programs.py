@@ -100,6 +100,18 @@ class Reproducers(FrameworkTest):
         self.assertEqual(result["losses"]["blocked_runs"], result["runs"])
         self.assertIn("never returned is pause", "\n".join(result["warnings"]))
 
+    def test_the_time_in_which_all_sleep_passes_on_the_clock_but_not_for_the_run(self):
+        test = self.reproducer("""
+            in_thread("");
+            struct timespec start, end;
+            clock_gettime(CLOCK_MONOTONIC, &start);
+            for (int round = 0; round < 16; round++) usleep(500000);
+            clock_gettime(CLOCK_MONOTONIC, &end);
+            printf("%d", end.tv_sec - start.tv_sec >= 8);
+        """)
+        result = self.explore(test, "--run-timeout", 4)
+        self.assertEqual((outputs(result), result["warnings"]), ({"1"}, []))
+
     def test_the_thread_of_a_bluetooth_controller_is_part_of_the_set_up(self):
         """O_PATH opens the controller's device in a kernel that has no driver for it."""
         test = self.reproducer("""

@@ -43,6 +43,43 @@ class Races(CommandTest):
         schedule = (self.folder / result["outcomes"][0]["schedule"]).read_text()
         self.assertEqual(tomllib.loads(schedule)["async"], ["2", "3"])
 
+    def test_a_call_that_a_timer_wakes_is_not_interrupted_and_races_too(self):
+        program = self.write("wait.syz", """
+            r0 = timerfd_create(0x1, 0x0)
+            timerfd_settime(r0, 0x0, &AUTO={[0x0, 0x0], [0x0, 0x1dcd6500]}, 0x0)
+            read(r0, &(0x7f0000000000)=""/8, 0x8)
+            write(0x1, &AUTO=ANY=[@ANYRES8=r0], 0x0) (async)
+            getpid()
+        """)
+        done = self.baton("explore", program, *FIXED, "--preemptions", 0)
+        self.assertIn("(--async 3,4)", done.stderr)
+        self.assertIn("(--async 4)", done.stderr)
+
+        run = self.json("trace", program, *FIXED, "--async", "3,4", "--all")
+        names = "\n".join(point["name"] for point in run["points"])
+        self.assertIn("timerfd_tmrproc", names)
+        self.assertNotIn("get_signal", names)
+
+    def test_the_end_of_a_program_races_with_its_deferred_work(self):
+        program = self.write("send.syz", """
+            r0 = syz_open_dev$courier(&AUTO, 0x0, 0x2)
+            ioctl$courier_send(r0, 0x6301) (async)
+            getpid()
+        """)
+        courier = ("--module", ROOT / "tests/kernel/modules/courier")
+        [found] = self.json("explore", program, *FIXED, *courier, status=FAILURE)["failures"]
+        self.assertEqual(found["title"], "use-after-free in courier_deliver")
+        self.baton("test", found["test_case"], "--kernel", KERNEL, *courier, status=FAILURE)
+
+    def test_the_end_unmounts_what_the_program_has_mounted(self):
+        program = self.write("mount.syz", """
+            syz_mount_image(&AUTO='ramfs\\x00', &AUTO='./a\\x00', 0, nil, 1, 0, nil)
+            getpid() (async)
+            getpid()
+        """)
+        run = self.json("trace", program, *FIXED, "--async", "2,end", "--all")
+        self.assertIn("ramfs_kill_sb", "\n".join(point["name"] for point in run["points"]))
+
 
 class Campaigns(CommandTest):
     def test_a_seed_leads_to_a_regression_test(self):

@@ -120,6 +120,11 @@ static u64 longest_jump_ns(void)
 	return baton_uses_sched_ext() ? MOST_WITHOUT_CATCHING_UP_NS - behind_ns : LONGEST_JUMP_NS;
 }
 
+bool baton_can_advance_clock_to(u64 time_ns)
+{
+	return timekeeper && time_ns <= baton_now_ns() + longest_jump_ns();
+}
+
 void baton_advance_clock_to(u64 time_ns)
 {
 	const s64 left_ns = time_ns - baton_now_ns();
@@ -127,7 +132,7 @@ void baton_advance_clock_to(u64 time_ns)
 	if (left_ns <= SHORTEST_JUMP_NS) {
 		while (baton_now_ns() < time_ns)
 			cpu_relax();
-	} else if (timekeeper && left_ns <= longest_jump_ns()) {
+	} else if (baton_can_advance_clock_to(time_ns)) {
 		jump(max_t(u64, left_ns, TICK_NSEC));
 	} else {
 		baton_count(pending_timers);

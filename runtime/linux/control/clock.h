@@ -15,6 +15,8 @@ u64 baton_now_ns(void);
 
 /* Makes it at least that time. A jump is no shorter than a tick. */
 void baton_advance_clock_to(u64 time_ns);
+/* If it cannot, the function above counts a loss instead. */
+bool baton_can_advance_clock_to(u64 time_ns);
 
 /* Has each CPU run the timers that jumps have made due. It would else wait for their real time. */
 void baton_run_due_timers(void);

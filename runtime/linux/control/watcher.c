@@ -14,6 +14,7 @@
 #include "../executors/sched_ext.h"
 #include "../executors/spin.h"
 #include "../tasks/bounds.h"
+#include "../tasks/idle_time.h"
 #include "../tasks/interruptions.h"
 #include "../tasks/set_up.h"
 #include "../tasks/tasks.h"
@@ -69,9 +70,11 @@ static unsigned int count_in_state(const struct baton_run *run, enum baton_state
 
 void baton_on_idle(struct baton_run *run)
 {
-	if (count_in_state(run, BATON_TIMED))
+	const bool has_timers = count_in_state(run, BATON_TIMED);
+
+	if (has_timers || baton_has_idle_time())
 		baton_alert_watcher();
-	else
+	if (!has_timers)
 		baton_wake_if_ended();
 }
 
@@ -141,18 +144,32 @@ bool baton_is_any_task(bool (*test)(struct task_struct *task))
 	return found;
 }
 
+static bool is_kernel_busy(void)
+{
+	return baton_has_io_in_flight() || baton_is_any_task(may_wake_a_context);
+}
+
 /* Whether something that is no context of the run may yet wake one. */
 static bool expects_wake_up(bool with_far_timers)
 {
 	return baton_has_armed_timers(with_far_timers) ||
-	       (with_far_timers && READ_ONCE(baton_kept_items)) || baton_has_io_in_flight() ||
-	       baton_is_any_task(may_wake_a_context);
+	       (with_far_timers && READ_ONCE(baton_kept_items)) || is_kernel_busy();
+}
+
+static bool can_a_context_run_now(const struct baton_run *run)
+{
+	return READ_ONCE(run->holder) != BATON_NO_CONTEXT || count_in_state(run, BATON_READY) ||
+	       count_in_state(run, BATON_WAITING);
 }
 
 static bool can_a_context_run(const struct baton_run *run)
 {
-	return READ_ONCE(run->holder) != BATON_NO_CONTEXT || count_in_state(run, BATON_READY) ||
-	       count_in_state(run, BATON_WAITING) || count_in_state(run, BATON_TIMED);
+	return can_a_context_run_now(run) || count_in_state(run, BATON_TIMED);
+}
+
+bool baton_is_anything_at_work(void)
+{
+	return can_a_context_run_now(&baton_the_run) || is_kernel_busy();
 }
 
 bool baton_has_work_left(bool with_far_timers)
@@ -293,6 +310,7 @@ static int watch(void *unused)
 		if (sched_clock() >= next_round_ns) {
 			next_round_ns = sched_clock() + (ROUND_MS - 1) * NSEC_PER_MSEC;
 			report_stop();
+			baton_hasten_tear_down();
 			if (is_on && is_controlled(run))
 				check_run(run);
 		}
@@ -307,6 +325,10 @@ static int watch(void *unused)
 			pause = ms_to_ktime(1);
 		if (baton_interrupt_sleep())
 			pause = ms_to_ktime(1);
+		if (is_on && is_controlled(run) && baton_has_idle_time()) {
+			baton_skip_idle_time();
+			pause = ms_to_ktime(1);
+		}
 
 		set_current_state(TASK_IDLE);
 		if (READ_ONCE(run->holder) == BATON_NO_CONTEXT &&

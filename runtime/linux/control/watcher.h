@@ -22,6 +22,9 @@ void baton_lose_control(enum baton_stall cause);
 
 bool baton_is_any_task(bool (*test)(struct task_struct *task));
 
+/* Whether a context, a disk or some other task has something to do before any timer fires. */
+bool baton_is_anything_at_work(void);
+
 /* Whether anything but the test's own tasks may yet wake one of them. */
 bool baton_has_work_left(bool with_far_timers);
 

@@ -227,6 +227,13 @@ static enum rest classify_tasks(u64 *activity)
 	return rest;
 }
 
+bool baton_are_all_tasks_at_rest(void)
+{
+	u64 activity = 0;
+
+	return classify_tasks(&activity) == REST_ALL;
+}
+
 /* The tasks still close their files and unmap their memory under control, and in a fixed order. */
 static void cut(enum baton_cut kind)
 {
@@ -305,5 +312,5 @@ void baton_bound_run(void)
 	if (is_to_be_cut())
 		cut(BATON_CUT_ALL);
 	else if (rest == REST_ALL)
-		baton_end_far_sleep();
+		baton_end_next_sleep(true);
 }

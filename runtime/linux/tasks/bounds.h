@@ -29,6 +29,9 @@ void baton_note_spawn_for_bounds(const struct baton_task *parent, struct task_st
  */
 bool baton_cut_idle_reproducer(void);
 
+/* Whether each task is in a sleep that a signal would end, and none waits for a lock. */
+bool baton_are_all_tasks_at_rest(void);
+
 /* Whether baton_bound_run() may soon have something to do. */
 bool baton_may_need_bounding(void);
 /* For the watcher: ends a run, or a long sleep, if nothing else is left to happen. */

@@ -5,15 +5,22 @@
 #include <linux/sched/signal.h>
 
 #include "../control/watcher.h"
+#include "idle_time.h"
 #include "threads.h"
 
 #define SETTLING_NS (NSEC_PER_MSEC / 2)
 #define LONGEST_RUN_NS (2 * NSEC_PER_SEC)
 
+/* A periodic timer would never end. A protocol's handshake takes a few. */
+#define MOST_AWAITED_TIMERS 4
+
 static struct {
 	const struct task_struct *task;
 	unsigned long switches;
 	u64 since_ns;
+	/* The latest of the timers that this sleep has waited for, and their number. */
+	u64 timer_due_ns;
+	unsigned int timers;
 } seen;
 
 static bool can_be_interrupted(const struct task_struct *task)
@@ -54,15 +61,31 @@ static struct task_struct *find_sleeper(void)
 	return sleeper;
 }
 
+/* A timer that is a context may end the sleep, so it fires first. */
+static bool awaits_timer(void)
+{
+	const u64 due_ns = baton_is_racing() ? baton_next_timer_due_ns() : U64_MAX;
+
+	if (due_ns == U64_MAX ||
+	    (due_ns != seen.timer_due_ns && seen.timers++ >= MOST_AWAITED_TIMERS))
+		return false;
+
+	seen.timer_due_ns = due_ns;
+	baton_skip_to(due_ns);
+	return true;
+}
+
 static bool would_sleep_for_ever(u64 slept_ns)
 {
+	const bool is_long = slept_ns > BATON_LONGEST_SLEEP_MS * NSEC_PER_MSEC;
+
 	if (slept_ns < SETTLING_NS)
 		return false;
 	if (!baton_has_work_left(false))
 		return true;
-	return slept_ns > BATON_LONGEST_SLEEP_MS * NSEC_PER_MSEC &&
-	       (!baton_the_run.plan || baton_the_run.plan->policy == BATON_POLICY_UNCONTROLLED ||
-		READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT);
+	if (!baton_the_run.plan || baton_the_run.plan->policy == BATON_POLICY_UNCONTROLLED)
+		return is_long;
+	return READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT && !awaits_timer() && is_long;
 }
 
 static bool is_overdue(void)
@@ -115,6 +138,7 @@ bool baton_interrupt_sleep(void)
 	if (sleeper && (sleeper != seen.task || sleeper->nvcsw != seen.switches)) {
 		seen.switches = sleeper->nvcsw;
 		seen.since_ns = sched_clock();
+		seen.timers = 0;
 	} else if (sleeper && would_sleep_for_ever(sched_clock() - seen.since_ns)) {
 		baton_count(interrupted_sleeps);
 		send_sig(BATON_INTERRUPT_SIGNAL, sleeper, 1);

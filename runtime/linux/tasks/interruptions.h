@@ -10,7 +10,7 @@
 
 #include "../runtime.h"
 
-/* A sleep is interrupted after this long even if timers are armed, as one may be periodic. */
+/* A sleep is interrupted after this long even if the kernel has timers, as one may be periodic. */
 #define BATON_LONGEST_SLEEP_MS 50
 
 /* The task leaves its CPU to sleep. */

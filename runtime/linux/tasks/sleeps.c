@@ -5,6 +5,7 @@
 #include <linux/sched/clock.h>
 #include <linux/sched/task.h>
 
+#include "../control/clock.h"
 #include "threads.h"
 
 #define FIRST_POLL_NS NSEC_PER_MSEC
@@ -122,6 +123,7 @@ bool baton_note_sleep(struct baton_thread *thread, struct hrtimer *timer, enum h
 	raw_spin_lock_irqsave(&sleeps_lock, flags);
 	thread->sleep = (struct baton_sleep){.timer = timer,
 					     .deadline = virtual_now + length,
+					     .due_ns = baton_now_ns() + max_t(s64, left_ns, 0),
 					     .number = ++sleep_count,
 					     .is_far = is_far};
 	raw_spin_unlock_irqrestore(&sleeps_lock, flags);
@@ -147,14 +149,37 @@ void baton_forget_sleep(struct baton_thread *thread, const void *timer)
 	raw_spin_unlock_irqrestore(&sleeps_lock, flags);
 }
 
-void baton_end_far_sleep(void)
+bool baton_is_followed_sleep(const void *timer)
+{
+	for_each_sleeper(thread)
+	{
+		if (thread->sleep.timer == timer)
+			return true;
+	}
+	return false;
+}
+
+u64 baton_next_sleep_due_ns(void)
+{
+	const struct baton_thread *thread;
+	unsigned long flags;
+	u64 due_ns;
+
+	raw_spin_lock_irqsave(&sleeps_lock, flags);
+	thread = first_sleeper(false);
+	due_ns = thread ? thread->sleep.due_ns : 0;
+	raw_spin_unlock_irqrestore(&sleeps_lock, flags);
+	return due_ns;
+}
+
+void baton_end_next_sleep(bool far)
 {
 	struct task_struct *task = NULL;
 	struct baton_thread *thread;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&sleeps_lock, flags);
-	thread = first_sleeper(true);
+	thread = first_sleeper(far);
 	if (thread)
 		task = expire(thread);
 	raw_spin_unlock_irqrestore(&sleeps_lock, flags);

@@ -54,6 +54,8 @@ struct Call {
     baton_place place = BATON_IN_THREAD_1;
     /// Which of its allocations is to fail, from 1.
     unsigned failing_allocation = 0;
+    /// It waits until the earlier calls of all other threads have returned, and then pauses.
+    bool follows_all_threads = false;
     /// How the user has written it. May be empty.
     std::string text;
 };

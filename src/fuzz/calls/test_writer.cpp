@@ -32,6 +32,11 @@ constexpr std::string_view ignored_signals = "\t/* In some orders a call raises 
                                              "\tsignal(SIGHUP, SIG_IGN);\n"
                                              "\tsignal(SIGIO, SIG_IGN);\n\n";
 
+/// The sleep is shorter than the usual --max-delay, so the search may end it at any point.
+constexpr std::string_view pause_before_end =
+    "\t/* Work that the calls have deferred may run before the program's end, or after. */\n"
+    "\tusleep(500000);\n";
+
 /// `start`, the items and `end`, on as few lines as the width allows.
 std::string wrapped(const std::string& start, const std::vector<std::string>& items,
                     std::string_view end) {
@@ -214,9 +219,16 @@ private:
         return name;
     }
 
-    /// The calls of other threads whose results this one uses. The fuzzer makes no such races.
+    /// The calls of other threads that this one waits for, as for a result that it uses. The
+    /// fuzzer makes no such races.
     std::set<size_t> awaited_by(const Call& call) const {
         std::set<size_t> awaited;
+        for (const Call* earlier = program_.data(); call.follows_all_threads && earlier != &call;
+             ++earlier) {
+            if (earlier->place != earlier[1].place && earlier->place != BATON_IN_SETUP) {
+                awaited.insert(earlier - program_.data());
+            }
+        }
         for (const Variable used : uses_of(call)) {
             const baton_place place = program_[used.call].place;
             if (!call.text.empty() && place != call.place && place != BATON_IN_SETUP) {
@@ -259,6 +271,7 @@ private:
         for (const size_t maker : awaited_by(call)) {
             *statements_ += fmt::format("\tawait_call(&has_returned_{});\n", maker + 1);
         }
+        *statements_ += call.follows_all_threads ? pause_before_end : "";
 
         const std::string result =
             call.type->returns_one ? variable(Variable{index, 0}.number()) + " = " : "";

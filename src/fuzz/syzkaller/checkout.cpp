@@ -46,7 +46,9 @@ ANYUNION [
     ANYRESOCT fmt[oct, ANYRES64]
 ] [varlen]
 
-close_range$exit(first const[3], last const[0xffffffff], flags const[0])
+# From descriptor 200 on lie the devices that Baton has set up, which outlast a program.
+close_range$exit(first const[3], last const[199], flags const[0])
+syz_unmount_all(flags const[0])
 )";
 
 constexpr std::string_view built_in_constants = "PTR_SIZE = 8\n__NR_close_range = 436\n";

@@ -31,7 +31,7 @@ constexpr std::array<std::string_view, 6> unsafe_calls = {
     // They change the whole machine.
     "reboot kexec* *_module swapon swapoff acct syslog clock_settime clock_adjtime adjtimex "
     "settimeofday ioperm iopl openat$sysctl openat$sysfs openat$tcp_* openat$proc_* "
-    "ioctl$FIFREEZE ioctl$TIOCCONS",
+    "ioctl$FIFREEZE ioctl$TIOCCONS syz_unmount_all",
     // The new node could lead to physical memory, or to Baton's own device.
     "mknod* syz_open_dev$char_* syz_open_dev$block_*"};
 
@@ -86,7 +86,15 @@ bool FuzzedCalls::can_make(const syzlang::Declaration& call) const {
     const bool exists = call.name.starts_with("syz_")
                             ? number_in_guest(outline).has_value()
                             : checkout_.constant("__NR_" + outline.syscall()).has_value();
+
+    // An ioctl of another architecture would else be made with the command 0.
+    const auto lacks_its_constant = [&](const syzlang::Member& member) {
+        const std::vector<syzlang::Term>& given = member.type.arguments;
+        return member.type.is("const") && !given.empty() &&
+               given[0].kind == syzlang::Term::Kind::Name && !checkout_.constant(given[0].text);
+    };
     return exists && !has_attribute(call, "disabled") && !has_attribute(call, "no_generate") &&
+           std::ranges::none_of(call.members, lacks_its_constant) &&
            std::ranges::none_of(unsafe_calls, [&](auto globs) { return outline.fits(globs); });
 }
 

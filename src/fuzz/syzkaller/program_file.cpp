@@ -74,6 +74,7 @@ ProgramFile read_program(const std::string& text, const fs::path& path,
         file.warnings.push_back(describe_misfits(path, checkout.folder(), reader.misfit_lines()));
     }
     compiler.call(exit_call_name);
+    compiler.call(unmount_call_name);
     file.calls = std::move(reader.calls());
     return file;
 }

@@ -43,7 +43,8 @@ TEST(FuzzedCalls, AChosenCallBringsItsMakerAndClose) {
 
 TEST(FuzzedCalls, WhatCannotBeMadeIsSkippedAndAMistakeHasItsLine) {
     const FuzzedCalls fuzzed(own_checkout, {});
-    for (const char* name : {"exit_group", "tkill", "syz_usb_connect", "syz_mount_image"}) {
+    for (const char* name : {"exit_group", "tkill", "syz_usb_connect", "syz_mount_image",
+                             "syz_unmount_all", "ioctl$courier_of_another_machine"}) {
         EXPECT_THAT(names_in(fuzzed), Not(Contains(name)));
     }
 

@@ -160,8 +160,10 @@ TEST(SyzThreads, EachAsyncCallEndsAThread) {
     const ProgramFile file =
         read_syz("close(1)\nclose(2) (async)\nclose(3)\nclose(4) (fail_nth: 2, async)\nclose(5)\n");
     EXPECT_EQ(file.async_calls, (AsyncCalls{2, 4}));
-    EXPECT_EQ(places_of(file, file.async_calls), "01223");
-    EXPECT_EQ(places_of(file, {5, 5}), "000012");
+    EXPECT_EQ(places_of(file, file.async_calls), "01223" + std::to_string(BATON_IN_END));
+    EXPECT_EQ(places_of(file, {2, 4, end_of_program}), "012233");
+    EXPECT_EQ(places_of(file, {end_of_program}), "000002");
+    EXPECT_EQ(places_of(file, {5, 5}), "000012" + std::to_string(BATON_IN_END));
 
     EXPECT_EQ(places_of(file, {5}), "000012");
     EXPECT_EQ(in_threads(file, {5}).back().type->name, exit_call_name);
@@ -172,6 +174,18 @@ TEST(SyzThreads, ACallWaitsForTheResultOfAnotherThread) {
     const std::string source = write_test_case(in_threads(file, {1}), *file.descriptions, "");
     EXPECT_THAT(source, HasSubstr("1, 1, 0);\n\tend_call(&has_returned_1);"));
     EXPECT_THAT(source, HasSubstr("await_call(&has_returned_1);\n\tsyscall(SYS_close"));
+}
+
+TEST(SyzThreads, TheEndWaitsForEveryOtherThread) {
+    const ProgramFile file = read_syz("close(1)\nclose(2)\nclose(3)\n");
+    const auto source_with = [&](const AsyncCalls& async) {
+        return write_test_case(in_threads(file, async), *file.descriptions, "");
+    };
+
+    const std::string three = source_with({1, 2, end_of_program});
+    EXPECT_THAT(three.substr(three.find("void test_thread3")),
+                testing::ContainsRegex("returned_1.*returned_2.*usleep.*SYS_close_range"));
+    EXPECT_THAT(source_with({3}), Not(HasSubstr("await_call")));
 }
 
 TEST(SyzThreads, ACallIsTakenAwayWithThoseThatNeedIt) {
