@@ -111,6 +111,21 @@ std::vector<Edge> find_telling_edges(const Trace& trace) {
     return telling.empty() ? edges : telling;
 }
 
+Edge last_met_by_failure(const Trace& trace) {
+    const RecordIndex failing = trace.failing_point();
+    if (failing == no_record) {
+        return {};
+    }
+
+    const std::span<const CommunicationPoint> points = trace.communication();
+    const auto last = std::find_if(points.rbegin(), points.rend(), [&](const auto& point) {
+        return trace[point.point].context() == trace[failing].context() &&
+               point.predecessor != no_record &&
+               (point.point == failing || trace[point.point].is(RecordKind::Read));
+    });
+    return last == points.rend() ? Edge() : Edge{last->predecessor, last->point};
+}
+
 std::vector<Edge> first_distinct(const Trace& trace, std::span<const Edge> edges, size_t count) {
     std::set<uint64_t> addresses;
     std::vector<Edge> found;

@@ -11,6 +11,10 @@ void drop_idle_edges(const Trace& trace, std::vector<Edge>& edges);
 /// that it conflicts with, in the order of the later points.
 std::vector<Edge> find_telling_edges(const Trace& trace);
 
+/// The last change by another context that the failing context has read, or failed at. Both ends
+/// are no_record if there is none.
+Edge last_met_by_failure(const Trace& trace);
+
 /// The first `count` that end at different addresses.
 std::vector<Edge> first_distinct(const Trace& trace, std::span<const Edge> edges, size_t count);
 

@@ -52,11 +52,7 @@ public:
 
         if (count_preemptions(trace_.run()) == 0 && !cause_.is_tested && !is_stall(trace_.run()) &&
             (chosen_.empty() || !trace_.semantics().sees_every_wait)) {
-            // Without a preemption, it is deferred work that may have come at an unusual time.
-            const std::vector<Edge> deferred = edges_where([&](const Edge& edge) {
-                return trace_.kind_of(trace_[edge.to].context()) != ContextKind::Thread;
-            });
-            add_edges(deferred.empty() ? edges_ : deferred, edges_without_preemption);
+            add_unforced_edges();
         }
         add_earlier_waits(trace_, chosen_);
         add_interventions(trace_, chosen_);
@@ -75,6 +71,24 @@ public:
     }
 
 private:
+    /// Without a preemption, it is deferred work that may have come at an unusual time. If a
+    /// failure's rows have two contexts already, the others are only bystanders.
+    void add_unforced_edges() {
+        std::set<ContextId> involved;
+        for (const RecordIndex index : chosen_) {
+            involved.insert(trace_[index].context());
+        }
+
+        const bool is_explained = trace_.run().failure && involved.size() > 1;
+        const std::vector<Edge> deferred = edges_where([&](const Edge& edge) {
+            const ContextId later = trace_[edge.to].context();
+            return trace_.kind_of(later) != ContextKind::Thread &&
+                   (!is_explained ||
+                    (involved.contains(later) && involved.contains(trace_[edge.from].context())));
+        });
+        add_edges(deferred.empty() && !is_explained ? edges_ : deferred, edges_without_preemption);
+    }
+
     /// Takes the first few that say something new.
     void add_edges(std::span<const Edge> edges, size_t count) {
         for (const Edge& edge : first_distinct(trace_, edges, count)) {

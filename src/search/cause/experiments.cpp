@@ -8,7 +8,12 @@ namespace baton {
 namespace {
 
 constexpr size_t most_experiments = 200;
-constexpr double longest_experiments_seconds = 20;
+
+/// A test whose runs take seconds, as with a file system, gets longer for its first few.
+constexpr double usual_seconds_of_experiments = 20;
+constexpr size_t first_experiments = 30;
+constexpr double longest_seconds_of_experiments = 90;
+
 constexpr size_t most_records_of_experiments = 5'000'000;
 
 bool is_bad_access(const Failure& failure) {
@@ -28,7 +33,10 @@ const Trace& Experiments::run(const Plan& plan) {
     if (const auto known = seen_.find(plan); known != seen_.end()) {
         return known->second.trace();
     }
-    if (count() == most_experiments || watch_.seconds() > longest_experiments_seconds ||
+
+    const double allowed_seconds =
+        count() < first_experiments ? longest_seconds_of_experiments : usual_seconds_of_experiments;
+    if (count() == most_experiments || watch_.seconds() > allowed_seconds ||
         records_ > most_records_of_experiments || plan.actions.size() > BATON_MAX_ACTIONS) {
         throw Spent();
     }

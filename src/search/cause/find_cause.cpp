@@ -79,21 +79,13 @@ void add_openings(Experiments& experiments, Cause& cause) {
 /// The change that the failing context has met last is no less to blame if a flip of it only moves
 /// the failure: to the next use of a freed object, or to the other of two threads that do the same.
 void add_fatal_change(const Trace& trace, Cause& cause) {
+    const Edge last = last_met_by_failure(trace);
+    if (last.to == no_record || std::ranges::count(cause.edges, last.to, &Edge::to) > 0) {
+        return;
+    }
+
     const RecordIndex failing = trace.failing_point();
-    if (failing == no_record) {
-        return;
-    }
-
     const ContextId context = trace[failing].context();
-    const std::span<const CommunicationPoint> points = trace.communication();
-    const auto last = std::find_if(points.rbegin(), points.rend(), [&](const auto& point) {
-        return trace[point.point].context() == context && point.predecessor != no_record &&
-               (point.point == failing || trace[point.point].is(RecordKind::Read));
-    });
-    if (last == points.rend() || std::ranges::count(cause.edges, last->point, &Edge::to) > 0) {
-        return;
-    }
-
     for (const RecordIndex partner : find_partners(trace, failing)) {
         if (partner < failing && trace[partner].is(RecordKind::Free)) {
             cause.edges.push_back({partner, failing});
@@ -102,10 +94,10 @@ void add_fatal_change(const Trace& trace, Cause& cause) {
     }
 
     const auto opens_before = [&](const Edge& edge) {
-        return trace[edge.from].context() == context && edge.to <= last->predecessor;
+        return trace[edge.from].context() == context && edge.to <= last.from;
     };
     if (trace.semantics().traces_test_code && std::ranges::any_of(cause.edges, opens_before)) {
-        cause.edges.push_back({last->predecessor, last->point});
+        cause.edges.push_back(last);
     }
 }
 

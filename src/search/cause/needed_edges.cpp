@@ -138,7 +138,9 @@ class EdgeSearch {
 public:
     EdgeSearch(Experiments& experiments, Cause& cause)
         : experiments_(experiments), trace_(experiments.trace()), flips_(experiments.flips()),
-          needed_(cause.edges) {}
+          needed_(cause.edges),
+          last_met_(telling_preemptions(trace_).empty() ? last_met_by_failure(trace_).to
+                                                        : no_record) {}
 
     void run(Routine routine) {
         std::map<TurnPair, std::vector<Edge>> by_turns;
@@ -151,7 +153,8 @@ public:
                                                                    by_turns.end());
         std::ranges::sort(groups, {}, [&](const auto& group) {
             const auto [earlier, later] = group.first;
-            return std::tuple(sides_of(group.first).empty(), later - earlier, ~later->begin);
+            return std::tuple(sides_of(group.first).empty(), !leads_to_failure(group.second),
+                              later - earlier, ~later->begin);
         });
 
         for (auto& [turns, edges] : groups) {
@@ -187,6 +190,12 @@ private:
             sides.emplace_back(stopped, false);
         }
         return sides;
+    }
+
+    /// With no preemption to start from, the search starts from what the failing context met last.
+    /// The turns before that may be dozens of a disk's.
+    bool leads_to_failure(std::span<const Edge> edges) const {
+        return last_met_ != no_record && std::ranges::count(edges, last_met_, &Edge::to) > 0;
     }
 
     /// Nothing if that cannot be had, or if it would also reverse an edge that is known to matter.
@@ -335,6 +344,7 @@ private:
     const Trace& trace_;
     const Flips& flips_;
     std::vector<Edge>& needed_;
+    RecordIndex last_met_;
     std::set<Edge> harmless_;
     std::set<Side> known_sides_;
 };
