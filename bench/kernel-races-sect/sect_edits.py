@@ -19,6 +19,9 @@ EDITS = {
     "260466b576bc": [
         Edit("net/ipv6/ila/ila_xlat.c", "ila_add_mapping", r"mutex_(un)?lock(\(&ila_mutex\))",
              r"(void)\2"),
+        Edit("net/ipv6/ila/ila_xlat.c", "ila_add_mapping", r"READ_ONCE\((.*registered)\)", r"\1"),
+        Edit("net/ipv6/ila/ila_xlat.c", "ila_add_mapping", r"WRITE_ONCE\((.*), true\)",
+             r"\1 = true"),
     ],
     # fs: drop peer group ids under namespace lock
     "cb2239c198ad": [

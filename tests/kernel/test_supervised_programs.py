@@ -112,6 +112,18 @@ class Reproducers(FrameworkTest):
         result = self.explore(test, "--run-timeout", 4)
         self.assertEqual((outputs(result), result["warnings"]), ({"1"}, []))
 
+    def test_the_clocks_show_a_sleep_that_is_longer_than_the_run_may_take(self):
+        test = self.reproducer("""
+            in_thread("");
+            struct timespec start, end;
+            clock_gettime(CLOCK_MONOTONIC, &start);
+            sleep(40);
+            clock_gettime(CLOCK_MONOTONIC, &end);
+            printf("%d", end.tv_sec - start.tv_sec >= 40);
+        """)
+        result = self.explore(test)
+        self.assertEqual((outputs(result), result["warnings"]), ({"1"}, []))
+
     def test_the_thread_of_a_bluetooth_controller_is_part_of_the_set_up(self):
         """O_PATH opens the controller's device in a kernel that has no driver for it."""
         test = self.reproducer("""

@@ -61,8 +61,10 @@ class Races(CommandTest):
         self.assertNotIn("get_signal", names)
 
     def test_the_end_of_a_program_races_with_its_deferred_work(self):
+        """The mapping keeps the file open after its descriptor has been closed."""
         program = self.write("send.syz", """
             r0 = syz_open_dev$courier(&AUTO, 0x0, 0x2)
+            mmap(&(0x7f0000100000/0x1000)=nil, 0x1000, 0x1, 0x1, r0, 0x0)
             ioctl$courier_send(r0, 0x6301) (async)
             getpid()
         """)

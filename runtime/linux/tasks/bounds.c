@@ -11,6 +11,7 @@
 #include "../executors/polling.h"
 #include "arguments.h"
 #include "call_history.h"
+#include "idle_time.h"
 #include "set_up.h"
 #include "sleeps.h"
 #include "tasks.h"
@@ -312,5 +313,5 @@ void baton_bound_run(void)
 	if (is_to_be_cut())
 		cut(BATON_CUT_ALL);
 	else if (rest == REST_ALL)
-		baton_end_next_sleep(true);
+		baton_pass_far_sleep();
 }

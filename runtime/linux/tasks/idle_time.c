@@ -13,6 +13,9 @@
 
 #define STEP_NS NSEC_PER_SEC
 
+/* A longer sleep stands for one without end, as sleep(1000000) does. */
+#define LONGEST_PASSED_SLEEP_NS (120ull * NSEC_PER_SEC)
+
 bool baton_has_idle_time(void)
 {
 	return baton_program.framework == BATON_SYZKALLER &&
@@ -55,11 +58,31 @@ bool baton_skip_to(u64 time_ns)
 void baton_skip_idle_time(void)
 {
 	const u64 timer_ns = baton_next_timer_due_ns();
-	const u64 sleep_ns = baton_next_sleep_due_ns();
+	const u64 sleep_ns = baton_next_sleep_due_ns(false);
 
 	if (sleep_ns && baton_are_all_tasks_at_rest() && baton_skip_to(min(timer_ns, sleep_ns)) &&
 	    sleep_ns < timer_ns)
 		baton_end_next_sleep(false);
+}
+
+/* Between two steps, the kernel's own timers get to run, and its watchdogs to see that. */
+static void step_clocks(void)
+{
+	const u64 time_ns = baton_now_ns() + STEP_NS;
+
+	if (baton_can_advance_clock_to(time_ns))
+		baton_advance_clock_to(time_ns);
+	baton_run_due_timers();
+}
+
+void baton_pass_far_sleep(void)
+{
+	const s64 left_ns = baton_next_sleep_due_ns(true) - baton_now_ns();
+
+	if (left_ns > 0 && left_ns <= LONGEST_PASSED_SLEEP_NS)
+		step_clocks();
+	else
+		baton_end_next_sleep(true);
 }
 
 static bool is_at_work(struct task_struct *task)
@@ -81,12 +104,9 @@ void baton_hasten_tear_down(void)
 				READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT &&
 				baton_is_any_task(is_stuck_process) &&
 				!baton_is_any_task(is_at_work) && !baton_has_io_in_flight();
-	const u64 time_ns = baton_now_ns() + STEP_NS;
 
 	/* A wait that ends by the next look, as for a grace period, needs no help. */
-	if (is_waiting && was_waiting && baton_can_advance_clock_to(time_ns)) {
-		baton_advance_clock_to(time_ns);
-		baton_run_due_timers();
-	}
+	if (is_waiting && was_waiting)
+		step_clocks();
 	was_waiting = is_waiting;
 }

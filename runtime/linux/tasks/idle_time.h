@@ -23,6 +23,9 @@ bool baton_has_idle_time(void);
 /* For the watcher: skips to the reproducer's next timer or time-out. */
 void baton_skip_idle_time(void);
 
+/* Nothing is left to happen before a far sleep ends. Each call brings that nearer. */
+void baton_pass_far_sleep(void);
+
 /*
  * For each of the watcher's rounds. A generated program often leaves a device that no longer
  * answers, and closing that waits for seconds, until some time-out of the driver's. While it does,

@@ -159,14 +159,14 @@ bool baton_is_followed_sleep(const void *timer)
 	return false;
 }
 
-u64 baton_next_sleep_due_ns(void)
+u64 baton_next_sleep_due_ns(bool far)
 {
 	const struct baton_thread *thread;
 	unsigned long flags;
 	u64 due_ns;
 
 	raw_spin_lock_irqsave(&sleeps_lock, flags);
-	thread = first_sleeper(false);
+	thread = first_sleeper(far);
 	due_ns = thread ? thread->sleep.due_ns : 0;
 	raw_spin_unlock_irqrestore(&sleeps_lock, flags);
 	return due_ns;

@@ -23,9 +23,9 @@ void baton_forget_sleep(struct baton_thread *thread, const void *timer);
 bool baton_has_sleeps(bool far);
 bool baton_is_followed_sleep(const void *timer);
 
-/* When the sleep ends that is next in the order, by baton_now_ns(). 0 if all are far. */
-u64 baton_next_sleep_due_ns(void);
-/* Ends the next of the far sleeps, or of the others, whether it is due or not. */
+/* When the next of the far sleeps, or of the others, ends by baton_now_ns(). 0 if there is none. */
+u64 baton_next_sleep_due_ns(bool far);
+/* Ends that sleep, whether it is due or not. */
 void baton_end_next_sleep(bool far);
 
 #endif

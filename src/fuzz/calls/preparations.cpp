@@ -14,7 +14,7 @@ struct Preparation {
 };
 
 constexpr std::array<Preparation, 6> preparations = {
-    {{"keep_mounts_private", "*mount*"},
+    {{"keep_mounts_private", mounting_calls},
      {"keep_ipc_private", "msg* sem* shm* mq_*"},
      {"set_up_amateur_radio", "*$netrom *$rose", ""},
      {"set_up_bluetooth", "*socket$bt_* syz_emit_vhci", ""},

@@ -7,6 +7,9 @@
 
 namespace baton::fuzz {
 
+/// A program with any of these has its mounts to itself.
+constexpr std::string_view mounting_calls = "*mount*";
+
 enum class Thoroughness : uint8_t {
     /// For a test case, whose runs all have to start alike.
     Full,

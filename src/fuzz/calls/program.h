@@ -64,6 +64,11 @@ struct Call {
 Call make_call(const CallType& type, std::span<const uint64_t> choices = {},
                baton_place place = BATON_IN_THREAD_1);
 
+/// These end a .syz program as syzkaller does: its files are unmapped and closed, and then what it
+/// has mounted is unmounted.
+constexpr std::string_view exit_call_name = "close_range$exit";
+constexpr std::string_view unmount_call_name = "syz_unmount_all";
+
 /// A call uses only the results of earlier ones.
 using Program = std::vector<Call>;
 

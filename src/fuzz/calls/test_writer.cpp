@@ -263,6 +263,14 @@ private:
         return {"syscall(", {"SYS_" + name}};
     }
 
+    /// A mapping keeps its file open, so the program's end has to undo it. Returns its variable.
+    std::string keep_mapping(const std::string& size) {
+        std::string name = unique("mapping_");
+        globals_ += fmt::format("static long {} = -1;\n", name);
+        unmappings_ += fmt::format("\tsyscall(SYS_munmap, {}, {});\n", name, size);
+        return name;
+    }
+
     void write_call(size_t index) {
         const Call& call = program_[index];
         statements_ = &bodies_.at(call.place);
@@ -272,8 +280,9 @@ private:
             *statements_ += fmt::format("\tawait_call(&has_returned_{});\n", maker + 1);
         }
         *statements_ += call.follows_all_threads ? pause_before_end : "";
+        *statements_ += call.type->name == exit_call_name ? unmappings_ : "";
 
-        const std::string result =
+        std::string result =
             call.type->returns_one ? variable(Variable{index, 0}.number()) + " = " : "";
 
         auto [callee, items] = callee_of(*call.type);
@@ -287,6 +296,9 @@ private:
                                           : "(long)" + value.text);
         }
 
+        if (!call.text.empty() && call.type->syscall() == "mmap" && !uses_of(call).empty()) {
+            result.insert(0, keep_mapping(items.at(2)) + " = ");
+        }
         if (call.failing_allocation != 0) {
             *statements_ += fmt::format("\tfail_nth(\"{}\");\n", call.failing_allocation);
         }
@@ -316,6 +328,7 @@ private:
     std::array<std::string, BATON_IN_END + 1> bodies_;
     std::map<uint64_t, std::string> variables_;
     std::map<std::string, unsigned> counts_;
+    std::string unmappings_;
 
     /// Of the current call: where it goes, and what is to be fetched from its objects.
     std::string* statements_ = nullptr;

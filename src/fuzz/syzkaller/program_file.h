@@ -7,11 +7,6 @@
 
 namespace baton::fuzz {
 
-/// These end a program as syzkaller does: its descriptors are closed, and then what it has mounted
-/// is unmounted. Every ProgramFile describes them.
-constexpr std::string_view exit_call_name = "close_range$exit";
-constexpr std::string_view unmount_call_name = "syz_unmount_all";
-
 struct ProgramFile {
     /// Only what its calls need. They point into it.
     std::unique_ptr<Descriptions> descriptions;

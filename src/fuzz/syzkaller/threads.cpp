@@ -2,6 +2,7 @@
 
 #include "fuzz/calls/defaults.h"
 #include "fuzz/calls/meetings.h"
+#include "fuzz/calls/preparations.h"
 #include "model/turns.h"
 #include "support/text.h"
 
@@ -27,7 +28,7 @@ Call built_in_call(const Descriptions& all, std::string_view name, baton_place p
 void add_racing_end(Program& race, const Descriptions& all) {
     const baton_place last = std::max(race.back().place, BATON_IN_THREAD_2);
     const bool mounts =
-        std::ranges::any_of(race, [](const Call& call) { return call.type->fits("*mount*"); });
+        std::ranges::any_of(race, [](const Call& call) { return call.type->fits(mounting_calls); });
 
     race.emplace_back(built_in_call(all, exit_call_name, last)).follows_all_threads = true;
     if (mounts) {
@@ -36,21 +37,22 @@ void add_racing_end(Program& race, const Descriptions& all) {
 }
 
 /// The numbers of the calls that slept until a timer woke them. syzkaller waits for a call only
-/// for some milliseconds, and then goes on with the next in another thread.
-std::set<size_t> calls_woken_by_timers(const Trace& trial) {
-    const std::vector<size_t> calls = calls_of_records(trial);
+/// for some milliseconds, and then goes on with the next in another thread. It waits for a mount.
+std::set<size_t> calls_woken_by_timers(const Program& calls, const Trace& trial) {
+    const std::vector<size_t> call_of = calls_of_records(trial);
     std::set<size_t> woken;
 
     for (const Turn& turn : trial.turns().all()) {
-        if (turn.reason != Reason::Sleep || turn.woken == no_record ||
+        const size_t call = call_of[turn.last()];
+        if (turn.reason != Reason::Sleep || turn.woken == no_record || call >= calls.size() ||
             trial.kind_of(turn.context) != ContextKind::Thread) {
             continue;
         }
 
         const ContextKind waker = trial.kind_of(trial[turn.woken].context());
-        if (calls[turn.last()] != SIZE_MAX &&
-            (waker == ContextKind::Timer || waker == ContextKind::HrTimer)) {
-            woken.insert(calls[turn.last()] + 1);
+        if ((waker == ContextKind::Timer || waker == ContextKind::HrTimer) &&
+            !calls[call].type->fits(mounting_calls)) {
+            woken.insert(call + 1);
         }
     }
     return woken;
@@ -171,7 +173,7 @@ std::vector<AsyncCalls> find_races(const ProgramFile& file, const Trace& trial) 
 
     // Such a call may have returned in time for syzkaller, or not.
     std::vector<AsyncCalls> races;
-    std::set<size_t> with_sleepers = calls_woken_by_timers(trial);
+    std::set<size_t> with_sleepers = calls_woken_by_timers(calls, trial);
     with_sleepers.insert(always.begin(), always.end());
     if (with_sleepers != always) {
         races.emplace_back(with_sleepers.begin(), with_sleepers.end());

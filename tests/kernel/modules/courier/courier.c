@@ -30,6 +30,11 @@ static int courier_open(struct inode *inode, struct file *file)
 	return parcel ? 0 : -ENOMEM;
 }
 
+static int courier_mmap(struct file *file, struct vm_area_struct *area)
+{
+	return 0;
+}
+
 static int courier_release(struct inode *inode, struct file *file)
 {
 	kfree(parcel);
@@ -39,6 +44,7 @@ static int courier_release(struct inode *inode, struct file *file)
 static const struct file_operations courier_operations = {
 	.owner = THIS_MODULE,
 	.open = courier_open,
+	.mmap = courier_mmap,
 	.release = courier_release,
 	.unlocked_ioctl = courier_ioctl,
 };
