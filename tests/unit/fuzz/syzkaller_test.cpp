@@ -192,7 +192,7 @@ TEST(SyzThreads, ACallIsTakenAwayWithThoseThatNeedIt) {
     const ProgramFile file = read_syz("r0 = socket(1, 1, 0)\nclose(r0)\nclose(5)\n");
     const CallReducer reducer(in_threads(file, {2}), *file.descriptions);
     EXPECT_EQ(reducer.simpler_than(reducer.whole()),
-              (std::vector<std::string>{"++-", "+-+", "--+"}));
+              (std::vector<std::string>{"+++-", "++-+", "+-++", "--++"}));
 }
 
 TEST(SyzNeeds, AFragmentIsFoundByANumberAStringOrAProperty) {
