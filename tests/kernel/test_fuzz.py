@@ -88,6 +88,22 @@ class TestCases(CommandTest):
         self.assertEqual(outputs(result), {"0 4 4"})
         self.assertIn("was interrupted", " ".join(result["warnings"]))
 
+    def test_a_slow_set_up_leaves_the_threads_their_time(self):
+        test = self.write("slow.c", """
+            #include <stdio.h>
+            #include <time.h>
+            #include <unistd.h>
+
+            static int slept;
+
+            void test_setup(void) { for (time_t start = time(NULL); time(NULL) < start + 4;); }
+            void test_thread1(void) { slept = usleep(1000); }
+            void test_thread2(void) {}
+            void test_end(void) { printf("%d", slept); }
+            """)
+        result = self.json("trace", test, *ON_KERNEL, "--interrupt-sleeps")
+        self.assertEqual(result["output"], "0")
+
     def test_a_call_that_only_runs_on_is_no_hang(self):
         test = self.write("creeper.c", """
             #include <fcntl.h>

@@ -9,7 +9,7 @@
 #include "threads.h"
 
 #define SETTLING_NS (NSEC_PER_MSEC / 2)
-#define LONGEST_RUN_NS (2 * NSEC_PER_SEC)
+#define LONGEST_PHASE_NS (2 * NSEC_PER_SEC)
 
 /* A periodic timer would never end. A protocol's handshake takes a few. */
 #define MOST_AWAITED_TIMERS 4
@@ -88,18 +88,22 @@ static bool would_sleep_for_ever(u64 slept_ns)
 	return READ_ONCE(baton_the_run.holder) == BATON_NO_CONTEXT && !awaits_timer() && is_long;
 }
 
+/* The set-up, the threads and the end each have their time, so a slow mount costs the race none. */
 static bool is_overdue(void)
 {
 	static u32 request;
+	static u32 timed_phase;
 	static u64 since_ns;
 	const u32 phase = READ_ONCE(baton_mailbox->phase);
 	const u32 latest = READ_ONCE(baton_mailbox->request);
 
-	if (latest != request || phase < BATON_PHASE_SETUP || phase > BATON_PHASE_END) {
+	if (latest != request || phase != timed_phase || phase < BATON_PHASE_SETUP ||
+	    phase > BATON_PHASE_END) {
 		request = latest;
+		timed_phase = phase;
 		since_ns = sched_clock();
 	}
-	return sched_clock() - since_ns > LONGEST_RUN_NS;
+	return sched_clock() - since_ns > LONGEST_PHASE_NS;
 }
 
 static void interrupt_if_possible(struct task_struct *task)
