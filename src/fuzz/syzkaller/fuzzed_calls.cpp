@@ -31,7 +31,7 @@ constexpr std::array<std::string_view, 6> unsafe_calls = {
     // They change the whole machine.
     "reboot kexec* *_module swapon swapoff acct syslog clock_settime clock_adjtime adjtimex "
     "settimeofday ioperm iopl openat$sysctl openat$sysfs openat$tcp_* openat$proc_* "
-    "ioctl$FIFREEZE ioctl$TIOCCONS syz_unmount_all",
+    "ioctl$FIFREEZE ioctl$TIOCCONS",
     // The new node could lead to physical memory, or to Baton's own device.
     "mknod* syz_open_dev$char_* syz_open_dev$block_*"};
 

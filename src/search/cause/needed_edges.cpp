@@ -195,7 +195,7 @@ private:
     /// With no preemption to start from, the search starts from what the failing context met last.
     /// The turns before that may be dozens of a disk's.
     bool leads_to_failure(std::span<const Edge> edges) const {
-        return last_met_ != no_record && std::ranges::count(edges, last_met_, &Edge::to) > 0;
+        return std::ranges::count(edges, last_met_, &Edge::to) > 0;
     }
 
     /// Nothing if that cannot be had, or if it would also reverse an edge that is known to matter.
